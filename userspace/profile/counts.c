@@ -1,54 +1,63 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "profile/counts.h"
 
-#define MIN_SLOTS 16
+#define MIN_INDEX_BITS 4
 
-static struct count *find_slot(const struct counts *counts, u64 from, u64 to)
+static size_t capacity(const struct counts *counts)
 {
-	/*
-	 * The size is part of the hash. Merging walks one table in slot order, and
-	 * with one hash for all sizes that would pile up in a smaller table.
-	 */
-	u64 hash = (from + counts->nr_slots) * 0x9e3779b97f4a7c15ULL;
-	size_t i;
+	return BIT(counts->index_bits) / 2;
+}
 
-	hash = (hash ^ hash >> 32 ^ to) * 0xd6e8feb86659fd93ULL;
-	for (i = (hash >> 32) * counts->nr_slots >> 32;; i = i + 1 < counts->nr_slots ? i + 1 : 0) {
-		struct count *slot = &counts->slots[i];
+static inline u32 *find_slot(const struct counts *counts, u64 from, u64 to)
+{
+	u64 hash = from * 0x9e3779b97f4a7c15ULL;
+	size_t i = (hash ^ hash >> 32 ^ to) * 0xd6e8feb86659fd93ULL >> (64 - counts->index_bits);
 
-		if (!slot->count || (slot->from == from && slot->to == to))
-			return slot;
+	for (; counts->index[i]; i = (i + 1) & (BIT(counts->index_bits) - 1)) {
+		const struct count *entry = &counts->entries[counts->index[i] - 1];
+
+		if (entry->from == from && entry->to == to)
+			break;
 	}
+	return &counts->index[i];
 }
 
 void counts_reserve(struct counts *counts, size_t more)
 {
-	struct counts old = *counts;
-
-	if (4 * (old.len + more) <= 3 * old.nr_slots)
+	if (counts->len + more <= capacity(counts))
 		return;
-	counts->nr_slots = MAX(MAX(2 * old.nr_slots, 7 * (old.len + more) / 4), MIN_SLOTS);
-	counts->slots = g_new0(struct count, counts->nr_slots);
-	counts_for_each(entry, &old)
-		*find_slot(counts, entry->from, entry->to) = *entry;
-	g_free(old.slots);
+	counts->index_bits = MAX(g_bit_storage(counts->len + more - 1) + 1, MIN_INDEX_BITS);
+	counts->entries = g_renew(struct count, counts->entries, capacity(counts));
+	g_free(counts->index);
+	counts->index = g_new0(u32, BIT(counts->index_bits));
+	for (size_t i = 0; i < counts->len; i++)
+		*find_slot(counts, counts->entries[i].from, counts->entries[i].to) = i + 1;
 }
 
 void counts_add(struct counts *counts, u64 from, u64 to, u64 count)
 {
-	struct count *slot;
+	struct count *entry;
+	u32 *slot;
 
 	if (!count)
 		return;
-	counts_reserve(counts, 1);
+	if (counts->len == capacity(counts))
+		counts_reserve(counts, 1);
 	slot = find_slot(counts, from, to);
-	counts->len += !slot->count;
-	*slot = (struct count){ from, to, add_saturating(slot->count, count) };
+	if (*slot) {
+		entry = &counts->entries[*slot - 1];
+		entry->count = add_saturating(entry->count, count);
+		return;
+	}
+	counts->entries[counts->len] = (struct count){ from, to, count };
+	*slot = ++counts->len;
 }
 
 u64 counts_get(const struct counts *counts, u64 from, u64 to)
 {
-	return counts->len ? find_slot(counts, from, to)->count : 0;
+	u32 slot = counts->len ? *find_slot(counts, from, to) : 0;
+
+	return slot ? counts->entries[slot - 1].count : 0;
 }
 
 u64 counts_sum(const struct counts *counts)
@@ -85,6 +94,7 @@ struct count *counts_sorted(const struct counts *counts)
 
 void counts_clear(struct counts *counts)
 {
-	g_free(counts->slots);
+	g_free(counts->entries);
+	g_free(counts->index);
 	*counts = (struct counts){};
 }

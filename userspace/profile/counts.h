@@ -12,16 +12,15 @@ struct count {
 };
 
 struct counts {
-	struct count *slots; /* open addressing; a slot with a count of 0 is free */
-	size_t nr_slots;
+	struct count *entries; /* in the order of their first counts */
 	size_t len;
+	u32 *index; /* open addressing: 0, or 1 more than an entry's position */
+	unsigned int index_bits;
 };
 
-#define counts_for_each(entry, table)                                                   \
-	for (const struct count *entry = (table)->slots;                                \
-	     (table)->slots && (entry) < (table)->slots + (table)->nr_slots; (entry)++) \
-		if (!(entry)->count) {                                                  \
-		} else
+#define counts_for_each(entry, table)                      \
+	for (const struct count *entry = (table)->entries; \
+	     (entry) && (entry) < (table)->entries + (table)->len; (entry)++)
 
 /* Makes room for @more entries at once, which is quicker than growing to it. */
 void counts_reserve(struct counts *counts, size_t more);
