@@ -2,6 +2,7 @@
 #include <sys/mman.h>
 
 #include "decode/blocks.h"
+#include "decode/packets.h"
 
 #define FIRST_BLOCK 2
 #define FIRST_INDEX_BITS 16
@@ -31,6 +32,7 @@ void blocks_init(struct blocks *blocks)
 	*blocks = (struct blocks){
 		.nr_blocks = FIRST_BLOCK,
 		.targets = g_new0(struct target, BIT(FIRST_TARGET_BITS)),
+		.paths = g_aligned_alloc0(BIT(PATH_BITS), sizeof(struct path), sizeof(struct path)),
 		.target_bits = FIRST_TARGET_BITS,
 	};
 	allocate(blocks, FIRST_INDEX_BITS);
@@ -41,6 +43,7 @@ void blocks_clear(struct blocks *blocks)
 {
 	g_aligned_free(blocks->blocks);
 	g_free(blocks->targets);
+	g_aligned_free(blocks->paths);
 	counts_clear(&blocks->jumps);
 }
 
@@ -124,6 +127,23 @@ struct target *blocks_aim(struct blocks *blocks, u32 source, struct code *code, 
 	return target;
 }
 
+void blocks_settle(struct blocks *blocks, struct path *path)
+{
+	struct block *block = &blocks->blocks[path->first];
+
+	for (u64 packets = path->packets; packets; packets >>= 8) {
+		struct atoms atoms = atoms_of_header[(u8)packets - FIRST_ATOM_HEADER];
+
+		for (unsigned int i = 0; i < atoms.count; i++) {
+			struct edge *edge = &block->edges[atoms.bits >> i & 1];
+
+			edge->count += path->count;
+			block = (void *)blocks->blocks + edge->next;
+		}
+	}
+	path->count = 0;
+}
+
 static bool has_run(const struct block *block)
 {
 	return block->edges[false].count || block->edges[true].count;
@@ -168,6 +188,9 @@ static void harvest_jump(struct blocks *blocks, u32 from, u32 to, u64 count, str
 
 void blocks_harvest(struct blocks *blocks, struct tally *tally)
 {
+	for (size_t i = 0; i < BIT(PATH_BITS); i++)
+		if (blocks->paths[i].count)
+			blocks_settle(blocks, &blocks->paths[i]);
 	for (u32 i = FIRST_BLOCK; i < blocks->nr_blocks; i++)
 		blocks->origins[i].code->nr_ran += has_run(&blocks->blocks[i]);
 	for (u32 i = FIRST_BLOCK; i < blocks->nr_blocks; i++)

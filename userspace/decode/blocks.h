@@ -42,7 +42,20 @@ struct target {
 	u64 count; /* from that source */
 };
 
-/* The tables have open addressing. */
+/* The way that some atom packets took from a block. To take it again is one count, not a walk. */
+struct path {
+	u64 packets; /* up to eight, the first in the lowest byte */
+	u32 first;
+	u32 length : 24; /* in instructions */
+	u32 nr_atoms : 8;
+	u32 block; /* this and the next are those of struct fast, at its end */
+	u32 source;
+	u64 count; /* that its edges have yet to get */
+};
+
+#define PATH_BITS 13
+
+/* The index and the targets have open addressing. */
 struct blocks {
 	struct block *blocks;
 	struct block_origin *origins;
@@ -52,6 +65,7 @@ struct blocks {
 	struct target *targets;
 	size_t nr_targets;
 	unsigned int target_bits;
+	struct path *paths; /* the latest for each hash */
 	struct counts jumps; /* from block to block: what a target counted of earlier sources */
 };
 
@@ -60,6 +74,9 @@ void blocks_clear(struct blocks *blocks);
 /* Moves the counts to @tally, and keeps the blocks. */
 void blocks_harvest(struct blocks *blocks, struct tally *tally);
 
+/* Moves the count of @path to its edges. */
+void blocks_settle(struct blocks *blocks, struct path *path);
+
 /* For both, there must be an instruction at @offset. */
 u32 blocks_find(struct blocks *blocks, struct code *code, u64 offset);
 struct target *blocks_aim(struct blocks *blocks, u32 source, struct code *code, u64 offset);
@@ -67,6 +84,11 @@ struct target *blocks_aim(struct blocks *blocks, u32 source, struct code *code, 
 static inline size_t blocks_hash(u64 key, unsigned int bits)
 {
 	return key * 0x9e3779b97f4a7c15ULL >> (64 - bits);
+}
+
+static inline struct path *blocks_path_slot(const struct blocks *blocks, u32 first, u64 packets)
+{
+	return &blocks->paths[blocks_hash(packets ^ (u64)first << 32, PATH_BITS)];
 }
 
 static inline struct target *blocks_target_slot(const struct blocks *blocks, u64 key)

@@ -6,8 +6,6 @@
 /* Atoms are kept shifted by this, so that the next one is the offset of its edge in a block. */
 #define ATOM_SHIFT 4
 static_assert(sizeof(struct edge) == BIT(ATOM_SHIFT), "an atom must select its edge");
-/* A packet has up to 24, so a word that holds this many has room for one more packet. */
-#define MOST_GATHERED_ATOMS (64 - ATOM_SHIFT - 24)
 
 void fast_lose_track(struct fast *fast)
 {
@@ -177,22 +175,75 @@ static u64 follow_slowly(struct fast *fast, u64 atoms, unsigned int count)
 	return instructions;
 }
 
-static __always_inline void follow(struct fast *fast, u64 atoms, unsigned int count,
-				   u64 *instructions)
+/* Returns whether all its ways were linked. */
+static __always_inline bool follow(struct fast *fast, struct atoms packet, u64 *instructions)
 {
-	if (likely(fast->block == BLOCK_UNLINKED))
+	u64 atoms = packet.bits << ATOM_SHIFT;
+	unsigned int left;
+
+	if (fast->block == BLOCK_UNLINKED)
 		arrive_or_lose(fast);
-	count = walk(fast, &atoms, count, instructions);
-	if (unlikely(count))
-		*instructions += follow_slowly(fast, atoms, count);
+	left = walk(fast, &atoms, packet.count, instructions);
+	if (unlikely(left))
+		*instructions += follow_slowly(fast, atoms, left);
+	return !left;
 }
 
-static void take_atoms(struct fast *fast, u64 atoms, unsigned int count)
+static void take_atoms(struct fast *fast, struct atoms packet)
 {
 	u64 instructions = 0;
 
-	follow(fast, atoms << ATOM_SHIFT, count, &instructions);
+	follow(fast, packet, &instructions);
 	locator_credit(fast->locator, instructions);
+}
+
+/* What some atom packets added up to. */
+struct progress {
+	u64 instructions;
+	u64 atoms;
+};
+
+/* Walks atom packets whose path is not known, and keeps it in @path once all of it is linked. */
+static struct progress explore(struct fast *fast, struct path *path, u64 packets)
+{
+	struct progress progress = {};
+	u32 first = fast->block;
+	bool linked = true;
+
+	for (u64 rest = packets; rest; rest >>= 8) {
+		struct atoms packet = atoms_of_header[(u8)rest - FIRST_ATOM_HEADER];
+
+		linked &= follow(fast, packet, &progress.instructions);
+		progress.atoms += packet.count;
+	}
+	if (!linked)
+		return progress;
+	if (path->count)
+		blocks_settle(fast->blocks, path);
+	*path = (struct path){
+		.packets = packets,
+		.first = first,
+		.length = progress.instructions,
+		.nr_atoms = progress.atoms,
+		.block = fast->block,
+		.source = fast->source,
+	};
+	return progress;
+}
+
+static __always_inline struct progress take_path(struct fast *fast, u64 packets)
+{
+	struct path *path;
+
+	if (likely(fast->block == BLOCK_UNLINKED))
+		arrive_or_lose(fast);
+	path = blocks_path_slot(fast->blocks, fast->block, packets);
+	if (unlikely(path->packets != packets || path->first != fast->block))
+		return explore(fast, path, packets);
+	path->count++;
+	fast->block = path->block;
+	fast->source = path->source;
+	return (struct progress){ path->length, path->nr_atoms };
 }
 
 static inline u64 load64(const u8 *data)
@@ -232,25 +283,24 @@ static inline size_t read_address(u64 *history, const u8 *data)
 
 size_t fast_run(struct fast *fast, struct scanner *scanner, const u8 *data, size_t size)
 {
-	/* Each turn reads a packet for each atom at most, and then an address. */
-	const size_t margin = MOST_GATHERED_ATOMS + 1 + 9;
+	/* Each turn reads a word of atom packets, and then an address. */
+	const size_t margin = sizeof(u64) + 1 + sizeof(u64);
 	const u8 *at = data, *end = data + (size > margin ? size - margin : 0);
 	u64 instructions = 0, all_atoms = 0;
 
 	while (at < end) {
-		unsigned int count = 0;
-		u64 atoms = 0;
+		/* An atom packet is a byte with its top two bits set. Keep those before any other. */
+		u64 word = load64(at), others = ~(word & word << 1) & 0x8080808080808080;
+		u64 packets = word & (((others & -others) >> 7) - 1);
 		size_t length;
 
-		for (; *at >= FIRST_ATOM_HEADER && count <= MOST_GATHERED_ATOMS; at++) {
-			struct atoms packet = atoms_of_header[*at - FIRST_ATOM_HEADER];
+		if (likely(packets)) {
+			struct progress progress = take_path(fast, packets);
 
-			atoms |= (u64)packet.bits << count;
-			count += packet.count;
+			instructions += progress.instructions;
+			all_atoms += progress.atoms;
 		}
-		all_atoms += count;
-		if (likely(count))
-			follow(fast, atoms << ATOM_SHIFT, count, &instructions);
+		at += others ? __builtin_ctzll(others) / 8 : 8;
 
 		length = read_address(scanner->history, at);
 		if (likely(length))
@@ -299,7 +349,7 @@ static void take_source_address(struct fast *fast, u64 source)
 		if (last > source || !fast->blocks->origins[fast->block].branch)
 			give_up(fast);
 		else
-			take_atoms(fast, last == source, 1);
+			take_atoms(fast, (struct atoms){ last == source, 1 });
 	} while (last < source && fast->block > BLOCK_NOWHERE);
 }
 
@@ -314,7 +364,7 @@ void fast_take(struct fast *fast, const struct scanner *scanner, const struct pa
 	else if (packet->kind == PACKET_TRACE_ON || !scanner->has_context)
 		fast_lose_track(fast);
 	else if (packet->kind == PACKET_ATOMS)
-		take_atoms(fast, packet->atoms.bits, packet->atoms.count);
+		take_atoms(fast, packet->atoms);
 	else if (packet->kind == PACKET_EXCEPTION)
 		take_exception(fast, address, packet->at_target);
 	else
