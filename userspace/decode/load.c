@@ -31,7 +31,7 @@ struct loader {
 	void *context;
 
 	unsigned int nr_threads;
-	GThreadPool *pool;
+	GThreadPool *pool; /* NULL for one thread, which is then the caller's */
 	GAsyncQueue *idle; /* struct worker */
 	GQueue jobs; /* oldest first */
 	GMutex lock;
@@ -208,10 +208,10 @@ static int take_capture(void *context, struct capture *capture)
 	tally_init(&job->sum, loader->options, capture, NULL);
 	g_queue_push_tail(&loader->jobs, job);
 	for (unsigned int i = 0; i < nr_shares; i++) {
-		if (loader->nr_threads == 1)
-			work(job, loader);
-		else
+		if (loader->pool)
 			g_thread_pool_push(loader->pool, job, NULL);
+		else
+			work(job, loader);
 	}
 	return retire(loader, loader->nr_threads, 0);
 }
@@ -245,13 +245,15 @@ int load_parts(const char *path, const struct load_options *options, part_fn fn,
 
 	g_mutex_init(&loader.lock);
 	g_cond_init(&loader.finished);
-	loader.pool = g_thread_pool_new(work, &loader, loader.nr_threads, false, NULL);
+	if (loader.nr_threads > 1)
+		loader.pool = g_thread_pool_new(work, &loader, loader.nr_threads, false, NULL);
 
 	err = retire(&loader, 0, input_read(path, &reader));
 	if (loader.progress_shown)
 		g_printerr("\033[K");
 
-	g_thread_pool_free(loader.pool, false, true);
+	if (loader.pool)
+		g_thread_pool_free(loader.pool, false, true);
 	g_async_queue_unref(loader.idle);
 	g_cond_clear(&loader.finished);
 	g_mutex_clear(&loader.lock);

@@ -80,16 +80,19 @@ static void lose_at(struct opencsd *decoder, u64 address)
 
 static void take_branch(struct opencsd *decoder, const struct code *code, u64 last, bool direct)
 {
+	s64 distance;
+
 	if (!direct || !decoder->is_64bit) {
 		decoder->pending = (struct pending){ code, last, direct };
 		decoder->located = direct ||
 				   (decoder->dialect->has_return_stack && decoder->stack_is_right);
-	} else if (code_knows_target(code, a64_distance(code_word(code, last)))) {
-		tally_direct(decoder->locator->tally, code, last,
-			     last + a64_distance(code_word(code, last)), 1);
-	} else {
-		give_up(decoder);
+		return;
 	}
+	distance = a64_distance(code_word(code, last));
+	if (code_knows_target(code, distance))
+		tally_direct(decoder->locator->tally, code, last, last + distance, 1);
+	else
+		give_up(decoder);
 }
 
 static void count_range(struct opencsd *decoder, struct place place,
