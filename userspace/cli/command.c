@@ -22,22 +22,38 @@ int command_misuse(const struct command *command, const char *format, ...)
 	return EXIT_MISUSE;
 }
 
-/* GLib would read "-j1" as the options j and 1. @letters are the options that take a value. */
-static GPtrArray *split_short_options(int argc, char **argv, const char *letters)
+/* Adds each way to spell an option of @table that takes a value. */
+static void note_valued(GPtrArray *valued, const GOptionEntry *table)
+{
+	for (; table->long_name; table++) {
+		if (table->arg == G_OPTION_ARG_NONE || table->flags & G_OPTION_FLAG_NO_ARG)
+			continue;
+		g_ptr_array_add(valued, g_strconcat("--", table->long_name, NULL));
+		if (table->short_name)
+			g_ptr_array_add(valued, g_strdup_printf("-%c", table->short_name));
+	}
+}
+
+static bool takes_value(GPtrArray *valued, const char *word)
+{
+	return g_ptr_array_find_with_equal_func(valued, word, g_str_equal, NULL);
+}
+
+/* GLib would read "-j1" as the options j and 1. */
+static GPtrArray *split_short_options(int argc, char **argv, GPtrArray *valued)
 {
 	GPtrArray *words = g_ptr_array_new();
 	bool options_ended = false, is_value = false;
 
 	for (int i = 0; i < argc; i++) {
+		g_autofree char *start = g_strndup(argv[i], 2);
+		bool may_be_option = !options_ended && !is_value;
 		char *word = argv[i];
-		bool takes_value = !options_ended && !is_value && word[0] == '-' && word[1] &&
-				   strchr(letters, word[1]);
 
-		options_ended |= !is_value && !strcmp(word, "--");
-		is_value = takes_value && !word[2];
-		if (takes_value && word[2]) {
-			g_ptr_array_add(words,
-					(void *)g_intern_string((char[]){ '-', word[1], 0 }));
+		options_ended |= may_be_option && !strcmp(word, "--");
+		is_value = may_be_option && takes_value(valued, word);
+		if (may_be_option && !is_value && takes_value(valued, start)) {
+			g_ptr_array_add(words, (void *)g_intern_string(start));
 			word += 2;
 		}
 		g_ptr_array_add(words, word);
@@ -66,7 +82,7 @@ int command_parse(const struct command *command, int argc, char **argv, int min,
 {
 	g_autoptr(GOptionContext) context = g_option_context_new(command->arguments);
 	g_autofree char *name = g_strconcat("profcollectctl ", command->name, NULL);
-	g_autoptr(GString) letters = g_string_new(NULL);
+	g_autoptr(GPtrArray) valued = g_ptr_array_new_with_free_func(g_free);
 	g_autoptr(GPtrArray) words = NULL;
 	g_autoptr(GError) error = NULL;
 	const GOptionEntry *table;
@@ -78,14 +94,13 @@ int command_parse(const struct command *command, int argc, char **argv, int min,
 	va_start(tables, max);
 	while ((table = va_arg(tables, const GOptionEntry *))) {
 		g_option_context_add_main_entries(context, table, NULL);
-		for (; table->long_name; table++)
-			if (table->short_name && table->arg != G_OPTION_ARG_NONE)
-				g_string_append_c(letters, table->short_name);
+		note_valued(valued, table);
 	}
 	va_end(tables);
 	g_option_context_add_main_entries(context, common_options, NULL);
+	note_valued(valued, common_options);
 
-	words = split_short_options(argc, argv, letters->str);
+	words = split_short_options(argc, argv, valued);
 	argc = words->len - 1;
 	rest = (char **)words->pdata;
 	if (!g_option_context_parse(context, &argc, &rest, &error))

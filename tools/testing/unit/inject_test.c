@@ -192,6 +192,7 @@ static void test_misuse(void **state)
 		{ "-o ''", "names no file" },
 		{ "-j1 -i,", "names no input" },
 		{ "-o -j1 -jx", "integer value" },
+		{ "--compat -jx", "takes 'simpleperf'" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
