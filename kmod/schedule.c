@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/reboot.h>
 #include <linux/sched/signal.h>
 #include <linux/suspend.h>
 #include <linux/workqueue.h>
@@ -82,7 +83,7 @@ static int enter(struct pc_window *window)
 {
 	guard(spinlock)(&schedule_lock);
 	if (!allowed(window)) {
-		window->why = "the module is loading or unloading, or the machine is suspending";
+		window->why = "the module is loading or unloading, or the machine is stopping";
 		return -ESHUTDOWN;
 	}
 	plan.window = window;
@@ -338,6 +339,15 @@ void pc_schedule_stop(void)
 	flush_workqueue(worker);
 }
 
+/* Its driver stops the sink at shutdown but leaves it marked as enabled, and a copy would crash. */
+static int on_reboot(struct notifier_block *block, unsigned long action, void *unused)
+{
+	pc_schedule_stop();
+	return NOTIFY_OK;
+}
+
+static struct notifier_block reboot_notifier = { .notifier_call = on_reboot };
+
 int pc_schedule_init(void)
 {
 	/* The sinks fill fastest just when every CPU is busy. */
@@ -345,11 +355,13 @@ int pc_schedule_init(void)
 	if (!worker)
 		return -ENOMEM;
 	register_pm_notifier(&power_notifier);
+	register_reboot_notifier(&reboot_notifier);
 	return 0;
 }
 
 void pc_schedule_uninit(void)
 {
+	unregister_reboot_notifier(&reboot_notifier);
 	unregister_pm_notifier(&power_notifier);
 	destroy_workqueue(worker);
 }
