@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/delay.h>
 #include <linux/miscdevice.h>
+#include <linux/pm_runtime.h>
 #include <linux/vmalloc.h>
 
 #include "../knobs.h"
@@ -38,13 +39,18 @@ int pc_sink_init(struct pc_sink *sink, struct coresight_device *csdev)
 	if (!sink->frames)
 		return -ENOMEM;
 	err = pc_attribute_write(csdev, "buffer_size", sink->size);
-	if (err)
+	if (err) {
 		vfree(sink->frames);
-	return err;
+		return err;
+	}
+	/* We poll its registers, and a sysfs user could end the paths that keep it powered. */
+	pm_runtime_get_sync(csdev->dev.parent);
+	return 0;
 }
 
 void pc_sink_uninit(struct pc_sink *sink)
 {
+	pm_runtime_put(sink->csdev->dev.parent);
 	pc_attribute_write(sink->csdev, "buffer_size", sink->old_size);
 	pc_streams_clear(&sink->streams);
 	vfree(sink->frames);

@@ -176,6 +176,19 @@ TEST_F(faults, others_take_the_sink)
 	EXPECT_LT(0, get_stat("skipped_busy"));
 }
 
+TEST_F(faults, others_end_the_trace)
+{
+	u64 before = get_stat("windows_applaunch") + get_stat("windows_exec");
+
+	for (int i = 0; i < 20; i++) {
+		wait_until(in_state("recording"));
+		ASSERT_TRUE(try_write(DEVICES "/etm0/enable_source", "0"));
+		ASSERT_TRUE(try_write(DEVICES "/etm1/enable_source", "0"));
+		g_usleep(50000);
+	}
+	wait_until(get_stat("windows_applaunch") + get_stat("windows_exec") > before);
+}
+
 TEST_F(faults, drivers_come_and_go)
 {
 	for (int i = 0; i < 5; i++) {
