@@ -15,7 +15,10 @@
 
 #define FRAME_SIZE 16
 #define FRAME_DATA (FRAME_SIZE - 1)
-/* The driver writes a frame of these over the oldest one when the buffer has wrapped. */
+/*
+ * The driver writes a frame of these over the oldest one when the buffer has wrapped. It does not
+ * clean the cache afterwards, so without coherent DMA the frame may land in later trace.
+ */
 #define FRAME_SYNC 0x7fffffff
 #define EVEN_LOW_BITS 0x0001000100010001ULL
 #define CAPACITY (PC_BODY_MAX - sizeof(struct profcollect_trace))
@@ -63,6 +66,12 @@ static void flush(struct pc_stream *stream)
 	cond_resched();
 }
 
+static void flush_all(struct pc_streams *streams)
+{
+	for (int id = 0; id < PC_TRACE_IDS; id++)
+		flush(streams->by_id[id]);
+}
+
 static void put_byte(struct pc_stream *stream, u8 byte)
 {
 	if (!stream)
@@ -75,8 +84,11 @@ static void put_byte(struct pc_stream *stream, u8 byte)
 static struct pc_stream *split_frame(struct pc_streams *streams, struct pc_stream *stream,
 				     const u8 *frame)
 {
-	if (get_unaligned_le32(frame) == FRAME_SYNC)
+	if (get_unaligned_le32(frame) == FRAME_SYNC) {
+		flush_all(streams);
+		pc_streams_break(streams);
 		return NULL;
+	}
 	for (int i = 0; i < FRAME_DATA; i += 2) {
 		bool flag = frame[FRAME_DATA] >> (i / 2) & 1;
 		struct pc_stream *owner = stream;
@@ -130,7 +142,5 @@ void pc_streams_deformat(struct pc_streams *streams, const u8 *frames, size_t si
 		put_unaligned_le64(high | spread(high >> 60), to + 8);
 		stream->size += FRAME_DATA;
 	}
-
-	for (int id = 0; id < PC_TRACE_IDS; id++)
-		flush(streams->by_id[id]);
+	flush_all(streams);
 }
