@@ -443,7 +443,7 @@ int debug_info_open(struct images *images, const struct binary *binary, struct d
 {
 	struct elf_file *file = images_open(images, binary, ".debug_info");
 	struct debug_info *info;
-	int err = 0;
+	int err;
 
 	*result = NULL;
 	if (!file)
@@ -456,12 +456,12 @@ int debug_info_open(struct images *images, const struct binary *binary, struct d
 	info->dwarf = file->header.e_type == ET_REL ?
 			      relocate(info) :
 			      dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
-	if (!info->dwarf || index_units(info))
+	err = info->dwarf ? check_strings(info->dwarf, file->path) : fail_unreadable(info);
+	if (!err && index_units(info))
 		err = fail_unreadable(info);
-	else if (elf_file_changed(file))
+	if (!err && elf_file_changed(file))
 		err = fail(ESTALE, "%s changed while it was being read", file->path);
-	else
-		err = check_strings(info->dwarf, file->path) ?: open_common(info, images);
+	err = err ?: open_common(info, images);
 	if (err)
 		debug_info_close(g_steal_pointer(&info));
 	*result = info;

@@ -215,6 +215,20 @@ static void test_supplementary_file(void **state)
 	profile_free(profile);
 }
 
+static void test_unterminated_strings(void **state)
+{
+	g_autofree char *dir = sample_build("app.c", "", "");
+	struct profile *profile;
+
+	shell_ok("cd %s && llvm-objcopy-19 --dump-section .debug_str=strings app && "
+		 "printf x >> strings && llvm-objcopy-19 --update-section .debug_str=strings app",
+		 dir);
+	profile = emulated_profile(dir);
+	export_to(profile, "llvm", dir, NULL);
+	assert_contains(messages(), "app: the strings of its debug information are cut short");
+	profile_free(profile);
+}
+
 static void test_advice(void **state)
 {
 	static const struct {
@@ -293,6 +307,7 @@ int main(void)
 		cmocka_unit_test(test_module),
 		cmocka_unit_test(test_debug_file_alone),
 		cmocka_unit_test(test_supplementary_file),
+		cmocka_unit_test(test_unterminated_strings),
 		cmocka_unit_test(test_advice),
 		cmocka_unit_test(test_extremes),
 	};
