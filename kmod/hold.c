@@ -27,7 +27,8 @@ static void wait_for_release(struct callback_head *work)
 
 	if (!wait_for_completion_killable_timeout(&hold->released, LONGEST_HOLD))
 		atomic64_inc(&pc_stats.hold_timeouts);
-	scoped_guard(spinlock, &hold_lock) list_del(&hold->link);
+	scoped_guard(spinlock, &hold_lock)
+		list_del(&hold->link);
 	kfree(hold);
 	if (atomic_dec_and_test(&holders))
 		wake_up_var(&holders);

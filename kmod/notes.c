@@ -67,8 +67,7 @@ void pc_notes_add(struct pc_notes *notes, struct pc_note *note)
 
 void pc_notes_add_at_cut(struct pc_notes *notes, struct pc_note *note)
 {
-	scoped_guard(spinlock, &notes->lock)
-	{
+	scoped_guard(spinlock, &notes->lock) {
 		bool held = pc_hold_current(&notes->holds, &note->time);
 
 		list_add_tail(&note->link, held ? &notes->timeless : &notes->ready);
@@ -131,7 +130,8 @@ void pc_notes_write(struct pc_notes *notes)
 	struct pc_note *note;
 	LIST_HEAD(list);
 
-	scoped_guard(spinlock, &notes->lock) list_splice_init(&notes->ready, &list);
+	scoped_guard(spinlock, &notes->lock)
+		list_splice_init(&notes->ready, &list);
 	if (READ_ONCE(notes->failed))
 		pc_record_abandon(PROFCOLLECT_LOSS_MAPS);
 

@@ -14,8 +14,7 @@ static void match(struct tracepoint *tracepoint, void *data)
 static int attach(struct pc_probe *probe, void *data)
 {
 	if (!probe->tracepoint)
-		for_each_kernel_tracepoint(match, probe)
-			;
+		for_each_kernel_tracepoint(match, probe);
 	if (!probe->tracepoint) {
 		pr_err_once("the kernel has no %s tracepoint\n", probe->name);
 		return -ENOENT;

@@ -175,8 +175,7 @@ static void record_periodic(struct work_struct *work)
 {
 	struct pc_window window = { .trigger = PROFCOLLECT_TRIGGER_PERIODIC };
 
-	scoped_guard(spinlock, &schedule_lock)
-	{
+	scoped_guard(spinlock, &schedule_lock) {
 		set_timer();
 		if (!plan.interval)
 			return;
@@ -188,8 +187,7 @@ static void record_event(struct work_struct *work)
 {
 	struct pc_window window = {};
 
-	scoped_guard(spinlock, &schedule_lock)
-	{
+	scoped_guard(spinlock, &schedule_lock) {
 		if (!plan.event_pending)
 			return;
 		window.trigger = plan.event_trigger;
@@ -305,8 +303,7 @@ static int on_power_event(struct notifier_block *block, unsigned long action, vo
 	bool suspending = action == PM_SUSPEND_PREPARE || action == PM_HIBERNATION_PREPARE ||
 			  action == PM_RESTORE_PREPARE;
 
-	scoped_guard(spinlock, &schedule_lock)
-	{
+	scoped_guard(spinlock, &schedule_lock) {
 		plan.suspended = suspending;
 		end_unless_allowed();
 	}

@@ -49,7 +49,8 @@ static struct pc_file *executable_of(struct pc_tracker *tracker, struct mm_struc
 	struct pc_file *known;
 	struct file *file;
 
-	scoped_guard(rcu) file = mm ? get_file_rcu(&mm->exe_file) : NULL;
+	scoped_guard(rcu)
+		file = mm ? get_file_rcu(&mm->exe_file) : NULL;
 	if (!file)
 		return NULL;
 	known = pc_files_get(&tracker->notes.files, file);
@@ -81,8 +82,10 @@ static void note_process(struct pc_tracker *tracker, struct task_struct *task, s
 	if (!note)
 		return;
 	note->process.pid = cpu_to_le32(task->tgid);
-	scoped_guard(rcu) if (pid_alive(task))
-		note->process.parent = cpu_to_le32(rcu_dereference(task->real_parent)->tgid);
+	scoped_guard(rcu)
+		if (pid_alive(task))
+			note->process.parent =
+				cpu_to_le32(rcu_dereference(task->real_parent)->tgid);
 	if (size)
 		read_name(task, mm, note->process.name, size);
 	pc_notes_add(&tracker->notes, note);

@@ -53,7 +53,8 @@ static void on_rename(void *unused, struct task_struct *task, const char *comm)
 	    !task->mm || !chosen(pc_knob(applaunch_trace_freq)))
 		return;
 
-	scoped_guard(rcu) executable = get_file_rcu(&task->mm->exe_file);
+	scoped_guard(rcu)
+		executable = get_file_rcu(&task->mm->exe_file);
 	if (!executable)
 		return;
 	if (cmpxchg(&launch.executable, NULL, executable)) {

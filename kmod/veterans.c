@@ -12,9 +12,10 @@ struct pc_veteran *pc_veterans_get(struct pc_veterans *veterans, struct task_str
 
 	for (u32 i = first; i < first + MOST_TRIES; i++) {
 		struct pc_veteran *slot = &veterans->slots[i % ARRAY_SIZE(veterans->slots)];
-		struct task_struct *owner = READ_ONCE(slot->task) ?:
-								    cmpxchg(&slot->task, NULL, task);
+		struct task_struct *owner = READ_ONCE(slot->task);
 
+		if (!owner)
+			owner = cmpxchg(&slot->task, NULL, task);
 		if (!owner) {
 			get_task_struct(task);
 			llist_add(&slot->link, &veterans->unvisited);

@@ -55,8 +55,7 @@ static int pin_child(struct device *parent, void *topology)
 {
 	struct device *dev __free(put_device) = NULL;
 
-	device_for_each_child(parent, &dev, take_if_coresight)
-		;
+	device_for_each_child(parent, &dev, take_if_coresight);
 	return dev ? pin(topology, parent, dev) : 0;
 }
 

@@ -194,10 +194,12 @@ static int choose_inputs(const struct command *command, GArray *inputs, char **a
 /* A profile may be folded into itself. Anything else would lose the input for good. */
 static int check_output(struct injection *job)
 {
+	int err;
+
 	job->folds = job->format && job->format->keeps_runs && !flags.compat &&
 		     branch_list_at(job->output);
-	return (job->folds ? 0 : inputs_spare(job->inputs, job->output)) ?:
-									   export_check(job->output);
+	err = job->folds ? 0 : inputs_spare(job->inputs, job->output);
+	return err ?: export_check(job->output);
 }
 
 /* An input counts only once all of it has been read. */

@@ -217,10 +217,10 @@ static int run_profile(const struct command *command, int argc, char **argv)
 		job.command = argv;
 	status = configure(command, &job);
 	if (!status) {
-		err = flags.input      ? make_dir(&job) :
-		      module_require() ?:
-		      make_dir(&job)   ?:
-					 record(&job);
+		if (flags.input)
+			err = make_dir(&job);
+		else
+			err = module_require() ?: make_dir(&job) ?: record(&job);
 		status = exit_status(err ?: convert(&job));
 		images_free(job.load.images);
 	}

@@ -158,10 +158,9 @@ static void wait_for(struct loader *loader, const struct job *job)
 static int compare_threads(const void *first, const void *second)
 {
 	const struct thread *a = first, *b = second;
+	int order = compare_u64(a->tid, b->tid) ?: compare_u64(a->pid, b->pid);
 
-	return compare_u64(a->tid, b->tid)	   ?:
-		       compare_u64(a->pid, b->pid) ?:
-						     strcmp(a->comm, b->comm);
+	return order ?: strcmp(a->comm, b->comm);
 }
 
 static int deliver(struct loader *loader, struct job *job)

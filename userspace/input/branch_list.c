@@ -224,11 +224,12 @@ static int decompress(struct parser *parser, const u8 *data, size_t size, GByteA
 static int parse_frame(struct parser *parser, const u8 *data, size_t size, bool compressed)
 {
 	g_autoptr(GByteArray) bytes = g_byte_array_new();
+	int err;
 
 	if (!compressed)
 		return parse_message(parser, data, size);
-	return decompress(parser, data, size, bytes) ?:
-						       parse_message(parser, bytes->data, bytes->len);
+	err = decompress(parser, data, size, bytes);
+	return err ?: parse_message(parser, bytes->data, bytes->len);
 }
 
 static int parse_framed(struct parser *parser, const u8 *data, size_t size)
@@ -301,9 +302,11 @@ int branch_list_read(struct input_file *file, const struct input_reader *reader)
 	g_autoptr(GError) error = NULL;
 	g_autoptr(GMappedFile) map = g_mapped_file_new_from_fd(file->fd, false, &error);
 	struct profile *profile;
+	int err;
 
 	if (!map)
 		return fail(EIO, "%s: %s", file->path, error->message);
-	return branch_list_parse(file->path, g_mapped_file_get_contents(map), g_mapped_file_get_length(map), &profile) ?:
-		       reader->profile(reader->context, profile);
+	err = branch_list_parse(file->path, g_mapped_file_get_contents(map),
+				g_mapped_file_get_length(map), &profile);
+	return err ?: reader->profile(reader->context, profile);
 }

@@ -94,12 +94,12 @@ static int by_path(const void *entry_a, const void *entry_b)
 {
 	const struct binary *a = (*(struct binary_profile *const *)entry_a)->binary;
 	const struct binary *b = (*(struct binary_profile *const *)entry_b)->binary;
+	int order = strcmp(a->path, b->path);
 
-	return strcmp(a->path, b->path)						   ?:
-		       memcmp(a->build_id.bytes, b->build_id.bytes, BUILD_ID_SIZE) ?:
-		       compare_u64(a->mtime, b->mtime)				   ?:
-		       compare_u64(a->size, b->size)				   ?:
-		       compare_u64(a->dump_address, b->dump_address);
+	order = order ?: memcmp(a->build_id.bytes, b->build_id.bytes, BUILD_ID_SIZE);
+	order = order ?: compare_u64(a->mtime, b->mtime);
+	order = order ?: compare_u64(a->size, b->size);
+	return order ?: compare_u64(a->dump_address, b->dump_address);
 }
 
 GPtrArray *profile_sorted(const struct profile *profile)

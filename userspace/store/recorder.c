@@ -53,9 +53,8 @@ int recorder_start(struct recorder *recorder)
 		return fail_errno("cannot wait for signals");
 
 	err = module_open(&recorder->module) ?: module_claim(recorder->module);
-	err = err					  ?:
-		      module_watch_open(&recorder->watch) ?:
-		      MIN(module_watch_rearm(recorder->watch), 0);
+	err = err ?: module_watch_open(&recorder->watch);
+	err = err ?: MIN(module_watch_rearm(recorder->watch), 0);
 	/* Once to make room, and once for a window that was in progress. */
 	err = err ?: refresh_status(recorder) ?: store_older(recorder, recorder->status.ring_next);
 	err = err ?: module_record_start(recorder->module, &recorder->how, &recorder->next_seq);

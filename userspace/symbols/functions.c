@@ -31,12 +31,12 @@ static int compare_symbols(gconstpointer first, gconstpointer second)
 {
 	const struct symbol *a = first, *b = second;
 	const char *a_name = a->function.name, *b_name = b->function.name;
+	int order = compare_u64(a->function.address, b->function.address);
 
-	return compare_u64(a->function.address, b->function.address)	     ?:
-		       compare_u64(!a->function.size, !b->function.size)     ?:
-		       compare_u64(strspn(a_name, "_"), strspn(b_name, "_")) ?:
-		       compare_u64(a->binding_rank, b->binding_rank)	     ?:
-									       strcmp(a_name, b_name);
+	order = order ?: compare_u64(!a->function.size, !b->function.size);
+	order = order ?: compare_u64(strspn(a_name, "_"), strspn(b_name, "_"));
+	order = order ?: compare_u64(a->binding_rank, b->binding_rank);
+	return order ?: strcmp(a_name, b_name);
 }
 
 /* Assembly often leaves its entry points untyped. "$x" and the like only mark kinds of content. */
