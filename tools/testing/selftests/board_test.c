@@ -49,9 +49,12 @@ TEST(kernel_is_traced_in_the_packets_of_real_hardware)
 		"I_TRACE_ON\n",
 		NULL,
 	};
-	const char *branches = perf_trace_known(0, "-e cs_etm// --per-thread");
-	const char *packets;
+	const char *branches, *packets;
 
+	if (has_debug_kernel())
+		SKIP(return,
+			   "perf is too slow, under emulation, for the trace of a kernel with KASAN");
+	branches = perf_trace_known(0, "-e cs_etm// --per-thread");
 	expect_known_counts(branches);
 	EXPECT_EQ(arrivals(branches, "__arm64_sys_getpid"), KNOWN_SYSCALL);
 	EXPECT_EQ(arrivals(branches, "do_emulate_mrs"), KNOWN_TRAP);

@@ -75,9 +75,14 @@ u64 json_u64(const json_t *object, const char *key)
 	return json_integer_value(value);
 }
 
+bool has_debug_kernel(void)
+{
+	return !access("/sys/kernel/debug/kmemleak", F_OK);
+}
+
 int lengthened(int time)
 {
-	return access("/sys/kernel/debug/kmemleak", F_OK) ? time : 15 * time;
+	return has_debug_kernel() ? 15 * time : time;
 }
 
 void load_module(const char *parameters)

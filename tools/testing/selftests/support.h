@@ -53,6 +53,7 @@ char *get_knob(const char *name); /* without its newline */
 u64 get_stat(const char *name);
 bool in_state(const char *keyword);
 
+bool has_debug_kernel(void);
 /* The debug kernel does everything, sampling too, over ten times more slowly. */
 int lengthened(int time);
 

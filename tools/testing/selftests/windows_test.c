@@ -17,14 +17,15 @@ TEST(windows_accumulate_and_a_report_holds_them_all)
 {
 	json_t *summary;
 
-	load_module(QUIET " sampling_period=100");
+	load_module(QUIET);
+	set_knob("sampling_period", g_strdup_printf("%d", lengthened(100)));
 	shell_ok(CTL "filter /busy");
 	set_knob("exec_trace_freq", "100");
-	shell_ok("busy split 20");
+	shell_ok("busy split %d", lengthened(20));
 	wait_until(get_stat("windows_exec") == 1);
 	set_knob("exec_trace_freq", "0");
 	set_knob("applaunch_trace_freq", "100");
-	shell_ok("busy launch 20");
+	shell_ok("busy launch %d", lengthened(20));
 	wait_until(get_stat("windows_applaunch") == 1);
 	set_knob("collection_interval", "1");
 	wait_until(get_stat("windows_periodic") >= 2);
