@@ -2,8 +2,10 @@
 
 DEBUG_KERNEL := build/cache/arm64/debug
 DEBUG_BOARD := --kernel $(DEBUG_KERNEL) --timeout 10800
+NEWEST_KERNEL := build/cache/arm64/newest
+MAINLINE_EXPORTS := build/cache/arm64/mainline-exports
 
-.PHONY: test test-debug test-debian13 test-newest test-install
+.PHONY: test test-debug test-debian13 test-newest test-mainline-exports test-install
 # The board leaves most of a core idle, so the rest runs beside it, once what they share is built.
 test: ## Install what is missing, then run the linters and every quick test
 	$(Q)scripts/setup
@@ -28,8 +30,14 @@ test-debian13: ## Run "make test" and "make test-newest" in a Debian 13 root; ne
 test-newest: ## On Debian 13, run the guest's tests on the kernel in its backports
 	$(Q)scripts/setup
 	$(Q)scripts/unpack arm64/newest
-	+$(Q)BOARD='--kernel build/cache/arm64/newest' ON='^($$|--c|--n)' \
+	+$(Q)BOARD='--kernel $(NEWEST_KERNEL) --add $(NEWEST_KERNEL)/usr/bin/perf' ON='^($$|--c|--n)' \
 		$(SELFTESTS)/run $(sort $(SELFTEST_NAMES))
+
+test-mainline-exports: ## Test a module that was built without Debian's export of task_work_add
+	$(Q)scripts/unpack arm64/kernel
+	$(Q)rm -rf $(MAINLINE_EXPORTS) && cp -al build/cache/arm64/kernel $(MAINLINE_EXPORTS)
+	$(Q)sed -i '/\btask_work_add\b/d' $(MAINLINE_EXPORTS)/build/Module.symvers
+	+$(Q)BOARD='--kernel $(MAINLINE_EXPORTS)' ON='^$$' $(SELFTESTS)/run knobs windows record
 
 test-install: ## Install from a clone and from the packages on a new arm64 Debian; needs to be root
 	$(Q)tools/testing/install/run

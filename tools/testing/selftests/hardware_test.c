@@ -139,8 +139,9 @@ TEST_F(hardware, module_follows_a_filtered_perf_session)
 {
 	unsigned int cpu = board_cpus() - 1;
 
-	shell_ok("taskset -c %u perf record -qBN -o perf.data -e cs_etm//u --per-thread "
-		 "--filter 'filter even @ " PROGRAMS "/known' known",
+	/* With --per-thread, which a range in a file needs, perf 6.12 wants a unit on every CPU. */
+	shell_ok("perf record -qBN -o perf.data -e cs_etm// -C %u "
+		 "--filter 'filter 0xffff800000000000/0x1000' true",
 		 cpu);
 	expect_traced(_metadata, cpu);
 }

@@ -69,6 +69,8 @@ function spin
 	.endr
 	subs	x0, x0, #1
 	b.ne	spin
+/* An interrupt can come here too, which is not in the loop. */
+function spun
 	ret
 
 /* A loop of one block whose first instruction faults each time round. */
