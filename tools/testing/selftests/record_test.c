@@ -149,7 +149,7 @@ TEST_F(record, in_the_background_after_older_windows)
 	set_knob("collection_interval", "1");
 	wait_until(get_stat("windows_periodic"));
 	set_knob("collection_interval", "0");
-	expect_contains(shell_ok(RECORD "--background --duration 3s -o background"),
+	expect_contains(shell_ok(RECORD "--background --duration %ds -o background", lengthened(3)),
 			"To stop it: kill ");
 	EXPECT_TRUE(in_state("recording"));
 	wait_until(shell("pgrep profcollectctl -r R,S,D").status);
