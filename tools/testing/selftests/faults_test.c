@@ -100,10 +100,12 @@ TEST_F(faults, suspend)
 		ASSERT_TRUE(try_write("/sys/power/state", "freeze"));
 	}
 
-	shell_ok(CTL "drain");
+	/* On the debug kernel, launches make windows faster than they can be stored. */
+	set_knob("enabled", "0");
 	recorder = start(CTL "record --file-write-period 100 -o " DATA_DIR
 			     "/trace/long.etmtrace > /dev/null");
 	wait_until(get_stat("windows_record"));
+	set_knob("enabled", "1");
 	ASSERT_TRUE(try_write("/sys/power/state", "freeze"));
 	before = get_stat("windows_record");
 	wait_until(get_stat("windows_record") > before + 2);
@@ -127,13 +129,12 @@ TEST_F(faults, racing_knobs_filters_and_drainers)
 		{ "sinks", "tmc_etr9", "auto" },  { "ring_limit", "0", "64M" },
 		{ "sampling_period", "1", "30" }, { "collection_interval", "0", "1" },
 	};
-	pid_t others = start("sh -c 'for j in 1 2 3; do for i in $(seq 10); do " CTL "drain; " CTL
+	pid_t others = start("sh -c 'for j in 1 2 3; do until [ -e stop ]; do " CTL "drain; " CTL
 			     "filter \"/bin/$j|busy\"; " CTL
-			     "status; done & done; wait' > /dev/null 2>&1");
+			     "status; echo >> rounds; done & done; wait' > /dev/null 2>&1");
 	g_autoptr(GRand) rand = g_rand_new_with_seed(4);
-	unsigned int count = 0;
 
-	for (; !waitpid(others, NULL, WNOHANG); count++) {
+	for (int i = 0; i < 10000; i++) {
 		const char *const *knob = writes[g_rand_int_range(rand, 0, ARRAY_SIZE(writes))];
 
 		set_knob(knob[0], knob[1 + !!g_rand_int_range(rand, 0, 4)]);
@@ -141,7 +142,11 @@ TEST_F(faults, racing_knobs_filters_and_drainers)
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(writes); i++)
 		set_knob(writes[i][0], writes[i][2]);
-	TH_LOG("%u writes", count);
+	set_knob("enabled", "0");
+	shell_ok("touch stop");
+	finish(others, 0);
+	TH_LOG("%" PRIu64 " drains and filter swaps", shell_u64("wc -l < rounds"));
+	EXPECT_LT(3, shell_u64("wc -l < rounds"));
 }
 
 TEST_F(faults, failing_allocations)
