@@ -60,33 +60,6 @@ FIXTURE_TEARDOWN(faults)
 		  get_stat("bytes_delivered") + get_stat("bytes_dropped"));
 }
 
-TEST_F(faults, loads_and_unloads)
-{
-	g_autofree char *module = g_strchomp(g_strdup(shell_ok("modinfo -n profcollect")));
-	int fd = open(module, O_RDONLY);
-
-	for (int i = 0; i < 200; i++) {
-		g_usleep(i % 10 * 10000);
-		ASSERT_EQ(0, syscall(SYS_delete_module, "profcollect", O_NONBLOCK));
-		ASSERT_EQ(0, syscall(SYS_finit_module, fd,
-				     i % 4 ? COLLECTING : COLLECTING " provider=sampling", 0));
-	}
-}
-
-TEST_F(faults, cpu_hotplug)
-{
-	for (int i = 0; i < 200; i++) {
-		/* A window refuses it, and launches leave little time between windows. */
-		if (!try_write("/sys/devices/system/cpu/cpu1/online", i % 2 ? "1" : "0")) {
-			set_knob("enabled", "0");
-			wait_until(try_write("/sys/devices/system/cpu/cpu1/online",
-					     i % 2 ? "1" : "0"));
-			set_knob("enabled", "1");
-		}
-		g_usleep(20000);
-	}
-}
-
 TEST_F(faults, suspend)
 {
 	pid_t recorder;
@@ -102,6 +75,7 @@ TEST_F(faults, suspend)
 
 	/* On the debug kernel, launches make windows faster than they can be stored. */
 	set_knob("enabled", "0");
+	shell_ok(CTL "drain");
 	recorder = start(CTL "record --file-write-period 100 -o " DATA_DIR
 			     "/trace/long.etmtrace > /dev/null");
 	wait_until(get_stat("windows_record"));
@@ -204,6 +178,33 @@ TEST_F(faults, drivers_come_and_go)
 		shell("rmmod " DRIVERS);
 		set_knob("enabled", "1");
 		shell_ok("! test -e " DEVICES "/etm0 && modprobe -a " DRIVERS);
+	}
+}
+
+TEST_F(faults, loads_and_unloads)
+{
+	g_autofree char *module = g_strchomp(g_strdup(shell_ok("modinfo -n profcollect")));
+	int fd = open(module, O_RDONLY);
+
+	for (int i = 0; i < 200; i++) {
+		g_usleep(i % 10 * 10000);
+		ASSERT_EQ(0, syscall(SYS_delete_module, "profcollect", O_NONBLOCK));
+		ASSERT_EQ(0, syscall(SYS_finit_module, fd,
+				     i % 4 ? COLLECTING : COLLECTING " provider=sampling", 0));
+	}
+}
+
+TEST_F(faults, cpu_hotplug)
+{
+	for (int i = 0; i < 200; i++) {
+		/* A window refuses it, and launches leave little time between windows. */
+		if (!try_write("/sys/devices/system/cpu/cpu1/online", i % 2 ? "1" : "0")) {
+			set_knob("enabled", "0");
+			wait_until(try_write("/sys/devices/system/cpu/cpu1/online",
+					     i % 2 ? "1" : "0"));
+			set_knob("enabled", "1");
+		}
+		g_usleep(20000);
 	}
 }
 
