@@ -9,6 +9,7 @@
 
 #include "decode/opencsd.h"
 
+#define VERSION_SAFE_MISPREDICT 0x010401
 #define FLUSH_SIZE 16384
 /* Far beyond any depth of speculation. */
 #define MOST_MARKS 4096
@@ -42,6 +43,7 @@ struct opencsd {
 	bool located; /* OpenCSD's address comes from the trace */
 	bool stack_is_right; /* it has seen every call since its return stack was emptied */
 	struct pending pending;
+	u64 plain_atoms; /* a bit for each late element, the last lowest: see would_crash() */
 };
 
 /* The library's lists of trees and decoders have no lock of their own. */
@@ -286,6 +288,13 @@ static void reset(struct opencsd *decoder)
 	decoder->has_context = false;
 }
 
+static void lock_and_reset(struct opencsd *decoder)
+{
+	g_rw_lock_reader_lock(&library_lock);
+	reset(decoder);
+	g_rw_lock_reader_unlock(&library_lock);
+}
+
 void opencsd_flush(struct opencsd *decoder)
 {
 	GArray *marks = decoder->marks;
@@ -315,24 +324,63 @@ void opencsd_end(struct opencsd *decoder)
 	lose_track(decoder);
 }
 
+/*
+ * To mispredict an atom, OpenCSD first erases the addresses that came after it, and old versions
+ * then use a stale iterator. So note which elements are atoms that no address follows.
+ */
+static bool would_crash(struct opencsd *decoder, const struct packet *packet, u8 header)
+{
+	u64 plain = (decoder->plain_atoms + 1) * BIT(packet->atoms.count) - 1;
+
+	plain = packet->cancels < 64 ? plain >> packet->cancels : 0;
+	if (packet->kind == PACKET_ADDRESS)
+		plain &= ~1ULL;
+	else if (packet->kind > PACKET_ADDRESS)
+		plain <<= 1;
+	else if (header == HEADER_TRANSACTION_START) /* which may or may not be an element */
+		plain = 0;
+	decoder->plain_atoms = plain;
+	return packet->mispredicts && !(plain & 1) && ocsd_get_version() < VERSION_SAFE_MISPREDICT;
+}
+
+/* Makes up a packet for entry @i of the history. */
+static void append_address(struct opencsd *decoder, const struct scanner *scanner, int i)
+{
+	bool thumb = scanner->thumbs & BIT(i);
+	u64 at = scanner->history[i];
+	u64 payload = htole64(thumb ? (at & ~0xffULL) | (at & 0xff) >> 1 :
+				      (at & ~0xffffULL) | (at >> 1 & 0x7f00) | (at >> 2 & 0x7f));
+
+	g_byte_array_append(decoder->input, &(u8){ HEADER_ADDRESS_64 + thumb }, 1);
+	g_byte_array_append(decoder->input, (u8 *)&payload, sizeof(payload));
+}
+
 void opencsd_take(struct opencsd *decoder, const struct scanner *scanner,
 		  const struct packet *packet, const u8 *data)
 {
 	struct mark mark = { decoder->index + decoder->input->len, packet->kind,
 			     scanner->history[0], scanner->has_tid, scanner->tid };
 
-	if (packet->kind >= PACKET_CONTEXT)
-		g_array_append_val(decoder->marks, mark);
-	g_byte_array_append(decoder->input, data, packet->size);
+	if (would_crash(decoder, packet, data[0])) {
+		opencsd_flush(decoder);
+		tally_loss(decoder->locator->tally, LOSS_BAD_PACKETS);
+		lock_and_reset(decoder);
+	} else if (packet->kind == PACKET_SOURCE_ADDRESS && !scanner->has_context) {
+		/* OpenCSD would use an uninitialised instruction set. Keep only its history. */
+		append_address(decoder, scanner, 0);
+		g_byte_array_append(decoder->input, &(u8){ HEADER_TRACE_ON }, 1);
+	} else {
+		if (packet->kind >= PACKET_CONTEXT)
+			g_array_append_val(decoder->marks, mark);
+		g_byte_array_append(decoder->input, data, packet->size);
+	}
 	if (decoder->input->len >= FLUSH_SIZE)
 		opencsd_flush(decoder);
 }
 
 void opencsd_begin(struct opencsd *decoder)
 {
-	g_rw_lock_reader_lock(&library_lock);
-	reset(decoder);
-	g_rw_lock_reader_unlock(&library_lock);
+	lock_and_reset(decoder);
 	opencsd_leave_place(decoder);
 	g_array_set_size(decoder->marks, 0);
 	g_byte_array_append(decoder->input, sync_packet, sizeof(sync_packet));
@@ -346,16 +394,8 @@ void opencsd_resume(struct opencsd *decoder, const struct scanner *scanner)
 	g_byte_array_append(decoder->input, trace_info, sizeof(trace_info));
 	if (scanner->has_context)
 		g_byte_array_append(decoder->input, context_64bit, sizeof(context_64bit));
-	for (int i = HISTORY_SIZE - 1; i >= 0; i--) {
-		bool thumb = scanner->thumbs & BIT(i);
-		u64 at = scanner->history[i];
-		u64 payload =
-			htole64(thumb ? (at & ~0xffULL) | (at & 0xff) >> 1 :
-					(at & ~0xffffULL) | (at >> 1 & 0x7f00) | (at >> 2 & 0x7f));
-
-		g_byte_array_append(decoder->input, &(u8){ HEADER_ADDRESS_64 + thumb }, 1);
-		g_byte_array_append(decoder->input, (u8 *)&payload, sizeof(payload));
-	}
+	for (int i = HISTORY_SIZE - 1; i >= 0; i--)
+		append_address(decoder, scanner, i);
 }
 
 static ocsd_err_t create_decoder(dcd_tree_handle_t tree, const struct source *source)

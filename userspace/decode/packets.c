@@ -286,12 +286,20 @@ static enum packet_kind read_timing(struct reader *reader, u8 header)
 
 static enum packet_kind read_speculation(struct reader *reader, u8 header)
 {
-	if (header < 0x30)
-		read_number(reader, 5);
-	else if (header < 0x38)
-		reader->packet.atoms.count = (header & 3) == 2 ? 2 : !!(header & 3);
-	else
-		reader->packet.atoms.count = header & 1;
+	struct packet *packet = &reader->packet;
+
+	packet->mispredicts = header >= 0x2f;
+	if (header < 0x30) {
+		u64 count = read_number(reader, 5);
+
+		packet->cancels = header == 0x2d ? 0 : count; /* which commits them */
+	} else if (header < 0x38) {
+		packet->atoms.count = (header & 3) == 2 ? 2 : !!(header & 3);
+		packet->cancels = header >= 0x34;
+	} else {
+		packet->atoms.count = header & 1;
+		packet->cancels = 2 + field(header, 2, 1);
+	}
 	return reader->dialect->speculates ? PACKET_OTHER : PACKET_BAD;
 }
 
@@ -312,13 +320,14 @@ static enum packet_kind read_packet(struct reader *reader, u8 header)
 	case 0x02 ... 0x03:
 	case 0x0c ... 0x1f:
 		return read_timing(reader, header);
-	case 0x04:
+	case HEADER_TRACE_ON:
 		return PACKET_TRACE_ON;
 	case 0x06:
 		return read_exception(reader);
 	case 0x07: /* exception return */
 		return other_if(version < VERSION_ETE);
-	case 0x0a ... 0x0b: /* transaction start and commit */
+	case HEADER_TRANSACTION_START:
+	case 0x0b: /* transaction commit */
 		return other_if(version >= VERSION_ETE);
 	case 0x2d ... 0x3f:
 		return read_speculation(reader, header);

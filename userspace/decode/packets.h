@@ -12,6 +12,8 @@
 #define LONGEST_PACKET 64
 #define FIRST_ATOM_HEADER 0xc0
 
+#define HEADER_TRACE_ON 0x04
+#define HEADER_TRANSACTION_START 0x0a
 #define HEADER_ADDRESS_MATCH 0x90
 #define HEADER_ADDRESS_SHORT 0x95
 #define HEADER_ADDRESS_32 0x9a
@@ -73,6 +75,8 @@ struct packet {
 	enum packet_kind kind;
 	size_t size;
 	struct atoms atoms;
+	u32 cancels; /* so many of the latest elements, after its own atoms */
+	bool mispredicts; /* the latest atom that is left */
 	bool has_context;
 	bool at_target; /* the exception came before the first instruction at its address */
 };

@@ -132,10 +132,10 @@ static void test_corruption_is_taken_alike(void **state)
 		    sum.lost[LOSS_UNMAPPED] && sum.lost[LOSS_UNKNOWN_THREAD]);
 }
 
-/* Decodes the packets that @write makes for the first thread, which starts at a NOP. */
-static struct profile *decode_case(void (*write)(struct encoder *e, u64 start))
+/* Decodes the packets that @write makes for the first thread, which starts at a NOP. Frees @run. */
+static struct profile *decode_case(struct random_run *run,
+				   void (*write)(struct encoder *e, u64 start))
 {
-	struct random_run *run = random_run_new(0, 0);
 	u64 start = 0xaaaa00000100;
 	g_autofree char *path = NULL;
 	struct profile *profile;
@@ -214,13 +214,62 @@ static void test_what_cannot_be_followed_is_counted(void **state)
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		struct profile *profile = decode_case(cases[i].write);
+		struct profile *profile = decode_case(random_run_new(0, 0), cases[i].write);
 
 		assert_int_equal(g_hash_table_size(profile->binaries), 0);
 		if (cases[i].loss != NR_LOSSES)
 			assert_int_equal(profile->totals.lost[cases[i].loss], 1);
 		profile_free(profile);
 	}
+}
+
+/* Only in a snapshot is there code to read before any context says whose it is. */
+static void test_early_source_address_costs_nothing_more(void **state)
+{
+	g_autofree char *dir = scratch_dir(), *path = g_build_filename(dir, "packets", NULL);
+	g_autoptr(GRand) rand = g_rand_new_with_seed(0);
+	struct encoder e;
+
+	encoder_init(&e, rand);
+	encode_sync(&e);
+	encode_source_address(&e, 0x1000);
+	encode_context(&e, 0x1000, 1, true);
+	encode_bytes(&e, 0xf7);
+	assert_true(g_file_set_contents(path, (char *)e.bytes->data, e.bytes->len, NULL));
+	encoder_clear(&e);
+	shell_ok("cp tools/testing/unit/fixtures/ete-snapshot/* %s && "
+		 "printf '\\300\\003\\137\\326' > %s/ret",
+		 dir, dir);
+
+	/* OpenCSD would decode it by an instruction set that it has not initialised. */
+	assert_prints("[1,0]\n",
+		      "GLIBC_TUNABLES=glibc.malloc.perturb=65:glibc.malloc.tcache_count=0 " SUMMARY
+		      "--json --decoder opencsd %s | jq -c '[.instructions, .lost.bad_packets]'",
+		      dir);
+}
+
+/* Each time, the atom has been committed, and the address is all that OpenCSD still holds. */
+static void mispredicts_behind_an_address(struct encoder *e, u64 start)
+{
+	for (int i = 0; i < 100; i++) {
+		encode_context(e, start, 1, true);
+		encode_atom(e, true);
+		encode_bytes(e, 0x2d, 1);
+		encode_address(e, start);
+		encode_bytes(e, 0x30);
+		encode_sync(e);
+	}
+}
+
+static void test_mispredicting_no_atom_is_a_bad_packet(void **state)
+{
+	struct random_run *run = random_run_new(0, 0);
+	struct profile *profile;
+
+	run->speculates = true;
+	profile = decode_case(run, mispredicts_behind_an_address);
+	assert_true(profile->totals.lost[LOSS_BAD_PACKETS] > 0);
+	profile_free(profile);
 }
 
 /* The totals are OpenCSD's, as the corpus gives them. Those of q_elem are of both its buffers. */
@@ -273,6 +322,8 @@ int main(void)
 		cmocka_unit_test(test_gaps_invent_nothing),
 		cmocka_unit_test(test_corruption_is_taken_alike),
 		cmocka_unit_test(test_what_cannot_be_followed_is_counted),
+		cmocka_unit_test(test_early_source_address_costs_nothing_more),
+		cmocka_unit_test(test_mispredicting_no_atom_is_a_bad_packet),
 		cmocka_unit_test(test_public_snapshots),
 		cmocka_unit_test(test_public_recordings),
 	};

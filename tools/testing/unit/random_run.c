@@ -259,6 +259,7 @@ static void describe(const struct random_run *run, struct trace_file *t)
 		.trcidr0 = 0x28000ea1,
 		.trcidr1 = run->ete ? 0x4100fff0 : 0x4100f423,
 		.trcidr2 = run->ete ? 0xc0001088 : 0x20001088,
+		.trcidr8 = run->speculates ? 8 : 0,
 		.trcdevarch = run->ete ? 0x47705a13 : 0,
 	};
 

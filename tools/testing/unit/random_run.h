@@ -16,6 +16,7 @@
 struct random_run {
 	GRand *rand;
 	bool ete;
+	bool speculates;
 	char *dir;
 	struct binary binaries[RUN_BINARIES];
 	u32 code[RUN_BINARIES][RUN_INSTRUCTIONS];
