@@ -129,6 +129,10 @@ TEST_F(faults, failing_allocations)
 
 	if (access(DEBUG "/failslab", F_OK))
 		SKIP(return, "the kernel has no fault injection");
+	/* The CoreSight core leaks a half-built path, and its drivers' references with it. */
+	shell_ok("cd " DEBUG "/failslab && set -- $(grep -F '[coresight]' /proc/kallsyms | sort | "
+		 "grep -wA 1 _coresight_build_path | cut -d ' ' -f 1) && "
+		 "echo 0x$1 > reject-start && echo 0x$2 > reject-end");
 	/* Only those with the module among their callers. */
 	text = g_ascii_strtoull(shell_ok("cat /sys/module/profcollect/sections/.text"), NULL, 16);
 	shell_ok("cd " DEBUG "/failslab && echo %#" PRIx64 " > require-start && echo %#" PRIx64
