@@ -24,9 +24,9 @@ KMODULES ?= /lib/modules/$(KERNELRELEASE)
 
 $(obj)/kmod/etm/sink.o $(obj)/kmod/etm/unit.o: $(obj)/coresight_layout.h
 
-quiet_cmd_layout = LAYOUT  $@
-      cmd_layout = $(src)/scripts/coresight-layout $(srctree) $(objtree) $(KMODULES) > $@
+# Every time: an upgraded kernel's files may be older than the header, and its offsets different.
+filechk_layout = $(src)/scripts/coresight-layout $(srctree) $(objtree) $(KMODULES)
 
-$(obj)/coresight_layout.h: $(src)/scripts/coresight-layout $(objtree)/Module.symvers
-	$(call cmd,layout)
+$(obj)/coresight_layout.h: FORCE
+	$(call filechk,layout)
 endif
