@@ -76,7 +76,7 @@ TEST(list_has_only_what_can_be_recorded)
 TEST(hot_path_and_split)
 {
 	struct named_stacks *named;
-	u64 major, minor, calling;
+	u64 major, minor;
 
 	load_module(QUIET);
 	expect_contains(
@@ -87,11 +87,8 @@ TEST(hot_path_and_split)
 	named = read_stacks("split/raw.etmtrace");
 	major = samples_like(named, "busy;*;main;split;major;spin;");
 	minor = samples_like(named, "busy;*;main;split;minor;spin;");
-	/* On the debug kernel, half of its time goes to reading the clock. */
-	calling = has_debug_kernel() ? samples_like(named, "busy;*;main;*;el0_svc;*") : 0;
-	TH_LOG("%" PRIu64 " in major, %" PRIu64 " in minor, %" PRIu64 " set aside", major, minor,
-	       calling);
-	ASSERT_LT((samples_like(named, "busy;*") - calling) * 2 / 3, major + minor);
+	TH_LOG("%" PRIu64 " in major, %" PRIu64 " in minor", major, minor);
+	ASSERT_LT(samples_like(named, "busy;*") * 2 / 3, major + minor);
 	EXPECT_LE(65 * (major + minor), 100 * major);
 	EXPECT_GE(75 * (major + minor), 100 * major);
 	/* Its clock() is a system call: the kernel's frames follow those of the caller. */
