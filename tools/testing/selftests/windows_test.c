@@ -16,16 +16,19 @@ static u64 windows_in(const json_t *summary, const char *trigger)
 TEST(windows_accumulate_and_a_report_holds_them_all)
 {
 	json_t *summary;
+	int run_ms;
 
 	load_module(QUIET);
+	/* A launch that cannot be held must still be running when tracing starts. */
+	run_ms = shell(CTL "status --json | jq -e .exec_hold").status ? 500 : lengthened(20);
 	set_knob("sampling_period", g_strdup_printf("%d", lengthened(100)));
 	shell_ok(CTL "filter /busy");
 	set_knob("exec_trace_freq", "100");
-	shell_ok("busy split %d", lengthened(20));
+	shell_ok("busy split %d", run_ms);
 	wait_until(get_stat("windows_exec") == 1);
 	set_knob("exec_trace_freq", "0");
 	set_knob("applaunch_trace_freq", "100");
-	shell_ok("busy launch %d", lengthened(20));
+	shell_ok("busy launch %d", run_ms);
 	wait_until(get_stat("windows_applaunch") == 1);
 	set_knob("collection_interval", "1");
 	wait_until(get_stat("windows_periodic") >= 2);
