@@ -86,9 +86,9 @@ static inline size_t blocks_hash(u64 key, unsigned int bits)
 	return key * 0x9e3779b97f4a7c15ULL >> (64 - bits);
 }
 
-static inline struct path *blocks_path_slot(const struct blocks *blocks, u32 first, u64 packets)
+static inline struct path *blocks_path_slot(const struct blocks *blocks, u64 start, u64 packets)
 {
-	return &blocks->paths[blocks_hash(packets ^ (u64)first << 32, PATH_BITS)];
+	return &blocks->paths[blocks_hash(packets ^ start << 24, PATH_BITS)];
 }
 
 static inline struct target *blocks_target_slot(const struct blocks *blocks, u64 key)

@@ -233,11 +233,13 @@ static struct progress explore(struct fast *fast, struct path *path, u64 packets
 
 static __always_inline struct progress take_path(struct fast *fast, u64 packets)
 {
-	struct path *path;
+	/* By the address where there is one, so that this and the target are fetched together. */
+	u64 start = likely(fast->block == BLOCK_UNLINKED) ? fast->address : fast->block;
+	struct path *path = blocks_path_slot(fast->blocks, start, packets);
 
+	__builtin_prefetch(path);
 	if (likely(fast->block == BLOCK_UNLINKED))
 		arrive_or_lose(fast);
-	path = blocks_path_slot(fast->blocks, fast->block, packets);
 	if (unlikely(path->packets != packets || path->first != fast->block))
 		return explore(fast, path, packets);
 	path->count++;
