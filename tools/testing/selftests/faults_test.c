@@ -161,7 +161,7 @@ TEST_F(faults, others_take_the_sink)
 
 TEST_F(faults, others_end_the_trace)
 {
-	u64 before = get_stat("windows_applaunch") + get_stat("windows_exec");
+	u64 before = all_windows();
 
 	for (int i = 0; i < 20; i++) {
 		wait_until(in_state("recording"));
@@ -169,7 +169,7 @@ TEST_F(faults, others_end_the_trace)
 		ASSERT_TRUE(try_write(DEVICES "/etm1/enable_source", "0"));
 		g_usleep(50000);
 	}
-	wait_until(get_stat("windows_applaunch") + get_stat("windows_exec") > before);
+	wait_until(all_windows() > before);
 }
 
 TEST_F(faults, loads_and_unloads)

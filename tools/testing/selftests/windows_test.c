@@ -13,6 +13,15 @@ static u64 windows_in(const json_t *summary, const char *trigger)
 	return json_u64(json_object_get(summary, "windows_by_trigger"), trigger);
 }
 
+static bool holds_launches(void)
+{
+	json_t *hold = json_object_get(shell_json(CTL "status --json"), "exec_hold");
+
+	if (!json_is_boolean(hold))
+		give_up("the status does not say whether launches are held");
+	return json_is_true(hold);
+}
+
 TEST(windows_accumulate_and_a_report_holds_them_all)
 {
 	json_t *summary;
@@ -20,7 +29,7 @@ TEST(windows_accumulate_and_a_report_holds_them_all)
 
 	load_module(QUIET);
 	/* A launch that cannot be held must still be running when tracing starts. */
-	run_ms = shell(CTL "status --json | jq -e .exec_hold").status ? 500 : lengthened(20);
+	run_ms = holds_launches() ? lengthened(20) : 500;
 	set_knob("sampling_period", g_strdup_printf("%d", lengthened(100)));
 	shell_ok(CTL "filter /busy");
 	set_knob("exec_trace_freq", "100");
