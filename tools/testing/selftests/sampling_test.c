@@ -87,6 +87,11 @@ TEST(hot_path_and_split)
 	named = read_stacks("split/raw.etmtrace");
 	major = samples_like(named, "busy;*;main;split;major;spin;");
 	minor = samples_like(named, "busy;*;main;split;minor;spin;");
+	/* That kernel spends a quarter of spin's time on the interrupts that arrive there. */
+	if (has_debug_kernel()) {
+		major += samples_like(named, "busy;*;main;split;major;spin;el0t_64_irq;*");
+		minor += samples_like(named, "busy;*;main;split;minor;spin;el0t_64_irq;*");
+	}
 	TH_LOG("%" PRIu64 " in major, %" PRIu64 " in minor", major, minor);
 	ASSERT_LT(samples_like(named, "busy;*") * 2 / 3, major + minor);
 	EXPECT_LE(65 * (major + minor), 100 * major);
