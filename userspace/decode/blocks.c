@@ -6,7 +6,7 @@
 
 #define FIRST_BLOCK 2
 #define FIRST_INDEX_BITS 16
-#define FIRST_TARGET_BITS 13
+#define CACHE_LINE 64
 #define HUGE_PAGE (2 << 20)
 
 static u32 capacity(const struct blocks *blocks)
@@ -31,9 +31,8 @@ void blocks_init(struct blocks *blocks)
 {
 	*blocks = (struct blocks){
 		.nr_blocks = FIRST_BLOCK,
-		.targets = g_new0(struct target, BIT(FIRST_TARGET_BITS)),
 		.paths = g_aligned_alloc0(BIT(PATH_BITS), sizeof(struct path), sizeof(struct path)),
-		.target_bits = FIRST_TARGET_BITS,
+		.jumps = g_new0(struct jump, BIT(JUMP_BITS)),
 	};
 	allocate(blocks, FIRST_INDEX_BITS);
 	memset(blocks->blocks, 0, FIRST_BLOCK * sizeof(*blocks->blocks));
@@ -42,15 +41,16 @@ void blocks_init(struct blocks *blocks)
 void blocks_clear(struct blocks *blocks)
 {
 	g_aligned_free(blocks->blocks);
-	g_free(blocks->targets);
 	g_aligned_free(blocks->paths);
-	counts_clear(&blocks->jumps);
+	g_free(blocks->jumps);
+	counts_clear(&blocks->earlier_jumps);
 }
 
 static u32 *index_slot(const struct blocks *blocks, u64 key)
 {
 	/* A new block is mostly near the last, so each cache line of code keeps to one line here. */
-	size_t i = blocks_hash(key / 64, blocks->index_bits) ^ (key % 64 / A64_SIZE);
+	size_t i = blocks_hash(key / CACHE_LINE, blocks->index_bits) ^
+		   (key % CACHE_LINE / A64_SIZE);
 
 	while (blocks->index[i] && blocks->origins[blocks->index[i]].key != key)
 		i = (i + 1) & (BIT(blocks->index_bits) - 1);
@@ -92,52 +92,34 @@ u32 blocks_find(struct blocks *blocks, struct code *code, u64 offset)
 
 	if (blocks->nr_blocks == capacity(blocks))
 		grow_blocks(blocks);
+	/* The code is wanted if the index has no answer, so wait for both at once. */
+	__builtin_prefetch(code->bytes + offset);
+	__builtin_prefetch(code->bytes + MIN(offset + CACHE_LINE, code->size));
 	slot = index_slot(blocks, code->key + offset);
 	if (!*slot)
 		*slot = add_block(blocks, code, offset);
 	return *slot;
 }
 
-static void grow_targets(struct blocks *blocks)
+void blocks_retire(struct blocks *blocks, struct jump *jump)
 {
-	g_autofree struct target *old = blocks->targets;
-	size_t size = BIT(blocks->target_bits++);
-
-	blocks->targets = g_new0(struct target, 2 * size);
-	for (size_t i = 0; i < size; i++)
-		if (old[i].block)
-			*blocks_target_slot(blocks, old[i].key) = old[i];
-}
-
-struct target *blocks_aim(struct blocks *blocks, u32 source, struct code *code, u64 offset)
-{
-	struct target *target;
-
-	if (2 * blocks->nr_targets == BIT(blocks->target_bits))
-		grow_targets(blocks);
-	target = blocks_target_slot(blocks, code->key + offset);
-	if (!target->block) {
-		target->key = code->key + offset;
-		target->block = blocks_find(blocks, code, offset);
-		blocks->nr_targets++;
-	}
-	counts_add(&blocks->jumps, target->source, target->block, target->count);
-	target->source = source;
-	target->count = 0;
-	return target;
+	counts_add(&blocks->earlier_jumps, jump->ends >> 32, (u32)jump->ends, jump->count);
+	jump->count = 0;
 }
 
 void blocks_settle(struct blocks *blocks, struct path *path)
 {
 	struct block *block = &blocks->blocks[path->first];
+	u64 packets = path->packets, count = path->count;
 
-	for (u64 packets = path->packets; packets; packets >>= 8) {
-		struct atoms atoms = atoms_of_header[(u8)packets - FIRST_ATOM_HEADER];
+	while (count && packets) {
+		struct atoms atoms = atoms_join(&packets);
 
-		for (unsigned int i = 0; i < atoms.count; i++) {
-			struct edge *edge = &block->edges[atoms.bits >> i & 1];
+		blocks->nr_atoms += count * atoms.count;
+		for (; atoms.count; atoms.count--, atoms.bits >>= 1) {
+			struct edge *edge = &block->edges[atoms.bits & 1];
 
-			edge->count += path->count;
+			edge->count += count;
 			block = (void *)blocks->blocks + edge->next;
 		}
 	}
@@ -186,26 +168,37 @@ static void harvest_jump(struct blocks *blocks, u32 from, u32 to, u64 count, str
 	blocks->blocks[from].edges[true].count -= count;
 }
 
+static void settle_all(struct blocks *blocks, struct tally *tally)
+{
+	const size_t ahead = 8;
+
+	for (size_t i = 0; i < BIT(PATH_BITS); i++) {
+		__builtin_prefetch(
+			&blocks->blocks[blocks->paths[(i + ahead) % BIT(PATH_BITS)].first]);
+		blocks_settle(blocks, &blocks->paths[i]);
+	}
+	tally->profile->totals.value[TOTAL_ATOMS] += blocks->nr_atoms;
+	blocks->nr_atoms = 0;
+}
+
 void blocks_harvest(struct blocks *blocks, struct tally *tally)
 {
-	for (size_t i = 0; i < BIT(PATH_BITS); i++)
-		if (blocks->paths[i].count)
-			blocks_settle(blocks, &blocks->paths[i]);
+	settle_all(blocks, tally);
 	for (u32 i = FIRST_BLOCK; i < blocks->nr_blocks; i++)
 		blocks->origins[i].code->nr_ran += has_run(&blocks->blocks[i]);
 	for (u32 i = FIRST_BLOCK; i < blocks->nr_blocks; i++)
 		if (has_run(&blocks->blocks[i]))
 			harvest_block(blocks, i, tally);
 
-	for (size_t i = 0; i < BIT(blocks->target_bits); i++) {
-		struct target *target = &blocks->targets[i];
+	for (size_t i = 0; i < BIT(JUMP_BITS); i++) {
+		struct jump *jump = &blocks->jumps[i];
 
-		harvest_jump(blocks, target->source, target->block, target->count, tally);
-		target->count = 0;
+		harvest_jump(blocks, jump->ends >> 32, (u32)jump->ends, jump->count, tally);
+		jump->count = 0;
 	}
-	counts_for_each(jump, &blocks->jumps)
+	counts_for_each(jump, &blocks->earlier_jumps)
 		harvest_jump(blocks, jump->from, jump->to, jump->count, tally);
-	counts_clear(&blocks->jumps);
+	counts_clear(&blocks->earlier_jumps);
 
 	for (u32 i = FIRST_BLOCK; i < blocks->nr_blocks; i++)
 		harvest_jump(blocks, i, BLOCK_UNLINKED, blocks->blocks[i].edges[true].count, tally);

@@ -32,41 +32,38 @@ struct block_origin {
 };
 
 /*
- * All that an address touches. It is found by the address alone, so that the processor
- * can start on the atoms that follow before it has finished with those that led here.
+ * The way that some atom packets took. To take it again is one count, not a walk. It is found
+ * from the packets alone, so the processor can start on it before the last one is done with.
  */
-struct target {
-	u64 key;
-	u32 block; /* 0 if the slot is free */
-	u32 source; /* the indirect branch that last led here, or BLOCK_NOWHERE */
-	u64 count; /* from that source */
-};
-
-/* The way that some atom packets took from a block. To take it again is one count, not a walk. */
 struct path {
-	u64 packets; /* up to eight, the first in the lowest byte */
+	u64 packets; /* as for atoms_join() */
+	u64 start; /* the key of an address that was traced, or else the complement of @first */
 	u32 first;
-	u32 length : 24; /* in instructions */
-	u32 nr_atoms : 8;
 	u32 block; /* this and the next are those of struct fast, at its end */
 	u32 source;
-	u64 count; /* that its edges have yet to get */
+	u16 length; /* in instructions */
+	u16 count; /* that its edges have yet to get */
+};
+
+struct jump {
+	u64 ends; /* two blocks: the one left in the upper half, and the one reached */
+	u64 count;
 };
 
 #define PATH_BITS 13
+#define JUMP_BITS 12
 
-/* The index and the targets have open addressing. */
 struct blocks {
 	struct block *blocks;
 	struct block_origin *origins;
 	u32 nr_blocks;
-	u32 *index; /* numbers by key; the arrays have room for half as many */
+	u32 *index; /* numbers by key, with open addressing; the arrays have room for half as many */
 	unsigned int index_bits;
-	struct target *targets;
-	size_t nr_targets;
-	unsigned int target_bits;
-	struct path *paths; /* the latest for each hash */
-	struct counts jumps; /* from block to block: what a target counted of earlier sources */
+	/* These two hold the latest for each hash. */
+	struct path *paths;
+	struct jump *jumps;
+	struct counts earlier_jumps;
+	u64 nr_atoms; /* that paths have given to edges */
 };
 
 void blocks_init(struct blocks *blocks);
@@ -76,10 +73,11 @@ void blocks_harvest(struct blocks *blocks, struct tally *tally);
 
 /* Moves the count of @path to its edges. */
 void blocks_settle(struct blocks *blocks, struct path *path);
+/* Moves the count of @jump to the earlier ones. */
+void blocks_retire(struct blocks *blocks, struct jump *jump);
 
-/* For both, there must be an instruction at @offset. */
+/* There must be an instruction at @offset. */
 u32 blocks_find(struct blocks *blocks, struct code *code, u64 offset);
-struct target *blocks_aim(struct blocks *blocks, u32 source, struct code *code, u64 offset);
 
 static inline size_t blocks_hash(u64 key, unsigned int bits)
 {
@@ -91,24 +89,18 @@ static inline struct path *blocks_path_slot(const struct blocks *blocks, u64 sta
 	return &blocks->paths[blocks_hash(packets ^ start << 24, PATH_BITS)];
 }
 
-static inline struct target *blocks_target_slot(const struct blocks *blocks, u64 key)
+/* Counts that the indirect branch that ends @from, which may be BLOCK_NOWHERE, led to @to. */
+static inline void blocks_jump(struct blocks *blocks, u32 from, u32 to)
 {
-	size_t i = blocks_hash(key, blocks->target_bits);
+	u64 ends = (u64)from << 32 | to;
+	/* Blocks are numbered densely, so this does for a hash. */
+	struct jump *jump = &blocks->jumps[(from * 9 + to) % BIT(JUMP_BITS)];
 
-	while (unlikely(blocks->targets[i].key != key) && blocks->targets[i].block)
-		i = (i + 1) & (BIT(blocks->target_bits) - 1);
-	return &blocks->targets[i];
-}
-
-/* Finds the block at @offset, and counts that the branch that ends @source led to it. */
-static inline u32 blocks_arrive(struct blocks *blocks, u32 source, struct code *code, u64 offset)
-{
-	struct target *target = blocks_target_slot(blocks, code->key + offset);
-
-	if (unlikely(target->source != source))
-		target = blocks_aim(blocks, source, code, offset);
-	target->count++;
-	return target->block;
+	if (unlikely(jump->ends != ends)) {
+		blocks_retire(blocks, jump);
+		jump->ends = ends;
+	}
+	jump->count++;
 }
 
 /* The offset of its first instruction. */

@@ -26,6 +26,7 @@ struct codes *codes_new(void)
 	struct codes *codes = g_new0(struct codes, 1);
 
 	codes->set = g_hash_table_new_full(code_hash, code_equal, g_free, NULL);
+	codes->next_key = 1; /* so that a zeroed path starts nowhere */
 	return codes;
 }
 

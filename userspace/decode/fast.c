@@ -57,13 +57,20 @@ static bool change_place(struct fast *fast, u64 address)
 	return true;
 }
 
-/* Finds the block at the address, and counts the indirect branch that led there. */
-static __always_inline bool arrive(struct fast *fast)
+static __always_inline bool find_place(struct fast *fast)
 {
-	if (!starts_instruction(fast->place, fast->address) && !change_place(fast, fast->address))
+	return likely(starts_instruction(fast->place, fast->address)) ||
+	       change_place(fast, fast->address);
+}
+
+/* Finds the block at the address, and counts the indirect branch that led there. */
+static bool arrive(struct fast *fast)
+{
+	if (!find_place(fast))
 		return false;
-	fast->block = blocks_arrive(fast->blocks, fast->source, fast->place.code,
-				    fast->address - fast->place.start);
+	fast->block =
+		blocks_find(fast->blocks, fast->place.code, fast->address - fast->place.start);
+	blocks_jump(fast->blocks, fast->source, fast->block);
 	fast->source = BLOCK_NOWHERE;
 	return true;
 }
@@ -74,7 +81,7 @@ static void give_up(struct fast *fast)
 	fast_lose_track(fast);
 }
 
-static __always_inline void arrive_or_lose(struct fast *fast)
+static void arrive_or_lose(struct fast *fast)
 {
 	if (likely(arrive(fast)))
 		return;
@@ -95,7 +102,7 @@ static void run_off(struct fast *fast)
 }
 
 /* Takes an atom whose way is not linked, and links it if next time a count will do. */
-static void step(struct fast *fast, bool taken)
+static void step(struct fast *fast, bool taken, u64 *instructions)
 {
 	struct blocks *blocks = fast->blocks;
 	struct place place = fast->place;
@@ -111,7 +118,7 @@ static void step(struct fast *fast, bool taken)
 		return;
 	}
 	edge->count++;
-	locator_credit(fast->locator, edge->length);
+	*instructions += edge->length;
 	if (taken && branch != BRANCH_BARRIER) {
 		if (!code_knows_target(place.code, distance)) {
 			give_up(fast);
@@ -163,7 +170,7 @@ static u64 follow_slowly(struct fast *fast, u64 atoms, unsigned int count)
 		if (!fast->blocks->origins[fast->block].branch) {
 			run_off(fast);
 		} else {
-			step(fast, atoms & BIT(ATOM_SHIFT));
+			step(fast, atoms & BIT(ATOM_SHIFT), &instructions);
 			atoms >>= 1;
 			if (!--count)
 				break;
@@ -197,55 +204,74 @@ static void take_atoms(struct fast *fast, struct atoms packet)
 	locator_credit(fast->locator, instructions);
 }
 
-/* What some atom packets added up to. */
-struct progress {
-	u64 instructions;
-	u64 atoms;
-};
-
-/* Walks atom packets whose path is not known, and keeps it in @path once all of it is linked. */
-static struct progress explore(struct fast *fast, struct path *path, u64 packets)
+/* Walks atom packets, and keeps their path in @path if all of it was linked. Returns its length. */
+static u64 explore(struct fast *fast, struct path *path, u64 start, u64 packets)
 {
-	struct progress progress = {};
-	u32 first = fast->block;
+	u64 *totals = fast->locator->tally->profile->totals.value;
+	u64 instructions = 0;
 	bool linked = true;
+	u32 first;
 
-	for (u64 rest = packets; rest; rest >>= 8) {
-		struct atoms packet = atoms_of_header[(u8)rest - FIRST_ATOM_HEADER];
+	if (fast->block == BLOCK_UNLINKED)
+		arrive_or_lose(fast);
+	first = fast->block;
+	for (u64 rest = packets; rest;) {
+		struct atoms atoms = atoms_join(&rest);
 
-		linked &= follow(fast, packet, &progress.instructions);
-		progress.atoms += packet.count;
+		linked &= follow(fast, atoms, &instructions);
+		totals[TOTAL_ATOMS] += atoms.count;
 	}
-	if (!linked)
-		return progress;
-	if (path->count)
-		blocks_settle(fast->blocks, path);
+	if (!linked || instructions > UINT16_MAX)
+		return instructions;
+	blocks_settle(fast->blocks, path);
 	*path = (struct path){
 		.packets = packets,
+		.start = start,
 		.first = first,
-		.length = progress.instructions,
-		.nr_atoms = progress.atoms,
 		.block = fast->block,
 		.source = fast->source,
+		.length = instructions,
 	};
-	return progress;
+	return instructions;
 }
 
-static __always_inline struct progress take_path(struct fast *fast, u64 packets)
+/* The start of a path from here. With an address outside the place, it is that of no path. */
+static __always_inline u64 start_here(const struct fast *fast)
 {
-	/* By the address where there is one, so that this and the target are fetched together. */
-	u64 start = likely(fast->block == BLOCK_UNLINKED) ? fast->address : fast->block;
-	struct path *path = blocks_path_slot(fast->blocks, start, packets);
+	if (fast->block == BLOCK_UNLINKED && likely(place_holds(fast->place, fast->address)))
+		return fast->place.code->key + (fast->address - fast->place.start);
+	return ~(u64)fast->block;
+}
 
-	__builtin_prefetch(path);
-	if (likely(fast->block == BLOCK_UNLINKED))
-		arrive_or_lose(fast);
-	if (unlikely(path->packets != packets || path->first != fast->block))
-		return explore(fast, path, packets);
-	path->count++;
+static __always_inline bool is_path(const struct path *path, u64 start, u64 packets)
+{
+	return path->packets == packets && path->start == start;
+}
+
+static __always_inline u64 repeat(struct fast *fast, struct path *path)
+{
+	blocks_jump(fast->blocks, fast->source, path->first);
 	fast->block = path->block;
 	fast->source = path->source;
-	return (struct progress){ path->length, path->nr_atoms };
+	if (unlikely(++path->count == UINT16_MAX))
+		blocks_settle(fast->blocks, path);
+	return path->length;
+}
+
+/* Takes atom packets whose path may be new, or in another place. Returns its length. */
+static __attribute__((noinline)) u64 take_path(struct fast *fast, u64 packets)
+{
+	struct path *path;
+	u64 start;
+
+	if (!packets)
+		return 0;
+	if (fast->block == BLOCK_UNLINKED && !find_place(fast))
+		arrive_or_lose(fast);
+	start = start_here(fast);
+	path = blocks_path_slot(fast->blocks, start, packets);
+	return is_path(path, start, packets) ? repeat(fast, path) :
+					       explore(fast, path, start, packets);
 }
 
 static inline u64 load64(const u8 *data)
@@ -256,18 +282,34 @@ static inline u64 load64(const u8 *data)
 	return le64toh(value);
 }
 
+/* An atom packet is a byte with its top two bits set. Returns how many lead, and those. */
+static inline size_t read_atoms(const u8 *data, u64 *packets)
+{
+	static const u64 masks[MOST_ATOM_PACKETS + 1] = {
+		0,	    0xff,	  0xffff,	  0xffffff,
+		0xffffffff, 0xffffffffff, 0xffffffffffff, 0xffffffffffffff,
+	};
+	u64 word = load64(data);
+	size_t count = (unsigned int)__builtin_ctzll((~word & 0xc0c0c0c0c0c0c0) | BIT(63)) / 8;
+
+	*packets = word & masks[count];
+	return count;
+}
+
 /* The same as packet_scan() for an A64 address with no context. Returns its size, or 0. */
 static inline size_t read_address(u64 *history, const u8 *data)
 {
 	u64 bytes = load64(data + 1), low = (bytes & 0x7f) << 2;
-	u64 two_bytes = bytes >> 7 & 1, mask;
 
-	switch (data[0]) {
-	case HEADER_ADDRESS_SHORT:
-		mask = 0x1ff | 0x1fe00 * two_bytes;
-		history_push(history,
-			     (history[0] & ~mask) | ((low | (bytes & 0xff00) << 1) & mask));
+	if (likely(data[0] == HEADER_ADDRESS_SHORT)) {
+		static const u64 masks[] = { 0x1ff, 0x1ffff };
+		size_t two_bytes = data[1] >> 7;
+		u64 changes = history[0] ^ (low | (bytes & 0xff00) << 1);
+
+		history_push(history, history[0] ^ (changes & masks[two_bytes]));
 		return 2 + two_bytes;
+	}
+	switch (data[0]) {
 	case HEADER_ADDRESS_32:
 		history_push(history, (history[0] & ~0xffffffffULL) | (bytes & 0xffff0000) |
 					      (bytes & 0x7f00) << 1 | low);
@@ -288,21 +330,17 @@ size_t fast_run(struct fast *fast, struct scanner *scanner, const u8 *data, size
 	/* Each turn reads a word of atom packets, and then an address. */
 	const size_t margin = sizeof(u64) + 1 + sizeof(u64);
 	const u8 *at = data, *end = data + (size > margin ? size - margin : 0);
-	u64 instructions = 0, all_atoms = 0;
+	u64 instructions = 0, start = ~(u64)BLOCK_UNLINKED;
 
 	while (at < end) {
-		/* An atom packet is a byte with its top two bits set. Keep those before any other. */
-		u64 word = load64(at), others = ~(word & word << 1) & 0x8080808080808080;
-		u64 packets = word & (((others & -others) >> 7) - 1);
+		struct path *path;
 		size_t length;
+		u64 packets;
 
-		if (likely(packets)) {
-			struct progress progress = take_path(fast, packets);
-
-			instructions += progress.instructions;
-			all_atoms += progress.atoms;
-		}
-		at += others ? __builtin_ctzll(others) / 8 : 8;
+		at += read_atoms(at, &packets);
+		path = blocks_path_slot(fast->blocks, start, packets);
+		instructions += likely(is_path(path, start, packets)) ? repeat(fast, path) :
+									take_path(fast, packets);
 
 		length = read_address(scanner->history, at);
 		if (likely(length))
@@ -310,9 +348,9 @@ size_t fast_run(struct fast *fast, struct scanner *scanner, const u8 *data, size
 		else if (*at < FIRST_ATOM_HEADER)
 			break;
 		at += length;
+		start = start_here(fast);
 	}
 	locator_credit(fast->locator, instructions);
-	fast->locator->tally->profile->totals.value[TOTAL_ATOMS] += all_atoms;
 	return at - data;
 }
 

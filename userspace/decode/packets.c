@@ -7,20 +7,19 @@
 
 const u8 sync_packet[12] = { [11] = 0x80 };
 
-#define AT(header) [(header)-FIRST_ATOM_HEADER]
 /* Format 6: a run of taken branches, and one more that is taken unless bit 5 is set. */
-#define RUN(n)                                               \
-	AT(0xc0 + (n)) = { (1U << ((n) + 4)) - 1, (n) + 4 }, \
-		  AT(0xe0 + (n)) = { (1U << ((n) + 3)) - 1, (n) + 4 }
+#define RUN(n)                                             \
+	[0xc0 + (n)] = { (1U << ((n) + 4)) - 1, (n) + 4 }, \
+		[0xe0 + (n)] = { (1U << ((n) + 3)) - 1, (n) + 4 }
 
 /* clang-format off */
-const struct atoms atoms_of_header[0x100 - FIRST_ATOM_HEADER] = {
-	AT(0xf6) = { 0, 1 }, { 1, 1 },
-	AT(0xd8) = { 0, 2 }, { 1, 2 }, { 2, 2 }, { 3, 2 },
-	AT(0xf8) = { 0, 3 }, { 1, 3 }, { 2, 3 }, { 3, 3 }, { 4, 3 }, { 5, 3 }, { 6, 3 }, { 7, 3 },
-	AT(0xdc) = { 0xe, 4 }, { 0x0, 4 }, { 0xa, 4 }, { 0x5, 4 },
-	AT(0xd5) = { 0x00, 5 }, { 0x0a, 5 }, { 0x15, 5 },
-	AT(0xf5) = { 0x1e, 5 },
+static const struct atoms atoms_of_header[0x100] = {
+	[0xf6] = { 0, 1 }, { 1, 1 },
+	[0xd8] = { 0, 2 }, { 1, 2 }, { 2, 2 }, { 3, 2 },
+	[0xf8] = { 0, 3 }, { 1, 3 }, { 2, 3 }, { 3, 3 }, { 4, 3 }, { 5, 3 }, { 6, 3 }, { 7, 3 },
+	[0xdc] = { 0xe, 4 }, { 0x0, 4 }, { 0xa, 4 }, { 0x5, 4 },
+	[0xd5] = { 0x00, 5 }, { 0x0a, 5 }, { 0x15, 5 },
+	[0xf5] = { 0x1e, 5 },
 	RUN(0), RUN(1), RUN(2), RUN(3), RUN(4), RUN(5), RUN(6), RUN(7), RUN(8), RUN(9), RUN(10),
 	RUN(11), RUN(12), RUN(13), RUN(14), RUN(15), RUN(16), RUN(17), RUN(18), RUN(19), RUN(20),
 };
@@ -347,7 +346,7 @@ static enum packet_kind read_packet(struct reader *reader, u8 header)
 	case 0xb0 ... 0xb9:
 		return read_source_address(reader, header);
 	case FIRST_ATOM_HEADER ... 0xff:
-		reader->packet.atoms = atoms_of_header[header - FIRST_ATOM_HEADER];
+		reader->packet.atoms = atoms_of_header[header];
 		return PACKET_ATOMS;
 	default:
 		return read_address(reader, header) ? PACKET_ADDRESS : PACKET_BAD;
@@ -369,4 +368,32 @@ struct packet packet_scan(const struct dialect *dialect, struct scanner *scanner
 		return (struct packet){ .kind = PACKET_BAD, .size = 1 };
 	*scanner = reader.state;
 	return reader.packet;
+}
+
+static __always_inline struct atoms join(u64 packets)
+{
+	struct atoms all = {};
+
+	/* Most are not there, but a branch to find that out would cost more than all of this. */
+#pragma GCC unroll 8
+	for (int i = MOST_ATOM_PACKETS - 1; i >= 0; i--) {
+		const struct atoms *one = &atoms_of_header[(u8)(packets >> 8 * i)];
+
+		all.bits = all.bits << one->count | one->bits;
+		all.count += one->count;
+	}
+	return all;
+}
+
+struct atoms atoms_join(u64 *packets)
+{
+	struct atoms all = join(*packets);
+
+	if (likely(all.count <= MOST_ATOMS)) {
+		*packets = 0;
+		return all;
+	}
+	all = join((u16)*packets);
+	*packets >>= 16;
+	return all;
 }

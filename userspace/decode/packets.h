@@ -24,11 +24,13 @@ extern const u8 sync_packet[12];
 
 /* The outcomes, oldest in the lowest bit and 1 for taken. */
 struct atoms {
-	u32 bits : 24;
-	u32 count : 8;
+	u64 bits;
+	unsigned int count;
 };
 
-extern const struct atoms atoms_of_header[0x100 - FIRST_ATOM_HEADER];
+/* What atoms_join() takes, and what it gives. A packet has up to 24 atoms. */
+#define MOST_ATOM_PACKETS 7
+#define MOST_ATOMS 56
 
 /* What a trace unit's registers say about its packets. */
 struct dialect {
@@ -86,6 +88,9 @@ bool dialect_of(const struct source *source, struct dialect *dialect);
 /* Leaves @scanner alone if the packet is incomplete or bad. */
 struct packet packet_scan(const struct dialect *dialect, struct scanner *scanner, const u8 *data,
 			  size_t size);
+
+/* Takes as many atom packets as it can, lowest byte first. A byte of 0 is no packet. */
+struct atoms atoms_join(u64 *packets);
 
 static inline void history_push(u64 *history, u64 address)
 {

@@ -140,7 +140,7 @@ static struct profile *decode_case(struct random_run *run,
 	g_autofree char *path = NULL;
 	struct profile *profile;
 
-	for (const u32 *word = run->code[0]; word[0] != 0xd503201f || word[1] != word[0]; word++)
+	for (const u32 *word = run->code[0]; word[0] != NOP || word[1] != word[0]; word++)
 		start += 4;
 	g_byte_array_set_size(run->encoder.bytes, 0);
 	encode_sync(&run->encoder);
@@ -223,11 +223,56 @@ static void test_what_cannot_be_followed_is_counted(void **state)
 	}
 }
 
+/* Makes a snapshot with @code at 0x1000 and the packets of @e, which it clears. */
+static char *save_snapshot(struct encoder *e, const u32 *code, size_t size)
+{
+	char *dir = scratch_dir();
+	g_autofree char *packets = g_build_filename(dir, "packets", NULL);
+	g_autofree char *dump = g_build_filename(dir, "code", NULL);
+
+	assert_true(g_file_set_contents(packets, (char *)e->bytes->data, e->bytes->len, NULL));
+	assert_true(g_file_set_contents(dump, (const char *)code, size, NULL));
+	shell_ok("cp tools/testing/unit/fixtures/ete-snapshot/* %s", dir);
+	encoder_clear(e);
+	return dir;
+}
+
+/* The fast path keeps a run of packets with its length and its count, in 16 bits each. */
+static void test_long_and_frequent_runs_are_counted_exactly(void **state)
+{
+	enum { NR_RETURNS = 200000, NR_PACKETS = 100, LOOP = 1000 };
+	g_autoptr(GRand) rand = g_rand_new_with_seed(0);
+	g_autofree char *dir = NULL;
+	g_autofree char *expected = g_strdup_printf("%d\n", NR_PACKETS * 24 * LOOP + NR_RETURNS);
+	u32 code[1 + LOOP] = { RET };
+	struct encoder e;
+
+	for (int i = 1; i < LOOP; i++)
+		code[i] = NOP;
+	code[LOOP] = 0x14000000 | ((1 - LOOP) & 0x3ffffff); /* b, to the first NOP */
+	encoder_init(&e, rand);
+	encode_sync(&e);
+	encode_context(&e, 0x1004, 1, true);
+	for (int i = 0; i < NR_PACKETS; i++)
+		encode_bytes(&e, 0xd4); /* 24 taken branches */
+	for (int i = 0; i < NR_RETURNS; i++) {
+		encode_address(&e, 0x1000);
+		encode_bytes(&e, 0xf7);
+	}
+	dir = save_snapshot(&e, code, sizeof(code));
+
+	profile_free(decode_twice(dir));
+	assert_prints(expected, SUMMARY "--json %s | jq .instructions", dir);
+	assert_prints(expected,
+		      QUERY "--csv %s 'SELECT instructions FROM threads' | tail -n 1 | tr -d '\\r'",
+		      dir);
+}
+
 /* Only in a snapshot is there code to read before any context says whose it is. */
 static void test_early_source_address_costs_nothing_more(void **state)
 {
-	g_autofree char *dir = scratch_dir(), *path = g_build_filename(dir, "packets", NULL);
 	g_autoptr(GRand) rand = g_rand_new_with_seed(0);
+	g_autofree char *dir = NULL;
 	struct encoder e;
 
 	encoder_init(&e, rand);
@@ -235,11 +280,7 @@ static void test_early_source_address_costs_nothing_more(void **state)
 	encode_source_address(&e, 0x1000);
 	encode_context(&e, 0x1000, 1, true);
 	encode_bytes(&e, 0xf7);
-	assert_true(g_file_set_contents(path, (char *)e.bytes->data, e.bytes->len, NULL));
-	encoder_clear(&e);
-	shell_ok("cp tools/testing/unit/fixtures/ete-snapshot/* %s && "
-		 "printf '\\300\\003\\137\\326' > %s/ret",
-		 dir, dir);
+	dir = save_snapshot(&e, &(u32){ RET }, sizeof(u32));
 
 	/* OpenCSD would decode it by an instruction set that it has not initialised. */
 	assert_prints("[1,0]\n",
@@ -322,6 +363,7 @@ int main(void)
 		cmocka_unit_test(test_gaps_invent_nothing),
 		cmocka_unit_test(test_corruption_is_taken_alike),
 		cmocka_unit_test(test_what_cannot_be_followed_is_counted),
+		cmocka_unit_test(test_long_and_frequent_runs_are_counted_exactly),
 		cmocka_unit_test(test_early_source_address_costs_nothing_more),
 		cmocka_unit_test(test_mispredicting_no_atom_is_a_bad_packet),
 		cmocka_unit_test(test_public_snapshots),

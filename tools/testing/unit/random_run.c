@@ -11,10 +11,8 @@
 #define LINK_ADDRESS 0x400100
 #define NARROW 2 /* the number of the 32-bit binary, and of its thread */
 
-#define NOP 0xd503201f
 #define ISB 0xd5033fdf
 #define WFI 0xd503207f
-#define RET 0xd65f03c0
 #define A32_NOP 0xe320f000
 #define A32_BRANCH_BACK_TWO 0xeafffffc
 

@@ -10,6 +10,9 @@
 #include "encoder.h"
 #include "profile/profile.h"
 
+#define NOP 0xd503201f
+#define RET 0xd65f03c0
+
 #define RUN_BINARIES 3
 #define RUN_INSTRUCTIONS 300
 
