@@ -15,6 +15,11 @@
 #define FSYNC_SIZE 4
 #define BARRIER_FSYNCS 4
 
+/* Each of four flags, moved to bit 0 of an even byte. */
+#define SPREAD(flags) ((flags) * (BIT(0) | BIT(15) | BIT(30) | BIT(45)) & EVEN_BYTES_BIT_0)
+#define SPREAD_4(flags) SPREAD(flags), SPREAD((flags) + 1), SPREAD((flags) + 2), SPREAD((flags) + 3)
+static const u64 spread_flags[] = { SPREAD_4(0), SPREAD_4(4), SPREAD_4(8), SPREAD_4(12) };
+
 #define ID_NOT_SEEN NR_TRACE_IDS
 #define LANE_SIZE (64 << 10)
 
@@ -110,60 +115,66 @@ void deformatter_begin(struct deformatter *d, const struct chunk *model,
 	select_lane(d, ID_NOT_SEEN);
 }
 
-/* Moves each of four flags to bit 0 of an even byte. */
-static u64 spread_flags(u64 flags)
+/* Copies @frame with bit 0 of each even byte restored, as if all were data. */
+static void restore(u8 *out, const u8 *frame)
 {
-	return (flags * (BIT(0) | BIT(15) | BIT(30) | BIT(45))) & EVEN_BYTES_BIT_0;
+	u64 halves[2];
+
+	memcpy(halves, frame, FRAME_SIZE);
+	halves[0] |= htole64(spread_flags[frame[FRAME_DATA] & 0xf]);
+	halves[1] |= htole64(spread_flags[frame[FRAME_DATA] >> 4]);
+	memcpy(out, halves, FRAME_SIZE);
 }
 
-/* Takes frames for as long as none changes the ID, which is nearly all of them. */
-static size_t take_plain_frames(struct lane *lane, const u8 *data, size_t nr_frames)
+/* Takes frames for as long as none has an ID. Returns their size. */
+static size_t take_plain_frames(struct lane *lane, const u8 *data, size_t size)
 {
+	size_t most = MIN(size, LANE_SIZE - lane->size) / FRAME_SIZE * FRAME_SIZE, at;
 	u8 *out = lane->data + lane->size;
-	size_t taken;
 
-	nr_frames = MIN(nr_frames, (LANE_SIZE - lane->size) / FRAME_DATA);
-	for (taken = 0; taken < nr_frames; taken++, data += FRAME_SIZE, out += FRAME_DATA) {
-		u64 low, high;
+	for (at = 0; at < most; at += FRAME_SIZE, out += FRAME_DATA) {
+		u64 halves[2];
 
-		memcpy(&low, data, sizeof(low));
-		memcpy(&high, data + sizeof(low), sizeof(high));
-		if ((low | high) & htole64(EVEN_BYTES_BIT_0))
+		memcpy(halves, data + at, FRAME_SIZE);
+		if ((halves[0] | halves[1]) & htole64(EVEN_BYTES_BIT_0))
 			break;
-		low |= htole64(spread_flags(data[FRAME_DATA] & 0xf));
-		high |= htole64(spread_flags(data[FRAME_DATA] >> 4));
-		memcpy(out, &low, sizeof(low));
-		memcpy(out + sizeof(low), &high, sizeof(high));
+		restore(out, data + at);
 	}
-	lane->size += taken * FRAME_DATA;
-	return taken;
+	lane->size = out - lane->data;
+	return at;
+}
+
+/* It copies a whole frame, which is quicker than any part of one. */
+static int append(struct deformatter *d, const u8 *data, size_t size)
+{
+	struct lane *lane = &d->lanes[d->id];
+
+	memcpy(lane->data + lane->size, data, FRAME_SIZE);
+	lane->size += size;
+	return lane->size >= LANE_SIZE ? flush_lane(d, d->id) : 0;
 }
 
 static int take_frame(struct deformatter *d, const u8 *frame)
 {
-	struct lane *lane = &d->lanes[d->id];
-	int err = 0;
+	u8 bytes[2 * FRAME_SIZE] = {};
+	size_t from = 0;
 
-	for (int i = 0; i < FRAME_DATA && !err; i += 2) {
-		bool flag = frame[FRAME_DATA] & BIT(i / 2), has_odd = i + 1 < FRAME_DATA;
+	restore(bytes, frame);
+	for (size_t i = 0; i < FRAME_DATA; i += 2) {
+		bool lags;
+		int err;
 
-		if (!(frame[i] & 1)) {
-			lane->data[lane->size++] = frame[i] | flag;
-		} else {
-			if (flag && has_odd) {
-				lane->data[lane->size++] = frame[i + 1];
-				has_odd = false;
-			}
-			if (lane->size >= LANE_SIZE)
-				err = flush_lane(d, d->id);
-			lane = select_lane(d, frame[i] >> 1);
-		}
-		if (has_odd)
-			lane->data[lane->size++] = frame[i + 1];
-		if (!err && lane->size >= LANE_SIZE)
-			err = flush_lane(d, d->id);
+		if (!(frame[i] & 1))
+			continue;
+		lags = frame[FRAME_DATA] & BIT(i / 2) && i + 1 < FRAME_DATA;
+		bytes[i] = bytes[i + 1];
+		err = append(d, bytes + from, i + lags - from);
+		if (err)
+			return err;
+		select_lane(d, frame[i] >> 1);
+		from = i + 1 + lags;
 	}
-	return err;
+	return append(d, bytes + from, FRAME_DATA - from);
 }
 
 /* Returns how many bytes it took, which leaves less than a frame. */
@@ -186,10 +197,10 @@ static ssize_t take(struct deformatter *d, const u8 *data, size_t size)
 		if (size - at < FRAME_SIZE)
 			break;
 		d->nr_fsyncs = 0;
-		plain = take_plain_frames(&d->lanes[d->id], data + at, (size - at) / FRAME_SIZE);
+		plain = take_plain_frames(&d->lanes[d->id], data + at, size - at);
 		if (!plain)
 			err = take_frame(d, data + at);
-		at += MAX(plain, 1) * FRAME_SIZE;
+		at += plain ?: FRAME_SIZE;
 	}
 	return err ?: (ssize_t)at;
 }
