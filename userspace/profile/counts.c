@@ -8,18 +8,30 @@ static size_t capacity(const struct counts *counts)
 	return BIT(counts->index_bits) / 2;
 }
 
-static inline u32 *find_slot(const struct counts *counts, u64 from, u64 to)
+/* Where an entry is in the index, or would go. */
+struct spot {
+	u32 *slot;
+	u32 tag;
+};
+
+/* The bits of a slot that a position leaves free hold more of the hash, which spares most looks. */
+static inline struct count *find(const struct counts *counts, u64 from, u64 to, struct spot *spot)
 {
+	size_t mask = BIT(counts->index_bits) - 1;
 	u64 hash = from * 0x9e3779b97f4a7c15ULL;
-	size_t i = (hash ^ hash >> 32 ^ to) * 0xd6e8feb86659fd93ULL >> (64 - counts->index_bits);
 
-	for (; counts->index[i]; i = (i + 1) & (BIT(counts->index_bits) - 1)) {
-		const struct count *entry = &counts->entries[counts->index[i] - 1];
+	hash = (hash ^ hash >> 32 ^ to) * 0xd6e8feb86659fd93ULL;
+	spot->tag = hash >> 16 << counts->index_bits;
+	for (size_t i = hash >> (64 - counts->index_bits);; i = (i + 1) & mask) {
+		u32 position = (counts->index[i] ^ spot->tag) - 1;
 
-		if (entry->from == from && entry->to == to)
-			break;
+		spot->slot = &counts->index[i];
+		if (!*spot->slot)
+			return NULL;
+		if (position < mask && counts->entries[position].from == from &&
+		    counts->entries[position].to == to)
+			return &counts->entries[position];
 	}
-	return &counts->index[i];
 }
 
 void counts_reserve(struct counts *counts, size_t more)
@@ -30,34 +42,37 @@ void counts_reserve(struct counts *counts, size_t more)
 	counts->entries = g_renew(struct count, counts->entries, capacity(counts));
 	g_free(counts->index);
 	counts->index = g_new0(u32, BIT(counts->index_bits));
-	for (size_t i = 0; i < counts->len; i++)
-		*find_slot(counts, counts->entries[i].from, counts->entries[i].to) = i + 1;
+	for (size_t i = 0; i < counts->len; i++) {
+		struct spot spot;
+
+		find(counts, counts->entries[i].from, counts->entries[i].to, &spot);
+		*spot.slot = spot.tag | (i + 1);
+	}
 }
 
 void counts_add(struct counts *counts, u64 from, u64 to, u64 count)
 {
 	struct count *entry;
-	u32 *slot;
+	struct spot spot;
 
 	if (!count)
 		return;
 	if (counts->len == capacity(counts))
 		counts_reserve(counts, 1);
-	slot = find_slot(counts, from, to);
-	if (*slot) {
-		entry = &counts->entries[*slot - 1];
+	entry = find(counts, from, to, &spot);
+	if (entry) {
 		entry->count = add_saturating(entry->count, count);
 		return;
 	}
 	counts->entries[counts->len] = (struct count){ from, to, count };
-	*slot = ++counts->len;
+	*spot.slot = spot.tag | ++counts->len;
 }
 
 u64 counts_get(const struct counts *counts, u64 from, u64 to)
 {
-	u32 slot = counts->len ? *find_slot(counts, from, to) : 0;
+	const struct count *entry = counts->len ? find(counts, from, to, &(struct spot){}) : NULL;
 
-	return slot ? counts->entries[slot - 1].count : 0;
+	return entry ? entry->count : 0;
 }
 
 u64 counts_sum(const struct counts *counts)

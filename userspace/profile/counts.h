@@ -14,7 +14,7 @@ struct count {
 struct counts {
 	struct count *entries; /* in the order of their first counts */
 	size_t len;
-	u32 *index; /* open addressing: 0, or 1 more than an entry's position */
+	u32 *index; /* open addressing: 0, or a tag above 1 more than an entry's position */
 	unsigned int index_bits;
 };
 
