@@ -10,7 +10,7 @@
 
 #include "decode/load.h"
 
-#define ROUNDS 9
+#define ROUNDS 25
 
 struct peer {
 	struct images *images;
