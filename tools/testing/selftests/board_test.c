@@ -54,7 +54,8 @@ TEST(kernel_is_traced_in_the_packets_of_real_hardware)
 	if (has_debug_kernel())
 		SKIP(return,
 			   "perf is too slow, under emulation, for the trace of a kernel with KASAN");
-	branches = perf_trace_known(0, "-e cs_etm// --per-thread");
+	/* Without context IDs, a newer perf takes all that runs at EL1 for a guest's kernel. */
+	branches = perf_trace_known(0, "-e cs_etm/contextid/ --per-thread");
 	expect_known_counts(branches);
 	EXPECT_EQ(arrivals(branches, "__arm64_sys_getpid"), KNOWN_SYSCALL);
 	EXPECT_EQ(arrivals(branches, "do_emulate_mrs"), KNOWN_TRAP);
