@@ -1,5 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
 
+ifeq ($(shell expr $(VERSION) \* 100 + $(PATCHLEVEL) \< 612),1)
+$(error profcollect needs Linux 6.12 or later, and this is $(VERSION).$(PATCHLEVEL))
+endif
+
 obj-m := profcollect.o
 
 profcollect-y := $(addprefix kmod/,build_id.o files.o filter.o hold.o knobs.o main.o netlink.o \

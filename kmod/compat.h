@@ -8,10 +8,6 @@
 #include <linux/types.h>
 #include <linux/version.h>
 
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 12, 0)
-#error "profcollect needs Linux 6.12 or later"
-#endif
-
 #ifdef CONFIG_PREEMPT_RT
 #error "profcollect allocates memory in tracepoints, which PREEMPT_RT forbids"
 #endif
