@@ -208,6 +208,7 @@ static void deliver(const struct samples *samples, const struct profcollect_samp
 {
 	size_t nr_kernel = le16toh(entry->nr_kernel), nr_user = le16toh(entry->nr_user);
 	u64 addresses[2 * PROFCOLLECT_STACK_MAX];
+	g_autofree char *bracketed = NULL;
 	u32 flags = le32toh(entry->flags);
 	struct sample sample = {
 		.time = le64toh(entry->time),
@@ -224,8 +225,12 @@ static void deliver(const struct samples *samples, const struct profcollect_samp
 		addresses[i] = le64toh(entry->stack[i]);
 	sample.thread.comm = name_at(samples->threads, sample.thread.tid, sample.time);
 	sample.process = name_at(samples->processes, sample.thread.pid, sample.time);
-	if (!sample.process[0])
+	if (!sample.process[0]) {
 		sample.process = name_at(samples->threads, sample.thread.pid, sample.time);
+		/* A kernel thread, as ps shows it. Bare, "kworker/0:1" would pass for a path. */
+		if (sample.process[0] && !nr_user)
+			sample.process = bracketed = g_strconcat("[", sample.process, "]", NULL);
+	}
 	fn(context, &sample);
 }
 

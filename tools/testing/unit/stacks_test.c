@@ -160,6 +160,17 @@ static const char *decoded(const char *in, const char *file, const char *then)
 			file, then);
 }
 
+static void test_kernel_threads_keep_their_whole_names(void **state)
+{
+	static const char *const names[] = { "kworker*", "kworker/u9:0", "[kworker/u9:0]" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		assert_prints("kworker_u9_0.71.pb.gz\n",
+			      "$PROFCOLLECTCTL profile -i tools/testing/unit/fixtures/samples-v1.etmtrace "
+			      "-n '%s' -o %s/kernel%zu | sed -n 's|^pprof:.*/||p'",
+			      names[i], dir, i);
+}
+
 static void test_perfetto_has_the_samples(void **state)
 {
 	/* Follows the IDs as Perfetto does: each must have been defined by the time it is used. */
@@ -220,6 +231,7 @@ int main(void)
 		cmocka_unit_test(test_a_stored_profile_keeps_the_stacks),
 		cmocka_unit_test(test_symbols_can_come_later),
 		cmocka_unit_test(test_choosing_processes),
+		cmocka_unit_test(test_kernel_threads_keep_their_whole_names),
 		cmocka_unit_test(test_perfetto_has_the_samples),
 		cmocka_unit_test(test_perfetto_has_windows_and_losses),
 		cmocka_unit_test(test_flame_graph_in_chromium),
