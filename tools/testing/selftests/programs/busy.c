@@ -37,13 +37,16 @@ static noinline void minor(int unit)
 
 static noinline void split(long ms)
 {
-	while (clock() < ms * (CLOCKS_PER_SEC / 1000)) {
+	/* Under emulation, getting here can take longer than the work that is asked for. */
+	clock_t end = clock() + ms * (CLOCKS_PER_SEC / 1000);
+
+	do {
 		/* Turns of one length can fall into step with the sampling timer. */
 		int unit = 2000 + rand() % 32000;
 
 		major(unit);
 		minor(unit);
-	}
+	} while (clock() < end);
 }
 
 static noinline void descend(int depth, long ms)
