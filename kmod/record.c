@@ -22,7 +22,7 @@ static struct {
 	size_t batch_size;
 	u8 batch[PC_BODY_MAX];
 	u8 compressed[PC_BODY_MAX];
-} * writer;
+} *writer;
 
 static struct profcollect_record header_for(enum profcollect_record_type type, size_t size)
 {

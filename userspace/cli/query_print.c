@@ -146,7 +146,7 @@ static int print_json(sqlite3_stmt *statement, int len, int code)
 
 int query_print(sqlite3 *db, const char *sql, enum row_style style)
 {
-	static int (*const printers[NR_ROW_STYLES])(sqlite3_stmt * statement, int len, int code) = {
+	static int (*const printers[NR_ROW_STYLES])(sqlite3_stmt *statement, int len, int code) = {
 		[STYLE_TABLE] = print_table,
 		[STYLE_CSV] = print_csv,
 		[STYLE_JSON] = print_json,

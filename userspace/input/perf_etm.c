@@ -10,10 +10,10 @@
 #define ETMV4_MAGIC 0x4040404040404040ULL
 #define ETE_MAGIC 0x5050505050505050ULL
 #define ETMV4_NR_REGISTERS 7
-#define DEVARCH_ID(devarch) ((devarch)&0xffff)
+#define DEVARCH_ID(devarch) ((devarch) & 0xffff)
 #define DEVARCH_ID_ETE 0x5a13
 
-#define HW_ID_TRACE_ID(id) ((id)&0xff)
+#define HW_ID_TRACE_ID(id) ((id) & 0xff)
 #define HW_ID_SINK(id) ((u32)((id) >> 8))
 #define HW_ID_MAJOR_VERSION(id) ((id) >> 60)
 

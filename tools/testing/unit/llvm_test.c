@@ -278,10 +278,11 @@ static void test_extremes(void **state)
 	profile_free(profile);
 }
 
-#define VARIANT(source, flags, app_flags)                                          \
-	{                                                                          \
-		.name = source " " flags " " app_flags, .test_func = test_variant, \
-		.initial_state = &(struct variant){ source, flags, app_flags },    \
+#define VARIANT(source, flags, app_flags)                                       \
+	{                                                                       \
+		.name = source " " flags " " app_flags,                         \
+		.test_func = test_variant,                                      \
+		.initial_state = &(struct variant){ source, flags, app_flags }, \
 	}
 #define PAGES_4K " -Wl,-z,max-page-size=4096"
 #define PAGES_64K " -Wl,-z,max-page-size=65536"

@@ -165,10 +165,11 @@ static void test_kernel_threads_keep_their_whole_names(void **state)
 	static const char *const names[] = { "kworker*", "kworker/u9:0", "[kworker/u9:0]" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
-		assert_prints("kworker_u9_0.71.pb.gz\n",
-			      "$PROFCOLLECTCTL profile -i tools/testing/unit/fixtures/samples-v1.etmtrace "
-			      "-n '%s' -o %s/kernel%zu | sed -n 's|^pprof:.*/||p'",
-			      names[i], dir, i);
+		assert_prints(
+			"kworker_u9_0.71.pb.gz\n",
+			"$PROFCOLLECTCTL profile -i tools/testing/unit/fixtures/samples-v1.etmtrace "
+			"-n '%s' -o %s/kernel%zu | sed -n 's|^pprof:.*/||p'",
+			names[i], dir, i);
 }
 
 static void test_perfetto_has_the_samples(void **state)

@@ -15,7 +15,7 @@
 #define MAX_INPUTS 4
 
 #define BIT(n) (1u << (n))
-#define container_of(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
+#define container_of(pointer, type, member) ((type *)((char *)(pointer) - offsetof(type, member)))
 
 #define AUTHSTATUS 0xfb8
 #define DEVARCH 0xfbc

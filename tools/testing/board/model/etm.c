@@ -34,7 +34,7 @@ enum {
 #define AUTHSTATUS_FORBIDDEN 0x88
 
 /* Resource 0 is always false. The others are not modelled, and are always true. */
-#define EVENT_IS_TRUE(reg) (((reg)&0xff) != 0)
+#define EVENT_IS_TRUE(reg) (((reg) & 0xff) != 0)
 
 #define FIFO_THRESHOLD 48
 #define ATOMS_PER_OVERFLOW 5000

@@ -39,7 +39,7 @@ enum {
 /* An entry of a scatter-gather table is a page number and a type. */
 #define PAGE_SIZE 4096
 #define ENTRY_ADDRESS(entry) ((uint64_t)((entry) >> 4) * PAGE_SIZE)
-#define ENTRY_TYPE(entry) ((entry)&3)
+#define ENTRY_TYPE(entry) ((entry) & 3)
 enum { ENTRY_LAST = 1, ENTRY_NORMAL, ENTRY_LINK };
 
 struct tmc {
