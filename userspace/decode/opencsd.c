@@ -9,7 +9,6 @@
 
 #include "decode/opencsd.h"
 
-#define VERSION_SAFE_MISPREDICT 0x010401
 #define FLUSH_SIZE 16384
 /* Far beyond any depth of speculation. */
 #define MOST_MARKS 4096
@@ -41,9 +40,10 @@ struct opencsd {
 	bool has_context;
 	bool is_64bit;
 	bool located; /* OpenCSD's address comes from the trace */
+	u64 address; /* that address, or 0 where we cannot tell it */
 	bool stack_is_right; /* it has seen every call since its return stack was emptied */
 	struct pending pending;
-	u64 plain_atoms; /* a bit for each late element, the last lowest: see would_crash() */
+	u64 plain_atoms; /* a bit for each late element, the last lowest: see is_unsafe() */
 };
 
 /* The library's lists of trees and decoders have no lock of their own. */
@@ -80,10 +80,12 @@ static void lose_at(struct opencsd *decoder, u64 address)
 	lose_track(decoder);
 }
 
-static void take_branch(struct opencsd *decoder, const struct code *code, u64 last, bool direct)
+static void take_branch(struct opencsd *decoder, struct place place, u64 last, bool direct)
 {
+	const struct code *code = place.code;
 	s64 distance;
 
+	decoder->address = 0;
 	if (!direct || !decoder->is_64bit) {
 		decoder->pending = (struct pending){ code, last, direct };
 		decoder->located = direct ||
@@ -91,6 +93,7 @@ static void take_branch(struct opencsd *decoder, const struct code *code, u64 la
 		return;
 	}
 	distance = a64_distance(code_word(code, last));
+	decoder->address = place.start + last + distance;
 	if (code_knows_target(code, distance))
 		tally_direct(decoder->locator->tally, code, last, last + distance, 1);
 	else
@@ -103,6 +106,7 @@ static void count_range(struct opencsd *decoder, struct place place,
 	tally_range(decoder->locator->tally, place.code, kind, range->st_addr - place.start,
 		    range->en_addr - range->last_instr_sz - place.start, range->num_instr_range, 1);
 	locator_credit(decoder->locator, range->num_instr_range);
+	decoder->address = range->en_addr;
 }
 
 static void take_whole_range(struct opencsd *decoder, struct place place,
@@ -119,8 +123,8 @@ static void take_whole_range(struct opencsd *decoder, struct place place,
 	}
 	count_range(decoder, place, range, taken ? COUNT_TAKEN : COUNT_NOT_TAKEN);
 	if (taken)
-		take_branch(decoder, place.code,
-			    range->en_addr - range->last_instr_sz - place.start, direct);
+		take_branch(decoder, place, range->en_addr - range->last_instr_sz - place.start,
+			    direct);
 }
 
 static void take_range(struct opencsd *decoder, const ocsd_generic_trace_elem *range,
@@ -170,6 +174,9 @@ static void take_interrupted(struct opencsd *decoder, const ocsd_generic_trace_e
 
 	if (is_last && element->excep_ret_addr_br_tgt)
 		decoder->located = true;
+	else if (is_last && !decoder->dialect->speculates)
+		/* OpenCSD 1.5 gives no range for an exception that lies behind its address. */
+		start = MAX(start, decoder->address);
 	if (!decoder->located || !decoder->has_context)
 		goto out;
 	place = locator_find(decoder->locator, start, decoder->is_64bit);
@@ -237,8 +244,10 @@ static struct mark pass_marks(struct opencsd *decoder, u32 index)
 			lose_track(decoder);
 			take_thread(decoder, &mark);
 		}
-		if (mark.kind == PACKET_ADDRESS || mark.kind == PACKET_Q)
+		if (mark.kind == PACKET_ADDRESS || mark.kind == PACKET_Q) {
 			decoder->located = true;
+			decoder->address = mark.address;
+		}
 	}
 	return (struct mark){ .kind = PACKET_ATOMS };
 }
@@ -256,6 +265,10 @@ static ocsd_datapath_resp_t take_element(const void *context, ocsd_trc_index_t i
 		take_thread(decoder, &mark);
 		break;
 	case OCSD_GEN_TRC_ELEM_NO_SYNC:
+		/* OpenCSD 1.5 resets itself after some errors, and says so only here. */
+		if (element->unsync_eot_info == UNSYNC_BAD_PACKET)
+			tally_loss(decoder->locator->tally, LOSS_BAD_PACKETS);
+		__attribute__((fallthrough));
 	case OCSD_GEN_TRC_ELEM_TRACE_ON:
 		decoder->stack_is_right = true;
 		lose_track(decoder);
@@ -325,10 +338,11 @@ void opencsd_end(struct opencsd *decoder)
 }
 
 /*
- * To mispredict an atom, OpenCSD first erases the addresses that came after it, and old versions
- * then use a stale iterator. So note which elements are atoms that no address follows.
+ * To mispredict an atom, OpenCSD first erases the addresses that came after it. Before 1.4.1 it
+ * then uses a stale iterator, and if it finds no atom, 1.5 goes by a field that it never set. So
+ * note which elements are atoms that no address follows.
  */
-static bool would_crash(struct opencsd *decoder, const struct packet *packet, u8 header)
+static bool is_unsafe(struct opencsd *decoder, const struct packet *packet, u8 header)
 {
 	u64 plain = (decoder->plain_atoms + 1) * BIT(packet->atoms.count) - 1;
 
@@ -340,7 +354,7 @@ static bool would_crash(struct opencsd *decoder, const struct packet *packet, u8
 	else if (header == HEADER_TRANSACTION_START) /* which may or may not be an element */
 		plain = 0;
 	decoder->plain_atoms = plain;
-	return packet->mispredicts && !(plain & 1) && ocsd_get_version() < VERSION_SAFE_MISPREDICT;
+	return packet->mispredicts && !(plain & 1);
 }
 
 /* Makes up a packet for entry @i of the history. */
@@ -361,7 +375,7 @@ void opencsd_take(struct opencsd *decoder, const struct scanner *scanner,
 	struct mark mark = { decoder->index + decoder->input->len, packet->kind,
 			     scanner->history[0], scanner->has_tid, scanner->tid };
 
-	if (would_crash(decoder, packet, data[0])) {
+	if (is_unsafe(decoder, packet, data[0])) {
 		opencsd_flush(decoder);
 		tally_loss(decoder->locator->tally, LOSS_BAD_PACKETS);
 		lock_and_reset(decoder);
