@@ -5,6 +5,11 @@
 
 #include "input/branch_list.h"
 
+/* Older versions of libzip take an archive that has lost its end for no archive. */
+#ifndef ZIP_ER_TRUNCATED_ZIP
+#define ZIP_ER_TRUNCATED_ZIP ZIP_ER_NOZIP
+#endif
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(zip_t, zip_discard)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(zip_file_t, zip_fclose)
 
@@ -54,7 +59,7 @@ static int open_report(const char *path, zip_t **zip)
 		return 0;
 	zip_error_init_with_code(&error, code);
 	pr_err("%s: damaged report: %s", path,
-	       code == ZIP_ER_NOZIP ? "it is cut short" : zip_error_strerror(&error));
+	       code == ZIP_ER_TRUNCATED_ZIP ? "it is cut short" : zip_error_strerror(&error));
 	zip_error_fini(&error);
 	return -EBADMSG;
 }

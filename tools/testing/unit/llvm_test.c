@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The llvm output, against llvm-profgen's from the same counts, and in clang's hands. */
+#include <elfutils/version.h>
+
 #include "emulated.h"
 #include "symbols/functions.h"
 
@@ -236,8 +238,13 @@ static void test_advice(void **state)
 		bool fails;
 		const char *message;
 	} cases[] = {
+#if _ELFUTILS_PREREQ(0, 189)
+		{ "-gz=zstd -fuse-ld=lld-19 -fno-debug-info-for-profiling", false,
+		  "has no discriminators" },
+#else
 		{ "-gz=zstd -fuse-ld=lld-19", true,
 		  "run llvm-objcopy --decompress-debug-sections" },
+#endif
 		{ "-g0", true, "app has no debug information" },
 		{ "-fno-debug-info-for-profiling", false, "has no discriminators" },
 		{ "-fno-debug-info-for-profiling -gline-tables-only", false, "first line is not" },

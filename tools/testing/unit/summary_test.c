@@ -58,7 +58,7 @@ static void test_a_profile_keeps_the_totals(void **state)
 		"done && diff trace.json profile.json",
 		dir);
 	assert_json("[1,null]", dir, "profile", "[.profiles, .binaries[].agreement]");
-	assert_json("[2,1]", dir, "profile profile", "[.profiles, .binaries[].agreement]");
+	assert_json("[2,true]", dir, "profile profile", "[.profiles, .binaries[].agreement == 1]");
 }
 
 static void test_damage_shows(void **state)
