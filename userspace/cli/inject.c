@@ -327,14 +327,15 @@ static int inject(struct injection *job)
 /* Written as it is read, because it grows with the input. */
 static int list(const struct injection *job)
 {
-	FILE *out = strcmp(job->output, "-") ? fopen(job->output, "we") : stdout;
+	bool to_file = strcmp(job->output, "-");
+	FILE *out = to_file ? fopen(job->output, "we") : stdout;
 	int err = 0;
 
 	if (!out)
 		return fail_errno("%s", job->output);
 	for (guint i = 0; i < job->inputs->len; i++)
 		err = job->listing->write(inputs_at(job->inputs, i)->path, out) ?: err;
-	if (out != stdout && (ferror(out) | fclose(out)))
+	if (to_file && (ferror(out) | fclose(out)))
 		return fail_errno("%s", job->output);
 	return err;
 }

@@ -118,7 +118,8 @@ static int go_to_background(struct job *job)
 	pid_t child;
 	char started;
 
-	if (pipe2(ends, O_CLOEXEC) || (child = fork()) < 0)
+	child = pipe2(ends, O_CLOEXEC) ?: fork();
+	if (child < 0)
 		return fail_errno("cannot go to the background");
 	close(ends[!!child]);
 	if (child)

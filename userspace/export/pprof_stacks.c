@@ -134,10 +134,15 @@ static char *path_for(const char *dir, const struct site *process)
 	return g_strdup_printf("%s/%s.%" PRIu64 ".pb.gz", dir, stem, process->number);
 }
 
+static int compare_paths(const void *a, const void *b, void *unused)
+{
+	return strcmp(a, b);
+}
+
 /* Path -> the nodes that have samples. Two names may make one path. */
 static GTree *leaves_by_path(const struct stacks *stacks, const char *dir)
 {
-	GTree *files = g_tree_new_full((GCompareDataFunc)(void *)strcmp, NULL, g_free, NULL);
+	GTree *files = g_tree_new_full(compare_paths, NULL, g_free, NULL);
 	g_autofree u32 *processes = g_new(u32, stacks->nodes->len);
 
 	for (u32 node = STACKS_ROOT + 1; node < stacks->nodes->len; node++) {

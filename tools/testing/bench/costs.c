@@ -83,9 +83,13 @@ static __attribute__((noinline)) void work(int depth)
 
 	if (depth)
 		work(depth - 1);
-	for (int i = 0; !depth && i < WORK; i++)
-		if ((state = state * 1103515245 + 12345) >> 29 == 0)
+	for (int i = 0; !depth && i < WORK; i++) {
+		unsigned int next = state * 1103515245 + 12345;
+
+		state = next;
+		if (next >> 29 == 0)
 			state++;
+	}
 	state++;
 }
 

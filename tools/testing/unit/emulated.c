@@ -169,7 +169,7 @@ struct profile *emulated_profile(const char *dir)
 
 	shell_ok(EMULATOR " -d in_asm,exec,nochain,page,strace -D %s %s/app", path, dir);
 	log = fopen(path, "re");
-	assert_non_null(log);
+	g_assert(log);
 	remove(path);
 	replay.blocks = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
 	while (getline(&line, &size, log) > 0)

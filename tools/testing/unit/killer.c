@@ -24,6 +24,8 @@ static pid_t start(void (*fn)(const void *context), const void *context)
 	child = fork();
 	if (!child) {
 		null = open("/dev/null", O_WRONLY | O_CLOEXEC);
+		if (null < 0)
+			err(EXIT_FAILURE, "/dev/null");
 		dup2(null, STDOUT_FILENO);
 		dup2(null, STDERR_FILENO);
 		if (!ptrace(PTRACE_TRACEME, 0, 0, 0) && !raise(SIGSTOP))

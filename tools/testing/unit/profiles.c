@@ -62,7 +62,7 @@ void profile_store(struct profile *profile, const char *dir, const char *name)
 	g_autofree char *path = g_build_filename(dir, name, NULL);
 	FILE *out = fopen(path, "we");
 
-	assert_non_null(out);
+	g_assert(out);
 	branch_list_write(profile, out);
 	assert_int_equal(fclose(out), 0);
 	profile_free(profile);
