@@ -153,7 +153,7 @@ TEST_F(exact, counts)
 	for (size_t i = 0; i < ARRAY_SIZE(variant->known) && variant->known[i].file; i++)
 		expect_known(_metadata, &ours, &variant->known[i]);
 
-	perfs = tally_perf(variant->threaded ? "-a" : "", variant->for_perf ?: variant->command);
+	perfs = tally_perf(variant->threaded, variant->for_perf ?: variant->command);
 	EXPECT_EQ(0, tally_excess(&ours, &perfs, "profcollect"));
 	EXPECT_EQ(0, tally_excess(&perfs, &ours, "perf"));
 }

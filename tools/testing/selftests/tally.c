@@ -97,14 +97,18 @@ struct executed {
  * perf's own branch samples give an interrupt the place of the branch before it, so the branches
  * are taken from its list of each thread's instructions.
  */
-struct tally tally_perf(const char *options, const char *command)
+struct tally tally_perf(bool all_cpus, const char *command)
 {
 	g_autoptr(GHashTable) latest = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
 	const char *script;
 	struct tally tally = tally_new();
 
-	shell_ok("perf record -qBN --no-bpf-event -e cs_etm//u -m ,4M %s -o perf.data -- %s",
-		 options, command);
+	/*
+	 * The ETR driver stops a shared sink before its last user lets go. A CPU that joins in
+	 * between finds it stopped, and loses its trace. So use one CPU, or never let go.
+	 */
+	shell_ok("%s -qBN --no-bpf-event -e cs_etm//u -m ,4M -o perf.data -- %s",
+		 all_cpus ? "perf record -a" : "taskset -c 0 perf record", command);
 	script = shell_ok("perf script -i perf.data --itrace=i1i --symbols " FUNCTIONS
 			  " -F tid,ip,sym,symoff,dso");
 	for (char *line = strtok(g_strdup(script), "\n"); line; line = strtok(NULL, "\n")) {

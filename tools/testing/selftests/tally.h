@@ -15,8 +15,8 @@ struct tally {
 };
 
 struct tally tally_profile(const struct profile *profile);
-/* Records @command with perf, and has perf decode it. */
-struct tally tally_perf(const char *options, const char *command);
+/* Records @command with perf, on one CPU unless @all_cpus, and has perf decode it. */
+struct tally tally_perf(bool all_cpus, const char *command);
 
 /* How often the function's first instruction ran, and how many branches led there. */
 u64 tally_entries(const struct tally *tally, const char *file, const char *function);
