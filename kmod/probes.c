@@ -11,7 +11,7 @@ static void match(struct tracepoint *tracepoint, void *data)
 		probe->tracepoint = tracepoint;
 }
 
-static int attach(struct pc_probe *probe, void *data)
+static int attach(struct pc_probe *probe)
 {
 	if (!probe->tracepoint)
 		for_each_kernel_tracepoint(match, probe);
@@ -19,16 +19,16 @@ static int attach(struct pc_probe *probe, void *data)
 		pr_err_once("the kernel has no %s tracepoint\n", probe->name);
 		return -ENOENT;
 	}
-	return tracepoint_probe_register(probe->tracepoint, probe->function, data);
+	return tracepoint_probe_register(probe->tracepoint, probe->function, NULL);
 }
 
-int pc_probes_attach(struct pc_probe *probes, size_t count, void *data)
+int pc_probes_attach(struct pc_probe *probes, size_t count)
 {
 	for (size_t i = 0; i < count; i++) {
-		int err = attach(&probes[i], data);
+		int err = attach(&probes[i]);
 
 		if (err) {
-			pc_probes_detach(probes, i, data);
+			pc_probes_detach(probes, i);
 			tracepoint_synchronize_unregister();
 			return err;
 		}
@@ -36,8 +36,8 @@ int pc_probes_attach(struct pc_probe *probes, size_t count, void *data)
 	return 0;
 }
 
-void pc_probes_detach(struct pc_probe *probes, size_t count, void *data)
+void pc_probes_detach(struct pc_probe *probes, size_t count)
 {
 	while (count--)
-		tracepoint_probe_unregister(probes[count].tracepoint, probes[count].function, data);
+		tracepoint_probe_unregister(probes[count].tracepoint, probes[count].function, NULL);
 }

@@ -20,8 +20,8 @@ struct pc_probe {
 	}
 
 /* Attaches all of them, in order, or none. */
-int pc_probes_attach(struct pc_probe *probes, size_t count, void *data);
+int pc_probes_attach(struct pc_probe *probes, size_t count);
 /* They may still be running until tracepoint_synchronize_unregister(). */
-void pc_probes_detach(struct pc_probe *probes, size_t count, void *data);
+void pc_probes_detach(struct pc_probe *probes, size_t count);
 
 #endif /* KMOD_PROBES_H */

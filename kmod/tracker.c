@@ -7,6 +7,7 @@
 #include <linux/binfmts.h>
 #include <linux/file.h>
 #include <linux/mm.h>
+#include <linux/rculist.h>
 #include <linux/sched/mm.h>
 #include <linux/uaccess.h>
 #include <linux/vmalloc.h>
@@ -31,6 +32,7 @@ struct departure {
 };
 
 struct pc_tracker {
+	struct list_head link;
 	bool samples;
 	u64 since; /* nothing that it describes is older */
 	u64 watching; /* every task born from now on is seen */
@@ -43,6 +45,15 @@ struct pc_tracker {
 
 /* A grace period is too long for the worker to leave the sinks alone. */
 static struct workqueue_struct *reaper;
+
+/*
+ * There are two while a recording passes from one window to the next. They share the probes,
+ * because taking the older of two probes off a tracepoint waits for a grace period. Only the
+ * worker changes the list, and a tracker is freed only once no probe can be looking at it.
+ */
+static LIST_HEAD(trackers);
+
+#define for_each_tracker(tracker) list_for_each_entry_lockless(tracker, &trackers, link)
 
 static struct pc_file *executable_of(struct pc_tracker *tracker, struct mm_struct *mm)
 {
@@ -168,25 +179,34 @@ static bool is_owner(const struct mm_struct *mm)
 
 static void on_locked(void *data, MMAP_LOCK_ARGS, bool write, bool success)
 {
-	struct pc_tracker *tracker = data;
-	struct pc_space *space = success && is_owner(mm) ? bind_current(tracker) : NULL;
+	struct pc_tracker *tracker;
 
-	if (space)
-		pc_space_locked(&tracker->spaces, space, write);
+	if (!success || !is_owner(mm))
+		return;
+	for_each_tracker(tracker) {
+		struct pc_space *space = bind_current(tracker);
+
+		if (space)
+			pc_space_locked(&tracker->spaces, space, write);
+	}
 }
 
 static void on_unlocking(void *data, MMAP_LOCK_ARGS, bool write)
 {
-	struct pc_tracker *tracker = data;
-	struct pc_space *space = write && is_owner(mm) ? bind_current(tracker) : NULL;
+	struct pc_tracker *tracker;
 
-	if (space)
-		pc_space_changed(&tracker->spaces, space);
+	if (!write || !is_owner(mm))
+		return;
+	for_each_tracker(tracker) {
+		struct pc_space *space = bind_current(tracker);
+
+		if (space)
+			pc_space_changed(&tracker->spaces, space);
+	}
 }
 
-static void on_fork(void *data, struct task_struct *task, clone_flags_t flags)
+static void note_fork(struct pc_tracker *tracker, struct task_struct *task, clone_flags_t flags)
 {
-	struct pc_tracker *tracker = data;
 	struct binding binding = {
 		.task = task,
 		.mm = task->mm,
@@ -194,8 +214,6 @@ static void on_fork(void *data, struct task_struct *task, clone_flags_t flags)
 		.names_process = !(flags & CLONE_THREAD),
 	};
 
-	if (!has_user_memory(task) || !has_user_memory(current))
-		return;
 	if (flags & CLONE_VM)
 		binding.space = bind_current(tracker);
 	else
@@ -205,6 +223,16 @@ static void on_fork(void *data, struct task_struct *task, clone_flags_t flags)
 	note_binding(tracker, &binding);
 }
 
+static void on_fork(void *data, struct task_struct *task, clone_flags_t flags)
+{
+	struct pc_tracker *tracker;
+
+	if (!has_user_memory(task) || !has_user_memory(current))
+		return;
+	for_each_tracker(tracker)
+		note_fork(tracker, task, flags);
+}
+
 static struct departure *departure_of(struct pc_tracker *tracker, const struct task_struct *task)
 {
 	return &tracker->departures[hash_ptr(task, EXEC_BITS)];
@@ -212,14 +240,19 @@ static struct departure *departure_of(struct pc_tracker *tracker, const struct t
 
 static void before_exec(void *data, struct task_struct *task, struct linux_binprm *binprm)
 {
-	struct pc_tracker *tracker = data;
-	struct pc_space *space = has_user_memory(task) ? bind_current(tracker) : NULL;
+	struct pc_tracker *tracker;
 
-	if (!space)
+	if (!has_user_memory(task))
 		return;
-	pc_space_try_scan(&tracker->spaces, space);
-	*departure_of(tracker, task) =
-		(struct departure){ task, task->mm->start_code, task->mm->end_code };
+	for_each_tracker(tracker) {
+		struct pc_space *space = bind_current(tracker);
+
+		if (!space)
+			continue;
+		pc_space_try_scan(&tracker->spaces, space);
+		*departure_of(tracker, task) =
+			(struct departure){ task, task->mm->start_code, task->mm->end_code };
+	}
 }
 
 /* Trace has no time in it, so only a cut tells apart two programs at one address in one thread. */
@@ -231,10 +264,9 @@ static bool needs_cut(struct pc_tracker *tracker, const struct linux_binprm *bin
 	       current->mm->start_code < old.end && pc_filter_accepts_file(binprm->file);
 }
 
-static void after_exec(void *data, struct task_struct *task, pid_t old_tid,
-		       struct linux_binprm *binprm)
+static void note_exec(struct pc_tracker *tracker, struct task_struct *task,
+		      const struct linux_binprm *binprm)
 {
-	struct pc_tracker *tracker = data;
 	struct binding binding = {
 		.task = task,
 		.mm = task->mm,
@@ -253,34 +285,49 @@ static void after_exec(void *data, struct task_struct *task, pid_t old_tid,
 	note_binding(tracker, &binding);
 }
 
+static void after_exec(void *data, struct task_struct *task, pid_t old_tid,
+		       struct linux_binprm *binprm)
+{
+	struct pc_tracker *tracker;
+
+	for_each_tracker(tracker)
+		note_exec(tracker, task, binprm);
+}
+
 /* Runs under task_lock(). Only a thread of the same process can rename a task. */
 static void on_rename(void *data, struct task_struct *task, const char *comm)
 {
-	struct pc_tracker *tracker = data;
+	struct pc_tracker *tracker;
 
 	if (task->in_execve || !has_user_memory(task) || task->mm != current->mm)
 		return;
-	note_binding(tracker, &(struct binding){ .task = task,
-						 .mm = task->mm,
-						 .space = bind_current(tracker),
-						 .comm = comm,
-						 .time = ktime_get_boottime_ns(),
-						 .names_process = thread_group_leader(task) });
+	for_each_tracker(tracker)
+		note_binding(tracker,
+			     &(struct binding){ .task = task,
+						.mm = task->mm,
+						.space = bind_current(tracker),
+						.comm = comm,
+						.time = ktime_get_boottime_ns(),
+						.names_process = thread_group_leader(task) });
 }
 
 static void on_switch(void *data, bool preempt, struct task_struct *previous,
 		      struct task_struct *next, unsigned int previous_state)
 {
-	if (has_user_memory(next))
-		get_veteran(data, next);
+	struct pc_tracker *tracker;
+
+	if (!has_user_memory(next))
+		return;
+	for_each_tracker(tracker)
+		get_veteran(tracker, next);
 }
 
-static void note_running(void *data)
+static void note_running(void *tracker)
 {
-	on_switch(data, false, NULL, current, 0);
+	if (has_user_memory(current))
+		get_veteran(tracker, current);
 }
 
-/* Releases come before acquisitions, so that no writer is seen to arrive and never to leave. */
 static struct pc_probe probes[] = {
 	PC_PROBE(mmap_lock_released, on_unlocking),
 	PC_PROBE(mmap_lock_acquire_returned, on_locked),
@@ -378,10 +425,13 @@ struct pc_tracker *pc_tracker_start(enum profcollect_provider provider)
 	pc_spaces_init(&tracker->spaces, &tracker->notes, tracker->since);
 	INIT_WORK(&tracker->free_work, free_tracker);
 
-	if (pc_probes_attach(probes, nr_probes(tracker), tracker)) {
-		queue_work(reaper, &tracker->free_work);
+	if (list_empty(&trackers) && pc_probes_attach(probes, nr_probes(tracker))) {
+		vfree(tracker);
 		return NULL;
 	}
+	list_add_tail_rcu(&tracker->link, &trackers);
+	/* The probes of a task that is younger than "watching" must find the tracker. */
+	smp_mb();
 	WRITE_ONCE(tracker->watching, ktime_get_boottime_ns());
 	if (!tracker->samples)
 		on_each_cpu(note_running, tracker, true);
@@ -390,7 +440,9 @@ struct pc_tracker *pc_tracker_start(enum profcollect_provider provider)
 
 void pc_tracker_stop(struct pc_tracker *tracker)
 {
-	pc_probes_detach(probes, nr_probes(tracker), tracker);
+	list_del_rcu(&tracker->link);
+	if (list_empty(&trackers))
+		pc_probes_detach(probes, nr_probes(tracker));
 	pc_notes_cut(&tracker->notes, ktime_get_boottime_ns());
 	queue_work(reaper, &tracker->free_work);
 }

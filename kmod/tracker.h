@@ -12,7 +12,8 @@ void pc_tracker_uninit(void);
 
 /*
  * For trace it watches the scheduler to learn who ran. For samples it is told, with
- * pc_tracker_ran(), and also records the full names of processes.
+ * pc_tracker_ran(), and also records the full names of processes. Two that overlap must have
+ * the same provider.
  */
 struct pc_tracker *pc_tracker_start(enum profcollect_provider provider);
 /* Frees it later, once its probes have finished. */

@@ -74,12 +74,12 @@ static struct pc_probe probes[] = {
 
 int pc_trigger_init(void)
 {
-	return pc_probes_attach(probes, ARRAY_SIZE(probes), NULL);
+	return pc_probes_attach(probes, ARRAY_SIZE(probes));
 }
 
 void pc_trigger_uninit(void)
 {
-	pc_probes_detach(probes, ARRAY_SIZE(probes), NULL);
+	pc_probes_detach(probes, ARRAY_SIZE(probes));
 	tracepoint_synchronize_unregister();
 	flush_work(&launch_work);
 }

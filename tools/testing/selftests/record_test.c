@@ -2,10 +2,14 @@
 // board:
 // slow board: --no-coresight
 /* Long recordings. */
+#include <sys/wait.h>
+
 #include "harness.h"
 #include "support.h"
 
 #define RING_LIMIT (256 << 10)
+#define SINK_SIZE (256 << 10)
+#define TRACING "/sys/kernel/tracing"
 #define RECORD CTL "record --file-write-period 100 "
 
 FIXTURE(record){};
@@ -93,14 +97,20 @@ TEST_F(record, outgrows_the_ring_and_rotates_in_flat_memory)
 TEST_F(record, a_paused_reader_costs_counted_bytes)
 {
 	pid_t recorder = start(RECORD "-o - > paused 2> /dev/null");
-	u64 queued, windows;
+	u64 dropped, queued, windows;
 
 	wait_until(get_stat("bytes_delivered"));
 	kill(recorder, SIGSTOP);
-	wait_until(get_stat("bytes_dropped") > RING_LIMIT);
+	ASSERT_EQ(recorder, waitpid(recorder, NULL, WUNTRACED));
+	/*
+	 * It may have been behind already. Then one window was being dropped as it made room, and
+	 * another will fill that room. Each drops at most two copies of the sink before it ends.
+	 */
+	dropped = get_stat("bytes_dropped") + 4 * SINK_SIZE;
+	wait_until(get_stat("bytes_dropped") > dropped);
 	queued = get_stat("bytes_queued");
 	windows = get_stat("windows_record");
-	wait_until(get_stat("bytes_dropped") > 2 * RING_LIMIT);
+	wait_until(get_stat("bytes_dropped") > dropped + RING_LIMIT);
 	EXPECT_EQ(queued, get_stat("bytes_queued"));
 	EXPECT_GE(RING_LIMIT, queued);
 	/* The counters are read one at a time, while the window runs on. */
@@ -116,6 +126,23 @@ TEST_F(record, a_paused_reader_costs_counted_bytes)
 	EXPECT_EQ(get_stat("bytes_delivered") + 16, shell_u64("wc -c < paused"));
 	EXPECT_EQ(get_stat("lost_ring_full"), lost(expect_whole("paused"), "ring_drops"));
 	expect_contains(shell_ok(CTL "summary paused"), "raise ring_limit");
+}
+
+/* Detaching a probe can take a grace period, which is long enough for a real sink to wrap. */
+TEST_F(record, detaches_no_probe_between_windows)
+{
+	const char *hits = "grep -w detach " TRACING
+			   "/kprobe_profile | tr -s ' ' | cut -d ' ' -f 3";
+	pid_t recorder;
+
+	shell_ok("cd " TRACING " && echo p:detach tracepoint_probe_unregister > kprobe_events && "
+		 "echo 1 > events/kprobes/detach/enable");
+	recorder = start(RECORD "-o - > /dev/null 2>&1");
+	wait_until(get_stat("windows_record") >= 3);
+	EXPECT_EQ(0, shell_u64("%s", hits));
+	EXPECT_EQ(0, finish(recorder, SIGTERM));
+	EXPECT_LT(0, shell_u64("%s", hits));
+	shell_ok("cd " TRACING " && echo 0 > events/kprobes/detach/enable && echo > kprobe_events");
 }
 
 TEST_F(record, death_stops_it_and_loses_nothing)
