@@ -230,7 +230,10 @@ static void take_context(struct opencsd *decoder, const ocsd_pe_context *context
 	decoder->is_64bit = context->bits64;
 }
 
-/* Passes the marks before @index, and returns that of the packet there. Atoms have none. */
+/*
+ * Passes the marks before @index, and returns that of the packet there. Atoms have one only
+ * before the first context, where OpenCSD skips them and keeps its address.
+ */
 static struct mark pass_marks(struct opencsd *decoder, u32 index)
 {
 	for (; decoder->nr_passed < decoder->marks->len; decoder->nr_passed++) {
@@ -240,10 +243,10 @@ static struct mark pass_marks(struct opencsd *decoder, u32 index)
 			return mark;
 		if ((s32)(mark.index - index) > 0)
 			break;
-		if (mark.kind == PACKET_Q) {
+		if (mark.kind == PACKET_ATOMS || mark.kind == PACKET_Q)
 			lose_track(decoder);
+		if (mark.kind == PACKET_Q)
 			take_thread(decoder, &mark);
-		}
 		if (mark.kind == PACKET_ADDRESS || mark.kind == PACKET_Q) {
 			decoder->located = true;
 			decoder->address = mark.address;
@@ -372,8 +375,9 @@ static void append_address(struct opencsd *decoder, const struct scanner *scanne
 void opencsd_take(struct opencsd *decoder, const struct scanner *scanner,
 		  const struct packet *packet, const u8 *data)
 {
-	struct mark mark = { decoder->index + decoder->input->len, packet->kind,
-			     scanner->history[0], scanner->has_tid, scanner->tid };
+	struct mark mark = { decoder->index + decoder->input->len,
+			     packet->atoms.count ? PACKET_ATOMS : packet->kind, scanner->history[0],
+			     scanner->has_tid, scanner->tid };
 
 	if (is_unsafe(decoder, packet, data[0])) {
 		opencsd_flush(decoder);
@@ -384,7 +388,8 @@ void opencsd_take(struct opencsd *decoder, const struct scanner *scanner,
 		append_address(decoder, scanner, 0);
 		g_byte_array_append(decoder->input, &(u8){ HEADER_TRACE_ON }, 1);
 	} else {
-		if (packet->kind >= PACKET_CONTEXT)
+		if (packet->kind >= PACKET_CONTEXT ||
+		    (packet->atoms.count && !scanner->has_context))
 			g_array_append_val(decoder->marks, mark);
 		g_byte_array_append(decoder->input, data, packet->size);
 	}

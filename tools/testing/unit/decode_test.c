@@ -289,6 +289,27 @@ static void test_early_source_address_costs_nothing_more(void **state)
 		      dir);
 }
 
+static void test_atoms_before_any_context_end_the_path(void **state)
+{
+	g_autoptr(GRand) rand = g_rand_new_with_seed(0);
+	g_autofree char *dir = NULL;
+	const u32 code[] = { NOP, NOP, RET };
+	struct encoder e;
+
+	encoder_init(&e, rand);
+	encode_sync(&e);
+	encode_address(&e, 0x1000);
+	encode_atom(&e, true);
+	encode_bytes(&e, 0x81, 0x10); /* a 64-bit context, with no address */
+	encode_atom(&e, true);
+	encode_address(&e, 0x1008);
+	encode_bytes(&e, 0xf7);
+	dir = save_snapshot(&e, code, sizeof(code));
+
+	profile_free(decode_twice(dir));
+	assert_prints("1\n", SUMMARY "--json --decoder opencsd %s | jq .instructions", dir);
+}
+
 /* Each time, the atom has been committed, and the address is all that OpenCSD still holds. */
 static void mispredicts_behind_an_address(struct encoder *e, u64 start)
 {
@@ -365,6 +386,7 @@ int main(void)
 		cmocka_unit_test(test_what_cannot_be_followed_is_counted),
 		cmocka_unit_test(test_long_and_frequent_runs_are_counted_exactly),
 		cmocka_unit_test(test_early_source_address_costs_nothing_more),
+		cmocka_unit_test(test_atoms_before_any_context_end_the_path),
 		cmocka_unit_test(test_mispredicting_no_atom_is_a_bad_packet),
 		cmocka_unit_test(test_public_snapshots),
 		cmocka_unit_test(test_public_recordings),
