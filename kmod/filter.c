@@ -39,17 +39,17 @@ int pc_filter_set(int fd, const char *text, const char **why)
 	struct filter *filter;
 
 	if (IS_ERR(program)) {
-		*why = "the descriptor is not a raw-tracepoint BPF program";
+		*why = "FILTER_FD is not a raw-tracepoint BPF program";
 		return PTR_ERR(program);
 	}
 	if (program->aux->max_ctx_offset > sizeof(struct filter_args)) {
-		*why = "the program reads more than two arguments";
+		*why = "the BPF program reads more than two tracepoint arguments";
 		bpf_prog_put(program);
 		return -EINVAL;
 	}
 	filter = kmalloc(struct_size(filter, text, size), GFP_KERNEL);
 	if (!filter) {
-		*why = "no memory for the filter";
+		*why = "cannot allocate the filter";
 		bpf_prog_put(program);
 		return -ENOMEM;
 	}

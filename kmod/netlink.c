@@ -111,12 +111,12 @@ static int do_status(struct sk_buff *request, struct genl_info *info)
 	int err;
 
 	if (!reply)
-		return refuse(info->extack, -ENOMEM, "no memory for the reply");
+		return refuse(info->extack, -ENOMEM, "cannot allocate the reply");
 	header = genlmsg_iput(reply, info);
 	err = put_status(reply);
 	if (err) {
 		nlmsg_free(reply);
-		return refuse(info->extack, err, "the devices could not be listed");
+		return refuse(info->extack, err, "cannot add the devices to the reply");
 	}
 	genlmsg_end(reply, header);
 	return genlmsg_reply(reply, info);
@@ -147,7 +147,7 @@ static int do_trace(struct sk_buff *request, struct genl_info *info)
 		return refuse(info->extack, err, why);
 	reply = window_message(info, window);
 	if (!reply)
-		return refuse(info->extack, -ENOMEM, "no memory for the reply");
+		return refuse(info->extack, -ENOMEM, "cannot allocate the reply");
 	return genlmsg_reply(reply, info);
 }
 
@@ -216,14 +216,14 @@ static int do_ack(struct sk_buff *request, struct genl_info *info)
 
 	if (GENL_REQ_ATTR_CHECK(info, PROFCOLLECT_A_INSTANCE) ||
 	    GENL_REQ_ATTR_CHECK(info, PROFCOLLECT_A_SEQ))
-		return refuse(info->extack, -EINVAL, "an acknowledgement needs INSTANCE and SEQ");
+		return refuse(info->extack, -EINVAL, "ACK needs INSTANCE and SEQ");
 	if (nla_get_u64(info->attrs[PROFCOLLECT_A_INSTANCE]) != pc_ring_instance())
-		return refuse(info->extack, -ESTALE, "the module has been loaded again since");
+		return refuse(info->extack, -ESTALE, "wrong INSTANCE: the module was reloaded");
 	err = become_drainer(info->snd_portid, info->extack);
 	if (err)
 		return err;
 	err = pc_ring_ack(nla_get_u64(info->attrs[PROFCOLLECT_A_SEQ]));
-	return err ? refuse(info->extack, err, "no such record has been written") : 0;
+	return err ? refuse(info->extack, err, "SEQ is beyond the last readable record") : 0;
 }
 
 static int reply_with_seq(struct genl_info *info, u64 seq)
@@ -232,7 +232,7 @@ static int reply_with_seq(struct genl_info *info, u64 seq)
 	void *header;
 
 	if (!reply)
-		return refuse(info->extack, -ENOMEM, "no memory for the reply");
+		return refuse(info->extack, -ENOMEM, "cannot allocate the reply");
 	header = genlmsg_iput(reply, info);
 	put_u64(reply, PROFCOLLECT_A_SEQ, seq);
 	genlmsg_end(reply, header);
@@ -252,7 +252,7 @@ static int do_record_start(struct sk_buff *request, struct genl_info *info)
 	int err;
 
 	if (GENL_REQ_ATTR_CHECK(info, PROFCOLLECT_A_PERIOD))
-		return refuse(info->extack, -EINVAL, "a recording needs PERIOD");
+		return refuse(info->extack, -EINVAL, "RECORD_START needs PERIOD");
 	window.period = optional_u32(info, PROFCOLLECT_A_PERIOD);
 	window.wanted = optional_u32(info, PROFCOLLECT_A_PROVIDER);
 	window.frequency = optional_u32(info, PROFCOLLECT_A_FREQUENCY);
@@ -269,7 +269,7 @@ static int do_record_stop(struct sk_buff *request, struct genl_info *info)
 	int err;
 
 	if (READ_ONCE(drainer) != info->snd_portid)
-		return refuse(info->extack, -ENOENT, "this socket has begun no recording");
+		return refuse(info->extack, -ENOENT, "this socket has not started a recording");
 	err = pc_recording_stop(&why);
 	return err ? refuse(info->extack, err, why) : reply_with_seq(info, pc_recording_end());
 }
@@ -286,7 +286,7 @@ static int do_set_filter(struct sk_buff *request, struct genl_info *info)
 		return 0;
 	}
 	if (!fd || !text)
-		return refuse(info->extack, -EINVAL, "a filter needs FILTER_FD and FILTER_TEXT");
+		return refuse(info->extack, -EINVAL, "SET_FILTER needs FILTER_FD and FILTER_TEXT");
 	err = pc_filter_set(nla_get_u32(fd), nla_data(text), &why);
 	return err ? refuse(info->extack, err, why) : 0;
 }

@@ -73,7 +73,7 @@ int pc_recording_stop(const char **why)
 {
 	guard(mutex)(&recording_lock);
 	if (!recording.owned) {
-		*why = "this socket has begun no recording";
+		*why = "this socket has not started a recording";
 		return -ENOENT;
 	}
 	recording.owned = false;

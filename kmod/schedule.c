@@ -12,7 +12,7 @@
 #include "stats.h"
 #include "window.h"
 
-#define STATE_FULL "full: the ring is at its limit; drain it or raise the limit"
+#define STATE_FULL "full: the ring is full; drain it, or raise ring_limit or max_trace_limit"
 
 enum phase {
 	IDLE,
@@ -83,7 +83,8 @@ static int enter(struct pc_window *window)
 {
 	guard(spinlock)(&schedule_lock);
 	if (!allowed(window)) {
-		window->why = "the module is loading or unloading, or the machine is stopping";
+		window->why =
+			"the module is loading or unloading, or the machine is suspending or shutting down";
 		return -ESHUTDOWN;
 	}
 	plan.window = window;

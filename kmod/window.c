@@ -35,7 +35,7 @@ static struct pc_tracker *start_tracker(struct pc_window *window)
 	struct pc_tracker *tracker = pc_tracker_start(window->provider->id);
 
 	if (!tracker)
-		window->why = "error: the mappings of tasks cannot be followed";
+		window->why = "error: cannot start tracking the mappings of tasks";
 	return tracker;
 }
 
@@ -168,7 +168,7 @@ static int copy(struct pc_window *window, enum step step, bool last)
 	window->copied = ktime_get_boottime_ns();
 	err = step == CUT ? stop_machine(cut, window, NULL) : window->provider->copy(0, last);
 	if (err)
-		window->why = "busy: someone else has read or stopped the sink";
+		window->why = "busy: another CoreSight user has read or disabled the sink";
 	window->provider->store(window->tracker);
 	pc_record_flush();
 	return err;

@@ -9,8 +9,8 @@
 #include "topology.h"
 #include "unit.h"
 
-#define WHY_BUSY "busy: perf or a sysfs user has CoreSight"
-#define WHY_NO_MEMORY "error: no memory for trace; lower sink_buffer_size"
+#define WHY_BUSY "busy: CoreSight is in use by perf or through sysfs"
+#define WHY_NO_MEMORY "error: cannot allocate the trace buffers; lower sink_buffer_size"
 
 struct source {
 	struct pc_sink *sink; /* NULL if the CPU is not traced */
@@ -174,7 +174,7 @@ static int etm_start(const char **why)
 			       WHY_BUSY :
 		       err == -ENOMEM ?
 			       WHY_NO_MEMORY :
-			       "error: the drivers would not enable a trace unit; see dmesg";
+			       "error: the driver failed to enable a trace unit; see dmesg";
 		return err;
 	}
 	list_for_each_entry(sink, &session->sinks, link)

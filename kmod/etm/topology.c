@@ -82,7 +82,7 @@ static const char *sink_obstacle(const struct coresight_device *sink)
 	if (!bit)
 		return "no-sink: only a TMC-ETR is supported";
 	if (allowed && !(allowed & bit))
-		return "no-sink: the \"sinks\" knob leaves it out";
+		return "no-sink: the \"sinks\" knob excludes this sink";
 	return NULL;
 }
 
@@ -133,7 +133,7 @@ static void find_route(struct pc_topology *topology, struct coresight_device *un
 static const char *kernel_obstacle(void)
 {
 	if (!IS_ENABLED(CONFIG_PID_IN_CONTEXTIDR))
-		return "unsupported: without CONFIG_PID_IN_CONTEXTIDR trace does not name threads";
+		return "unsupported: trace has no thread IDs without CONFIG_PID_IN_CONTEXTIDR";
 	/* Symbol versions would let it load, and they do not cover the drivers' private fields. */
 	if (strcmp(init_utsname()->release, UTS_RELEASE))
 		return "unsupported: the module was built for another kernel, " UTS_RELEASE;
@@ -207,7 +207,7 @@ static const char *why_unused(const struct pc_topology *topology,
 	for_each_online_cpu(cpu)
 		if (topology->routes[cpu].sink == sink)
 			return NULL;
-	return sink_obstacle(sink) ?: "unused: no CPU needs it";
+	return sink_obstacle(sink) ?: "unused: no CPU is traced to this sink";
 }
 
 static int put_name(struct sk_buff *skb, int type, const struct coresight_device *csdev)

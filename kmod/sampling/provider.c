@@ -12,7 +12,7 @@
 #include "symbols.h"
 
 #define WHY_NO_COUNTER "no-counter: neither cpu-cycles nor cpu-clock can be sampled"
-#define WHY_NO_MEMORY "error: no memory for samples"
+#define WHY_NO_MEMORY "error: cannot allocate the sample buffers"
 
 struct sampler {
 	struct perf_event *counter;
