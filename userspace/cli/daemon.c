@@ -12,8 +12,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "cli/decoding.h"
-#include "kernel/machine.h"
+#include "cli/decode_options.h"
+#include "util/machine.h"
 #include "store/drain.h"
 #include "store/journal.h"
 #include "store/process.h"

@@ -5,7 +5,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include "cli/decoding.h"
+#include "cli/decode_options.h"
 #include "kernel/knobs.h"
 #include "store/recorder.h"
 

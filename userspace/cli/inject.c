@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Converts and merges. The options that simpleperf's "inject" has mean what they mean there. */
-#include "cli/decoding.h"
-#include "cli/inject_inputs.h"
-#include "cli/inject_text.h"
+#include "cli/decode_options.h"
+#include "input/input_list.h"
+#include "analysis/dump.h"
 #include "export/export.h"
 #include "input/branch_list.h"
 #include "profile/diagnose.h"

@@ -2,7 +2,7 @@
 /* The commands that work on what is stored: process, report and reset. */
 #include "store/process.h"
 
-#include "cli/decoding.h"
+#include "cli/decode_options.h"
 #include "kernel/knobs.h"
 #include "store/drain.h"
 #include "store/journal.h"

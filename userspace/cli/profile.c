@@ -3,8 +3,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "cli/decoding.h"
-#include "cli/recording.h"
+#include "cli/decode_options.h"
+#include "cli/record_options.h"
 #include "cli/values.h"
 #include "export/export.h"
 #include "export/pprof_stacks.h"

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* SQL over an input: one statement, or a shell. */
-#include "cli/query.h"
+#include "cli/query_print.h"
 
 #include <stdio.h>
 #include <unistd.h>
 
-#include "cli/decoding.h"
-#include "cli/inject_inputs.h"
+#include "cli/decode_options.h"
+#include "input/input_list.h"
 #include "export/output.h"
 
 static const char *const style_names[NR_ROW_STYLES] = {

@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "cli/query.h"
+#include "cli/query_print.h"
 #include "util/json.h"
 
 /* Each printer steps through the rows, and returns SQLite's last code. */

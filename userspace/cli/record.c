@@ -4,7 +4,7 @@
 #include <syslog.h>
 #include <unistd.h>
 
-#include "cli/recording.h"
+#include "cli/record_options.h"
 #include "cli/values.h"
 #include "kernel/knobs.h"
 

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Says what its inputs hold, and what they lost. */
-#include "cli/summary.h"
+#include "cli/summary_print.h"
 
 #include <stdio.h>
 
-#include "cli/decoding.h"
+#include "cli/decode_options.h"
 #include "profile/diagnose.h"
 #include "profile/overlap.h"
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <math.h>
 
-#include "cli/summary.h"
+#include "cli/summary_print.h"
 #include "profile/diagnose.h"
 #include "symbols/functions.h"
 #include "util/json.h"

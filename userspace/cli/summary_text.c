@@ -2,7 +2,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "cli/summary.h"
+#include "cli/summary_print.h"
 #include "profile/diagnose.h"
 #include "symbols/functions.h"
 

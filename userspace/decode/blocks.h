@@ -6,7 +6,7 @@
 #ifndef DECODE_BLOCKS_H
 #define DECODE_BLOCKS_H
 
-#include "decode/tally.h"
+#include "load/tally.h"
 
 /* As a successor: the way there is not known yet, or needs more than a count. */
 #define BLOCK_UNLINKED 0

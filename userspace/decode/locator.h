@@ -3,7 +3,7 @@
 #ifndef DECODE_LOCATOR_H
 #define DECODE_LOCATOR_H
 
-#include "decode/tally.h"
+#include "load/tally.h"
 
 /* Code at a run-time address. */
 struct place {

@@ -4,7 +4,7 @@
 #include <elf.h>
 
 #include "export/llvm_tree.h"
-#include "profile/stretches.h"
+#include "profile/instruction_counts.h"
 #include "symbols/functions.h"
 
 #define ADVISED_FLAGS "-gline-tables-only -fdebug-info-for-profiling"

@@ -2,7 +2,7 @@
 #include "export/pprof.h"
 
 #include "export/pprof_builder.h"
-#include "profile/stretches.h"
+#include "profile/instruction_counts.h"
 
 enum value { VALUE_INSTRUCTIONS, VALUE_SAMPLES, NR_VALUES };
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "export/text.h"
 
-#include "profile/stretches.h"
+#include "profile/instruction_counts.h"
 
 static struct counts ranges_of(const struct binary_profile *entry)
 {

@@ -3,7 +3,7 @@
 #ifndef INPUT_BRANCH_LIST_H
 #define INPUT_BRANCH_LIST_H
 
-#include "input/file.h"
+#include "util/input_file.h"
 #include "input/input.h"
 #include "profile/stored.h"
 

@@ -3,7 +3,7 @@
 #ifndef INPUT_ETMTRACE_H
 #define INPUT_ETMTRACE_H
 
-#include "input/file.h"
+#include "util/input_file.h"
 #include "input/input.h"
 
 /*

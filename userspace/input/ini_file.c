@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <ini.h>
 
-#include "input/file.h"
+#include "util/input_file.h"
 #include "input/ini_file.h"
 
 #define INI_SIZE_MAX (1 << 20)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "input/branch_list.h"
 #include "input/etmtrace.h"
-#include "input/file.h"
+#include "util/input_file.h"
 #include "input/input.h"
 #include "input/perf_data.h"
 #include "input/report.h"

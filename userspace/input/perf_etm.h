@@ -3,7 +3,7 @@
 #ifndef INPUT_PERF_ETM_H
 #define INPUT_PERF_ETM_H
 
-#include "input/block.h"
+#include "input/trace_extent.h"
 #include "input/perf_records.h"
 
 struct perf_etm;

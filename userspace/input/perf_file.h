@@ -5,8 +5,8 @@
 
 #include <linux/perf_event.h>
 
-#include "input/cursor.h"
-#include "input/file.h"
+#include "util/cursor.h"
+#include "util/input_file.h"
 
 #define PERF_MAGIC "PERFILE2"
 /* A CPU or thread that a record does not give. */

@@ -3,7 +3,7 @@
 #ifndef INPUT_REPORT_H
 #define INPUT_REPORT_H
 
-#include "input/file.h"
+#include "util/input_file.h"
 #include "input/input.h"
 
 /* A damaged profile is named, counted and skipped, unless none is whole. */

@@ -3,7 +3,7 @@
 
 #include <endian.h>
 
-#include "profile/history.h"
+#include "profile/timeline.h"
 
 /* What a thread or a process is called from a time on, or a kernel function from an address. */
 struct name {

@@ -4,7 +4,7 @@
 #define INPUT_SAMPLES_H
 
 #include "input/capture.h"
-#include "input/records.h"
+#include "etmtrace/reader.h"
 
 /* A program counter, then return addresses. */
 struct stack {

@@ -2,7 +2,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "input/block.h"
+#include "input/trace_extent.h"
 #include "input/ini_file.h"
 #include "input/snapshot.h"
 

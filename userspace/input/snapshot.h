@@ -3,7 +3,7 @@
 #ifndef INPUT_SNAPSHOT_H
 #define INPUT_SNAPSHOT_H
 
-#include "input/file.h"
+#include "util/input_file.h"
 #include "input/input.h"
 
 int snapshot_read(const char *dir, const struct input_reader *reader);

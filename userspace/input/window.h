@@ -4,7 +4,7 @@
 #define INPUT_WINDOW_H
 
 #include "input/capture.h"
-#include "input/records.h"
+#include "etmtrace/reader.h"
 
 /* With no window and no trace, until records are added. */
 struct capture *window_capture_new(struct input_file *file);

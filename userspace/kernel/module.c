@@ -3,7 +3,7 @@
 
 #include <endian.h>
 
-#include "input/records.h"
+#include "etmtrace/reader.h"
 #include "kernel/genl.h"
 #include "kernel/knobs.h"
 

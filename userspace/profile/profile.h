@@ -5,7 +5,7 @@
 
 #include "profile/binary.h"
 #include "profile/counts.h"
-#include "profile/runs.h"
+#include "profile/atom_runs.h"
 #include "profile/stacks.h"
 #include "profile/totals.h"
 

@@ -9,7 +9,7 @@
 
 #include "profile/binary.h"
 #include "profile/counts.h"
-#include "profile/history.h"
+#include "profile/timeline.h"
 
 /* Profiles store these numbers: append only. */
 enum site_kind {

@@ -1,52 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "profile/timeline.h"
 
-#define MAX_SPANS 4096
-
-static void coarsen(struct timeline *timeline)
+void history_init(struct history *history)
 {
-	struct counts coarse = {};
-
-	counts_for_each(span, &timeline->spans)
-		counts_add(&coarse, span->from >> 1, span->to >> 1, span->count);
-	counts_clear(&timeline->spans);
-	timeline->spans = coarse;
-	timeline->shift++;
+	history->windows = g_array_new(false, false, sizeof(struct past_window));
+	history->losses = g_array_new(false, false, sizeof(struct past_loss));
+	history->moments = g_array_new(false, false, sizeof(struct moment));
+	history->lineages = g_array_new(false, false, sizeof(struct lineage));
 }
 
-void timeline_add(struct timeline *timeline, u64 from, u64 until, u64 amount)
+void history_uninit(struct history *history)
 {
-	if (until <= from)
-		return;
-	timeline->from = timeline->until ? MIN(timeline->from, from) : from;
-	timeline->until = MAX(timeline->until, until);
-	counts_add(&timeline->spans, from >> timeline->shift, (until - 1) >> timeline->shift,
-		   amount);
-	while (timeline->spans.len > MAX_SPANS)
-		coarsen(timeline);
+	g_array_unref(history->lineages);
+	g_array_unref(history->moments);
+	g_array_unref(history->losses);
+	g_array_unref(history->windows);
 }
 
-void timeline_divide(const struct timeline *timeline, double *amounts, size_t len)
+void history_merge_events(struct history *history, const struct history *other)
 {
-	double step = (double)(timeline->until - timeline->from) / (double)len;
-
-	memset(amounts, 0, len * sizeof(*amounts));
-	counts_for_each(span, &timeline->spans) {
-		u64 first = MAX(span->from << timeline->shift, timeline->from);
-		u64 last = MIN(span->to << timeline->shift | (BIT(timeline->shift) - 1),
-			       timeline->until - 1);
-		double from = (double)(first - timeline->from) / step;
-		double width = (double)(last - first + 1) / step;
-
-		for (size_t i = (size_t)from; i < len && (double)i < from + width; i++) {
-			double shared = MIN(from + width, (double)i + 1) - MAX(from, (double)i);
-
-			amounts[i] += (double)span->count * shared / width;
-		}
-	}
-}
-
-void timeline_clear(struct timeline *timeline)
-{
-	counts_clear(&timeline->spans);
+	g_array_append_vals(history->windows, other->windows->data, other->windows->len);
+	g_array_append_vals(history->losses, other->losses->data, other->losses->len);
+	g_array_append_vals(history->lineages, other->lineages->data, other->lineages->len);
 }

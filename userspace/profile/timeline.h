@@ -1,22 +1,57 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* An amount spread over time, in bounded memory: the more time, the coarser it gets. */
+/* When things happened, for a timeline. It grows with time, so it is never stored. */
 #ifndef PROFILE_TIMELINE_H
 #define PROFILE_TIMELINE_H
 
-#include "profile/counts.h"
+#include "uapi/profcollect_record.h"
+#include "util/util.h"
 
-/* A zeroed one is empty. */
-struct timeline {
+/* Times are those of CLOCK_BOOTTIME, in nanoseconds. */
+struct past_window {
+	u64 instance;
+	u32 number;
+	enum profcollect_trigger trigger;
+	enum profcollect_provider provider;
+	u32 pid;
 	u64 from;
 	u64 until;
-	unsigned int shift; /* the bits of time that @spans has given up */
-	struct counts spans;
+	u64 bytes;
+	bool incomplete; /* the file is damaged or cut short there */
 };
 
-/* An @amount of 0 still stretches the timeline. */
-void timeline_add(struct timeline *timeline, u64 from, u64 until, u64 amount);
-/* The amounts in @len equal stretches of the whole time. */
-void timeline_divide(const struct timeline *timeline, double *amounts, size_t len);
-void timeline_clear(struct timeline *timeline);
+struct past_loss {
+	u64 instance;
+	u64 from;
+	u64 until;
+	u64 bytes;
+	enum profcollect_loss_cause cause;
+	u32 count;
+};
+
+/* One sample. */
+struct moment {
+	u64 time;
+	u32 node; /* its stack */
+	u32 cpu : 31;
+	u32 in_kernel : 1;
+};
+
+struct lineage {
+	u32 pid;
+	u32 parent;
+};
+
+/* Arrays of those four, in no order. */
+struct history {
+	GArray *windows;
+	GArray *losses;
+	GArray *moments;
+	GArray *lineages;
+};
+
+void history_init(struct history *history);
+void history_uninit(struct history *history);
+/* All but the moments, which mean something only in their own tree. */
+void history_merge_events(struct history *history, const struct history *other);
 
 #endif /* PROFILE_TIMELINE_H */

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "export/branch_list.h"
-#include "kernel/machine.h"
+#include "util/machine.h"
 #include "profile/diagnose.h"
 #include "store/journal.h"
 

@@ -3,7 +3,7 @@
 #ifndef STORE_PROCESS_H
 #define STORE_PROCESS_H
 
-#include "decode/load.h"
+#include "load/load.h"
 #include "store/store.h"
 
 struct process_counts {

@@ -3,7 +3,7 @@
 #ifndef STORE_REPORT_H
 #define STORE_REPORT_H
 
-#include "decode/load.h"
+#include "load/load.h"
 #include "store/store.h"
 
 #define REPORT_SUFFIX ".zip"

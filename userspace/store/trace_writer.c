@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "input/records.h"
+#include "etmtrace/reader.h"
 
 struct closing {
 	struct profcollect_record header;

@@ -8,7 +8,7 @@
 #include <opencsd/c_api/opencsd_c_api.h>
 #include <stdio.h>
 
-#include "decode/load.h"
+#include "load/load.h"
 
 #define ROUNDS 25
 

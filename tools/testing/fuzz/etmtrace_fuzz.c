@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Checksums would stop almost every change at the door, so they are put right first. */
 #include "fuzz.h"
-#include "input/records.h"
+#include "etmtrace/reader.h"
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {

@@ -6,7 +6,7 @@
 
 #include "fuzz.h"
 
-#include "decode/load.h"
+#include "load/load.h"
 #include "export/export.h"
 
 static void drop(const char *message)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Any bytes as one trace unit's packets, over a small library. The two decoders must agree. */
-#include "decode/stream.h"
+#include "decode/unit_decoder.h"
 #include "fuzz.h"
 
 #define CODE "tools/testing/fuzz/seeds/symbols/library"

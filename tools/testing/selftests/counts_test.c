@@ -2,7 +2,7 @@
 /* From exec to report: the counts are the known ones, and those that perf decodes. */
 #include <elf.h>
 
-#include "decode/load.h"
+#include "load/load.h"
 #include "harness.h"
 #include "support.h"
 #include "tally.h"

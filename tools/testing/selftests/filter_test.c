@@ -6,7 +6,7 @@
 
 #include "../unit/regex_cases.h"
 #include "harness.h"
-#include "input/records.h"
+#include "etmtrace/reader.h"
 #include "kernel/filter.h"
 #include "support.h"
 

@@ -10,7 +10,7 @@
 // slow board: --no-drivers
 // slow board: --cpus 1
 /* On each kind of hardware, perf shows that the board works, and then the module has to. */
-#include "decode/load.h"
+#include "load/load.h"
 #include "harness.h"
 #include "stock_perf.h"
 #include "tally.h"

@@ -2,7 +2,7 @@
 // board:
 // slow board: --el2
 /* Recordings made by stock perf, and both decoders on the board's own trace. */
-#include "decode/load.h"
+#include "load/load.h"
 #include "harness.h"
 #include "support.h"
 #include "tally.h"

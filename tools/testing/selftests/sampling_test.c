@@ -5,7 +5,7 @@
 // slow board: --no-pmu
 // slow board: --no-coresight
 /* Call stacks, wherever the module runs. */
-#include "decode/load.h"
+#include "load/load.h"
 #include "harness.h"
 #include "support.h"
 #include "symbols/named_stacks.h"

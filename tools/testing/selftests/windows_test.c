@@ -3,7 +3,7 @@
 #include <glob.h>
 
 #include "../unit/killer.h"
-#include "decode/load.h"
+#include "load/load.h"
 #include "harness.h"
 #include "store/drain.h"
 #include "support.h"

@@ -3,7 +3,7 @@
 #ifndef UNIT_DATA_DIR_H
 #define UNIT_DATA_DIR_H
 
-#include "decode/load.h"
+#include "load/load.h"
 #include "store/store.h"
 
 /* An arm64 program of one instruction, which branches to itself. */

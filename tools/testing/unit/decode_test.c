@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The two decoders, against each other, against known paths, and against OpenCSD's own totals. */
-#include "decode/load.h"
+#include "load/load.h"
 #include "profiles.h"
 #include "random_run.h"
 #include "scenario.h"

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "data_dir.h"
-#include "input/records.h"
+#include "etmtrace/reader.h"
 #include "profiles.h"
 #include "scenario.h"
 #include "store/trace_writer.h"

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "kernel/knobs.h"
-#include "kernel/machine.h"
+#include "util/machine.h"
 
 #include "support.h"
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "profile/timeline.h"
+#include "analysis/histogram.h"
 #include "scenario.h"
 
 #include "support.h"

@@ -1,0 +1,74 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "analysis/code_totals.h"
+
+struct amounts amounts_of(const struct binary_profile *entry)
+{
+	struct amounts amounts = {
+		.instructions = entry->instructions,
+		.taken_branches = counts_sum(&entry->counts[COUNT_TAKEN]),
+		.samples = counts_sum(&entry->counts[COUNT_SAMPLES]),
+	};
+
+	for (int kind = 0; kind < NR_RANGE_KINDS; kind++)
+		amounts.ranges = add_saturating(amounts.ranges, counts_sum(&entry->counts[kind]));
+	return amounts;
+}
+
+void amounts_add(struct amounts *sum, const struct amounts *more)
+{
+	sum->instructions = add_saturating(sum->instructions, more->instructions);
+	sum->ranges = add_saturating(sum->ranges, more->ranges);
+	sum->taken_branches = add_saturating(sum->taken_branches, more->taken_branches);
+	sum->samples = add_saturating(sum->samples, more->samples);
+}
+
+struct amounts amounts_of_profile(const struct profile *profile)
+{
+	struct amounts sum = {};
+	GHashTableIter iter;
+	void *entry;
+
+	g_hash_table_iter_init(&iter, profile->binaries);
+	while (g_hash_table_iter_next(&iter, NULL, &entry)) {
+		struct amounts amounts = amounts_of(entry);
+
+		amounts_add(&sum, &amounts);
+	}
+	return sum;
+}
+
+/* A range that runs on into the next function gives each its part. */
+static void credit_range(const struct functions *functions, struct amounts *amounts,
+			 const struct count *range)
+{
+	const struct function *function = functions_at(functions, range->from);
+
+	for (u64 at = range->from; function; function = functions_at(functions, at)) {
+		u64 last = MIN(range->to, function->address + function->size - 1);
+		u64 *sum = &amounts[function - functions->entries].instructions;
+
+		*sum = add_saturating(*sum,
+				      mul_saturating(instructions_in(at, last), range->count));
+		if (last == range->to)
+			break;
+		at = last + 1;
+	}
+}
+
+struct amounts *amounts_by_function(const struct binary_profile *entry,
+				    const struct functions *functions)
+{
+	struct amounts *amounts = g_new0(struct amounts, functions->len);
+
+	for (int kind = 0; kind < NR_RANGE_KINDS; kind++)
+		counts_for_each(range, &entry->counts[kind])
+			credit_range(functions, amounts, range);
+	counts_for_each(sample, &entry->counts[COUNT_SAMPLES]) {
+		const struct function *function = functions_at(functions, sample->from);
+
+		if (function)
+			amounts_add(&amounts[function - functions->entries],
+				    &(struct amounts){ .samples = sample->count });
+	}
+	return amounts;
+}

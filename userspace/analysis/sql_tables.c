@@ -1,0 +1,287 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The tables of "query". Documentation/query.md says what each column means. */
+#include <endian.h>
+
+#include "input/input_list.h"
+#include "analysis/sql_tables.h"
+#include "analysis/code_totals.h"
+#include "profile/diagnose.h"
+
+enum table {
+	WINDOWS,
+	THREADS,
+	LOSSES,
+	BINARIES,
+	WINDOW_BINARIES,
+	FUNCTIONS,
+	RANGES,
+	BRANCHES,
+	NR_TABLES
+};
+
+static const struct {
+	const char *name;
+	const char *columns;
+} tables[NR_TABLES] = {
+	[WINDOWS] = { "windows",
+		      "id INTEGER PRIMARY KEY, input TEXT, kind TEXT, trace_bytes INT, "
+		      "instructions INT, samples INT, duration_ns INT, untraced_ns INT, "
+		      "number INT, trigger TEXT, provider TEXT, pid INT, time_ns INT, realtime_ns INT" },
+	[THREADS] = { "threads", "window_id INT, tid INT, pid INT, name TEXT, instructions INT" },
+	[LOSSES] = { "losses", "window_id INT, cause TEXT, count INT, advice TEXT, "
+			       "time_ns INT, duration_ns INT" },
+	[BINARIES] = { "binaries", "id INTEGER PRIMARY KEY, path TEXT, name TEXT, build_id TEXT, "
+				   "instructions INT, taken_branches INT, samples INT" },
+	[WINDOW_BINARIES] = { "window_binaries",
+			      "window_id INT, binary_id INT, instructions INT, samples INT" },
+	[FUNCTIONS] = { "functions",
+			"id INTEGER PRIMARY KEY, binary_id INT, name TEXT, symbol TEXT, "
+			"address INT, size INT, instructions INT, samples INT" },
+	[RANGES] = { "ranges", "binary_id INT, function_id INT, first INT, last INT, ending TEXT, "
+			       "count INT, instructions INT" },
+	[BRANCHES] = { "branches", "binary_id INT, kind TEXT, source INT, source_function_id INT, "
+				   "target INT, target_function_id INT, count INT" },
+};
+
+/* A process goes by the name of its first thread or, if that did not run, of its busiest. */
+static const char views[] =
+	"CREATE VIEW processes AS SELECT window_id, pid, name, threads, instructions FROM ("
+	"SELECT window_id, pid, name, count(DISTINCT tid) AS threads, "
+	"sum(instructions) AS instructions, max((tid = pid) * 1e19 + instructions) "
+	"FROM threads WHERE pid NOT NULL GROUP BY window_id, pid)";
+
+struct loader {
+	sqlite3 *db;
+	sqlite3_stmt *inserts[NR_TABLES];
+	int err; /* the first; later rows are dropped */
+	struct images *images;
+	const char *input;
+	struct profile *sum;
+	GHashTable *ids; /* struct binary_profile of @sum -> its ID */
+	u64 nr_windows;
+	u64 nr_functions;
+};
+
+static void check(struct loader *loader, bool ok)
+{
+	if (!ok && !loader->err)
+		loader->err = fail(EIO, "cannot fill the tables: %s", sqlite3_errmsg(loader->db));
+}
+
+static void bind_value(sqlite3_stmt *statement, int column, char type, va_list *args)
+{
+	const char *text = type == 't' ? va_arg(*args, const char *) : NULL;
+	u64 number = type == 't' ? 0 : va_arg(*args, u64);
+
+	if (text)
+		sqlite3_bind_text(statement, column, g_utf8_make_valid(text, -1), -1, g_free);
+	else if (type == 'a' || (type == 'o' && number))
+		sqlite3_bind_int64(statement, column, (s64)number);
+	else if (type == 'n')
+		sqlite3_bind_int64(statement, column, (s64)MIN(number, INT64_MAX));
+}
+
+/*
+ * Adds a row, in which the columns beyond @types are NULL. 't' is text or NULL. The
+ * others take a u64: 'n' a count, 'a' an address, and 'o' either, or 0 for NULL.
+ */
+static void insert(struct loader *loader, enum table table, const char *types, ...)
+{
+	sqlite3_stmt *statement = loader->inserts[table];
+	va_list args;
+
+	if (loader->err)
+		return;
+	sqlite3_reset(statement);
+	sqlite3_clear_bindings(statement);
+	va_start(args, types);
+	for (int i = 0; types[i]; i++)
+		bind_value(statement, i + 1, types[i], &args);
+	va_end(args);
+	check(loader, sqlite3_step(statement) == SQLITE_DONE);
+}
+
+static void create(struct loader *loader, enum table table)
+{
+	g_autofree char *sql =
+		g_strdup_printf("CREATE TABLE %s (%s)", tables[table].name, tables[table].columns);
+	g_autoptr(GString) row = g_string_new(NULL);
+
+	g_string_printf(row, "INSERT INTO %s VALUES (?", tables[table].name);
+	for (const char *at = tables[table].columns; (at = strchr(at, ',')); at++)
+		g_string_append(row, ", ?");
+	g_string_append_c(row, ')');
+	check(loader,
+	      !sqlite3_exec(loader->db, sql, NULL, NULL, NULL) &&
+		      !sqlite3_prepare_v2(loader->db, row->str, -1, &loader->inserts[table], NULL));
+}
+
+static void add_window(struct loader *loader, const struct part *part)
+{
+	const struct window *window = part->capture ? part->capture->window : NULL;
+	struct amounts amounts = amounts_of_profile(part->profile);
+	const u64 *value = part->profile->totals.value;
+	const char *kind = window ? "window" : part->capture ? "recording" : "profile";
+	struct window known = window ? *window : (struct window){};
+
+	insert(loader, WINDOWS, window ? "nttnnnnnnttonn" : "nttnnnnn", ++loader->nr_windows,
+	       loader->input, kind, value[TOTAL_TRACE_BYTES], amounts.instructions, amounts.samples,
+	       value[TOTAL_DURATION_NS], value[TOTAL_UNTRACED_NS], (u64)known.number,
+	       trigger_name(known.trigger), provider_name(known.provider), (u64)known.pid,
+	       known.from, known.realtime);
+}
+
+/* One row for each that has a time, and one for the rest of each cause. */
+static void add_losses(struct loader *loader, const struct part *part)
+{
+	const struct window *window = part->capture ? part->capture->window : NULL;
+	struct totals rest = part->profile->totals;
+
+	for (guint i = 0; window && i < window->losses->len; i++) {
+		const struct profcollect_loss *loss =
+			&g_array_index(window->losses, struct profcollect_loss, i);
+		enum loss cause = loss_of_cause(le32toh(loss->cause));
+		u64 from = le64toh(loss->from), count = le32toh(loss->count);
+
+		if (cause == NR_LOSSES)
+			continue;
+		insert(loader, LOSSES, "ntntnn", loader->nr_windows, loss_name(cause), count,
+		       loss_cure(cause), from, MAX(le64toh(loss->until), from) - from);
+		rest.lost[cause] -= MIN(count, rest.lost[cause]);
+	}
+	for (int cause = 0; cause < NR_LOSSES; cause++)
+		if (rest.lost[cause])
+			insert(loader, LOSSES, "ntnt", loader->nr_windows, loss_name(cause),
+			       rest.lost[cause], loss_cure(cause));
+}
+
+static void add_threads(struct loader *loader, const GArray *threads)
+{
+	for (guint i = 0; threads && i < threads->len; i++) {
+		const struct thread_total *total = &g_array_index(threads, struct thread_total, i);
+		const struct thread *thread = &total->thread;
+
+		insert(loader, THREADS, "nootn", loader->nr_windows,
+		       (u64)(thread->tid == TID_UNKNOWN ? 0 : thread->tid), (u64)thread->pid,
+		       thread->comm && thread->comm[0] ? thread->comm : NULL, total->instructions);
+	}
+}
+
+static u64 binary_id(struct loader *loader, const struct binary *binary)
+{
+	struct binary_profile *entry = profile_binary(loader->sum, binary);
+
+	if (!g_hash_table_contains(loader->ids, entry))
+		g_hash_table_insert(loader->ids, entry,
+				    GUINT_TO_POINTER(g_hash_table_size(loader->ids) + 1));
+	return GPOINTER_TO_UINT(g_hash_table_lookup(loader->ids, entry));
+}
+
+static int add_part(void *context, const struct part *part)
+{
+	g_autoptr(GPtrArray) entries = profile_sorted(part->profile);
+	struct loader *loader = context;
+
+	add_window(loader, part);
+	add_losses(loader, part);
+	add_threads(loader, part->threads);
+	for (guint i = 0; i < entries->len; i++) {
+		const struct binary_profile *entry = entries->pdata[i];
+
+		insert(loader, WINDOW_BINARIES, "nnnn", loader->nr_windows,
+		       binary_id(loader, entry->binary), entry->instructions,
+		       amounts_of(entry).samples);
+	}
+	profile_merge(loader->sum, part->profile, 1);
+	return loader->err;
+}
+
+/* A binary whose rows are being added. Its functions' IDs follow those of the last. */
+struct code {
+	const struct binary_profile *entry;
+	u64 id;
+	struct functions *functions; /* NULL if it has none */
+	u64 first_function;
+};
+
+static u64 function_id(const struct code *code, u64 address)
+{
+	const struct function *function = code->functions ? functions_at(code->functions, address) :
+							    NULL;
+
+	return function ? code->first_function + (function - code->functions->entries) : 0;
+}
+
+static void add_functions(struct loader *loader, const struct code *code)
+{
+	g_autofree struct amounts *amounts = amounts_by_function(code->entry, code->functions);
+
+	for (size_t i = 0; i < code->functions->len; i++) {
+		const struct function *function = &code->functions->entries[i];
+		g_autofree char *name = demangle(function->name);
+
+		insert(loader, FUNCTIONS, "nnttannn", ++loader->nr_functions, code->id, name,
+		       function->name, function->address, function->size, amounts[i].instructions,
+		       amounts[i].samples);
+	}
+}
+
+static void add_counts(struct loader *loader, const struct code *code, enum count_kind kind)
+{
+	g_autofree struct count *sorted = counts_sorted(&code->entry->counts[kind]);
+
+	for (const struct count *at = sorted; at < sorted + code->entry->counts[kind].len; at++) {
+		if (kind < NR_RANGE_KINDS)
+			insert(loader, RANGES, "noaatnn", code->id, function_id(code, at->from),
+			       at->from, at->to, count_kind_name(kind), at->count,
+			       mul_saturating(at->count, instructions_in(at->from, at->to)));
+		else
+			insert(loader, BRANCHES, "ntoooon", code->id, count_kind_name(kind),
+			       at->from, at->from ? function_id(code, at->from) : 0, at->to,
+			       at->to ? function_id(code, at->to) : 0, at->count);
+	}
+}
+
+static void add_binary(struct loader *loader, const struct binary_profile *entry)
+{
+	struct code code = { entry, binary_id(loader, entry->binary), NULL,
+			     loader->nr_functions + 1 };
+	g_autofree char *name = g_path_get_basename(entry->binary->path);
+	g_autofree char *id = build_id_to_hex(&entry->binary->build_id);
+	struct amounts amounts = amounts_of(entry);
+
+	insert(loader, BINARIES, "ntttnnn", code.id, entry->binary->path, name, *id ? id : NULL,
+	       amounts.instructions, amounts.taken_branches, amounts.samples);
+	if (!binary_profile_has_counts(entry))
+		return;
+	if (!entry->binary->is_dump &&
+	    !functions_load(loader->images, entry->binary, &code.functions))
+		add_functions(loader, &code);
+	for (int kind = 0; kind <= COUNT_ENTRIES; kind++)
+		add_counts(loader, &code, kind);
+	functions_free(code.functions);
+}
+
+int query_load(sqlite3 *db, const GArray *inputs, const struct load_options *options)
+{
+	g_autoptr(GHashTable) ids = g_hash_table_new(NULL, NULL);
+	struct loader loader = { db, .images = options->images, .sum = profile_new(), .ids = ids };
+	g_autoptr(GPtrArray) entries = NULL;
+
+	check(&loader, !sqlite3_exec(db, "BEGIN", NULL, NULL, NULL));
+	for (int table = 0; table < NR_TABLES; table++)
+		create(&loader, table);
+	check(&loader, !sqlite3_exec(db, views, NULL, NULL, NULL));
+	for (guint i = 0; !loader.err && i < inputs->len; i++) {
+		loader.input = inputs_at(inputs, i)->path;
+		loader.err = load_parts(loader.input, options, add_part, &loader);
+	}
+	entries = profile_sorted(loader.sum);
+	for (guint i = 0; !loader.err && i < entries->len; i++)
+		add_binary(&loader, entries->pdata[i]);
+	for (int table = 0; table < NR_TABLES; table++)
+		sqlite3_finalize(loader.inserts[table]);
+	check(&loader, !sqlite3_exec(db, "COMMIT", NULL, NULL, NULL));
+	profile_free(loader.sum);
+	return loader.err;
+}

@@ -1,0 +1,228 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <endian.h>
+#include <lz4.h>
+#include <zlib.h>
+
+#include "etmtrace/reader.h"
+
+#define HEADER_SIZE sizeof(struct profcollect_record)
+/* Small records come many to a read, and skipping to a large one wastes little. */
+#define READ_AHEAD (16 << 10)
+/*
+ * Each false header costs a checksum of up to a whole record. Past this many
+ * bytes of them for each byte of the file, it is no accident.
+ */
+#define WASTE_RATIO_MAX 64
+
+struct record_iter {
+	struct input_file *file;
+	u64 next;
+	u64 wasted;
+	const struct profcollect_record *current;
+	u64 buffer_offset;
+	size_t buffered;
+	u8 buffer[RECORD_SIZE_MAX + READ_AHEAD] __attribute__((aligned(PROFCOLLECT_RECORD_ALIGN)));
+	u8 body[PROFCOLLECT_BODY_MAX] __attribute__((aligned(PROFCOLLECT_RECORD_ALIGN)));
+};
+
+bool record_header_is_valid(const struct profcollect_record *header)
+{
+	u32 stored_size = le32toh(header->stored_size), size = le32toh(header->size);
+
+	return le32toh(header->magic) == PROFCOLLECT_RECORD_MAGIC &&
+	       stored_size <= PROFCOLLECT_BODY_MAX && size <= PROFCOLLECT_BODY_MAX &&
+	       (header->flags || stored_size == size);
+}
+
+size_t record_size(const struct profcollect_record *header)
+{
+	size_t stored_size = le32toh(header->stored_size);
+
+	return HEADER_SIZE + stored_size + (-stored_size % PROFCOLLECT_RECORD_ALIGN);
+}
+
+u32 record_crc(const struct profcollect_record *header)
+{
+	size_t skip = offsetof(struct profcollect_record, type);
+
+	return crc32(0, (const u8 *)header + skip, record_size(header) - skip);
+}
+
+bool record_is_intact(const struct profcollect_record *header)
+{
+	return record_crc(header) == le32toh(header->crc);
+}
+
+const char *record_type_name(u16 type)
+{
+	static const char *const names[] = {
+		[PROFCOLLECT_RECORD_WINDOW_BEGIN] = "window_begin",
+		[PROFCOLLECT_RECORD_WINDOW_END] = "window_end",
+		[PROFCOLLECT_RECORD_SOURCES] = "sources",
+		[PROFCOLLECT_RECORD_FILES] = "files",
+		[PROFCOLLECT_RECORD_THREADS] = "threads",
+		[PROFCOLLECT_RECORD_MAPS] = "maps",
+		[PROFCOLLECT_RECORD_TRACE] = "trace",
+		[PROFCOLLECT_RECORD_LOSSES] = "losses",
+		[PROFCOLLECT_RECORD_SAMPLING] = "sampling",
+		[PROFCOLLECT_RECORD_PROCESSES] = "processes",
+		[PROFCOLLECT_RECORD_SYMBOLS] = "symbols",
+		[PROFCOLLECT_RECORD_SAMPLES] = "samples",
+	};
+
+	return type < ARRAY_SIZE(names) ? names[type] : NULL;
+}
+
+struct record_iter *record_iter_at(struct input_file *file, u64 offset)
+{
+	struct record_iter *iter = g_new(struct record_iter, 1);
+
+	memset(iter, 0, offsetof(struct record_iter, buffer));
+	iter->file = input_file_get(file);
+	iter->next = offset;
+	return iter;
+}
+
+void record_iter_seek(struct record_iter *iter, u64 offset)
+{
+	iter->next = offset;
+}
+
+int record_iter_new(struct input_file *file, struct record_iter **iter)
+{
+	struct profcollect_file_header header;
+	u32 version, size;
+	int err;
+
+	if (file->size < sizeof(header))
+		return fail(EINVAL, "%s: truncated within its header", file->path);
+	err = input_file_read(file, 0, &header, sizeof(header));
+	if (err)
+		return err;
+	version = le32toh(header.version);
+	size = le32toh(header.size);
+	if (memcmp(header.magic, PROFCOLLECT_FILE_MAGIC, sizeof(header.magic)) != 0)
+		return fail(EINVAL, "%s: not an .etmtrace file", file->path);
+	if (version != PROFCOLLECT_FILE_VERSION)
+		return fail(ENOTSUP,
+			    "%s: .etmtrace format version %u; this profcollectctl reads version %d",
+			    file->path, version, PROFCOLLECT_FILE_VERSION);
+	if (size < sizeof(header) || size > file->size)
+		return fail(EINVAL, "%s: its header is damaged", file->path);
+	*iter = record_iter_at(file, size);
+	return 0;
+}
+
+void record_iter_free(struct record_iter *iter)
+{
+	if (iter)
+		input_file_put(iter->file);
+	g_free(iter);
+}
+
+/* Points at @size bytes of the file, from the next offset, at an aligned address. */
+static int peek(struct record_iter *iter, size_t size, const void **bytes)
+{
+	u64 at = iter->next - iter->buffer_offset;
+
+	if (at > iter->buffered || size > iter->buffered - at || at % PROFCOLLECT_RECORD_ALIGN) {
+		size_t wanted = MIN(size + READ_AHEAD, iter->file->size - iter->next);
+		int err;
+
+		iter->buffered = 0;
+		err = input_file_read(iter->file, iter->next, iter->buffer, wanted);
+		if (err)
+			return err;
+		iter->buffer_offset = iter->next;
+		iter->buffered = wanted;
+		at = 0;
+	}
+	*bytes = iter->buffer + at;
+	return 0;
+}
+
+/* Returns 1 if an intact record is at the next offset. */
+static int try_record(struct record_iter *iter)
+{
+	const void *header;
+	size_t size;
+	int err;
+
+	err = peek(iter, HEADER_SIZE, &header);
+	if (err || !record_header_is_valid(header))
+		return err;
+	size = record_size(header);
+	if (!input_file_holds(iter->file, iter->next, size))
+		return 0;
+	err = peek(iter, size, &header);
+	if (err)
+		return err;
+	if (record_is_intact(header)) {
+		iter->current = header;
+		return 1;
+	}
+	iter->wasted += size;
+	if (iter->wasted / WASTE_RATIO_MAX > iter->file->size)
+		return fail(EINVAL, "%s: too damaged to read beyond byte %" PRIu64,
+			    iter->file->path, iter->next);
+	return 0;
+}
+
+/* At any byte, since a transfer may have dropped some, or a writer resumed after a cut. */
+static void skip_to_magic(struct record_iter *iter)
+{
+	u32 magic = htole32(PROFCOLLECT_RECORD_MAGIC);
+	size_t at = iter->next - iter->buffer_offset + 1;
+	const u8 *found = memmem(iter->buffer + at, iter->buffered - at, &magic, sizeof(magic));
+
+	at = found ? (size_t)(found - iter->buffer) : iter->buffered - (sizeof(magic) - 1);
+	iter->next = iter->buffer_offset + at;
+}
+
+int record_iter_next(struct record_iter *iter, struct record *record)
+{
+	const struct profcollect_record *header;
+	u64 start = iter->next;
+	int found = 0;
+
+	while (!found && input_file_holds(iter->file, iter->next, HEADER_SIZE)) {
+		found = try_record(iter);
+		if (!found)
+			skip_to_magic(iter);
+	}
+	if (found < 0)
+		return found;
+	if (!found)
+		iter->next = iter->file->size;
+	*record = (struct record){ .offset = iter->next, .damaged_bytes = iter->next - start };
+	if (!found)
+		return 0;
+
+	header = iter->current;
+	record->type = le16toh(header->type);
+	record->flags = le16toh(header->flags);
+	record->stored_size = le32toh(header->stored_size);
+	record->size = le32toh(header->size);
+	record->window = le32toh(header->window);
+	record->seq = le64toh(header->seq);
+	iter->next += record_size(header);
+	return 1;
+}
+
+const void *record_iter_body(struct record_iter *iter, size_t size)
+{
+	const struct profcollect_record *header = iter->current;
+	int stored_size = le32toh(header->stored_size), whole = le32toh(header->size);
+	const char *stored = (const char *)(header + 1);
+	char *body = (char *)iter->body;
+	int got;
+
+	if (!header->flags)
+		return stored;
+	if (le16toh(header->flags) != PROFCOLLECT_RECORD_F_LZ4)
+		return NULL;
+	if (size >= (size_t)whole)
+		return LZ4_decompress_safe(stored, body, stored_size, whole) == whole ? body : NULL;
+	got = LZ4_decompress_safe_partial(stored, body, stored_size, size, size);
+	return got == (int)size ? body : NULL;
+}

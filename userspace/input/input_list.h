@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The inputs that the command line of "inject" or "query" names. */
+#ifndef INPUT_INPUT_LIST_H
+#define INPUT_INPUT_LIST_H
+
+#include "util/util.h"
+
+struct weighted_input {
+	char *path;
+	u64 weight;
+};
+
+static inline const struct weighted_input *inputs_at(const GArray *inputs, guint index)
+{
+	return &g_array_index(inputs, struct weighted_input, index);
+}
+
+/* Of struct weighted_input. */
+GArray *inputs_new(void);
+void inputs_add(GArray *inputs, const char *path, u64 weight);
+/* Paths with commas between them, of which "@FILE" stands for the paths that FILE lists. */
+int inputs_add_list(GArray *inputs, const char *list, u64 weight);
+/* Fails if writing to @path would destroy one of them. */
+int inputs_spare(const GArray *inputs, const char *path);
+
+#endif /* INPUT_INPUT_LIST_H */

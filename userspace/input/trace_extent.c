@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <zstd.h>
+
+#include "input/trace_extent.h"
+
+/* Small enough to stay in the cache between the read and the decoder. */
+#define PIECE_SIZE (64 << 10)
+
+struct block_reader {
+	const struct input_file *file;
+	chunk_fn fn;
+	void *context;
+	struct totals *totals;
+	struct deformatter *deformatter;
+	u8 piece[PIECE_SIZE];
+
+	/* Blocks that share their zstd data take up where the one before left off. */
+	ZSTD_DCtx *zstd;
+	const struct block *previous;
+	u64 stored_read;
+	u64 inflated;
+	bool corrupt;
+	ZSTD_inBuffer in;
+	u8 stored[PIECE_SIZE];
+};
+
+/* Fills the piece with up to @size bytes. It gives none at the end of the data. */
+static ssize_t inflate_piece(struct block_reader *r, const struct block *block, size_t size)
+{
+	ZSTD_outBuffer out = { r->piece, size, 0 };
+
+	while (!r->corrupt) {
+		int err;
+
+		r->corrupt = ZSTD_isError(ZSTD_decompressStream(r->zstd, &out, &r->in));
+		if (r->corrupt || out.pos)
+			break;
+		if (r->in.pos < r->in.size)
+			continue;
+		if (r->stored_read == block->stored_size)
+			break;
+		r->in.size = MIN(block->stored_size - r->stored_read, sizeof(r->stored));
+		r->in.pos = 0;
+		err = input_file_read(r->file, block->offset + r->stored_read, r->stored,
+				      r->in.size);
+		if (err)
+			return err;
+		r->stored_read += r->in.size;
+	}
+	if (r->corrupt)
+		return 0;
+	r->inflated += out.pos;
+	return out.pos;
+}
+
+static int seek_compressed(struct block_reader *r, const struct block *block)
+{
+	ssize_t got = 1;
+
+	if (!r->previous || r->previous->offset != block->offset ||
+	    r->previous->stored_size != block->stored_size || r->inflated > block->skip) {
+		r->zstd = r->zstd ?: ZSTD_createDCtx();
+		if (!r->zstd)
+			return fail(ENOMEM, "%s: out of memory", r->file->path);
+		ZSTD_DCtx_reset(r->zstd, ZSTD_reset_session_only);
+		r->in = (ZSTD_inBuffer){ r->stored, 0, 0 };
+		r->stored_read = 0;
+		r->inflated = 0;
+		r->corrupt = false;
+	}
+	r->previous = block;
+	while (got > 0 && r->inflated < block->skip)
+		got = inflate_piece(r, block, MIN(block->skip - r->inflated, PIECE_SIZE));
+	return MIN(got, 0);
+}
+
+static ssize_t read_piece(struct block_reader *r, const struct block *block, u64 done)
+{
+	size_t size = MIN(block->size - done, PIECE_SIZE);
+
+	if (block->stored_size)
+		return inflate_piece(r, block, size);
+	return input_file_read(r->file, block->offset + done, r->piece, size) ?: (ssize_t)size;
+}
+
+static int read_block(struct block_reader *r, const struct block *block)
+{
+	struct chunk chunk = block->model;
+	u64 *missing = &r->totals->lost[LOSS_MISSING_BYTES];
+	int err = block->stored_size ? seek_compressed(r, block) : 0;
+	u64 done = 0;
+
+	if (!chunk.source)
+		deformatter_begin(r->deformatter, &block->model, block->sources);
+	while (!err && done < block->size) {
+		ssize_t size = read_piece(r, block, done);
+
+		if (size < 0)
+			return size;
+		if (!size)
+			break;
+		chunk.data = r->piece;
+		chunk.size = size;
+		chunk.gap = !done;
+		err = chunk.source ? r->fn(r->context, &chunk) :
+				     deformatter_feed(r->deformatter, r->piece, size);
+		done += size;
+	}
+	if (err)
+		return err;
+	*missing = add_saturating(*missing, block->size - done);
+	return chunk.source ? 0 : deformatter_end(r->deformatter);
+}
+
+int blocks_read(const struct input_file *file, const struct block *blocks, size_t nr_blocks,
+		chunk_fn fn, void *context, struct totals *totals)
+{
+	g_autofree struct block_reader *r = g_new0(struct block_reader, 1);
+	int err = 0;
+
+	r->file = file;
+	r->fn = fn;
+	r->context = context;
+	r->totals = totals;
+	r->deformatter = deformatter_new(fn, context, totals);
+	for (size_t i = 0; i < nr_blocks && !err; i++)
+		err = read_block(r, &blocks[i]);
+	deformatter_free(r->deformatter);
+	ZSTD_freeDCtx(r->zstd);
+	return err;
+}

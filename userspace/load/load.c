@@ -1,0 +1,277 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <unistd.h>
+
+#include "load/load.h"
+#include "load/timeline.h"
+#include "load/sampled.h"
+#include "load/stored.h"
+#include "decode/unit_decoder.h"
+
+#define PROGRESS_PERIOD_US (G_USEC_PER_SEC / 4)
+
+/* What a thread keeps from one capture to the next. */
+struct worker {
+	struct codes *codes;
+	struct blocks blocks;
+};
+
+/* A capture, whose streams several threads take in turn. */
+struct job {
+	struct capture *capture;
+	int next_stream;
+	/* Guarded by the loader's lock. */
+	struct tally sum;
+	unsigned int nr_working;
+	int err;
+};
+
+struct loader {
+	const struct load_options *options;
+	part_fn fn;
+	void *context;
+
+	unsigned int nr_threads;
+	GThreadPool *pool; /* NULL for one thread, which is then the caller's */
+	GAsyncQueue *idle; /* struct worker */
+	GQueue jobs; /* oldest first */
+	GMutex lock;
+	GCond finished;
+
+	bool wants_progress;
+	/* Guarded by the lock. */
+	size_t decoded;
+	s64 next_progress;
+	bool progress_shown;
+};
+
+/* One thread's work on one stream of a capture. */
+struct reading {
+	struct loader *loader;
+	struct worker *worker;
+	struct tally *tally;
+	GHashTable *streams; /* struct source -> struct stream */
+};
+
+bool load_keeps(const struct load_options *options, const struct binary *binary)
+{
+	return !options->binary || !regexec(options->binary, binary->path, 0, NULL, 0);
+}
+
+bool load_excludes(const struct load_options *options, const struct capture *capture,
+		   const struct thread *thread)
+{
+	if (options->exclude_recorder && capture->recorder_pid &&
+	    thread->pid == capture->recorder_pid)
+		return true;
+	return options->excluded_process &&
+	       !regexec(options->excluded_process, thread->comm, 0, NULL, 0);
+}
+
+static struct worker *worker_new(void)
+{
+	struct worker *worker = g_new(struct worker, 1);
+
+	worker->codes = codes_new();
+	blocks_init(&worker->blocks);
+	return worker;
+}
+
+static void worker_free(void *data)
+{
+	struct worker *worker = data;
+
+	blocks_clear(&worker->blocks);
+	codes_free(worker->codes);
+	g_free(worker);
+}
+
+static void show_progress(struct loader *loader, size_t more)
+{
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&loader->lock);
+	g_autofree char *size = NULL;
+
+	loader->decoded += more;
+	if (g_get_monotonic_time() < loader->next_progress)
+		return;
+	size = g_format_size_full(loader->decoded, G_FORMAT_SIZE_IEC_UNITS);
+	/* The cursor goes back, so that a message overwrites the line. */
+	g_printerr("\033[Kdecoded %s\r", size);
+	loader->next_progress = g_get_monotonic_time() + PROGRESS_PERIOD_US;
+	loader->progress_shown = true;
+}
+
+static int decode_chunk(void *context, const struct chunk *chunk)
+{
+	struct reading *reading = context;
+	struct stream *stream = g_hash_table_lookup(reading->streams, chunk->source);
+
+	if (!stream) {
+		stream = stream_new(chunk->source, reading->tally, &reading->worker->blocks);
+		g_hash_table_insert(reading->streams, (void *)chunk->source, stream);
+	}
+	if (reading->loader->wants_progress)
+		show_progress(reading->loader, chunk->size);
+	return stream_decode(stream, chunk);
+}
+
+static void work(void *data, void *context)
+{
+	struct loader *loader = context;
+	struct job *job = data;
+	const struct capture *capture = job->capture;
+	struct tally tally;
+	struct reading reading = {
+		.loader = loader,
+		.worker = g_async_queue_try_pop(loader->idle) ?: worker_new(),
+		.tally = &tally,
+		.streams = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)stream_free),
+	};
+	size_t index;
+	int err = 0;
+
+	tally_init(&tally, loader->options, capture, reading.worker->codes);
+	if (capture->samples)
+		err = sampled_decode(&tally);
+	while (!err && (index = g_atomic_int_add(&job->next_stream, 1)) < capture->nr_streams)
+		err = capture->read_stream(capture, index, decode_chunk, &reading,
+					   &tally.profile->totals);
+	g_hash_table_unref(reading.streams);
+	blocks_harvest(&reading.worker->blocks, &tally);
+	g_async_queue_push(loader->idle, reading.worker);
+
+	g_mutex_lock(&loader->lock);
+	tally_merge(&job->sum, &tally);
+	job->err = job->err ?: err;
+	job->nr_working--;
+	g_cond_signal(&loader->finished);
+	g_mutex_unlock(&loader->lock);
+}
+
+static void wait_for(struct loader *loader, const struct job *job)
+{
+	g_mutex_lock(&loader->lock);
+	while (job->nr_working)
+		g_cond_wait(&loader->finished, &loader->lock);
+	g_mutex_unlock(&loader->lock);
+}
+
+static int compare_threads(const void *first, const void *second)
+{
+	const struct thread *a = first, *b = second;
+	int order = compare_u64(a->tid, b->tid) ?: compare_u64(a->pid, b->pid);
+
+	return order ?: strcmp(a->comm, b->comm);
+}
+
+static int deliver(struct loader *loader, struct job *job)
+{
+	g_autoptr(GArray) threads = g_array_new(false, false, sizeof(struct thread_total));
+	struct thread_total *total;
+	GHashTableIter iter;
+
+	g_hash_table_iter_init(&iter, job->sum.threads);
+	while (g_hash_table_iter_next(&iter, (void **)&total, NULL))
+		g_array_append_vals(threads, total, 1);
+	g_array_sort(threads, compare_threads);
+	totals_merge(&job->sum.profile->totals, &job->capture->totals);
+	if (loader->options->keep_history && job->capture->window)
+		past_note(job->sum.profile, job->capture);
+	return loader->fn(loader->context,
+			  &(struct part){ job->sum.profile, job->capture, threads });
+}
+
+/* Finishes the oldest jobs until @keep are left. After an error it only frees them. */
+static int retire(struct loader *loader, unsigned int keep, int err)
+{
+	while (loader->jobs.length > keep) {
+		struct job *job = g_queue_pop_head(&loader->jobs);
+
+		wait_for(loader, job);
+		err = err ?: job->err ?: deliver(loader, job);
+		tally_clear(&job->sum);
+		job->capture->free(job->capture);
+		g_free(job);
+	}
+	return err;
+}
+
+static int take_capture(void *context, struct capture *capture)
+{
+	struct loader *loader = context;
+	struct job *job = g_new0(struct job, 1);
+	unsigned int nr_shares = capture->samples ? 1 :
+						    MIN(capture->nr_streams, loader->nr_threads);
+
+	job->capture = capture;
+	job->nr_working = nr_shares;
+	tally_init(&job->sum, loader->options, capture, NULL);
+	g_queue_push_tail(&loader->jobs, job);
+	for (unsigned int i = 0; i < nr_shares; i++) {
+		if (loader->pool)
+			g_thread_pool_push(loader->pool, job, NULL);
+		else
+			work(job, loader);
+	}
+	return retire(loader, loader->nr_threads, 0);
+}
+
+static int take_profile(void *context, struct profile *profile)
+{
+	struct loader *loader = context;
+	int err = retire(loader, 0, 0);
+
+	if (!err) {
+		stored_profile_prepare(profile, loader->options);
+		err = loader->fn(loader->context, &(struct part){ .profile = profile });
+	}
+	profile_free(profile);
+	return err;
+}
+
+int load_parts(const char *path, const struct load_options *options, part_fn fn, void *context)
+{
+	struct loader loader = {
+		.options = options,
+		.fn = fn,
+		.context = context,
+		.nr_threads = options->jobs ?: g_get_num_processors(),
+		.idle = g_async_queue_new_full(worker_free),
+		.wants_progress = options->progress && isatty(STDERR_FILENO),
+		.next_progress = g_get_monotonic_time() + PROGRESS_PERIOD_US,
+	};
+	struct input_reader reader = { take_capture, take_profile, &loader, options->images };
+	int err;
+
+	g_mutex_init(&loader.lock);
+	g_cond_init(&loader.finished);
+	if (loader.nr_threads > 1)
+		loader.pool = g_thread_pool_new(work, &loader, loader.nr_threads, false, NULL);
+
+	err = retire(&loader, 0, input_read(path, &reader));
+	if (loader.progress_shown)
+		g_printerr("\033[K");
+
+	if (loader.pool)
+		g_thread_pool_free(loader.pool, false, true);
+	g_async_queue_unref(loader.idle);
+	g_cond_clear(&loader.finished);
+	g_mutex_clear(&loader.lock);
+	return err;
+}
+
+static int add_part(void *sum, const struct part *part)
+{
+	profile_merge(sum, part->profile, 1);
+	return 0;
+}
+
+int load_profile(const char *path, const struct load_options *options, struct profile **profile)
+{
+	int err;
+
+	*profile = profile_new();
+	err = load_parts(path, options, add_part, *profile);
+	if (err)
+		g_clear_pointer(profile, profile_free);
+	return err;
+}

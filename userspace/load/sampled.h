@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Turns a window's samples into call stacks, and into counts of program counters. */
+#ifndef LOAD_SAMPLED_H
+#define LOAD_SAMPLED_H
+
+#include "load/tally.h"
+
+int sampled_decode(struct tally *tally);
+
+#endif /* LOAD_SAMPLED_H */

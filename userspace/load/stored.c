@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <elf.h>
+
+#include "decode/a64.h"
+#include "load/stored.h"
+
+/* Returns false if the code cannot have produced the atom. @address moves on, perhaps to none. */
+static bool follow_atom(struct binary_profile *entry, const struct image *image, u64 *address,
+			bool taken, u64 count)
+{
+	const struct segment *segment = image_segment_at(image, *address);
+	u64 offset, length, last, target;
+	enum branch branch;
+
+	if (!segment || *address % A64_SIZE)
+		return false;
+	offset = *address - segment->address;
+	length = a64_scan(segment->code + offset,
+			  MIN((segment->size - offset) / A64_SIZE, LONGEST_BLOCK), false, &branch);
+	if (!branch || (!taken && (branch == BRANCH_ALWAYS || branch == BRANCH_INDIRECT)))
+		return false;
+
+	last = *address + (length - 1) * A64_SIZE;
+	taken &= branch != BRANCH_BARRIER;
+	counts_add(&entry->counts[taken ? COUNT_TAKEN : COUNT_NOT_TAKEN], *address, last, count);
+	entry->instructions = add_saturating(entry->instructions, mul_saturating(length, count));
+	target = last + a64_distance(a64_read(segment->code + (last - segment->address)));
+	if (!taken) {
+		*address = last + A64_SIZE;
+	} else if (branch == BRANCH_INDIRECT) {
+		counts_add(&entry->counts[COUNT_INDIRECT], last, 0, count);
+		*address = UINT64_MAX;
+	} else if (target == last && entry->binary->type == BINARY_MODULE) {
+		return false;
+	} else {
+		counts_add(&entry->counts[COUNT_DIRECT], last, target, count);
+		*address = target;
+	}
+	return true;
+}
+
+static bool follow_run(struct binary_profile *entry, const struct image *image,
+		       const struct run *run)
+{
+	u64 address = run->address;
+
+	if (run->kernel_start)
+		address += image->text_address - run->kernel_start;
+	for (u32 i = 0; i < run->nr_atoms; i++)
+		if (!follow_atom(entry, image, &address, run->atoms[i / 8] >> (i % 8) & 1,
+				 run->count))
+			return false;
+	return true;
+}
+
+static void expand(struct binary_profile *entry, struct images *images, struct totals *totals)
+{
+	u64 *lost = &totals->lost[LOSS_INCONSISTENT];
+	const struct image *image;
+
+	if (images_find(images, entry->binary, &image) || image->machine != EM_AARCH64)
+		return;
+	runs_for_each(run, entry->runs)
+		if (!follow_run(entry, image, run))
+			*lost = add_saturating(*lost, run->count);
+	g_clear_pointer(&entry->runs, g_tree_unref);
+}
+
+void stored_profile_prepare(struct profile *profile, const struct load_options *options)
+{
+	u64 *value = profile->totals.value;
+	struct binary_profile *entry;
+	GHashTableIter iter;
+
+	g_hash_table_iter_init(&iter, profile->binaries);
+	while (g_hash_table_iter_next(&iter, NULL, (void **)&entry)) {
+		if (load_keeps(options, entry->binary)) {
+			if (entry->runs)
+				expand(entry, options->images, &profile->totals);
+			continue;
+		}
+		/* An atom stands for one instruction at least. */
+		value[TOTAL_EXCLUDED_INSTRUCTIONS] = add_saturating(
+			value[TOTAL_EXCLUDED_INSTRUCTIONS],
+			add_saturating(entry->instructions, runs_atoms(entry->runs)));
+		value[TOTAL_EXCLUDED_SAMPLES] = add_saturating(
+			value[TOTAL_EXCLUDED_SAMPLES], counts_sum(&entry->counts[COUNT_SAMPLES]));
+		g_hash_table_iter_remove(&iter);
+	}
+}

@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "load/timeline.h"
+
+#include <endian.h>
+
+#include "input/samples.h"
+
+static void note_losses(struct history *history, const struct window *window)
+{
+	for (guint i = 0; i < window->losses->len; i++) {
+		const struct profcollect_loss *loss =
+			&g_array_index(window->losses, struct profcollect_loss, i);
+		struct past_loss past = {
+			.instance = window->instance,
+			.from = le64toh(loss->from),
+			.until = le64toh(loss->until),
+			.bytes = le64toh(loss->bytes),
+			.cause = le32toh(loss->cause),
+			.count = le32toh(loss->count),
+		};
+
+		g_array_append_val(history->losses, past);
+	}
+}
+
+void past_note(struct profile *profile, const struct capture *capture)
+{
+	const struct samples *samples = capture->samples;
+	const struct window *window = capture->window;
+	const u64 *lost = capture->totals.lost;
+	struct history *history;
+	struct past_window past = {
+		.instance = window->instance,
+		.number = window->number,
+		.trigger = window->trigger,
+		.provider = window->provider,
+		.pid = window->pid,
+		.from = window->from,
+		.until = window->until,
+		.bytes = capture->totals.value[TOTAL_TRACE_BYTES],
+		.incomplete = lost[LOSS_TRUNCATED] || lost[LOSS_DAMAGED_WINDOWS],
+	};
+
+	profile->stacks = profile->stacks ?: stacks_new();
+	history = &profile->stacks->history;
+	g_array_append_val(history->windows, past);
+	note_losses(history, window);
+	if (samples)
+		g_array_append_vals(history->lineages, samples->lineages->data,
+				    samples->lineages->len);
+}

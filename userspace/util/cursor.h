@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Reads little-endian fields in turn. Past the end they are zero, so one check serves them all. */
+#ifndef UTIL_CURSOR_H
+#define UTIL_CURSOR_H
+
+#include <endian.h>
+
+#include "util/util.h"
+
+struct cursor {
+	const u8 *at;
+	size_t left;
+	bool overrun;
+};
+
+/* The next @size bytes, as a cursor of their own. */
+static inline struct cursor cursor_take(struct cursor *c, u64 size)
+{
+	struct cursor part = { c->at, size, false };
+
+	if (size > c->left) {
+		*c = (struct cursor){ c->at, 0, true };
+		return *c;
+	}
+	c->at += size;
+	c->left -= size;
+	return part;
+}
+
+static inline u64 cursor_number(struct cursor *c, size_t size)
+{
+	struct cursor field = cursor_take(c, size);
+	u64 number = 0;
+
+	if (!field.overrun)
+		memcpy(&number, field.at, size);
+	return le64toh(number);
+}
+
+static inline u16 cursor_u16(struct cursor *c)
+{
+	return cursor_number(c, sizeof(u16));
+}
+
+static inline u32 cursor_u32(struct cursor *c)
+{
+	return cursor_number(c, sizeof(u32));
+}
+
+static inline u64 cursor_u64(struct cursor *c)
+{
+	return cursor_number(c, sizeof(u64));
+}
+
+/* Empty if it has no terminator. */
+static inline const char *cursor_string(struct cursor *c)
+{
+	size_t len = c->left ? strnlen((const char *)c->at, c->left) : 0;
+	struct cursor text = cursor_take(c, len + 1);
+
+	return text.overrun ? "" : (const char *)text.at;
+}
+
+#endif /* UTIL_CURSOR_H */

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* An open input, which its captures share and read from any thread. */
+#ifndef UTIL_INPUT_FILE_H
+#define UTIL_INPUT_FILE_H
+
+#include "util/util.h"
+
+struct input_file {
+	char *path;
+	int fd;
+	u64 size; /* when it was opened */
+};
+
+/* Regular files only: streams are read out of order, and more than once. */
+int input_file_open(const char *path, struct input_file **file);
+struct input_file *input_file_get(struct input_file *file);
+void input_file_put(struct input_file *file);
+
+typedef struct input_file input_file_t;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(input_file_t, input_file_put)
+
+static inline bool input_file_holds(const struct input_file *file, u64 offset, u64 size)
+{
+	return offset <= file->size && size <= file->size - offset;
+}
+
+/* All of @size bytes, or a reported error. */
+int input_file_read(const struct input_file *file, u64 offset, void *buffer, size_t size);
+
+#endif /* UTIL_INPUT_FILE_H */
