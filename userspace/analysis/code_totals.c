@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/code_totals.h"
 
-struct amounts amounts_of(const struct binary_profile *entry)
+struct code_totals code_totals_of(const struct binary_profile *entry)
 {
-	struct amounts amounts = {
+	struct code_totals amounts = {
 		.instructions = entry->instructions,
 		.taken_branches = counts_sum(&entry->counts[COUNT_TAKEN]),
 		.samples = counts_sum(&entry->counts[COUNT_SAMPLES]),
@@ -14,7 +14,7 @@ struct amounts amounts_of(const struct binary_profile *entry)
 	return amounts;
 }
 
-void amounts_add(struct amounts *sum, const struct amounts *more)
+void code_totals_add(struct code_totals *sum, const struct code_totals *more)
 {
 	sum->instructions = add_saturating(sum->instructions, more->instructions);
 	sum->ranges = add_saturating(sum->ranges, more->ranges);
@@ -22,23 +22,23 @@ void amounts_add(struct amounts *sum, const struct amounts *more)
 	sum->samples = add_saturating(sum->samples, more->samples);
 }
 
-struct amounts amounts_of_profile(const struct profile *profile)
+struct code_totals code_totals_of_profile(const struct profile *profile)
 {
-	struct amounts sum = {};
+	struct code_totals sum = {};
 	GHashTableIter iter;
 	void *entry;
 
 	g_hash_table_iter_init(&iter, profile->binaries);
 	while (g_hash_table_iter_next(&iter, NULL, &entry)) {
-		struct amounts amounts = amounts_of(entry);
+		struct code_totals amounts = code_totals_of(entry);
 
-		amounts_add(&sum, &amounts);
+		code_totals_add(&sum, &amounts);
 	}
 	return sum;
 }
 
 /* A range that runs on into the next function gives each its part. */
-static void credit_range(const struct functions *functions, struct amounts *amounts,
+static void credit_range(const struct functions *functions, struct code_totals *amounts,
 			 const struct count *range)
 {
 	const struct function *function = functions_at(functions, range->from);
@@ -55,10 +55,10 @@ static void credit_range(const struct functions *functions, struct amounts *amou
 	}
 }
 
-struct amounts *amounts_by_function(const struct binary_profile *entry,
-				    const struct functions *functions)
+struct code_totals *code_totals_by_function(const struct binary_profile *entry,
+					    const struct functions *functions)
 {
-	struct amounts *amounts = g_new0(struct amounts, functions->len);
+	struct code_totals *amounts = g_new0(struct code_totals, functions->len);
 
 	for (int kind = 0; kind < NR_RANGE_KINDS; kind++)
 		counts_for_each(range, &entry->counts[kind])
@@ -67,8 +67,8 @@ struct amounts *amounts_by_function(const struct binary_profile *entry,
 		const struct function *function = functions_at(functions, sample->from);
 
 		if (function)
-			amounts_add(&amounts[function - functions->entries],
-				    &(struct amounts){ .samples = sample->count });
+			code_totals_add(&amounts[function - functions->entries],
+					&(struct code_totals){ .samples = sample->count });
 	}
 	return amounts;
 }

@@ -6,7 +6,7 @@
 #include "profile/instruction_counts.h"
 #include "symbols/functions.h"
 
-struct amounts {
+struct code_totals {
 	u64 instructions;
 	u64 ranges;
 	u64 taken_branches;
@@ -18,11 +18,11 @@ static inline u64 instructions_in(u64 first, u64 last)
 	return (last - first) / A64_INSTRUCTION_SIZE + 1;
 }
 
-struct amounts amounts_of(const struct binary_profile *entry);
-struct amounts amounts_of_profile(const struct profile *profile);
-void amounts_add(struct amounts *sum, const struct amounts *more);
+struct code_totals code_totals_of(const struct binary_profile *entry);
+struct code_totals code_totals_of_profile(const struct profile *profile);
+void code_totals_add(struct code_totals *sum, const struct code_totals *more);
 /* The instructions and samples of each of @functions, for the caller to free. */
-struct amounts *amounts_by_function(const struct binary_profile *entry,
-				    const struct functions *functions);
+struct code_totals *code_totals_by_function(const struct binary_profile *entry,
+					    const struct functions *functions);
 
 #endif /* ANALYSIS_CODE_TOTALS_H */

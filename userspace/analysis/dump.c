@@ -15,7 +15,7 @@ void list_binary(const struct binary *binary, FILE *out)
 	fprintf(out, " path=%s\n", path);
 }
 
-static void list_run(const struct run *run, FILE *out)
+static void list_run(const struct atom_run *run, FILE *out)
 {
 	fprintf(out, "  atoms address=0x%" PRIx64, run->address);
 	if (run->kernel_start)
@@ -38,7 +38,7 @@ static void list_entry(const struct binary_profile *entry, FILE *out)
 				count_kind_name(kind), sorted[i].from, sorted[i].to,
 				sorted[i].count);
 	}
-	runs_for_each(run, entry->runs)
+	atom_runs_for_each(run, entry->atom_runs)
 		list_run(run, out);
 }
 
@@ -64,8 +64,8 @@ static int list_profile(void *out, struct profile *profile)
 
 static int list_chunk(void *out, const struct chunk *chunk)
 {
-	fprintf(out, "  chunk cpu=%u trace_id=%u bytes=%zu gap=%d\n", chunk->source->cpu,
-		chunk->source->trctraceidr, chunk->size, chunk->gap);
+	fprintf(out, "  chunk cpu=%u trace_id=%u bytes=%zu gap=%d\n", chunk->unit->cpu,
+		chunk->unit->trctraceidr, chunk->size, chunk->gap);
 	return 0;
 }
 

@@ -3,39 +3,39 @@
 
 #define MAX_SPANS 4096
 
-static void coarsen(struct timeline *timeline)
+static void coarsen(struct histogram *histogram)
 {
 	struct counts coarse = {};
 
-	counts_for_each(span, &timeline->spans)
+	counts_for_each(span, &histogram->spans)
 		counts_add(&coarse, span->from >> 1, span->to >> 1, span->count);
-	counts_clear(&timeline->spans);
-	timeline->spans = coarse;
-	timeline->shift++;
+	counts_clear(&histogram->spans);
+	histogram->spans = coarse;
+	histogram->shift++;
 }
 
-void timeline_add(struct timeline *timeline, u64 from, u64 until, u64 amount)
+void histogram_add(struct histogram *histogram, u64 from, u64 until, u64 amount)
 {
 	if (until <= from)
 		return;
-	timeline->from = timeline->until ? MIN(timeline->from, from) : from;
-	timeline->until = MAX(timeline->until, until);
-	counts_add(&timeline->spans, from >> timeline->shift, (until - 1) >> timeline->shift,
+	histogram->from = histogram->until ? MIN(histogram->from, from) : from;
+	histogram->until = MAX(histogram->until, until);
+	counts_add(&histogram->spans, from >> histogram->shift, (until - 1) >> histogram->shift,
 		   amount);
-	while (timeline->spans.len > MAX_SPANS)
-		coarsen(timeline);
+	while (histogram->spans.len > MAX_SPANS)
+		coarsen(histogram);
 }
 
-void timeline_divide(const struct timeline *timeline, double *amounts, size_t len)
+void histogram_divide(const struct histogram *histogram, double *amounts, size_t len)
 {
-	double step = (double)(timeline->until - timeline->from) / (double)len;
+	double step = (double)(histogram->until - histogram->from) / (double)len;
 
 	memset(amounts, 0, len * sizeof(*amounts));
-	counts_for_each(span, &timeline->spans) {
-		u64 first = MAX(span->from << timeline->shift, timeline->from);
-		u64 last = MIN(span->to << timeline->shift | (BIT(timeline->shift) - 1),
-			       timeline->until - 1);
-		double from = (double)(first - timeline->from) / step;
+	counts_for_each(span, &histogram->spans) {
+		u64 first = MAX(span->from << histogram->shift, histogram->from);
+		u64 last = MIN(span->to << histogram->shift | (BIT(histogram->shift) - 1),
+			       histogram->until - 1);
+		double from = (double)(first - histogram->from) / step;
 		double width = (double)(last - first + 1) / step;
 
 		for (size_t i = (size_t)from; i < len && (double)i < from + width; i++) {
@@ -46,7 +46,7 @@ void timeline_divide(const struct timeline *timeline, double *amounts, size_t le
 	}
 }
 
-void timeline_clear(struct timeline *timeline)
+void histogram_clear(struct histogram *histogram)
 {
-	counts_clear(&timeline->spans);
+	counts_clear(&histogram->spans);
 }

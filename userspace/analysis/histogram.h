@@ -6,7 +6,7 @@
 #include "profile/counts.h"
 
 /* A zeroed one is empty. */
-struct timeline {
+struct histogram {
 	u64 from;
 	u64 until;
 	unsigned int shift; /* the bits of time that @spans has given up */
@@ -14,9 +14,9 @@ struct timeline {
 };
 
 /* An @amount of 0 still stretches the timeline. */
-void timeline_add(struct timeline *timeline, u64 from, u64 until, u64 amount);
+void histogram_add(struct histogram *histogram, u64 from, u64 until, u64 amount);
 /* The amounts in @len equal stretches of the whole time. */
-void timeline_divide(const struct timeline *timeline, double *amounts, size_t len);
-void timeline_clear(struct timeline *timeline);
+void histogram_divide(const struct histogram *histogram, double *amounts, size_t len);
+void histogram_clear(struct histogram *histogram);
 
 #endif /* ANALYSIS_HISTOGRAM_H */

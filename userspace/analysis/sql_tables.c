@@ -116,10 +116,10 @@ static void create(struct loader *loader, enum table table)
 		      !sqlite3_prepare_v2(loader->db, row->str, -1, &loader->inserts[table], NULL));
 }
 
-static void add_window(struct loader *loader, const struct part *part)
+static void add_window(struct loader *loader, const struct input_part *part)
 {
 	const struct window *window = part->capture ? part->capture->window : NULL;
-	struct amounts amounts = amounts_of_profile(part->profile);
+	struct code_totals amounts = code_totals_of_profile(part->profile);
 	const u64 *value = part->profile->totals.value;
 	const char *kind = window ? "window" : part->capture ? "recording" : "profile";
 	struct window known = window ? *window : (struct window){};
@@ -132,7 +132,7 @@ static void add_window(struct loader *loader, const struct part *part)
 }
 
 /* One row for each that has a time, and one for the rest of each cause. */
-static void add_losses(struct loader *loader, const struct part *part)
+static void add_losses(struct loader *loader, const struct input_part *part)
 {
 	const struct window *window = part->capture ? part->capture->window : NULL;
 	struct totals rest = part->profile->totals;
@@ -146,13 +146,13 @@ static void add_losses(struct loader *loader, const struct part *part)
 		if (cause == NR_LOSSES)
 			continue;
 		insert(loader, LOSSES, "ntntnn", loader->nr_windows, loss_name(cause), count,
-		       loss_cure(cause), from, MAX(le64toh(loss->until), from) - from);
+		       loss_advice(cause), from, MAX(le64toh(loss->until), from) - from);
 		rest.lost[cause] -= MIN(count, rest.lost[cause]);
 	}
 	for (int cause = 0; cause < NR_LOSSES; cause++)
 		if (rest.lost[cause])
 			insert(loader, LOSSES, "ntnt", loader->nr_windows, loss_name(cause),
-			       rest.lost[cause], loss_cure(cause));
+			       rest.lost[cause], loss_advice(cause));
 }
 
 static void add_threads(struct loader *loader, const GArray *threads)
@@ -177,7 +177,7 @@ static u64 binary_id(struct loader *loader, const struct binary *binary)
 	return GPOINTER_TO_UINT(g_hash_table_lookup(loader->ids, entry));
 }
 
-static int add_part(void *context, const struct part *part)
+static int add_part(void *context, const struct input_part *part)
 {
 	g_autoptr(GPtrArray) entries = profile_sorted(part->profile);
 	struct loader *loader = context;
@@ -190,7 +190,7 @@ static int add_part(void *context, const struct part *part)
 
 		insert(loader, WINDOW_BINARIES, "nnnn", loader->nr_windows,
 		       binary_id(loader, entry->binary), entry->instructions,
-		       amounts_of(entry).samples);
+		       code_totals_of(entry).samples);
 	}
 	profile_merge(loader->sum, part->profile, 1);
 	return loader->err;
@@ -214,7 +214,8 @@ static u64 function_id(const struct code *code, u64 address)
 
 static void add_functions(struct loader *loader, const struct code *code)
 {
-	g_autofree struct amounts *amounts = amounts_by_function(code->entry, code->functions);
+	g_autofree struct code_totals *amounts =
+		code_totals_by_function(code->entry, code->functions);
 
 	for (size_t i = 0; i < code->functions->len; i++) {
 		const struct function *function = &code->functions->entries[i];
@@ -248,7 +249,7 @@ static void add_binary(struct loader *loader, const struct binary_profile *entry
 			     loader->nr_functions + 1 };
 	g_autofree char *name = g_path_get_basename(entry->binary->path);
 	g_autofree char *id = build_id_to_hex(&entry->binary->build_id);
-	struct amounts amounts = amounts_of(entry);
+	struct code_totals amounts = code_totals_of(entry);
 
 	insert(loader, BINARIES, "ntttnnn", code.id, entry->binary->path, name, *id ? id : NULL,
 	       amounts.instructions, amounts.taken_branches, amounts.samples);
@@ -262,7 +263,7 @@ static void add_binary(struct loader *loader, const struct binary_profile *entry
 	functions_free(code.functions);
 }
 
-int query_load(sqlite3 *db, const GArray *inputs, const struct load_options *options)
+int sql_tables_load(sqlite3 *db, const GArray *inputs, const struct load_options *options)
 {
 	g_autoptr(GHashTable) ids = g_hash_table_new(NULL, NULL);
 	struct loader loader = { db, .images = options->images, .sum = profile_new(), .ids = ids };

@@ -11,6 +11,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3, sqlite3_close)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3_stmt, sqlite3_finalize)
 
 /* Creates the tables in the empty @db, and fills them from @inputs, of struct weighted_input. */
-int query_load(sqlite3 *db, const GArray *inputs, const struct load_options *options);
+int sql_tables_load(sqlite3 *db, const GArray *inputs, const struct load_options *options);
 
 #endif /* ANALYSIS_SQL_TABLES_H */

@@ -9,7 +9,7 @@
 
 struct binary_summary {
 	const struct binary *binary;
-	struct amounts amounts;
+	struct code_totals code_totals;
 	/* What a branch list holds for it that could not be followed through its code. */
 	struct {
 		u64 addresses;
@@ -38,12 +38,12 @@ struct summary {
 	unsigned int nr_skipped;
 	u64 nr_profiles; /* stored ones */
 	struct totals totals;
-	struct amounts amounts;
+	struct code_totals code_totals;
 	enum verdict checksums;
 	/* A thread counts once in each window. */
 	u64 nr_threads;
 	u64 nr_known_threads;
-	struct timeline activity; /* trace bytes over real time */
+	struct histogram activity; /* trace bytes over real time */
 	GArray *binaries; /* struct binary_summary, hottest first */
 	GArray *functions; /* struct function_summary, hottest first */
 	unsigned int top; /* how many to show */

@@ -4,15 +4,15 @@
 
 static void count_unexpanded(struct binary_summary *summary, GTree *runs)
 {
-	const struct run *last = NULL;
+	const struct atom_run *last = NULL;
 
-	runs_for_each(run, runs) {
+	atom_runs_for_each(run, runs) {
 		summary->unexpanded.addresses += !last || last->address != run->address;
 		summary->unexpanded.entries++;
 		summary->unexpanded.count = add_saturating(summary->unexpanded.count, run->count);
 		last = run;
 	}
-	summary->unexpanded.branches = runs_atoms(runs);
+	summary->unexpanded.branches = atom_runs_count_branches(runs);
 }
 
 /* What ran, by range or by sampled address. */
@@ -54,13 +54,14 @@ static double agreement(const struct binary_profile *whole, const struct binary_
 static void add_functions(GArray *all, struct binary_summary *summary,
 			  const struct binary_profile *entry, const struct functions *functions)
 {
-	g_autofree struct amounts *amounts = amounts_by_function(entry, functions);
+	g_autofree struct code_totals *code_totals = code_totals_by_function(entry, functions);
 
 	summary->stripped = functions->stripped;
 	for (size_t i = 0; i < functions->len; i++) {
 		const struct function *function = &functions->entries[i];
 		struct function_summary hot = { entry->binary, NULL, function->address,
-						amounts[i].instructions, amounts[i].samples };
+						code_totals[i].instructions,
+						code_totals[i].samples };
 		bool ran = hot.instructions || hot.samples;
 
 		summary->nr_functions += !function->is_stub;
@@ -77,8 +78,8 @@ static int by_binary_heat(const void *summary_a, const void *summary_b)
 {
 	const struct binary_summary *a = summary_a, *b = summary_b;
 
-	return compare_u64(b->amounts.instructions, a->amounts.instructions) ?:
-		       compare_u64(b->amounts.samples, a->amounts.samples)   ?:
+	return compare_u64(b->code_totals.instructions, a->code_totals.instructions) ?:
+		       compare_u64(b->code_totals.samples, a->code_totals.samples)   ?:
 		       compare_u64(b->unexpanded.branches, a->unexpanded.branches);
 }
 
@@ -106,13 +107,13 @@ void summary_rank(struct summary *summary, const struct profile *profile,
 	for (guint i = 0; i < entries->len; i++) {
 		const struct binary_profile *entry = entries->pdata[i];
 		struct binary_summary binary = { .binary = entry->binary,
-						 .amounts = amounts_of(entry) };
+						 .code_totals = code_totals_of(entry) };
 		bool counted = binary_profile_has_counts(entry);
 		struct functions *functions;
 
-		if (!counted && !entry->runs)
+		if (!counted && !entry->atom_runs)
 			continue;
-		count_unexpanded(&binary, entry->runs);
+		count_unexpanded(&binary, entry->atom_runs);
 		binary.agreement =
 			agreement(entry, g_hash_table_lookup(half->binaries, entry->binary));
 		if (counted && !entry->binary->is_dump &&
@@ -120,7 +121,7 @@ void summary_rank(struct summary *summary, const struct profile *profile,
 			add_functions(summary->functions, &binary, entry, functions);
 			functions_free(functions);
 		}
-		amounts_add(&summary->amounts, &binary.amounts);
+		code_totals_add(&summary->code_totals, &binary.code_totals);
 		g_array_append_val(summary->binaries, binary);
 	}
 	g_array_sort(summary->binaries, by_binary_heat);

@@ -116,13 +116,14 @@ static int work(const struct daemon *daemon)
 	lock = journal_try_lock_output(daemon->store);
 	if (lock < 0)
 		return lock;
-	err = become_idle_priority() ?: process_fresh(daemon->store, &daemon->options, &counts);
-	return err ?: process_fold(daemon->store, &daemon->options);
+	err = become_idle_priority() ?:
+				       process_new_traces(daemon->store, &daemon->options, &counts);
+	return err ?: process_fold_profiles(daemon->store, &daemon->options);
 }
 
 static void start_worker(struct daemon *daemon)
 {
-	pid_t worker = fork_tethered();
+	pid_t worker = fork_tied_to_parent();
 
 	if (!worker)
 		_exit(-work(daemon));
@@ -139,7 +140,7 @@ static void reap_worker(struct daemon *daemon, int flags)
 	daemon->worker = 0;
 	daemon->work = (struct retry){};
 	if (!status)
-		daemon->unfoldable = process_count_final(daemon->store);
+		daemon->unfoldable = process_count_foldable(daemon->store);
 	else if (WIFEXITED(status) ? WEXITSTATUS(status) != EWOULDBLOCK : flags == WNOHANG)
 		retry_after(&daemon->work, FAILURE_PAUSE_SECONDS);
 	/* Room may have been made. */
@@ -156,10 +157,10 @@ static void stop_worker(struct daemon *daemon)
 
 static bool has_work(struct daemon *daemon)
 {
-	unsigned int final = process_count_final(daemon->store);
+	unsigned int final = process_count_foldable(daemon->store);
 
 	daemon->unfoldable = MIN(daemon->unfoldable, final);
-	return final > MAX(daemon->unfoldable, 1) || process_count_fresh(daemon->store);
+	return final > MAX(daemon->unfoldable, 1) || process_count_new_traces(daemon->store);
 }
 
 static int schedule_work(struct daemon *daemon)

@@ -124,7 +124,7 @@ static int choose_dialect(const struct command *command, struct injection *job)
 			command, "--address-base takes file-offset or first-load, not '%s'", base);
 	if (base && job->format != format_find("autofdo"))
 		return command_misuse(command, "--address-base is for --output autofdo only");
-	if (flags.compress && !job->format->keeps_runs)
+	if (flags.compress && !job->format->keeps_atom_runs)
 		pr_warn("-z compresses only --output branch-list");
 	job->export.like_simpleperf = flags.compat;
 	job->export.compress = flags.compress;
@@ -196,9 +196,9 @@ static int check_output(struct injection *job)
 {
 	int err;
 
-	job->folds = job->format && job->format->keeps_runs && !flags.compat &&
-		     branch_list_at(job->output);
-	err = job->folds ? 0 : inputs_spare(job->inputs, job->output);
+	job->folds = job->format && job->format->keeps_atom_runs && !flags.compat &&
+		     is_branch_list_file(job->output);
+	err = job->folds ? 0 : inputs_check_overwrite(job->inputs, job->output);
 	return err ?: export_check(job->output);
 }
 
@@ -209,7 +209,7 @@ struct reading {
 	struct overlap *overlap;
 };
 
-static int add_part(void *context, const struct part *part)
+static int add_part(void *context, const struct input_part *part)
 {
 	struct reading *reading = context;
 
@@ -240,7 +240,7 @@ static int merge_inputs(const struct injection *job, struct profile *sum)
 
 	if (skipped->len == job->inputs->len)
 		return skipped->len > 1 ? fail(EINVAL, "none of the inputs can be read") : -EINVAL;
-	if (job->folds && inputs_spare(skipped, job->output))
+	if (job->folds && inputs_check_overwrite(skipped, job->output))
 		return -EINVAL;
 	if (skipped->len)
 		pr_warn("skipped %u of %u inputs", skipped->len, job->inputs->len);
@@ -277,7 +277,7 @@ static bool is_saturated(const struct binary_profile *entry)
 		counts_for_each(count, &entry->counts[kind])
 			if (count->count == UINT64_MAX)
 				return true;
-	runs_for_each(run, entry->runs)
+	atom_runs_for_each(run, entry->atom_runs)
 		if (run->count == UINT64_MAX)
 			return true;
 	return false;
@@ -287,7 +287,7 @@ static bool is_saturated(const struct binary_profile *entry)
 static bool review(const struct injection *job, const struct profile *profile)
 {
 	g_autoptr(GPtrArray) entries = profile_sorted(profile);
-	bool keeps_runs = false;
+	bool keeps_atom_runs = false;
 
 	for (guint i = 0; i < entries->len; i++) {
 		const struct binary_profile *entry = entries->pdata[i];
@@ -295,12 +295,12 @@ static bool review(const struct injection *job, const struct profile *profile)
 		if (is_saturated(entry))
 			pr_warn("%s: some counts stopped at 2^64-1; use smaller weights",
 				entry->binary->path);
-		if (entry->runs && !job->format->keeps_runs)
+		if (entry->atom_runs && !job->format->keeps_atom_runs)
 			pr_warn("%s: left out %" PRIu64 " branches that need its code",
-				entry->binary->path, runs_atoms(entry->runs));
-		keeps_runs |= entry->runs && job->format->keeps_runs;
+				entry->binary->path, atom_runs_count_branches(entry->atom_runs));
+		keeps_atom_runs |= entry->atom_runs && job->format->keeps_atom_runs;
 	}
-	return keeps_runs;
+	return keeps_atom_runs;
 }
 
 static int inject(struct injection *job)
@@ -310,15 +310,15 @@ static int inject(struct injection *job)
 	int err;
 
 	job->export.images = job->load.images;
-	job->load.keep_history = job->format->needs_history;
+	job->load.keep_timeline = job->format->needs_timeline;
 	if (flags.allow_mismatch)
 		images_allow_mismatch(job->load.images);
 	err = merge_inputs(job, profile);
 	if (!err && flags.allow_mismatch)
 		profile = merge_builds(profile, job->load.images);
 	if (!err && !review(job, profile) && !export_takes_stacks(profile, job->format))
-		err = job->format->keeps_runs ? profile_require_content(profile, name) :
-						profile_require_counts(profile, name);
+		err = job->format->keeps_atom_runs ? profile_require_content(profile, name) :
+						     profile_require_counts(profile, name);
 	err = err ?: export_profile(profile, job->format, &job->export, job->output);
 	profile_free(profile);
 	return err;

@@ -40,7 +40,7 @@ static int process(const struct store *store, const struct load_options *options
 	int err;
 
 	puts("Processing traces");
-	err = process_held(store, options) ?: process_fresh(store, options, &counts);
+	err = process_held_traces(store, options) ?: process_new_traces(store, options, &counts);
 	warn_of_held(store);
 	if (!err && counts.failed)
 		return fail(EIO, "%u of %u traces could not be converted", counts.failed,
@@ -56,14 +56,14 @@ static int report(const struct store *store, const struct load_options *options)
 	bool full;
 
 	puts("Creating profile report");
-	err = report_expire(store, NULL) ?: process_held(store, options);
+	err = report_expire(store, NULL) ?: process_held_traces(store, options);
 	if (err)
 		return err;
 	/* The ring may hold more than trace/ takes at a time. */
 	do {
 		counts = (struct process_counts){};
 		drain_err = drain_if_permitted(store, &full);
-		err = process_fresh(store, options, &counts);
+		err = process_new_traces(store, options, &counts);
 	} while (!err && full && counts.traces);
 	warn_of_held(store);
 

@@ -66,7 +66,7 @@ static int configure(const struct command *command, struct job *job)
 	config->selection.partial = flags.partial;
 	config->frequency = config->frequency ?: DEFAULT_FREQUENCY;
 	job->recorder.how.provider = PROFCOLLECT_PROVIDER_SAMPLING;
-	job->load.keep_history = true;
+	job->load.keep_timeline = true;
 	if (config->output_path)
 		pr_warn("%s: output_path has no effect here; use -o", flags.config);
 
@@ -175,7 +175,7 @@ static int write_outputs(const struct job *job, const struct stacks *stacks)
 	printf("%-13s%" PRIu64 "\n", "Samples:", stacks_total(stacks, WEIGHT_SAMPLES));
 	print_path("Raw trace:", job->trace);
 	err = write_whole(job, named, "Flame graph:", "flamegraph");
-	if (stacks->history.windows->len)
+	if (stacks->timeline.windows->len)
 		err = err ?: write_whole(job, named, "Perfetto:", "perfetto");
 	err = err ?: pprof_stacks_write_each(named, job->dir, paths);
 	for (guint i = 0; !err && i < MIN(paths->len, FILES_LISTED); i++)

@@ -137,7 +137,7 @@ static int query(const GArray *inputs, const struct load_options *options, const
 	/* With no name it spills to a temporary file once it outgrows its cache. */
 	if (sqlite3_open("", &db))
 		return fail(EIO, "cannot make a database: %s", sqlite3_errmsg(db));
-	err = query_load(db, inputs, options);
+	err = sql_tables_load(db, inputs, options);
 	if (!err && sql && sql[0] == '.')
 		err = run_dot_command(&(struct shell){ db, style, false }, (char *)sql);
 	else if (!err && sql)
@@ -171,7 +171,7 @@ static int run_query(const struct command *command, int argc, char **argv)
 		return EXIT_FAILURE;
 	if (!inputs->len)
 		return command_misuse(command, "expected %s", command->arguments);
-	if (output && (inputs_spare(inputs, output) || output_check(output)))
+	if (output && (inputs_check_overwrite(inputs, output) || output_check(output)))
 		return EXIT_FAILURE;
 	status = decoding_setup(command, &load);
 	if (status)

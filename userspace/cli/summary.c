@@ -42,7 +42,7 @@ static void add_half(struct gathering *gathering, const struct profile *profile)
 }
 
 struct window_activity {
-	struct timeline *timeline;
+	struct histogram *histogram;
 	const struct window *window;
 };
 
@@ -53,7 +53,7 @@ static void add_activity(const struct window_activity *activity, u64 from, u64 u
 
 	from = MAX(from, window->from);
 	until = MAX(MIN(until, window->until), from + 1);
-	timeline_add(activity->timeline, from + offset, until + offset, bytes);
+	histogram_add(activity->histogram, from + offset, until + offset, bytes);
 }
 
 static int add_chunk(void *context, const struct chunk *chunk)
@@ -88,7 +88,7 @@ static void add_threads(struct summary *summary, const GArray *threads)
 	}
 }
 
-static int add_part(void *context, const struct part *part)
+static int add_part(void *context, const struct input_part *part)
 {
 	struct gathering *gathering = context;
 	struct summary *summary = gathering->summary;
@@ -155,9 +155,11 @@ static int summarise(char **paths, const struct load_options *options, unsigned 
 	overlap_finish(gathering.overlap);
 	if (!err) {
 		summary_rank(&summary, gathering.sum, gathering.half, options->images);
-		summary.amounts.ranges -= MIN(summary.amounts.ranges, value[TOTAL_SPLIT_RANGES]);
+		summary.code_totals.ranges -=
+			MIN(summary.code_totals.ranges, value[TOTAL_SPLIT_RANGES]);
 		/* Those in the kernel, and in unknown code, are in no binary. */
-		summary.amounts.samples = MAX(summary.amounts.samples, value[TOTAL_SAMPLES]);
+		summary.code_totals.samples =
+			MAX(summary.code_totals.samples, value[TOTAL_SAMPLES]);
 		(json ? summary_print_json : summary_print_text)(&summary);
 		fflush(stdout);
 		if (!holds_runs(&summary))
@@ -166,7 +168,7 @@ static int summarise(char **paths, const struct load_options *options, unsigned 
 		g_array_unref(summary.binaries);
 		g_array_unref(summary.functions);
 	}
-	timeline_clear(&summary.activity);
+	histogram_clear(&summary.activity);
 	g_hash_table_unref(gathering.due);
 	profile_free(gathering.half);
 	profile_free(gathering.sum);

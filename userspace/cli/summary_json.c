@@ -11,12 +11,12 @@ static void set_count(json_t *object, const char *key, u64 count)
 	json_object_set_new(object, key, json_count(count));
 }
 
-static void set_amounts(json_t *object, const struct amounts *amounts)
+static void set_amounts(json_t *object, const struct code_totals *code_totals)
 {
-	set_count(object, "instructions", amounts->instructions);
-	set_count(object, "ranges", amounts->ranges);
-	set_count(object, "taken_branches", amounts->taken_branches);
-	set_count(object, "samples", amounts->samples);
+	set_count(object, "instructions", code_totals->instructions);
+	set_count(object, "ranges", code_totals->ranges);
+	set_count(object, "taken_branches", code_totals->taken_branches);
+	set_count(object, "samples", code_totals->samples);
 }
 
 static json_t *named_binary(const struct binary *binary)
@@ -43,7 +43,7 @@ static json_t *binary_to_json(const struct binary_summary *summary)
 		set_count(unexpanded, "count", summary->unexpanded.count);
 		set_count(unexpanded, "branches", summary->unexpanded.branches);
 	}
-	set_amounts(object, &summary->amounts);
+	set_amounts(object, &summary->code_totals);
 	json_object_set_new(object, "functions", functions);
 	json_object_set_new(object, "agreement",
 			    summary->agreement < 0 ?
@@ -66,17 +66,17 @@ static json_t *function_to_json(const struct function_summary *summary)
 	return object;
 }
 
-static json_t *activity_to_json(const struct timeline *activity)
+static json_t *activity_to_json(const struct histogram *activity)
 {
-	double amounts[ACTIVITY_COLUMNS];
+	double code_totals[ACTIVITY_COLUMNS];
 	json_t *bytes;
 
 	if (!activity->until)
 		return json_null();
 	bytes = json_array();
-	timeline_divide(activity, amounts, ARRAY_SIZE(amounts));
-	for (size_t i = 0; i < ARRAY_SIZE(amounts); i++)
-		json_array_append_new(bytes, json_count(llround(amounts[i])));
+	histogram_divide(activity, code_totals, ARRAY_SIZE(code_totals));
+	for (size_t i = 0; i < ARRAY_SIZE(code_totals); i++)
+		json_array_append_new(bytes, json_count(llround(code_totals[i])));
 	return json_pack("{s:o, s:o, s:o}", "from_ns", json_count(activity->from), "until_ns",
 			 json_count(activity->until), "trace_bytes", bytes);
 }
@@ -122,7 +122,8 @@ void summary_print_json(const struct summary *summary)
 	for (int loss = 0; loss < NR_LOSSES; loss++) {
 		set_count(lost, loss_name(loss), summary->totals.lost[loss]);
 		if (summary->totals.lost[loss])
-			json_object_set_new(advice, loss_name(loss), json_string(loss_cure(loss)));
+			json_object_set_new(advice, loss_name(loss),
+					    json_string(loss_advice(loss)));
 	}
 	for (guint i = 0; i < summary->binaries->len; i++)
 		json_array_append_new(binaries,
@@ -134,7 +135,7 @@ void summary_print_json(const struct summary *summary)
 								      struct function_summary, i)));
 
 	set_capture(object, summary);
-	set_amounts(object, &summary->amounts);
+	set_amounts(object, &summary->code_totals);
 	json_object_set_new(object, "lost", lost);
 	json_object_set_new(object, "advice", advice);
 	json_object_set_new(object, "binaries", binaries);

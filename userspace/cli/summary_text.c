@@ -74,18 +74,18 @@ static void print_windows(const struct totals *totals)
 }
 
 /* Blank where there is no trace at all, so that gaps show. */
-static void print_activity(const struct timeline *activity)
+static void print_activity(const struct histogram *activity)
 {
 	static const char *const bars[] = { " ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" };
 	const double tallest = ARRAY_SIZE(bars) - 1;
-	double amounts[ACTIVITY_COLUMNS], most = 1;
+	double code_totals[ACTIVITY_COLUMNS], most = 1;
 
-	timeline_divide(activity, amounts, ARRAY_SIZE(amounts));
-	for (size_t i = 0; i < ARRAY_SIZE(amounts); i++)
-		most = MAX(most, amounts[i]);
+	histogram_divide(activity, code_totals, ARRAY_SIZE(code_totals));
+	for (size_t i = 0; i < ARRAY_SIZE(code_totals); i++)
+		most = MAX(most, code_totals[i]);
 	printf(LABEL "|", "Activity");
-	for (size_t i = 0; i < ARRAY_SIZE(amounts); i++)
-		fputs(bars[(int)ceil(amounts[i] / most * tallest)], stdout);
+	for (size_t i = 0; i < ARRAY_SIZE(code_totals); i++)
+		fputs(bars[(int)ceil(code_totals[i] / most * tallest)], stdout);
 	printf("|\n" LABEL "%s from %s\n", "", duration(activity->until - activity->from).text,
 	       date(activity->from).text);
 }
@@ -122,13 +122,13 @@ static void print_capture(const struct summary *summary)
 		printf(LABEL "%s bytes; the fast decoder took %s, OpenCSD %s\n", "Trace",
 		       number(value[TOTAL_TRACE_BYTES]).text, number(value[TOTAL_FAST_BYTES]).text,
 		       number(value[TOTAL_OPENCSD_BYTES]).text);
-	if (summary->amounts.instructions || !summary->amounts.samples)
+	if (summary->code_totals.instructions || !summary->code_totals.samples)
 		printf(LABEL "%s instructions in %s ranges, %s taken branches\n", "Executed",
-		       number(summary->amounts.instructions).text,
-		       number(summary->amounts.ranges).text,
-		       number(summary->amounts.taken_branches).text);
-	if (summary->amounts.samples)
-		printf(LABEL "%s\n", "Samples", number(summary->amounts.samples).text);
+		       number(summary->code_totals.instructions).text,
+		       number(summary->code_totals.ranges).text,
+		       number(summary->code_totals.taken_branches).text);
+	if (summary->code_totals.samples)
+		printf(LABEL "%s\n", "Samples", number(summary->code_totals.samples).text);
 }
 
 static void print_losses(const struct totals *totals)
@@ -139,7 +139,7 @@ static void print_losses(const struct totals *totals)
 		if (!totals->lost[loss])
 			continue;
 		printf(LABEL "%s: %s\n" LABEL "  -> %s\n", label, loss_description(loss),
-		       number(totals->lost[loss]).text, "", loss_cure(loss));
+		       number(totals->lost[loss]).text, "", loss_advice(loss));
 		label = "";
 	}
 	if (label[0])
@@ -172,12 +172,12 @@ static void print_unexpanded(const struct summary *summary)
 /* Samples rank a profile that has no trace. */
 static u64 heat(const struct summary *summary, u64 instructions, u64 samples)
 {
-	return summary->amounts.instructions ? instructions : samples;
+	return summary->code_totals.instructions ? instructions : samples;
 }
 
 static void print_heat(const struct summary *summary, u64 instructions, u64 samples)
 {
-	u64 whole = heat(summary, summary->amounts.instructions, summary->amounts.samples);
+	u64 whole = heat(summary, summary->code_totals.instructions, summary->code_totals.samples);
 	u64 part = heat(summary, instructions, samples);
 
 	printf("%15s %6s  ", number(part).text, share(part, whole).text);
@@ -185,7 +185,7 @@ static void print_heat(const struct summary *summary, u64 instructions, u64 samp
 
 static void print_heading(const struct summary *summary, const char *rest)
 {
-	printf("\n%15s %6s  %s\n", summary->amounts.instructions ? "Instructions" : "Samples",
+	printf("\n%15s %6s  %s\n", summary->code_totals.instructions ? "Instructions" : "Samples",
 	       "Share", rest);
 }
 
@@ -209,10 +209,10 @@ static void print_binaries(const struct summary *summary)
 			&g_array_index(summary->binaries, struct binary_summary, i);
 		g_autofree char *path = printable(binary->binary->path);
 
-		if (!(binary->amounts.instructions || binary->amounts.samples) ||
+		if (!(binary->code_totals.instructions || binary->code_totals.samples) ||
 		    shown++ >= summary->top)
 			continue;
-		print_heat(summary, binary->amounts.instructions, binary->amounts.samples);
+		print_heat(summary, binary->code_totals.instructions, binary->code_totals.samples);
 		printf("%19s %12s  %s\n", coverage(binary).text,
 		       binary->agreement < 0 ? "-" : figure("%.1f%%", 100 * binary->agreement).text,
 		       path);
@@ -245,7 +245,7 @@ void summary_print_text(const struct summary *summary)
 	print_capture(summary);
 	print_losses(&summary->totals);
 	print_unexpanded(summary);
-	if (summary->amounts.instructions || summary->amounts.samples)
+	if (summary->code_totals.instructions || summary->code_totals.samples)
 		print_binaries(summary);
 	if (summary->functions->len)
 		print_functions(summary);

@@ -73,7 +73,7 @@ static u32 add_block(struct blocks *blocks, struct code *code, u64 offset)
 {
 	struct block_origin origin = { .code = code, .key = code->key + offset };
 	u64 length = code_scan(code, offset, &origin.branch);
-	struct block block = { { { .length = length }, { .length = length } } };
+	struct basic_block block = { { { .length = length }, { .length = length } } };
 
 	if (length > LONGEST_BLOCK)
 		origin.branch = BRANCH_NONE;
@@ -109,7 +109,7 @@ void blocks_retire(struct blocks *blocks, struct jump *jump)
 
 void blocks_settle(struct blocks *blocks, struct path *path)
 {
-	struct block *block = &blocks->blocks[path->first];
+	struct basic_block *block = &blocks->blocks[path->first];
 	u64 packets = path->packets, count = path->count;
 
 	while (count && packets) {
@@ -126,7 +126,7 @@ void blocks_settle(struct blocks *blocks, struct path *path)
 	path->count = 0;
 }
 
-static bool has_run(const struct block *block)
+static bool has_run(const struct basic_block *block)
 {
 	return block->edges[false].count || block->edges[true].count;
 }

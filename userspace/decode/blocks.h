@@ -20,7 +20,7 @@ struct edge {
 	u32 length; /* of the block that it leaves, in instructions */
 };
 
-struct block {
+struct basic_block {
 	struct edge edges[2]; /* indexed by "taken" */
 };
 
@@ -54,7 +54,7 @@ struct jump {
 #define JUMP_BITS 12
 
 struct blocks {
-	struct block *blocks;
+	struct basic_block *blocks;
 	struct block_origin *origins;
 	u32 nr_blocks;
 	u32 *index; /* numbers by key, with open addressing; the arrays have room for half as many */

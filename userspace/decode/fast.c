@@ -29,7 +29,7 @@ static void unlink_block(struct fast *fast)
 void fast_leave_place(struct fast *fast)
 {
 	unlink_block(fast);
-	fast->place = fast->previous = (struct place){};
+	fast->place = fast->previous = (struct mapped_code){};
 }
 
 void fast_leave_thread(struct fast *fast)
@@ -38,7 +38,7 @@ void fast_leave_thread(struct fast *fast)
 	fast->source = BLOCK_NOWHERE;
 }
 
-static bool starts_instruction(struct place place, u64 address)
+static bool starts_instruction(struct mapped_code place, u64 address)
 {
 	return place_holds(place, address) && place_holds(place, address + A64_SIZE - 1) &&
 	       !(address % A64_SIZE);
@@ -46,9 +46,9 @@ static bool starts_instruction(struct place place, u64 address)
 
 static bool change_place(struct fast *fast, u64 address)
 {
-	struct place place = starts_instruction(fast->previous, address) ?
-				     fast->previous :
-				     locator_find(fast->locator, address, true);
+	struct mapped_code place = starts_instruction(fast->previous, address) ?
+					   fast->previous :
+					   locator_find(fast->locator, address, true);
 
 	if (!place.size)
 		return false;
@@ -105,7 +105,7 @@ static void run_off(struct fast *fast)
 static void step(struct fast *fast, bool taken, u64 *instructions)
 {
 	struct blocks *blocks = fast->blocks;
-	struct place place = fast->place;
+	struct mapped_code place = fast->place;
 	u32 number = fast->block;
 	struct edge *edge = &blocks->blocks[number].edges[taken];
 	enum branch branch = blocks->origins[number].branch;
@@ -131,14 +131,15 @@ static void step(struct fast *fast, bool taken, u64 *instructions)
 		return;
 	}
 	fast->block = blocks_find(blocks, place.code, next);
-	blocks->blocks[number].edges[taken].next = fast->block * sizeof(struct block);
+	blocks->blocks[number].edges[taken].next = fast->block * sizeof(struct basic_block);
 }
 
 /* Follows linked edges, and returns how many of the atoms are left. */
 static __always_inline unsigned int walk(struct fast *fast, u64 *atoms, unsigned int count,
 					 u64 *instructions)
 {
-	size_t at = fast->block * sizeof(struct block), last = fast->source * sizeof(struct block);
+	size_t at = fast->block * sizeof(struct basic_block),
+	       last = fast->source * sizeof(struct basic_block);
 	void *blocks = fast->blocks->blocks;
 	u32 length = 0;
 
@@ -156,8 +157,9 @@ static __always_inline unsigned int walk(struct fast *fast, u64 *atoms, unsigned
 	} while (--count);
 
 	*instructions += length;
-	fast->block = at / sizeof(struct block);
-	fast->source = fast->block == BLOCK_NOWHERE ? last / sizeof(struct block) : BLOCK_NOWHERE;
+	fast->block = at / sizeof(struct basic_block);
+	fast->source = fast->block == BLOCK_NOWHERE ? last / sizeof(struct basic_block) :
+						      BLOCK_NOWHERE;
 	return count;
 }
 
@@ -297,28 +299,32 @@ static inline size_t read_atoms(const u8 *data, u64 *packets)
 }
 
 /* The same as packet_scan() for an A64 address with no context. Returns its size, or 0. */
-static inline size_t read_address(u64 *history, const u8 *data)
+static inline size_t read_address(u64 *recent_addresses, const u8 *data)
 {
 	u64 bytes = load64(data + 1), low = (bytes & 0x7f) << 2;
 
 	if (likely(data[0] == HEADER_ADDRESS_SHORT)) {
 		static const u64 masks[] = { 0x1ff, 0x1ffff };
 		size_t two_bytes = data[1] >> 7;
-		u64 changes = history[0] ^ (low | (bytes & 0xff00) << 1);
+		u64 changes = recent_addresses[0] ^ (low | (bytes & 0xff00) << 1);
 
-		history_push(history, history[0] ^ (changes & masks[two_bytes]));
+		recent_addresses_push(recent_addresses,
+				      recent_addresses[0] ^ (changes & masks[two_bytes]));
 		return 2 + two_bytes;
 	}
 	switch (data[0]) {
 	case HEADER_ADDRESS_32:
-		history_push(history, (history[0] & ~0xffffffffULL) | (bytes & 0xffff0000) |
-					      (bytes & 0x7f00) << 1 | low);
+		recent_addresses_push(recent_addresses, (recent_addresses[0] & ~0xffffffffULL) |
+								(bytes & 0xffff0000) |
+								(bytes & 0x7f00) << 1 | low);
 		return 5;
 	case HEADER_ADDRESS_64:
-		history_push(history, (bytes & ~0xffffULL) | (bytes & 0x7f00) << 1 | low);
+		recent_addresses_push(recent_addresses,
+				      (bytes & ~0xffffULL) | (bytes & 0x7f00) << 1 | low);
 		return 9;
-	case HEADER_ADDRESS_MATCH ... HEADER_ADDRESS_MATCH + HISTORY_SIZE - 1:
-		history_push(history, history[data[0] - HEADER_ADDRESS_MATCH]);
+	case HEADER_ADDRESS_MATCH ... HEADER_ADDRESS_MATCH + NR_RECENT_ADDRESSES - 1:
+		recent_addresses_push(recent_addresses,
+				      recent_addresses[data[0] - HEADER_ADDRESS_MATCH]);
 		return 1;
 	default:
 		return 0;
@@ -342,9 +348,9 @@ size_t fast_run(struct fast *fast, struct scanner *scanner, const u8 *data, size
 		instructions += likely(is_path(path, start, packets)) ? repeat(fast, path) :
 									take_path(fast, packets);
 
-		length = read_address(scanner->history, at);
+		length = read_address(scanner->recent_addresses, at);
 		if (likely(length))
-			go_to(fast, scanner->history[0]);
+			go_to(fast, scanner->recent_addresses[0]);
 		else if (*at < FIRST_ATOM_HEADER)
 			break;
 		at += length;
@@ -369,7 +375,7 @@ static void take_exception(struct fast *fast, u64 end, bool at_target)
 /* Every branch up to the one at @source was not taken, and that one was. */
 static void take_source_address(struct fast *fast, u64 source)
 {
-	struct place place;
+	struct mapped_code place;
 	u64 last;
 
 	unlink_block(fast);
@@ -395,7 +401,7 @@ static void take_source_address(struct fast *fast, u64 source)
 
 void fast_take(struct fast *fast, const struct scanner *scanner, const struct packet *packet)
 {
-	u64 address = scanner->history[0];
+	u64 address = scanner->recent_addresses[0];
 
 	if (packet->kind == PACKET_ADDRESS)
 		go_to(fast, address);

@@ -14,8 +14,8 @@ struct fast {
 	u32 block;
 	u64 address;
 	u32 source; /* the indirect branch that awaits its target, or BLOCK_NOWHERE */
-	struct place place; /* of @block */
-	struct place previous; /* where a call to a library will return to */
+	struct mapped_code place; /* of @block */
+	struct mapped_code previous; /* where a call to a library will return to */
 };
 
 /* Forgets where the trace is. */

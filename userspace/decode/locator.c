@@ -9,11 +9,11 @@ struct source_file {
 	bool excluded;
 	int err;
 	const struct image *image;
-	struct place last;
+	struct mapped_code last;
 };
 
 /* A thread, during one stretch of time. */
-struct owner {
+struct thread_code {
 	struct view *view; /* NULL if the thread is not known */
 	struct source_file *files; /* one for each region */
 	bool excluded;
@@ -22,7 +22,7 @@ struct owner {
 
 static void owner_free(void *data)
 {
-	struct owner *owner = data;
+	struct thread_code *owner = data;
 
 	view_free(owner->view);
 	g_free(owner->files);
@@ -64,11 +64,11 @@ bool locator_set_thread(struct locator *locator, u32 tid)
 	return true;
 }
 
-static struct owner *owner_new(struct locator *locator)
+static struct thread_code *owner_new(struct locator *locator)
 {
 	struct tally *tally = locator->tally;
 	struct thread unknown = { .tid = locator->tid, .comm = "" };
-	struct owner *owner = g_new0(struct owner, 1);
+	struct thread_code *owner = g_new0(struct thread_code, 1);
 
 	owner->view =
 		spaces_view(tally->capture->spaces, locator->tid, locator->from, locator->until);
@@ -84,7 +84,7 @@ static struct owner *owner_new(struct locator *locator)
 	return owner;
 }
 
-static struct owner *owner_of(struct locator *locator)
+static struct thread_code *owner_of(struct locator *locator)
 {
 	if (!locator->owner)
 		locator->owner =
@@ -109,8 +109,8 @@ static struct source_file *file_of(struct locator *locator, const struct region 
 }
 
 /* The part of the segment at @address that @region maps. */
-static struct place place_in(struct locator *locator, const struct region *region,
-			     const struct source_file *file, u64 address)
+static struct mapped_code place_in(struct locator *locator, const struct region *region,
+				   const struct source_file *file, u64 address)
 {
 	struct code model = {
 		.waits_are_branches = locator->waits_are_branches,
@@ -122,33 +122,33 @@ static struct place place_in(struct locator *locator, const struct region *regio
 		file->image, region->binary, region->offset + address - region->start, &into);
 
 	if (!segment)
-		return (struct place){};
+		return (struct mapped_code){};
 	before = MIN(into, address - region->start);
 	model.bytes = segment->code + into - before;
 	model.address = segment->address + into - before;
 	model.size = before + MIN(segment->size - into, region->end - address);
-	return (struct place){ address - before, model.size,
-			       codes_get(locator->tally->codes, &model) };
+	return (struct mapped_code){ address - before, model.size,
+				     codes_get(locator->tally->codes, &model) };
 }
 
-struct place locator_find(struct locator *locator, u64 address, bool a64)
+struct mapped_code locator_find(struct locator *locator, u64 address, bool a64)
 {
-	struct owner *owner = owner_of(locator);
+	struct thread_code *owner = owner_of(locator);
 	const struct region *region = owner->view ? view_find(owner->view, address) : NULL;
 	u64 size = a64 ? A64_SIZE : T32_SIZE;
 	struct source_file *file;
 
 	if (!region || region->kind != REGION_BINARY || address % size)
-		return (struct place){};
+		return (struct mapped_code){};
 	file = file_of(locator, region);
 	if (file->image && !place_holds(file->last, address))
 		file->last = place_in(locator, region, file, address);
-	return place_holds(file->last, address + size - 1) ? file->last : (struct place){};
+	return place_holds(file->last, address + size - 1) ? file->last : (struct mapped_code){};
 }
 
 void locator_lose(struct locator *locator, u64 address)
 {
-	struct owner *owner = owner_of(locator);
+	struct thread_code *owner = owner_of(locator);
 	const struct region *region = owner->view ? view_find(owner->view, address) : NULL;
 	struct tally *tally = locator->tally;
 	struct source_file *file;
@@ -170,7 +170,7 @@ void locator_credit(struct locator *locator, u64 instructions)
 		*locator->owner->instructions += instructions;
 }
 
-static void count_cut(struct locator *locator, struct place place, u64 address, u64 length)
+static void count_cut(struct locator *locator, struct mapped_code place, u64 address, u64 length)
 {
 	u64 first = address - place.start;
 
@@ -179,7 +179,7 @@ static void count_cut(struct locator *locator, struct place place, u64 address, 
 	locator_credit(locator, length);
 }
 
-u64 locator_run_off(struct locator *locator, struct place place, u64 address)
+u64 locator_run_off(struct locator *locator, struct mapped_code place, u64 address)
 {
 	u64 length = (place.start + place.size - address) / A64_SIZE;
 	u64 next = address + length * A64_SIZE;
@@ -198,7 +198,7 @@ u64 locator_run_off(struct locator *locator, struct place place, u64 address)
 }
 
 /* A branch on the way would have had its atom. */
-static bool runs_straight(struct place place, u64 address, u64 end)
+static bool runs_straight(struct mapped_code place, u64 address, u64 end)
 {
 	u64 length = (end - address) / A64_SIZE;
 	enum branch branch;
@@ -212,7 +212,7 @@ static bool runs_straight(struct place place, u64 address, u64 end)
 
 void locator_interrupt(struct locator *locator, u64 address, u64 end)
 {
-	struct place place = locator_find(locator, address, true);
+	struct mapped_code place = locator_find(locator, address, true);
 
 	if (address == end)
 		return;

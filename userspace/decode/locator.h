@@ -6,22 +6,22 @@
 #include "load/tally.h"
 
 /* Code at a run-time address. */
-struct place {
+struct mapped_code {
 	u64 start;
 	u64 size; /* 0 for none */
 	struct code *code;
 };
 
-struct owner;
+struct thread_code;
 
 struct locator {
 	struct tally *tally;
 	bool waits_are_branches;
-	GHashTable *owners; /* tid -> struct owner, for the time of the chunk in hand */
+	GHashTable *owners; /* tid -> struct thread_code, for the time of the chunk in hand */
 	u64 from;
 	u64 until;
 	u32 tid;
-	struct owner *owner; /* found when it is first needed */
+	struct thread_code *owner; /* found when it is first needed */
 };
 
 void locator_init(struct locator *locator, struct tally *tally, bool waits_are_branches);
@@ -31,7 +31,7 @@ bool locator_set_time(struct locator *locator, u64 from, u64 until);
 bool locator_set_thread(struct locator *locator, u32 tid);
 
 /* The place that holds a whole instruction at @address, or one of size 0. */
-struct place locator_find(struct locator *locator, u64 address, bool a64);
+struct mapped_code locator_find(struct locator *locator, u64 address, bool a64);
 /* The trace led to @address and cannot be followed from there. Counts the reason. */
 void locator_lose(struct locator *locator, u64 address);
 void locator_credit(struct locator *locator, u64 instructions);
@@ -40,11 +40,11 @@ void locator_credit(struct locator *locator, u64 instructions);
  * Counts A64 code that ran from @address to the end of its place without a branch.
  * If more code follows, as with adjoining memory dumps, returns how long it was.
  */
-u64 locator_run_off(struct locator *locator, struct place place, u64 address);
+u64 locator_run_off(struct locator *locator, struct mapped_code place, u64 address);
 /* Counts A64 code that ran from @address until an exception came at @end, if it can have. */
 void locator_interrupt(struct locator *locator, u64 address, u64 end);
 
-static inline bool place_holds(struct place place, u64 address)
+static inline bool place_holds(struct mapped_code place, u64 address)
 {
 	return address - place.start < place.size;
 }

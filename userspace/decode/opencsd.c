@@ -30,7 +30,7 @@ struct pending {
 
 struct opencsd {
 	dcd_tree_handle_t tree;
-	const struct dialect *dialect;
+	const struct packet_config *config;
 	struct locator *locator;
 	GByteArray *input;
 	u32 index; /* of the first byte of @input */
@@ -49,7 +49,7 @@ struct opencsd {
 /* The library's lists of trees and decoders have no lock of their own. */
 static GRWLock library_lock;
 
-static void settle(struct opencsd *decoder, struct place place, u64 address)
+static void settle(struct opencsd *decoder, struct mapped_code place, u64 address)
 {
 	const struct pending *pending = &decoder->pending;
 	struct tally *tally = decoder->locator->tally;
@@ -64,7 +64,7 @@ static void settle(struct opencsd *decoder, struct place place, u64 address)
 
 static void lose_track(struct opencsd *decoder)
 {
-	settle(decoder, (struct place){}, 0);
+	settle(decoder, (struct mapped_code){}, 0);
 	decoder->located = false;
 }
 
@@ -80,7 +80,7 @@ static void lose_at(struct opencsd *decoder, u64 address)
 	lose_track(decoder);
 }
 
-static void take_branch(struct opencsd *decoder, struct place place, u64 last, bool direct)
+static void take_branch(struct opencsd *decoder, struct mapped_code place, u64 last, bool direct)
 {
 	const struct code *code = place.code;
 	s64 distance;
@@ -89,7 +89,7 @@ static void take_branch(struct opencsd *decoder, struct place place, u64 last, b
 	if (!direct || !decoder->is_64bit) {
 		decoder->pending = (struct pending){ code, last, direct };
 		decoder->located = direct ||
-				   (decoder->dialect->has_return_stack && decoder->stack_is_right);
+				   (decoder->config->has_return_stack && decoder->stack_is_right);
 		return;
 	}
 	distance = a64_distance(code_word(code, last));
@@ -100,7 +100,7 @@ static void take_branch(struct opencsd *decoder, struct place place, u64 last, b
 		give_up(decoder);
 }
 
-static void count_range(struct opencsd *decoder, struct place place,
+static void count_range(struct opencsd *decoder, struct mapped_code place,
 			const ocsd_generic_trace_elem *range, enum count_kind kind)
 {
 	tally_range(decoder->locator->tally, place.code, kind, range->st_addr - place.start,
@@ -109,7 +109,7 @@ static void count_range(struct opencsd *decoder, struct place place,
 	decoder->address = range->en_addr;
 }
 
-static void take_whole_range(struct opencsd *decoder, struct place place,
+static void take_whole_range(struct opencsd *decoder, struct mapped_code place,
 			     const ocsd_generic_trace_elem *range)
 {
 	bool direct = range->last_i_type == OCSD_INSTR_BR;
@@ -130,7 +130,8 @@ static void take_whole_range(struct opencsd *decoder, struct place place,
 static void take_range(struct opencsd *decoder, const ocsd_generic_trace_elem *range,
 		       const struct mark *mark)
 {
-	struct place place = locator_find(decoder->locator, range->st_addr, decoder->is_64bit);
+	struct mapped_code place =
+		locator_find(decoder->locator, range->st_addr, decoder->is_64bit);
 	bool inside = place_holds(place, range->en_addr - 1);
 
 	if (mark->kind == PACKET_SOURCE_ADDRESS &&
@@ -170,11 +171,11 @@ static void take_interrupted(struct opencsd *decoder, const ocsd_generic_trace_e
 {
 	bool is_last = element->elem_type == OCSD_GEN_TRC_ELEM_EXCEPTION;
 	u64 start = is_last ? mark->address : element->st_addr;
-	struct place place;
+	struct mapped_code place;
 
 	if (is_last && element->excep_ret_addr_br_tgt)
 		decoder->located = true;
-	else if (is_last && !decoder->dialect->speculates)
+	else if (is_last && !decoder->config->speculates)
 		/* OpenCSD 1.5 gives no range for an exception that lies behind its address. */
 		start = MAX(start, decoder->address);
 	if (!decoder->located || !decoder->has_context)
@@ -196,7 +197,7 @@ static u32 read_memory(const void *context, ocsd_vaddr_t address, ocsd_mem_space
 		       u32 wanted, u8 *bytes)
 {
 	const struct opencsd *decoder = context;
-	struct place place = locator_find(decoder->locator, address, false);
+	struct mapped_code place = locator_find(decoder->locator, address, false);
 	u32 size = MIN(wanted, place.start + place.size - address);
 
 	if (!place.size)
@@ -217,7 +218,7 @@ void opencsd_leave_place(struct opencsd *decoder)
 static void take_thread(struct opencsd *decoder, const struct mark *mark)
 {
 	if (mark->has_tid && locator_set_thread(decoder->locator, mark->tid)) {
-		settle(decoder, (struct place){}, 0);
+		settle(decoder, (struct mapped_code){}, 0);
 		opencsd_leave_place(decoder);
 	}
 }
@@ -364,7 +365,7 @@ static bool is_unsafe(struct opencsd *decoder, const struct packet *packet, u8 h
 static void append_address(struct opencsd *decoder, const struct scanner *scanner, int i)
 {
 	bool thumb = scanner->thumbs & BIT(i);
-	u64 at = scanner->history[i];
+	u64 at = scanner->recent_addresses[i];
 	u64 payload = htole64(thumb ? (at & ~0xffULL) | (at & 0xff) >> 1 :
 				      (at & ~0xffffULL) | (at >> 1 & 0x7f00) | (at >> 2 & 0x7f));
 
@@ -376,8 +377,8 @@ void opencsd_take(struct opencsd *decoder, const struct scanner *scanner,
 		  const struct packet *packet, const u8 *data)
 {
 	struct mark mark = { decoder->index + decoder->input->len,
-			     packet->atoms.count ? PACKET_ATOMS : packet->kind, scanner->history[0],
-			     scanner->has_tid, scanner->tid };
+			     packet->atoms.count ? PACKET_ATOMS : packet->kind,
+			     scanner->recent_addresses[0], scanner->has_tid, scanner->tid };
 
 	if (is_unsafe(decoder, packet, data[0])) {
 		opencsd_flush(decoder);
@@ -413,49 +414,49 @@ void opencsd_resume(struct opencsd *decoder, const struct scanner *scanner)
 	g_byte_array_append(decoder->input, trace_info, sizeof(trace_info));
 	if (scanner->has_context)
 		g_byte_array_append(decoder->input, context_64bit, sizeof(context_64bit));
-	for (int i = HISTORY_SIZE - 1; i >= 0; i--)
+	for (int i = NR_RECENT_ADDRESSES - 1; i >= 0; i--)
 		append_address(decoder, scanner, i);
 }
 
-static ocsd_err_t create_decoder(dcd_tree_handle_t tree, const struct source *source)
+static ocsd_err_t create_decoder(dcd_tree_handle_t tree, const struct trace_unit *unit)
 {
 	const int flags = OCSD_CREATE_FLG_FULL_DECODER | ETE_OPFLG_PKTDEC_SRCADDR_N_ATOMS;
 	/* With an older architecture, the branches of pointer authentication would not be branches. */
 	const ocsd_etmv4_cfg etm = {
-		.reg_idr0 = source->trcidr0,
-		.reg_idr1 = source->trcidr1,
-		.reg_idr2 = source->trcidr2,
-		.reg_idr8 = source->trcidr8,
-		.reg_configr = source->trcconfigr,
+		.reg_idr0 = unit->trcidr0,
+		.reg_idr1 = unit->trcidr1,
+		.reg_idr2 = unit->trcidr2,
+		.reg_idr8 = unit->trcidr8,
+		.reg_configr = unit->trcconfigr,
 		.reg_traceidr = 1,
 		.arch_ver = ARCH_AA64,
 		.core_prof = profile_CortexA,
 	};
 	const ocsd_ete_cfg ete = {
-		.reg_idr0 = source->trcidr0,
-		.reg_idr1 = source->trcidr1,
-		.reg_idr2 = source->trcidr2,
-		.reg_idr8 = source->trcidr8,
-		.reg_devarch = source->trcdevarch,
-		.reg_configr = source->trcconfigr,
+		.reg_idr0 = unit->trcidr0,
+		.reg_idr1 = unit->trcidr1,
+		.reg_idr2 = unit->trcidr2,
+		.reg_idr8 = unit->trcidr8,
+		.reg_devarch = unit->trcdevarch,
+		.reg_configr = unit->trcconfigr,
 		.reg_traceidr = 1,
 		.arch_ver = ARCH_AA64,
 		.core_prof = profile_CortexA,
 	};
 	u8 id;
 
-	if (source->trcdevarch)
+	if (unit->trcdevarch)
 		return ocsd_dt_create_decoder(tree, OCSD_BUILTIN_DCD_ETE, flags, &ete, &id);
 	return ocsd_dt_create_decoder(tree, OCSD_BUILTIN_DCD_ETMV4I, flags, &etm, &id);
 }
 
-struct opencsd *opencsd_new(const struct source *source, const struct dialect *dialect,
+struct opencsd *opencsd_new(const struct trace_unit *unit, const struct packet_config *config,
 			    struct locator *locator)
 {
 	struct opencsd *decoder = g_new0(struct opencsd, 1);
 	bool failed;
 
-	decoder->dialect = dialect;
+	decoder->config = config;
 	decoder->locator = locator;
 	decoder->input = g_byte_array_new();
 	decoder->marks = g_array_new(false, false, sizeof(struct mark));
@@ -463,7 +464,7 @@ struct opencsd *opencsd_new(const struct source *source, const struct dialect *d
 	g_rw_lock_writer_lock(&library_lock);
 	ocsd_def_errlog_init(OCSD_ERR_SEV_NONE, 0);
 	decoder->tree = ocsd_create_dcd_tree(OCSD_TRC_SRC_SINGLE, 0);
-	failed = !decoder->tree || create_decoder(decoder->tree, source) ||
+	failed = !decoder->tree || create_decoder(decoder->tree, unit) ||
 		 ocsd_dt_set_gen_elem_outfn(decoder->tree, take_element, decoder) ||
 		 ocsd_dt_add_callback_mem_acc(decoder->tree, 0, UINT64_MAX, OCSD_MEM_SPACE_ANY,
 					      read_memory, decoder);

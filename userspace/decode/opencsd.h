@@ -9,7 +9,7 @@
 struct opencsd;
 
 /* NULL if OpenCSD refuses the trace unit's registers. */
-struct opencsd *opencsd_new(const struct source *source, const struct dialect *dialect,
+struct opencsd *opencsd_new(const struct trace_unit *unit, const struct packet_config *config,
 			    struct locator *locator);
 void opencsd_free(struct opencsd *decoder);
 

@@ -30,35 +30,36 @@ static u32 field(u32 value, int high, int low)
 	return value >> low & ((2U << (high - low)) - 1);
 }
 
-bool dialect_of(const struct source *source, struct dialect *dialect)
+bool packet_config_read(const struct trace_unit *unit, struct packet_config *config)
 {
-	u32 config = source->trcconfigr, vmid_size = field(source->trcidr2, 14, 10);
-	u8 version = source->trcdevarch ? field(source->trcdevarch, 15, 12) << 4 |
-						  field(source->trcdevarch, 19, 16) :
-					  field(source->trcidr1, 11, 4);
+	u32 trcconfigr = unit->trcconfigr, vmid_size = field(unit->trcidr2, 14, 10);
+	u8 version = unit->trcdevarch ? field(unit->trcdevarch, 15, 12) << 4 |
+						field(unit->trcdevarch, 19, 16) :
+					field(unit->trcidr1, 11, 4);
 
 	if (vmid_size != 1 && (version == 0x40 || (vmid_size != 2 && vmid_size != 4)))
 		vmid_size = 0;
-	*dialect = (struct dialect){
+	*config = (struct packet_config){
 		.version = version,
-		.context_id_size = field(source->trcidr2, 9, 5) == 4 ? 4 : 0,
+		.context_id_size = field(unit->trcidr2, 9, 5) == 4 ? 4 : 0,
 		.vmid_size = vmid_size,
 		/* With both, the VMID names a thread only if it is CONTEXTIDR_EL2. */
-		.thread_in_vmid = config & BIT(15) || (config & BIT(7) && !(config & BIT(6))),
-		.cycle_counts_commit = !(source->trcidr0 & BIT(29) && source->trcidr0 & BIT(7)),
-		.waits_are_branches = source->trcidr2 & BIT(31) && version >= 0x43,
-		.speculates = source->trcidr8,
-		.has_q = field(config, 14, 13) && field(source->trcidr0, 16, 15),
-		.has_return_stack = config & BIT(12),
+		.thread_in_vmid = trcconfigr & BIT(15) ||
+				  (trcconfigr & BIT(7) && !(trcconfigr & BIT(6))),
+		.cycle_counts_commit = !(unit->trcidr0 & BIT(29) && unit->trcidr0 & BIT(7)),
+		.waits_are_branches = unit->trcidr2 & BIT(31) && version >= 0x43,
+		.speculates = unit->trcidr8,
+		.has_q = field(trcconfigr, 14, 13) && field(unit->trcidr0, 16, 15),
+		.has_return_stack = trcconfigr & BIT(12),
 	};
 	/* Loads and stores as atoms, conditional instructions, data. */
-	return version >= 0x40 && !field(config, 2, 1) && !field(config, 10, 8) &&
-	       !field(config, 17, 16);
+	return version >= 0x40 && !field(trcconfigr, 2, 1) && !field(trcconfigr, 10, 8) &&
+	       !field(trcconfigr, 17, 16);
 }
 
 /* Reads zeros past the end, so that only packet_scan() need ask whether there was enough. */
 struct reader {
-	const struct dialect *dialect;
+	const struct packet_config *config;
 	struct scanner state;
 	struct packet packet;
 	const u8 *data;
@@ -105,8 +106,8 @@ static u64 replace_low_bits(u64 old, u64 new, int bits)
 
 static void remember(struct reader *reader, u64 address, bool thumb)
 {
-	history_push(reader->state.history, address);
-	reader->state.thumbs = (reader->state.thumbs << 1 | thumb) & (BIT(HISTORY_SIZE) - 1);
+	recent_addresses_push(reader->state.recent_addresses, address);
+	reader->state.thumbs = (reader->state.thumbs << 1 | thumb) & (BIT(NR_RECENT_ADDRESSES) - 1);
 }
 
 /* A Thumb address has one more significant bit at the bottom. */
@@ -120,7 +121,7 @@ static void read_short_address(struct reader *reader, bool thumb)
 		low |= (u64)read_byte(reader) << bits;
 		bits += 8;
 	}
-	remember(reader, replace_low_bits(reader->state.history[0], low, bits), thumb);
+	remember(reader, replace_low_bits(reader->state.recent_addresses[0], low, bits), thumb);
 }
 
 static void read_long_address(struct reader *reader, bool thumb, int size)
@@ -130,7 +131,7 @@ static void read_long_address(struct reader *reader, bool thumb, int size)
 			      (bytes & ~0xffffULL) | (bytes & 0x7f00) << 1 | (bytes & 0x7f) << 2;
 
 	if (size == 4 && reader->state.is_64bit)
-		address = replace_low_bits(reader->state.history[0], address, 32);
+		address = replace_low_bits(reader->state.recent_addresses[0], address, 32);
 	remember(reader, address, thumb);
 }
 
@@ -147,13 +148,13 @@ static void read_id(struct reader *reader, int size, bool is_thread)
 
 static void read_context(struct reader *reader)
 {
-	const struct dialect *dialect = reader->dialect;
+	const struct packet_config *config = reader->config;
 	u8 info = read_byte(reader);
 
 	if (info & BIT(6))
-		read_id(reader, dialect->vmid_size, dialect->thread_in_vmid);
+		read_id(reader, config->vmid_size, config->thread_in_vmid);
 	if (info & BIT(7))
-		read_id(reader, dialect->context_id_size, !dialect->thread_in_vmid);
+		read_id(reader, config->context_id_size, !config->thread_in_vmid);
 	reader->state.has_context = true;
 	reader->state.is_64bit = info & BIT(4);
 	reader->packet.has_context = true;
@@ -167,8 +168,8 @@ static bool read_address(struct reader *reader, u8 header)
 		read_long_address(reader, header == 0x83 || header == 0x86, header < 0x85 ? 4 : 8);
 		read_context(reader);
 		return true;
-	case HEADER_ADDRESS_MATCH ... HEADER_ADDRESS_MATCH + HISTORY_SIZE - 1:
-		remember(reader, reader->state.history[header - HEADER_ADDRESS_MATCH],
+	case HEADER_ADDRESS_MATCH ... HEADER_ADDRESS_MATCH + NR_RECENT_ADDRESSES - 1:
+		remember(reader, reader->state.recent_addresses[header - HEADER_ADDRESS_MATCH],
 			 reader->state.thumbs & BIT(header - HEADER_ADDRESS_MATCH));
 		return true;
 	case HEADER_ADDRESS_SHORT ... HEADER_ADDRESS_SHORT + 1:
@@ -190,8 +191,7 @@ static enum packet_kind read_source_address(struct reader *reader, u8 header)
 	/* The address packet that has the same payload. */
 	static const u8 twins[] = { 0x90, 0x91, 0x92, 0, 0x95, 0x96, 0x9a, 0x9b, 0x9d, 0x9e };
 
-	return reader->dialect->version >= VERSION_ETE &&
-			       read_address(reader, twins[header & 0xf]) ?
+	return reader->config->version >= VERSION_ETE && read_address(reader, twins[header & 0xf]) ?
 		       PACKET_SOURCE_ADDRESS :
 		       PACKET_BAD;
 }
@@ -202,7 +202,7 @@ static enum packet_kind read_q(struct reader *reader, u8 header)
 	bool address_follows = type == 0xc || type == 0xf;
 
 	/* The other types are those of the address packets, up to 32 bits. */
-	if (!reader->dialect->has_q ||
+	if (!reader->config->has_q ||
 	    (!address_follows && (type > 0xb || !read_address(reader, 0x90 | type))))
 		return PACKET_BAD;
 	if (type != 0xf)
@@ -215,7 +215,7 @@ static enum packet_kind read_exception(struct reader *reader)
 	u8 info = read_byte(reader);
 	u32 type = field(info, 5, 1);
 
-	if (reader->dialect->version >= VERSION_ETE &&
+	if (reader->config->version >= VERSION_ETE &&
 	    (type == EXCEPTION_RESET || type == EXCEPTION_TRANSACTION_FAILED)) {
 		read_byte(reader);
 		return PACKET_DISCARD;
@@ -251,10 +251,10 @@ static enum packet_kind read_trace_info(struct reader *reader)
 	for (int i = 0; i < NR_SECTIONS; i++) {
 		u64 value = sections & BIT(i) ? read_number(reader, 5) : 0;
 
-		if (i == SECTION_SPECULATION && value && !reader->dialect->speculates)
+		if (i == SECTION_SPECULATION && value && !reader->config->speculates)
 			return PACKET_BAD;
 	}
-	memset(reader->state.history, 0, sizeof(reader->state.history));
+	memset(reader->state.recent_addresses, 0, sizeof(reader->state.recent_addresses));
 	reader->state.thumbs = 0;
 	return PACKET_TRACE_INFO;
 }
@@ -272,7 +272,7 @@ static enum packet_kind read_timing(struct reader *reader, u8 header)
 		read_byte(reader);
 		break;
 	case 0x0e ... 0x0f:
-		if (reader->dialect->cycle_counts_commit)
+		if (reader->config->cycle_counts_commit)
 			read_number(reader, 5);
 		if (!(header & 1))
 			read_number(reader, 3);
@@ -299,7 +299,7 @@ static enum packet_kind read_speculation(struct reader *reader, u8 header)
 		packet->atoms.count = header & 1;
 		packet->cancels = 2 + field(header, 2, 1);
 	}
-	return reader->dialect->speculates ? PACKET_OTHER : PACKET_BAD;
+	return reader->config->speculates ? PACKET_OTHER : PACKET_BAD;
 }
 
 static enum packet_kind other_if(bool allowed)
@@ -309,7 +309,7 @@ static enum packet_kind other_if(bool allowed)
 
 static enum packet_kind read_packet(struct reader *reader, u8 header)
 {
-	u8 version = reader->dialect->version;
+	u8 version = reader->config->version;
 
 	switch (header) {
 	case 0x00:
@@ -353,13 +353,10 @@ static enum packet_kind read_packet(struct reader *reader, u8 header)
 	}
 }
 
-struct packet packet_scan(const struct dialect *dialect, struct scanner *scanner, const u8 *data,
-			  size_t size)
+struct packet packet_scan(const struct packet_config *config, struct scanner *scanner,
+			  const u8 *data, size_t size)
 {
-	struct reader reader = { .dialect = dialect,
-				 .state = *scanner,
-				 .data = data,
-				 .size = size };
+	struct reader reader = { .config = config, .state = *scanner, .data = data, .size = size };
 
 	reader.packet.kind = read_packet(&reader, read_byte(&reader));
 	if (reader.packet.size > size)

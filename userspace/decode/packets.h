@@ -18,7 +18,7 @@
 #define HEADER_ADDRESS_SHORT 0x95
 #define HEADER_ADDRESS_32 0x9a
 #define HEADER_ADDRESS_64 0x9d
-#define HISTORY_SIZE 3
+#define NR_RECENT_ADDRESSES 3
 
 extern const u8 sync_packet[12];
 
@@ -33,7 +33,7 @@ struct atoms {
 #define MOST_ATOMS 56
 
 /* What a trace unit's registers say about its packets. */
-struct dialect {
+struct packet_config {
 	u8 version; /* 0x43 is ETMv4.3, and ETE begins at 0x50 */
 	u8 context_id_size;
 	u8 vmid_size;
@@ -47,7 +47,7 @@ struct dialect {
 
 /* What earlier packets have established. All zeros at a synchronisation. */
 struct scanner {
-	u64 history[HISTORY_SIZE]; /* the latest address first */
+	u64 recent_addresses[NR_RECENT_ADDRESSES]; /* the latest address first */
 	u8 thumbs; /* a bit for each of those that is of Thumb code */
 	bool has_context;
 	bool is_64bit;
@@ -84,19 +84,19 @@ struct packet {
 };
 
 /* False if neither decoder could follow such trace. */
-bool dialect_of(const struct source *source, struct dialect *dialect);
+bool packet_config_read(const struct trace_unit *unit, struct packet_config *config);
 /* Leaves @scanner alone if the packet is incomplete or bad. */
-struct packet packet_scan(const struct dialect *dialect, struct scanner *scanner, const u8 *data,
-			  size_t size);
+struct packet packet_scan(const struct packet_config *config, struct scanner *scanner,
+			  const u8 *data, size_t size);
 
 /* Takes as many atom packets as it can, lowest byte first. A byte of 0 is no packet. */
 struct atoms atoms_join(u64 *packets);
 
-static inline void history_push(u64 *history, u64 address)
+static inline void recent_addresses_push(u64 *recent_addresses, u64 address)
 {
-	history[2] = history[1];
-	history[1] = history[0];
-	history[0] = address;
+	recent_addresses[2] = recent_addresses[1];
+	recent_addresses[1] = recent_addresses[0];
+	recent_addresses[0] = address;
 }
 
 #endif /* DECODE_PACKETS_H */

@@ -5,9 +5,9 @@
 
 enum state { SEEKING_SYNC, SEEKING_INFO, IN_FAST, IN_OPENCSD };
 
-struct stream {
-	const struct source *source;
-	struct dialect dialect;
+struct unit_decoder {
+	const struct trace_unit *unit;
+	struct packet_config config;
 	bool supported;
 	bool can_be_fast;
 	struct totals *totals;
@@ -23,202 +23,203 @@ struct stream {
 	size_t nr_carried;
 };
 
-struct stream *stream_new(const struct source *source, struct tally *tally, struct blocks *blocks)
+struct unit_decoder *unit_decoder_new(const struct trace_unit *unit, struct tally *tally,
+				      struct blocks *blocks)
 {
-	struct stream *stream = g_new0(struct stream, 1);
-	const struct dialect *dialect = &stream->dialect;
+	struct unit_decoder *decoder = g_new0(struct unit_decoder, 1);
+	const struct packet_config *config = &decoder->config;
 
-	stream->source = source;
-	stream->supported = dialect_of(source, &stream->dialect);
-	stream->can_be_fast = tally->options->decoder == DECODER_AUTO && !dialect->speculates &&
-			      !dialect->has_q && !dialect->has_return_stack;
-	stream->totals = &tally->profile->totals;
-	locator_init(&stream->locator, tally, dialect->waits_are_branches);
-	stream->fast = (struct fast){ .blocks = blocks, .locator = &stream->locator };
-	return stream;
+	decoder->unit = unit;
+	decoder->supported = packet_config_read(unit, &decoder->config);
+	decoder->can_be_fast = tally->options->decoder == DECODER_AUTO && !config->speculates &&
+			       !config->has_q && !config->has_return_stack;
+	decoder->totals = &tally->profile->totals;
+	locator_init(&decoder->locator, tally, config->waits_are_branches);
+	decoder->fast = (struct fast){ .blocks = blocks, .locator = &decoder->locator };
+	return decoder;
 }
 
-static void lose_sync(struct stream *stream)
+static void lose_sync(struct unit_decoder *decoder)
 {
-	if (stream->state == IN_OPENCSD)
-		opencsd_end(stream->opencsd);
-	stream->state = SEEKING_SYNC;
-	stream->scanner = (struct scanner){};
+	if (decoder->state == IN_OPENCSD)
+		opencsd_end(decoder->opencsd);
+	decoder->state = SEEKING_SYNC;
+	decoder->scanner = (struct scanner){};
 }
 
-static void break_off(struct stream *stream)
+static void break_off(struct unit_decoder *decoder)
 {
-	lose_sync(stream);
-	stream->totals->lost[LOSS_UNSYNCED_BYTES] += stream->nr_carried;
-	stream->nr_carried = 0;
+	lose_sync(decoder);
+	decoder->totals->lost[LOSS_UNSYNCED_BYTES] += decoder->nr_carried;
+	decoder->nr_carried = 0;
 }
 
-void stream_free(struct stream *stream)
+void unit_decoder_free(struct unit_decoder *decoder)
 {
-	break_off(stream);
-	opencsd_free(stream->opencsd);
-	locator_clear(&stream->locator);
-	g_free(stream);
+	break_off(decoder);
+	opencsd_free(decoder->opencsd);
+	locator_clear(&decoder->locator);
+	g_free(decoder);
 }
 
-static u32 thread_of(const struct stream *stream, const struct scanner *scanner)
+static u32 thread_of(const struct unit_decoder *decoder, const struct scanner *scanner)
 {
-	return scanner->has_tid ? scanner->tid : stream->default_tid;
+	return scanner->has_tid ? scanner->tid : decoder->default_tid;
 }
 
-static void enter_fast(struct stream *stream)
+static void enter_fast(struct unit_decoder *decoder)
 {
-	if (stream->state == IN_OPENCSD)
-		opencsd_end(stream->opencsd);
-	stream->state = IN_FAST;
-	fast_lose_track(&stream->fast);
-	fast_leave_thread(&stream->fast);
+	if (decoder->state == IN_OPENCSD)
+		opencsd_end(decoder->opencsd);
+	decoder->state = IN_FAST;
+	fast_lose_track(&decoder->fast);
+	fast_leave_thread(&decoder->fast);
 }
 
-static bool enter_opencsd(struct stream *stream)
+static bool enter_opencsd(struct unit_decoder *decoder)
 {
-	if (!stream->opencsd)
-		stream->opencsd = opencsd_new(stream->source, &stream->dialect, &stream->locator);
-	stream->supported = stream->opencsd;
-	stream->state = stream->supported ? IN_OPENCSD : SEEKING_SYNC;
-	return stream->supported;
+	if (!decoder->opencsd)
+		decoder->opencsd = opencsd_new(decoder->unit, &decoder->config, &decoder->locator);
+	decoder->supported = decoder->opencsd;
+	decoder->state = decoder->supported ? IN_OPENCSD : SEEKING_SYNC;
+	return decoder->supported;
 }
 
 /* The fast path takes what it can, and 32-bit code is OpenCSD's from one context to the next. */
-static void choose_decoder(struct stream *stream, const struct scanner *before)
+static void choose_decoder(struct unit_decoder *decoder, const struct scanner *before)
 {
-	const struct scanner *now = &stream->scanner;
+	const struct scanner *now = &decoder->scanner;
 
-	if (stream->state == SEEKING_INFO) {
-		locator_set_thread(&stream->locator, stream->default_tid);
-		if (stream->can_be_fast)
-			enter_fast(stream);
-		else if (enter_opencsd(stream))
-			opencsd_begin(stream->opencsd);
-	} else if (stream->state == IN_FAST && now->has_context && !now->is_64bit) {
-		if (enter_opencsd(stream))
-			opencsd_resume(stream->opencsd, before);
-	} else if (stream->state == IN_OPENCSD && stream->can_be_fast && now->is_64bit) {
-		enter_fast(stream);
+	if (decoder->state == SEEKING_INFO) {
+		locator_set_thread(&decoder->locator, decoder->default_tid);
+		if (decoder->can_be_fast)
+			enter_fast(decoder);
+		else if (enter_opencsd(decoder))
+			opencsd_begin(decoder->opencsd);
+	} else if (decoder->state == IN_FAST && now->has_context && !now->is_64bit) {
+		if (enter_opencsd(decoder))
+			opencsd_resume(decoder->opencsd, before);
+	} else if (decoder->state == IN_OPENCSD && decoder->can_be_fast && now->is_64bit) {
+		enter_fast(decoder);
 	}
 }
 
-static void follow_packet(struct stream *stream, const struct packet *packet, const u8 *data)
+static void follow_packet(struct unit_decoder *decoder, const struct packet *packet, const u8 *data)
 {
-	u64 *value = stream->totals->value;
+	u64 *value = decoder->totals->value;
 
 	value[TOTAL_ATOMS] += packet->atoms.count + (packet->kind == PACKET_SOURCE_ADDRESS);
-	if (stream->state == IN_OPENCSD) {
+	if (decoder->state == IN_OPENCSD) {
 		value[TOTAL_OPENCSD_BYTES] += packet->size;
-		opencsd_take(stream->opencsd, &stream->scanner, packet, data);
-	} else if (stream->state == IN_FAST) {
+		opencsd_take(decoder->opencsd, &decoder->scanner, packet, data);
+	} else if (decoder->state == IN_FAST) {
 		value[TOTAL_FAST_BYTES] += packet->size;
 		if (packet->has_context &&
-		    locator_set_thread(&stream->locator, thread_of(stream, &stream->scanner)))
-			fast_leave_thread(&stream->fast);
-		fast_take(&stream->fast, &stream->scanner, packet);
+		    locator_set_thread(&decoder->locator, thread_of(decoder, &decoder->scanner)))
+			fast_leave_thread(&decoder->fast);
+		fast_take(&decoder->fast, &decoder->scanner, packet);
 	}
 }
 
 /* Returns its size, or 0 if it is incomplete. */
-static size_t take_packet(struct stream *stream, const u8 *data, size_t size)
+static size_t take_packet(struct unit_decoder *decoder, const u8 *data, size_t size)
 {
-	struct scanner before = stream->scanner;
-	struct packet packet = packet_scan(&stream->dialect, &stream->scanner, data, size);
-	u64 *lost = stream->totals->lost;
+	struct scanner before = decoder->scanner;
+	struct packet packet = packet_scan(&decoder->config, &decoder->scanner, data, size);
+	u64 *lost = decoder->totals->lost;
 
 	if (packet.kind == PACKET_BAD || packet.kind == PACKET_OVERFLOW ||
 	    packet.kind == PACKET_DISCARD) {
 		lost[LOSS_BAD_PACKETS] += packet.kind == PACKET_BAD;
 		lost[LOSS_OVERFLOWS] += packet.kind == PACKET_OVERFLOW;
 		/* An overflow is announced between the two packets of the synchronisation that ends it. */
-		if (stream->state != SEEKING_INFO || packet.kind == PACKET_BAD)
-			lose_sync(stream);
-	} else if (stream->state == SEEKING_INFO && packet.kind != PACKET_TRACE_INFO) {
-		stream->scanner = before;
+		if (decoder->state != SEEKING_INFO || packet.kind == PACKET_BAD)
+			lose_sync(decoder);
+	} else if (decoder->state == SEEKING_INFO && packet.kind != PACKET_TRACE_INFO) {
+		decoder->scanner = before;
 		lost[LOSS_UNSYNCED_BYTES] += packet.size;
 	} else if (packet.size) {
-		choose_decoder(stream, &before);
-		follow_packet(stream, &packet, data);
+		choose_decoder(decoder, &before);
+		follow_packet(decoder, &packet, data);
 	}
 	return packet.size;
 }
 
 /* Returns 0 once what is left could be the start of a synchronisation packet. */
-static size_t seek_sync(struct stream *stream, const u8 *data, size_t size)
+static size_t seek_sync(struct unit_decoder *decoder, const u8 *data, size_t size)
 {
 	const u8 *found = memmem(data, size, sync_packet, sizeof(sync_packet));
 	size_t skipped = found ? (size_t)(found - data) : size - MIN(size, sizeof(sync_packet) - 1);
 
-	stream->totals->lost[LOSS_UNSYNCED_BYTES] += skipped;
+	decoder->totals->lost[LOSS_UNSYNCED_BYTES] += skipped;
 	if (!found)
 		return skipped;
-	stream->state = SEEKING_INFO;
+	decoder->state = SEEKING_INFO;
 	return skipped + sizeof(sync_packet);
 }
 
 /* Returns the bytes taken: all but an incomplete packet. */
-static size_t take_packets(struct stream *stream, const u8 *data, size_t size)
+static size_t take_packets(struct unit_decoder *decoder, const u8 *data, size_t size)
 {
 	size_t at = 0, taken;
 
 	do {
-		if (stream->state == IN_FAST && stream->scanner.has_context &&
-		    !stream->scanner.thumbs) {
-			taken = fast_run(&stream->fast, &stream->scanner, data + at, size - at);
-			stream->totals->value[TOTAL_FAST_BYTES] += taken;
+		if (decoder->state == IN_FAST && decoder->scanner.has_context &&
+		    !decoder->scanner.thumbs) {
+			taken = fast_run(&decoder->fast, &decoder->scanner, data + at, size - at);
+			decoder->totals->value[TOTAL_FAST_BYTES] += taken;
 			at += taken;
 		}
-		taken = (stream->state == SEEKING_SYNC ? seek_sync : take_packet)(stream, data + at,
-										  size - at);
+		taken = (decoder->state == SEEKING_SYNC ? seek_sync : take_packet)(
+			decoder, data + at, size - at);
 		at += taken;
 	} while (taken);
 	return at;
 }
 
-static void carry(struct stream *stream, const u8 *data, size_t size)
+static void carry(struct unit_decoder *decoder, const u8 *data, size_t size)
 {
-	memmove(stream->carried, data, size);
-	stream->nr_carried = size;
+	memmove(decoder->carried, data, size);
+	decoder->nr_carried = size;
 }
 
-static void take_chunk(struct stream *stream, const u8 *data, size_t size)
+static void take_chunk(struct unit_decoder *decoder, const u8 *data, size_t size)
 {
-	size_t old = stream->nr_carried, at = 0;
+	size_t old = decoder->nr_carried, at = 0;
 
 	if (old) {
 		size_t joined = old + MIN(size, LONGEST_PACKET);
 
-		memcpy(stream->carried + old, data, joined - old);
-		at = take_packets(stream, stream->carried, joined);
+		memcpy(decoder->carried + old, data, joined - old);
+		at = take_packets(decoder, decoder->carried, joined);
 		if (at < old) {
-			carry(stream, stream->carried + at, joined - at);
+			carry(decoder, decoder->carried + at, joined - at);
 			return;
 		}
 		at -= old;
 	}
-	at += take_packets(stream, data + at, size - at);
-	carry(stream, data + at, size - at);
+	at += take_packets(decoder, data + at, size - at);
+	carry(decoder, data + at, size - at);
 }
 
-int stream_decode(struct stream *stream, const struct chunk *chunk)
+int unit_decoder_decode(struct unit_decoder *decoder, const struct chunk *chunk)
 {
 	if (chunk->gap)
-		break_off(stream);
-	stream->default_tid = chunk->tid;
-	if (locator_set_time(&stream->locator, chunk->from, chunk->until)) {
-		if (stream->state == IN_FAST)
-			fast_leave_place(&stream->fast);
-		else if (stream->state == IN_OPENCSD)
-			opencsd_leave_place(stream->opencsd);
+		break_off(decoder);
+	decoder->default_tid = chunk->tid;
+	if (locator_set_time(&decoder->locator, chunk->from, chunk->until)) {
+		if (decoder->state == IN_FAST)
+			fast_leave_place(&decoder->fast);
+		else if (decoder->state == IN_OPENCSD)
+			opencsd_leave_place(decoder->opencsd);
 	}
-	if (stream->supported && chunk->size)
-		take_chunk(stream, chunk->data, chunk->size);
-	if (stream->state == IN_OPENCSD)
-		opencsd_flush(stream->opencsd);
-	if (stream->supported)
+	if (decoder->supported && chunk->size)
+		take_chunk(decoder, chunk->data, chunk->size);
+	if (decoder->state == IN_OPENCSD)
+		opencsd_flush(decoder->opencsd);
+	if (decoder->supported)
 		return 0;
 	return fail(ENOTSUP, "%s: CPU %u traced in a way that cannot be decoded (TRCCONFIGR %#x)",
-		    stream->locator.tally->capture->path, stream->source->cpu,
-		    stream->source->trcconfigr);
+		    decoder->locator.tally->capture->path, decoder->unit->cpu,
+		    decoder->unit->trcconfigr);
 }

@@ -5,11 +5,12 @@
 
 #include "decode/blocks.h"
 
-struct stream;
+struct unit_decoder;
 
-struct stream *stream_new(const struct source *source, struct tally *tally, struct blocks *blocks);
-int stream_decode(struct stream *stream, const struct chunk *chunk);
+struct unit_decoder *unit_decoder_new(const struct trace_unit *unit, struct tally *tally,
+				      struct blocks *blocks);
+int unit_decoder_decode(struct unit_decoder *decoder, const struct chunk *chunk);
 /* Counts what is left over. */
-void stream_free(struct stream *stream);
+void unit_decoder_free(struct unit_decoder *decoder);
 
 #endif /* DECODE_UNIT_DECODER_H */

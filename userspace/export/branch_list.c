@@ -86,14 +86,15 @@ static void describe(struct writer *writer, Pb__Binary *message, const struct bi
 }
 
 static Pb__Run *pack_run(struct writer *writer, const struct binary_profile *entry,
-			 const struct run *run)
+			 const struct atom_run *run)
 {
-	const struct run *unexpanded = entry->runs ? g_tree_lookup(entry->runs, run) : NULL;
+	const struct atom_run *unexpanded =
+		entry->atom_runs ? g_tree_lookup(entry->atom_runs, run) : NULL;
 	Pb__Run *message = keep_new(writer, Pb__Run, 1);
 
 	pb__run__init(message);
 	message->has_atoms = message->has_nr_atoms = message->has_count = true;
-	message->atoms = (ProtobufCBinaryData){ run_size(run), (u8 *)run->atoms };
+	message->atoms = (ProtobufCBinaryData){ atom_run_size(run), (u8 *)run->atoms };
 	message->nr_atoms = run->nr_atoms;
 	message->count = run->count;
 	message->has_unexpanded = writer->extended && unexpanded;
@@ -110,12 +111,12 @@ static GTreeNode *add_runs(struct writer *writer, Pb__Binary *message,
 	Pb__Run **runs;
 
 	for (GTreeNode *at = node; at; at = g_tree_node_next(at), len++)
-		if (((const struct run *)g_tree_node_key(at))->kernel_start != kernel_start)
+		if (((const struct atom_run *)g_tree_node_key(at))->kernel_start != kernel_start)
 			break;
 	runs = keep_new(writer, Pb__Run *, len);
 	message->addresses = keep_new(writer, Pb__Address *, len);
 	for (size_t i = 0; i < len; i++, node = g_tree_node_next(node)) {
-		const struct run *run = g_tree_node_key(node);
+		const struct atom_run *run = g_tree_node_key(node);
 
 		if (!address || address->address != run->address) {
 			address = keep_new(writer, Pb__Address, 1);
@@ -138,8 +139,9 @@ static GTree *legacy_runs(const struct binary_profile *entry)
 
 	for (u8 taken = 0; taken <= 1; taken++)
 		counts_for_each(range, &entry->counts[taken ? COUNT_TAKEN : COUNT_NOT_TAKEN])
-			runs_add(&runs, &(struct run){ 0, range->from, 1, &taken, range->count });
-	runs_merge(&runs, entry->runs, 1);
+			atom_runs_add(&runs, &(struct atom_run){ 0, range->from, 1, &taken,
+								 range->count });
+	atom_runs_merge(&runs, entry->atom_runs, 1);
 	return runs;
 }
 
@@ -166,7 +168,8 @@ static void append_binary(struct writer *writer, const struct binary_profile *en
 		if (!node)
 			return;
 		kernel.has_start_address = true;
-		kernel.start_address = ((const struct run *)g_tree_node_key(node))->kernel_start;
+		kernel.start_address =
+			((const struct atom_run *)g_tree_node_key(node))->kernel_start;
 	}
 }
 

@@ -23,12 +23,12 @@ static const struct format formats[] = {
 	{ "bolt", ".bolt", .write_binary = bolt_write, .in_simpleperf = true,
 	  .split_notice = "// Please split this file. BOLT only accepts profile for one binary." },
 	{ "branch-list", ".data", .write_profile = branch_list_export, .in_simpleperf = true,
-	  .keeps_runs = true },
+	  .keeps_atom_runs = true },
 	{ "llvm", ".prof", .write_binary = llvm_write },
 	{ "llvm-unsymbolized", ".unsymbolized", .write_binary = unsymbolized_write },
 	{ "pprof", ".pb.gz", .write_profile = pprof_export, .write_stacks = pprof_stacks_write },
 	{ "flamegraph", ".html", .write_stacks = flame_graph_write },
-	{ "perfetto", ".pftrace", .write_stacks = perfetto_write, .needs_history = true },
+	{ "perfetto", ".pftrace", .write_stacks = perfetto_write, .needs_timeline = true },
 };
 
 const struct format *format_find(const char *name)
@@ -297,10 +297,10 @@ static int name_and_export(const struct stacks *stacks, const struct format *for
 	struct named_stacks *named;
 	int err;
 
-	if (format->needs_history && !(stacks && stacks->history.windows->len))
+	if (format->needs_timeline && !(stacks && stacks->timeline.windows->len))
 		return fail(ENODATA, "only .etmtrace files hold the times that '%s' needs",
 			    format->name);
-	if (!format->needs_history && !stacks_total(stacks, WEIGHT_SAMPLES))
+	if (!format->needs_timeline && !stacks_total(stacks, WEIGHT_SAMPLES))
 		return fail(ENODATA,
 			    "'%s' needs call stacks, which only the sampling provider records",
 			    format->name);
@@ -322,10 +322,11 @@ int export_profile(const struct profile *profile, const struct format *format,
 	for (guint i = 0; i < sorted->len; i++) {
 		const struct binary_profile *entry = sorted->pdata[i];
 
-		if (binary_profile_has_counts(entry) || (format->keeps_runs && entry->runs))
+		if (binary_profile_has_counts(entry) ||
+		    (format->keeps_atom_runs && entry->atom_runs))
 			g_ptr_array_add(entries, sorted->pdata[i]);
 	}
-	if (!entries->len && !(format->keeps_runs && profile->stacks && !is_directory(path)))
+	if (!entries->len && !(format->keeps_atom_runs && profile->stacks && !is_directory(path)))
 		return fail(ENODATA, "%s: the profile is empty", path);
 	return is_directory(path) ? export_directory(&job) : export_file(&job);
 }

@@ -31,12 +31,12 @@ struct format {
 	int (*write_profile)(const struct profile *profile, const struct export_options *options,
 			     FILE *out);
 	int (*write_stacks)(const struct named_stacks *named, FILE *out);
-	bool needs_history;
+	bool needs_timeline;
 	/* simpleperf's first line when it puts several binaries in one file, if it does. */
 	const char *split_notice;
 	bool names_binary; /* in a comment, by which such a file can be split */
 	bool in_simpleperf;
-	bool keeps_runs; /* it can hold atoms that were never matched with their code */
+	bool keeps_atom_runs; /* it can hold atoms that were never matched with their code */
 };
 
 /* NULL if there is none. */

@@ -65,11 +65,12 @@ static bool add_ranges(struct conversion *job)
 {
 	/* Where lengths vary, only its first byte is sure to belong to a range's last instruction. */
 	unsigned int last_size = job->functions->machine == EM_AARCH64 ? A64_INSTRUCTION_SIZE : 1;
-	g_autoptr(GArray) stretches = stretches_of(job->entry, last_size);
+	g_autoptr(GArray) stretches = instruction_counts_of(job->entry, last_size);
 	struct location at;
 
 	for (guint i = 0; i < stretches->len; i++) {
-		const struct stretch *stretch = &g_array_index(stretches, struct stretch, i);
+		const struct instruction_count *stretch =
+			&g_array_index(stretches, struct instruction_count, i);
 
 		for (u64 address = stretch->start; address < stretch->end; address = at.end) {
 			debug_info_locate(job->info, address, &at);

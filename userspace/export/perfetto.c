@@ -194,28 +194,30 @@ static u32 thread_node(const struct stacks *stacks, u32 node)
 static void put_samples(struct writer *writer)
 {
 	const struct stacks *stacks = writer->named->stacks;
-	const GArray *moments = stacks->history.moments;
+	const GArray *samples = stacks->timeline.samples;
 
 	/* Backwards, so that a process goes by the name that it ended with. */
-	for (guint i = moments->len; i--;) {
-		u32 thread = thread_node(stacks, g_array_index(moments, struct moment, i).node);
+	for (guint i = samples->len; i--;) {
+		u32 thread =
+			thread_node(stacks, g_array_index(samples, struct timeline_sample, i).node);
 
 		describe_task(writer, stacks_site(stacks, stacks_node(stacks, thread)->parent),
 			      stacks_site(stacks, thread));
 	}
-	for (guint i = 0; i < moments->len; i++) {
-		const struct moment *moment = &g_array_index(moments, struct moment, i);
+	for (guint i = 0; i < samples->len; i++) {
+		const struct timeline_sample *taken =
+			&g_array_index(samples, struct timeline_sample, i);
 		Perfetto__PerfSample sample = PERFETTO__PERF_SAMPLE__INIT;
 		Perfetto__Packet packet = PERFETTO__PACKET__INIT;
-		u32 thread = thread_node(stacks, moment->node);
+		u32 thread = thread_node(stacks, taken->node);
 
-		sample.cpu = moment->cpu;
+		sample.cpu = taken->cpu;
 		sample.pid = stacks_site(stacks, stacks_node(stacks, thread)->parent)->number;
 		sample.tid = stacks_site(stacks, thread)->number;
-		sample.callstack_iid = callstack_id(writer, moment->node);
-		sample.cpu_mode = moment->in_kernel ? MODE_KERNEL : MODE_USER;
+		sample.callstack_iid = callstack_id(writer, taken->node);
+		sample.cpu_mode = taken->in_kernel ? MODE_KERNEL : MODE_USER;
 		packet.has_timestamp = true;
-		packet.timestamp = moment->time;
+		packet.timestamp = taken->time;
 		packet.perf_sample = &sample;
 		put(writer, &packet);
 	}
@@ -243,7 +245,7 @@ static void put_slice(struct writer *writer, u64 track, u64 from, u64 until, cha
 }
 
 /* Each load of the module has its own tracks, since it may have been in another boot. */
-static void put_window(struct writer *writer, const struct past_window *window)
+static void put_window(struct writer *writer, const struct timeline_window *window)
 {
 	Perfetto__TrackDescriptor track = PERFETTO__TRACK_DESCRIPTOR__INIT;
 	g_autoptr(GString) name = g_string_new(trigger_name(window->trigger));
@@ -258,7 +260,7 @@ static void put_window(struct writer *writer, const struct past_window *window)
 		  window->until, name->str);
 }
 
-static void put_loss(struct writer *writer, const struct past_loss *past)
+static void put_loss(struct writer *writer, const struct timeline_loss *past)
 {
 	Perfetto__TrackDescriptor track = PERFETTO__TRACK_DESCRIPTOR__INIT;
 	enum loss loss = loss_of_cause(past->cause);
@@ -274,7 +276,7 @@ static void put_loss(struct writer *writer, const struct past_loss *past)
 
 int perfetto_write(const struct named_stacks *named, FILE *out)
 {
-	const struct history *history = &named->stacks->history;
+	const struct timeline *timeline = &named->stacks->timeline;
 	g_autoptr(GHashTable) function_names = g_hash_table_new(g_str_hash, g_str_equal);
 	g_autoptr(GHashTable) mappings = g_hash_table_new(NULL, NULL);
 	g_autofree u64 *callstacks = g_new0(u64, named->stacks->nodes->len);
@@ -286,10 +288,10 @@ int perfetto_write(const struct named_stacks *named, FILE *out)
 		.callstacks = callstacks,
 	};
 
-	for (guint i = 0; i < history->windows->len; i++)
-		put_window(&writer, &g_array_index(history->windows, struct past_window, i));
-	for (guint i = 0; i < history->losses->len; i++)
-		put_loss(&writer, &g_array_index(history->losses, struct past_loss, i));
+	for (guint i = 0; i < timeline->windows->len; i++)
+		put_window(&writer, &g_array_index(timeline->windows, struct timeline_window, i));
+	for (guint i = 0; i < timeline->losses->len; i++)
+		put_loss(&writer, &g_array_index(timeline->losses, struct timeline_loss, i));
 	put_samples(&writer);
 	counts_clear(&writer.frames);
 	counts_clear(&writer.tracks);

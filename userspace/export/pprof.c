@@ -28,11 +28,12 @@ static void add_value(struct conversion *job, u64 address, enum value kind, u64 
 /* One sample for each run of instructions that share a count and a line. */
 static void add_instructions(struct conversion *job, const struct binary_profile *entry)
 {
-	g_autoptr(GArray) stretches = stretches_of(entry, A64_INSTRUCTION_SIZE);
+	g_autoptr(GArray) stretches = instruction_counts_of(entry, A64_INSTRUCTION_SIZE);
 	u64 total = 0;
 
 	for (guint i = 0; i < stretches->len; i++) {
-		const struct stretch *stretch = &g_array_index(stretches, struct stretch, i);
+		const struct instruction_count *stretch =
+			&g_array_index(stretches, struct instruction_count, i);
 
 		for (u64 address = stretch->start, end; address < stretch->end; address = end) {
 			u64 executed;

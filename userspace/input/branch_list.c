@@ -66,18 +66,18 @@ static int parse_runs(struct parser *parser, GTree **runs, const Pb__Address *ad
 {
 	for (size_t i = 0; i < address->n_runs; i++) {
 		Pb__Run *message = address->runs[i];
-		struct run run = { kernel_start, address->address, message->nr_atoms,
-				   message->atoms.data,
-				   parser->ours ? message->unexpanded : message->count };
+		struct atom_run run = { kernel_start, address->address, message->nr_atoms,
+					message->atoms.data,
+					parser->ours ? message->unexpanded : message->count };
 
-		if (run_size(&run) > message->atoms.len)
+		if (atom_run_size(&run) > message->atoms.len)
 			return damaged(parser, "an entry has fewer atoms than it says");
 		if (!run.count || !run.nr_atoms)
 			continue;
 		if (run.nr_atoms % 8)
 			message->atoms.data[run.nr_atoms / 8] &= BIT(run.nr_atoms % 8) - 1;
 		/* As in simpleperf, a repeated entry replaces the earlier one. */
-		runs_add(runs, &run)->count = run.count;
+		atom_runs_add(runs, &run)->count = run.count;
 	}
 	return 0;
 }
@@ -97,11 +97,11 @@ static int parse_counts(struct parser *parser, struct binary_profile *entry,
 		err = parse_runs(parser, &runs, message->addresses[i],
 				 message->type == BINARY_KERNEL ? kernel_start : 0);
 	if (!parser->ours)
-		*atoms = add_saturating(*atoms, runs_atoms(runs));
-	if (entry->runs)
-		runs_merge(&entry->runs, runs, 1);
+		*atoms = add_saturating(*atoms, atom_runs_count_branches(runs));
+	if (entry->atom_runs)
+		atom_runs_merge(&entry->atom_runs, runs, 1);
 	else
-		entry->runs = g_steal_pointer(&runs);
+		entry->atom_runs = g_steal_pointer(&runs);
 	return err;
 }
 
@@ -271,7 +271,7 @@ static int parse_container(struct parser *parser, const u8 *data, size_t size)
 
 int branch_list_parse(const char *name, const void *data, size_t size, struct profile **profile)
 {
-	struct parser parser = { name, profile_new(), inflation_limit(size), false };
+	struct parser parser = { name, profile_new(), decompression_limit(size), false };
 	g_autoptr(GByteArray) bytes = g_byte_array_new();
 	int err;
 
@@ -286,7 +286,7 @@ int branch_list_parse(const char *name, const void *data, size_t size, struct pr
 	return err;
 }
 
-bool branch_list_at(const char *path)
+bool is_branch_list_file(const char *path)
 {
 	g_autoptr(GMappedFile) map = g_file_test(path, G_FILE_TEST_IS_REGULAR) ?
 					     g_mapped_file_new(path, false, NULL) :

@@ -15,13 +15,13 @@
 #define BRANCH_LIST_MAX (512 << 20)
 
 /* The most that @size compressed bytes may become. Real profiles shrink less than tenfold. */
-static inline u64 inflation_limit(u64 size)
+static inline u64 decompression_limit(u64 size)
 {
 	return add_saturating(mul_saturating(size, 100), 16 << 20);
 }
 
 /* Whether @path is a file that starts as a profile does. Prints nothing. */
-bool branch_list_at(const char *path);
+bool is_branch_list_file(const char *path);
 /* Android's entries are left as runs. @name is for messages. */
 int branch_list_parse(const char *name, const void *data, size_t size, struct profile **profile);
 int branch_list_read(struct input_file *file, const struct input_reader *reader);

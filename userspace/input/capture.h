@@ -7,7 +7,7 @@
 #include "profile/totals.h"
 
 /* A trace unit's registers, which say how to read its packets. */
-struct source {
+struct trace_unit {
 	u32 cpu;
 	u32 trctraceidr;
 	u32 trcconfigr;
@@ -20,7 +20,7 @@ struct source {
 
 /* A piece of one trace unit's packets, with no framing or compression left. */
 struct chunk {
-	const struct source *source;
+	const struct trace_unit *unit;
 	const u8 *data; /* may begin and end in the middle of a packet */
 	size_t size;
 	bool gap; /* it does not continue the previous chunk of its source */

@@ -35,7 +35,7 @@ struct deformatter {
 	void *context;
 	struct totals *totals;
 	struct chunk model;
-	const struct source *const *sources;
+	const struct trace_unit *const *units;
 	struct lane lanes[NR_TRACE_IDS + 1];
 	unsigned int id;
 	unsigned int nr_fsyncs; /* in a row */
@@ -83,8 +83,8 @@ static int flush_lane(struct deformatter *d, unsigned int id)
 	lane->size = 0;
 	lane->continues = true;
 
-	if (trace_id_is_valid(id) && d->sources[id]) {
-		chunk.source = d->sources[id];
+	if (trace_id_is_valid(id) && d->units[id]) {
+		chunk.unit = d->units[id];
 		return d->fn(d->context, &chunk);
 	}
 	if (trace_id_is_valid(id) || id == ID_NOT_SEEN)
@@ -106,10 +106,10 @@ static int break_lanes(struct deformatter *d)
 }
 
 void deformatter_begin(struct deformatter *d, const struct chunk *model,
-		       const struct source *const sources[NR_TRACE_IDS])
+		       const struct trace_unit *const units[NR_TRACE_IDS])
 {
 	d->model = *model;
-	d->sources = sources;
+	d->units = units;
 	d->nr_fsyncs = 0;
 	d->partial_size = 0;
 	select_lane(d, ID_NOT_SEEN);

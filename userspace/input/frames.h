@@ -25,10 +25,10 @@ void deformatter_free(struct deformatter *deformatter);
 
 /*
  * Begins a block of frames that continues nothing. Its chunks take their times
- * and thread from @model, and their source from @sources, by trace ID.
+ * and thread from @model, and their source from @units, by trace ID.
  */
 void deformatter_begin(struct deformatter *deformatter, const struct chunk *model,
-		       const struct source *const sources[NR_TRACE_IDS]);
+		       const struct trace_unit *const units[NR_TRACE_IDS]);
 /* A block may be fed in pieces of any size. */
 int deformatter_feed(struct deformatter *deformatter, const u8 *data, size_t size);
 /* Hands over what is left. A partial frame is dropped, and counts as a truncation. */

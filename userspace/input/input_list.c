@@ -75,7 +75,7 @@ int inputs_add_list(GArray *inputs, const char *list, u64 weight)
 	return err;
 }
 
-int inputs_spare(const GArray *inputs, const char *path)
+int inputs_check_overwrite(const GArray *inputs, const char *path)
 {
 	struct stat output, input;
 

@@ -21,6 +21,6 @@ void inputs_add(GArray *inputs, const char *path, u64 weight);
 /* Paths with commas between them, of which "@FILE" stands for the paths that FILE lists. */
 int inputs_add_list(GArray *inputs, const char *list, u64 weight);
 /* Fails if writing to @path would destroy one of them. */
-int inputs_spare(const GArray *inputs, const char *path);
+int inputs_check_overwrite(const GArray *inputs, const char *path);
 
 #endif /* INPUT_INPUT_LIST_H */

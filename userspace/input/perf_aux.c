@@ -115,9 +115,9 @@ static const struct copy *find_copy(const struct perf_aux *aux, const struct spa
 	return *next && copies[*next - 1].place.buffer == end.buffer ? &copies[*next - 1] : NULL;
 }
 
-/* Points @block at as much of @span as @copy holds. */
+/* Points @extent at as much of @span as @copy holds. */
 static void locate(const struct span *span, const struct copy *copy, bool compressed,
-		   struct block *block)
+		   struct trace_extent *extent)
 {
 	u64 cut = copy->place.start - MIN(span->place.start, copy->place.start), skip;
 
@@ -127,13 +127,13 @@ static void locate(const struct span *span, const struct copy *copy, bool compre
 		return;
 	skip = span->place.start + cut - copy->place.start;
 	if (compressed) {
-		block->offset = copy->payload.offset;
-		block->stored_size = copy->payload.size;
-		block->skip = skip;
-		block->size = span->size - cut;
+		extent->offset = copy->payload.offset;
+		extent->stored_size = copy->payload.size;
+		extent->skip = skip;
+		extent->size = span->size - cut;
 	} else if (skip < copy->payload.size) {
-		block->offset = copy->payload.offset + skip;
-		block->size = MIN(span->size - cut, copy->payload.size - skip);
+		extent->offset = copy->payload.offset + skip;
+		extent->size = MIN(span->size - cut, copy->payload.size - skip);
 	}
 }
 
@@ -168,7 +168,7 @@ static void count_unannounced(struct perf_aux *aux)
 }
 
 void perf_aux_blocks(struct perf_aux *aux, const struct perf_file *perf, const struct perf_etm *etm,
-		     bool compressed, GArray *blocks)
+		     bool compressed, GArray *extents)
 {
 	u64 *trace_bytes = &aux->totals->value[TOTAL_TRACE_BYTES];
 	struct span *spans = (struct span *)aux->spans->data;
@@ -184,7 +184,8 @@ void perf_aux_blocks(struct perf_aux *aux, const struct perf_file *perf, const s
 
 	for (guint i = 0; i < aux->spans->len; i++) {
 		const struct span *span = &spans[i];
-		struct block block = { .model = { .until = UINT64_MAX, .tid = TID_UNKNOWN } };
+		struct trace_extent extent = { .model = { .until = UINT64_MAX,
+							  .tid = TID_UNKNOWN } };
 		const struct copy *copy;
 
 		if (previous && previous->place.buffer != span->place.buffer)
@@ -195,22 +196,22 @@ void perf_aux_blocks(struct perf_aux *aux, const struct perf_file *perf, const s
 		}
 		/* Other CPUs may have fed the sink ever since this buffer last emptied it. */
 		if (timed) {
-			block.model.from = previous ? MIN(previous->time, span->time) : 0;
-			block.model.until = add_saturating(span->time, 1);
+			extent.model.from = previous ? MIN(previous->time, span->time) : 0;
+			extent.model.until = add_saturating(span->time, 1);
 		}
 		if (aux->per_thread)
-			block.model.tid = span->tid;
+			extent.model.tid = span->tid;
 		previous = span;
 
 		copy = find_copy(aux, span, &next_copy);
 		if (copy)
-			locate(span, copy, compressed, &block);
-		add_loss(aux, LOSS_MISSING_BYTES, span->size - block.size);
-		*trace_bytes = add_saturating(*trace_bytes, block.size);
-		if (block.size && perf_etm_assign(etm, span->cpu, span->raw, &block))
-			g_array_append_val(blocks, block);
+			locate(span, copy, compressed, &extent);
+		add_loss(aux, LOSS_MISSING_BYTES, span->size - extent.size);
+		*trace_bytes = add_saturating(*trace_bytes, extent.size);
+		if (extent.size && perf_etm_assign(etm, span->cpu, span->raw, &extent))
+			g_array_append_val(extents, extent);
 		else
-			add_loss(aux, LOSS_UNSYNCED_BYTES, block.size);
+			add_loss(aux, LOSS_UNSYNCED_BYTES, extent.size);
 	}
 	if (!compressed && !aux->snapshot)
 		count_unannounced(aux);

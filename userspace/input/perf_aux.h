@@ -15,8 +15,8 @@ void perf_aux_add_span(struct perf_aux *aux, struct perf_record *record);
 /* PERF_RECORD_AUXTRACE */
 void perf_aux_add_copy(struct perf_aux *aux, struct perf_record *record);
 
-/* Appends to @blocks. With @compressed, the file holds each copy as zstd data. */
+/* Appends to @extents. With @compressed, the file holds each copy as zstd data. */
 void perf_aux_blocks(struct perf_aux *aux, const struct perf_file *perf, const struct perf_etm *etm,
-		     bool compressed, GArray *blocks);
+		     bool compressed, GArray *extents);
 
 #endif /* INPUT_PERF_AUX_H */

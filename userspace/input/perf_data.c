@@ -12,7 +12,7 @@ struct recording {
 	struct capture capture;
 	struct input_file *file;
 	struct perf_etm *etm;
-	GArray *blocks;
+	GArray *extents;
 	GArray *bounds; /* guint: the first block of each stream, then the number of blocks */
 };
 
@@ -80,7 +80,7 @@ static void report_damage(struct scan *scan, const struct perf_walk *walk)
 	u64 *lost = scan->recording->capture.totals.lost;
 	bool in_batches = !perf->simpleperf && perf->nr_timed_events;
 
-	if (perf->cut) {
+	if (perf->truncated) {
 		pr_warn("%s: truncated or unfinished, so build IDs may be missing; the rest was read",
 			perf->file->path);
 		lost[LOSS_TRUNCATED]++;
@@ -89,8 +89,8 @@ static void report_damage(struct scan *scan, const struct perf_walk *walk)
 			perf->file->path, walk->damage);
 		lost[LOSS_DAMAGED_RECORDS]++;
 	}
-	if (in_batches && (walk->damage || perf->data_cut))
-		perf_tasks_cut(scan->tasks);
+	if (in_batches && (walk->damage || perf->data_truncated))
+		perf_tasks_truncate(scan->tasks);
 
 	lost[LOSS_UNRECORDED_MAPS] = scan->lost_records;
 	if (scan->lost_records)
@@ -104,15 +104,15 @@ static void divide_into_streams(struct recording *r)
 	u64 share = MAX(r->capture.totals.value[TOTAL_TRACE_BYTES] / NR_STREAMS, STREAM_SIZE_MIN);
 	u64 size = share;
 
-	for (guint i = 0; i < r->blocks->len; i++) {
+	for (guint i = 0; i < r->extents->len; i++) {
 		if (size >= share) {
 			g_array_append_val(r->bounds, i);
 			size = 0;
 		}
-		size = add_saturating(size, g_array_index(r->blocks, struct block, i).size);
+		size = add_saturating(size, g_array_index(r->extents, struct trace_extent, i).size);
 	}
 	r->capture.nr_streams = r->bounds->len;
-	g_array_append_val(r->bounds, r->blocks->len);
+	g_array_append_val(r->bounds, r->extents->len);
 }
 
 static int scan_file(struct scan *scan)
@@ -137,7 +137,7 @@ static int scan_file(struct scan *scan)
 	if (perf->nr_timed_events == perf->nr_events)
 		r->capture.totals.value[TOTAL_DURATION_NS] = scan->last_time - scan->first_time;
 	/* Linux perf compresses records, and never trace. */
-	perf_aux_blocks(scan->aux, perf, r->etm, perf->simpleperf && walk.compressed, r->blocks);
+	perf_aux_blocks(scan->aux, perf, r->etm, perf->simpleperf && walk.compressed, r->extents);
 	divide_into_streams(r);
 	perf_tasks_replay(scan->tasks, r->capture.spaces);
 	return spaces_finish(r->capture.spaces, r->file->path);
@@ -149,8 +149,9 @@ static int read_stream(const struct capture *capture, size_t stream, chunk_fn fn
 	const struct recording *r = (const struct recording *)capture;
 	const guint *bounds = &g_array_index(r->bounds, guint, stream);
 
-	return blocks_read(r->file, &g_array_index(r->blocks, struct block, bounds[0]),
-			   bounds[1] - bounds[0], fn, context, totals);
+	return trace_extents_read(r->file,
+				  &g_array_index(r->extents, struct trace_extent, bounds[0]),
+				  bounds[1] - bounds[0], fn, context, totals);
 }
 
 static void free_recording(struct capture *capture)
@@ -158,7 +159,7 @@ static void free_recording(struct capture *capture)
 	struct recording *r = (struct recording *)capture;
 
 	g_array_unref(r->bounds);
-	g_array_unref(r->blocks);
+	g_array_unref(r->extents);
 	perf_etm_free(r->etm);
 	spaces_free(capture->spaces);
 	input_file_put(r->file);
@@ -173,7 +174,7 @@ static int read_trace(struct perf_file *perf, const struct input_reader *reader)
 
 	r->file = input_file_get(perf->file);
 	r->etm = perf_etm_new(r->file->path);
-	r->blocks = g_array_new(false, false, sizeof(struct block));
+	r->extents = g_array_new(false, false, sizeof(struct trace_extent));
 	r->bounds = g_array_new(false, false, sizeof(guint));
 	r->capture.path = r->file->path;
 	r->capture.spaces = spaces_new();

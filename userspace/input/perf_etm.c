@@ -18,20 +18,20 @@
 #define HW_ID_MAJOR_VERSION(id) ((id) >> 60)
 
 struct sink {
-	const struct source *sources[NR_TRACE_IDS];
+	const struct trace_unit *units[NR_TRACE_IDS];
 	bool contested[NR_TRACE_IDS];
 };
 
-struct unit {
-	struct source source;
+struct cpu_trace {
+	struct trace_unit unit;
 	struct sink *sink;
 };
 
 struct perf_etm {
 	const char *path;
-	GHashTable *units; /* by CPU */
+	GHashTable *cpus; /* by CPU */
 	GHashTable *sinks; /* by the kernel's name for it, else 0 */
-	const struct unit *first;
+	const struct cpu_trace *first;
 	bool alike; /* all would read the same packets in the same way */
 };
 
@@ -40,7 +40,7 @@ struct perf_etm *perf_etm_new(const char *path)
 	struct perf_etm *etm = g_new0(struct perf_etm, 1);
 
 	etm->path = path;
-	etm->units = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	etm->cpus = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	etm->sinks = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	etm->alike = true;
 	return etm;
@@ -49,40 +49,39 @@ struct perf_etm *perf_etm_new(const char *path)
 void perf_etm_free(struct perf_etm *etm)
 {
 	g_hash_table_unref(etm->sinks);
-	g_hash_table_unref(etm->units);
+	g_hash_table_unref(etm->cpus);
 	g_free(etm);
 }
 
-static struct unit *find_unit(const struct perf_etm *etm, u32 cpu)
+static struct cpu_trace *find_cpu(const struct perf_etm *etm, u32 cpu)
 {
-	return g_hash_table_lookup(etm->units, GUINT_TO_POINTER(cpu));
+	return g_hash_table_lookup(etm->cpus, GUINT_TO_POINTER(cpu));
 }
 
 static void add_unit(struct perf_etm *etm, u32 cpu, struct cursor registers, bool ete)
 {
-	struct unit *unit = g_new0(struct unit, 1);
-	struct source *source = &unit->source;
-	const struct source *first;
+	struct cpu_trace *trace = g_new0(struct cpu_trace, 1);
+	struct trace_unit *unit = &trace->unit;
+	const struct trace_unit *first;
 
-	source->cpu = cpu;
-	source->trcconfigr = cursor_u64(&registers);
-	source->trctraceidr = cursor_u64(&registers) % NR_TRACE_IDS;
-	source->trcidr0 = cursor_u64(&registers);
-	source->trcidr1 = cursor_u64(&registers);
-	source->trcidr2 = cursor_u64(&registers);
-	source->trcidr8 = cursor_u64(&registers);
+	unit->cpu = cpu;
+	unit->trcconfigr = cursor_u64(&registers);
+	unit->trctraceidr = cursor_u64(&registers) % NR_TRACE_IDS;
+	unit->trcidr0 = cursor_u64(&registers);
+	unit->trcidr1 = cursor_u64(&registers);
+	unit->trcidr2 = cursor_u64(&registers);
+	unit->trcidr8 = cursor_u64(&registers);
 	cursor_u64(&registers); /* TRCAUTHSTATUS */
-	source->trcdevarch = cursor_u64(&registers);
+	unit->trcdevarch = cursor_u64(&registers);
 	/* simpleperf calls anything with a TRCDEVARCH an ETE. */
-	if (!ete || DEVARCH_ID(source->trcdevarch) != DEVARCH_ID_ETE)
-		source->trcdevarch = 0;
-	g_hash_table_insert(etm->units, GUINT_TO_POINTER(cpu), unit);
+	if (!ete || DEVARCH_ID(unit->trcdevarch) != DEVARCH_ID_ETE)
+		unit->trcdevarch = 0;
+	g_hash_table_insert(etm->cpus, GUINT_TO_POINTER(cpu), trace);
 
-	etm->first = etm->first ?: unit;
-	first = &etm->first->source;
-	etm->alike &= source->trcconfigr == first->trcconfigr &&
-		      source->trcidr0 == first->trcidr0 && source->trcidr2 == first->trcidr2 &&
-		      source->trcidr8 == first->trcidr8;
+	etm->first = etm->first ?: trace;
+	first = &etm->first->unit;
+	etm->alike &= unit->trcconfigr == first->trcconfigr && unit->trcidr0 == first->trcidr0 &&
+		      unit->trcidr2 == first->trcidr2 && unit->trcidr8 == first->trcidr8;
 }
 
 int perf_etm_add_info(struct perf_etm *etm, struct perf_record *record)
@@ -109,14 +108,14 @@ int perf_etm_add_info(struct perf_etm *etm, struct perf_record *record)
 		if (!c->overrun && magic != ETMV4_MAGIC && magic != ETE_MAGIC)
 			return fail(ENOTSUP, "%s: CPU %u has neither ETMv4 nor ETE", etm->path,
 				    cpu);
-		if (c->overrun || nr_registers < ETMV4_NR_REGISTERS || find_unit(etm, cpu))
+		if (c->overrun || nr_registers < ETMV4_NR_REGISTERS || find_cpu(etm, cpu))
 			return fail(EINVAL, "%s: its list of trace units is damaged", etm->path);
 		add_unit(etm, cpu, registers, magic == ETE_MAGIC);
 	}
 	return 0;
 }
 
-static void connect_unit(struct perf_etm *etm, struct unit *unit, u32 sink_name, u32 id)
+static void connect_unit(struct perf_etm *etm, struct cpu_trace *trace, u32 sink_name, u32 id)
 {
 	struct sink *sink = g_hash_table_lookup(etm->sinks, GUINT_TO_POINTER(sink_name));
 
@@ -124,27 +123,27 @@ static void connect_unit(struct perf_etm *etm, struct unit *unit, u32 sink_name,
 		sink = g_new0(struct sink, 1);
 		g_hash_table_insert(etm->sinks, GUINT_TO_POINTER(sink_name), sink);
 	}
-	unit->sink = sink;
+	trace->sink = sink;
 	if (!trace_id_is_valid(id))
 		return;
-	unit->source.trctraceidr = id;
-	sink->contested[id] |= sink->sources[id] && sink->sources[id] != &unit->source;
-	sink->sources[id] = sink->contested[id] ? NULL : &unit->source;
+	trace->unit.trctraceidr = id;
+	sink->contested[id] |= sink->units[id] && sink->units[id] != &trace->unit;
+	sink->units[id] = sink->contested[id] ? NULL : &trace->unit;
 }
 
 int perf_etm_add_id(struct perf_etm *etm, struct perf_record *record)
 {
-	struct unit *unit = find_unit(etm, record->cpu);
+	struct cpu_trace *trace = find_cpu(etm, record->cpu);
 	u64 id = cursor_u64(&record->body);
 
 	if (HW_ID_MAJOR_VERSION(id))
 		return fail(ENOTSUP, "%s: the kernel gave its trace IDs in an unknown format",
 			    etm->path);
 	/* Older perf leaves the CPU out. The kernel keeps to the old IDs where it can. */
-	if (!unit)
+	if (!trace)
 		return 0;
-	connect_unit(etm, unit, HW_ID_SINK(id), HW_ID_TRACE_ID(id));
-	if (g_hash_table_size(etm->sinks) > g_hash_table_size(etm->units))
+	connect_unit(etm, trace, HW_ID_SINK(id), HW_ID_TRACE_ID(id));
+	if (g_hash_table_size(etm->sinks) > g_hash_table_size(etm->cpus))
 		return fail(EINVAL, "%s: names more sinks than trace units", etm->path);
 	return 0;
 }
@@ -152,28 +151,28 @@ int perf_etm_add_id(struct perf_etm *etm, struct perf_record *record)
 int perf_etm_finish(struct perf_etm *etm)
 {
 	GHashTableIter iter;
-	struct unit *unit;
+	struct cpu_trace *trace;
 
 	if (!etm->first)
 		return fail(ENODATA, "%s: holds no CoreSight trace; record the event cs_etm",
 			    etm->path);
 	if (g_hash_table_size(etm->sinks))
 		return 0;
-	g_hash_table_iter_init(&iter, etm->units);
-	while (g_hash_table_iter_next(&iter, NULL, (void **)&unit))
-		connect_unit(etm, unit, 0, unit->source.trctraceidr);
+	g_hash_table_iter_init(&iter, etm->cpus);
+	while (g_hash_table_iter_next(&iter, NULL, (void **)&trace))
+		connect_unit(etm, trace, 0, trace->unit.trctraceidr);
 	return 0;
 }
 
-bool perf_etm_assign(const struct perf_etm *etm, u32 cpu, bool raw, struct block *block)
+bool perf_etm_assign(const struct perf_etm *etm, u32 cpu, bool raw, struct trace_extent *extent)
 {
-	const struct unit *unit = find_unit(etm, cpu);
+	const struct cpu_trace *trace = find_cpu(etm, cpu);
 
 	if (cpu == PERF_NONE && (!raw || etm->alike))
-		unit = etm->first;
-	if (unit && raw)
-		block->model.source = &unit->source;
-	else if (unit && unit->sink)
-		block->sources = unit->sink->sources;
-	return block->model.source || block->sources;
+		trace = etm->first;
+	if (trace && raw)
+		extent->model.unit = &trace->unit;
+	else if (trace && trace->sink)
+		extent->units = trace->sink->units;
+	return extent->model.unit || extent->units;
 }

@@ -22,6 +22,6 @@ int perf_etm_finish(struct perf_etm *etm);
  * Gives its source or sources to a block that @cpu, which may be PERF_NONE,
  * took from its sink. False if they cannot be told.
  */
-bool perf_etm_assign(const struct perf_etm *etm, u32 cpu, bool raw, struct block *block);
+bool perf_etm_assign(const struct perf_etm *etm, u32 cpu, bool raw, struct trace_extent *extent);
 
 #endif /* INPUT_PERF_ETM_H */

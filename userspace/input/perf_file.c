@@ -98,7 +98,7 @@ static int find_features(struct perf_file *perf, const u8 *bits)
 		if (!table.overrun && input_file_holds(perf->file, place.offset, place.size))
 			perf->features[i] = place;
 		else
-			perf->cut = true;
+			perf->truncated = true;
 	}
 	return err;
 }
@@ -130,10 +130,10 @@ static int read_header(struct perf_file *perf)
 	perf->simpleperf = bits.at[FEATURE_SIMPLEPERF_META / 8] & BIT(FEATURE_SIMPLEPERF_META % 8);
 
 	/* A recorder that was killed leaves the size of its records 0. */
-	perf->data_cut = !perf->data.size ||
-			 !input_file_holds(file, perf->data.offset, perf->data.size);
-	perf->cut = perf->data_cut;
-	if (perf->cut)
+	perf->data_truncated = !perf->data.size ||
+			       !input_file_holds(file, perf->data.offset, perf->data.size);
+	perf->truncated = perf->data_truncated;
+	if (perf->truncated)
 		perf->data.size = file->size - perf->data.offset;
 	else
 		err = find_features(perf, bits.at);

@@ -45,8 +45,8 @@ struct perf_file {
 	struct perf_section data;
 	struct perf_section features[NR_FEATURES]; /* empty unless whole */
 	bool simpleperf;
-	bool cut; /* the file is shorter than its header says, or was never finished */
-	bool data_cut; /* ...and it ends among the records */
+	bool truncated; /* the file is shorter than its header says, or was never finished */
+	bool data_truncated; /* ...and it ends among the records */
 
 	/* The PERF_SAMPLE_* fields that end the kernel's records: */
 	u64 trailer; /* for the first event */

@@ -211,7 +211,7 @@ int perf_records_walk(struct perf_file *perf, struct perf_section section, struc
 
 	w->perf = perf;
 	w->walk = walk;
-	w->budget = inflation_limit(perf->file->size);
+	w->budget = decompression_limit(perf->file->size);
 	w->next = section.offset;
 	w->end = section.offset + section.size;
 	while (!err && w->next < w->end) {

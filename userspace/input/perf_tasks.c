@@ -150,7 +150,7 @@ void perf_tasks_add(struct perf_tasks *tasks, struct perf_record *record)
 	}
 }
 
-void perf_tasks_cut(struct perf_tasks *tasks)
+void perf_tasks_truncate(struct perf_tasks *tasks)
 {
 	begin_loss(tasks, tasks->settled, UINT64_MAX);
 }

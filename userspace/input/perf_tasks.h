@@ -13,7 +13,7 @@ void perf_tasks_free(struct perf_tasks *tasks);
 /* Takes every record, in the order of the file. */
 void perf_tasks_add(struct perf_tasks *tasks, struct perf_record *record);
 /* The records ended early, and some CPUs' may be missing from the last rounds. */
-void perf_tasks_cut(struct perf_tasks *tasks);
+void perf_tasks_truncate(struct perf_tasks *tasks);
 
 void perf_tasks_replay(struct perf_tasks *tasks, struct spaces *spaces);
 

@@ -66,7 +66,7 @@ static int open_report(const char *path, zip_t **zip)
 
 int report_read(struct input_file *file, const struct input_reader *reader)
 {
-	u64 budget = inflation_limit(file->size), nr_whole = 0, nr_damaged = 0;
+	u64 budget = decompression_limit(file->size), nr_whole = 0, nr_damaged = 0;
 	const char *path = file->path;
 	g_autoptr(zip_t) zip = NULL;
 	struct profile *profile;

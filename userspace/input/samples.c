@@ -69,7 +69,7 @@ static struct samples *samples_new(struct input_file *file, const struct profcol
 
 	samples->event = le32toh(how->event);
 	samples->frequency = le32toh(how->frequency);
-	samples->lineages = g_array_new(false, false, sizeof(struct lineage));
+	samples->parents = g_array_new(false, false, sizeof(struct process_parent));
 	samples->file = file;
 	samples->offsets = g_array_new(false, false, sizeof(u64));
 	samples->threads = g_tree_new_full(compare_names, NULL, g_free, NULL);
@@ -88,7 +88,7 @@ void samples_free(struct samples *samples)
 	g_tree_unref(samples->processes);
 	g_tree_unref(samples->threads);
 	g_array_unref(samples->offsets);
-	g_array_unref(samples->lineages);
+	g_array_unref(samples->parents);
 	g_free(samples);
 }
 
@@ -109,17 +109,17 @@ static size_t named_size(size_t head_size, const char *name, __le16 name_size, s
 static size_t add_process(struct samples *samples, const struct profcollect_process *entry,
 			  size_t left)
 {
-	struct lineage lineage;
+	struct process_parent relation;
 	size_t size = 0;
 
 	if (left >= sizeof(*entry))
 		size = named_size(sizeof(*entry), entry->name, entry->name_size, left);
 	if (!size)
 		return 0;
-	lineage = (struct lineage){ le32toh(entry->pid), le32toh(entry->parent) };
-	g_array_append_val(samples->lineages, lineage);
+	relation = (struct process_parent){ le32toh(entry->pid), le32toh(entry->parent) };
+	g_array_append_val(samples->parents, relation);
 	add_name(samples, samples->processes,
-		 (struct name){ lineage.pid, le64toh(entry->time), 0, entry->name });
+		 (struct name){ relation.pid, le64toh(entry->time), 0, entry->name });
 	return size;
 }
 

@@ -28,7 +28,7 @@ struct sample {
 struct samples {
 	enum profcollect_event event;
 	u32 frequency;
-	GArray *lineages; /* struct lineage */
+	GArray *parents; /* struct process_parent */
 
 	struct input_file *file; /* the capture holds the reference */
 	GArray *offsets; /* u64, of the records of samples */

@@ -11,16 +11,16 @@
 /* A trace buffer, which is one stream. */
 struct buffer {
 	struct input_file *file;
-	struct block block;
+	struct trace_extent extent;
 	bool raw;
-	const struct source *sources[NR_TRACE_IDS];
+	const struct trace_unit *units[NR_TRACE_IDS];
 };
 
 struct snapshot {
 	struct capture capture;
 	char *dir;
 	char *root; /* @dir, absolute: profiles outlive the working directory */
-	GHashTable *sources; /* lower-case device name -> struct source */
+	GHashTable *units; /* lower-case device name -> struct trace_unit */
 	GPtrArray *buffers;
 	struct space *memory;
 	u64 nr_dumps;
@@ -98,19 +98,19 @@ static int add_dump(struct snapshot *s, const struct ini_file *ini, const char *
 
 static int add_source(struct snapshot *s, const struct ini_file *ini, bool ete)
 {
-	struct source source = { .cpu = g_hash_table_size(s->sources) };
+	struct trace_unit unit = { .cpu = g_hash_table_size(s->units) };
 	const struct {
 		const char *name;
 		u32 *value;
 		bool required;
 	} registers[] = {
-		{ "TRCTRACEIDR", &source.trctraceidr, true },
-		{ "TRCCONFIGR", &source.trcconfigr, true },
-		{ "TRCIDR0", &source.trcidr0, true },
-		{ "TRCIDR1", &source.trcidr1, true },
-		{ "TRCIDR2", &source.trcidr2, true },
-		{ "TRCIDR8", &source.trcidr8, false },
-		{ "TRCDEVARCH", &source.trcdevarch, ete },
+		{ "TRCTRACEIDR", &unit.trctraceidr, true },
+		{ "TRCCONFIGR", &unit.trcconfigr, true },
+		{ "TRCIDR0", &unit.trcidr0, true },
+		{ "TRCIDR1", &unit.trcidr1, true },
+		{ "TRCIDR2", &unit.trcidr2, true },
+		{ "TRCIDR8", &unit.trcidr8, false },
+		{ "TRCDEVARCH", &unit.trcdevarch, ete },
 	};
 	const char *name;
 	int err = ini_file_text(ini, "device", "name", &name);
@@ -125,9 +125,8 @@ static int add_source(struct snapshot *s, const struct ini_file *ini, bool ete)
 	if (err)
 		return err;
 	if (!ete)
-		source.trcdevarch = 0;
-	g_hash_table_insert(s->sources, g_ascii_strdown(name, -1),
-			    g_memdup2(&source, sizeof(source)));
+		unit.trcdevarch = 0;
+	g_hash_table_insert(s->units, g_ascii_strdown(name, -1), g_memdup2(&unit, sizeof(unit)));
 	return 0;
 }
 
@@ -201,10 +200,10 @@ static int open_buffer(struct snapshot *s, const struct ini_file *ini, const cha
 	if (err)
 		return err;
 
-	buffer->block = (struct block){
+	buffer->extent = (struct trace_extent){
 		.size = buffer->file->size,
 		.model = { .until = UINT64_MAX, .tid = TID_UNKNOWN },
-		.sources = buffer->sources,
+		.units = buffer->units,
 	};
 	s->capture.totals.value[TOTAL_TRACE_BYTES] += buffer->file->size;
 	*result = buffer;
@@ -212,16 +211,16 @@ static int open_buffer(struct snapshot *s, const struct ini_file *ini, const cha
 }
 
 static int connect_source(struct buffer *buffer, const struct ini_file *ini,
-			  const struct ini_entry *link, const struct source *source)
+			  const struct ini_entry *link, const struct trace_unit *unit)
 {
-	const struct source **slot = buffer->raw ?
-					     &buffer->block.model.source :
-					     &buffer->sources[source->trctraceidr % NR_TRACE_IDS];
+	const struct trace_unit **slot = buffer->raw ?
+						 &buffer->extent.model.unit :
+						 &buffer->units[unit->trctraceidr % NR_TRACE_IDS];
 
-	if (*slot && *slot != source)
+	if (*slot && *slot != unit)
 		return fail(EINVAL, "%s: %s cannot be told from another source of %s", ini->path,
 			    link->key, link->value);
-	*slot = source;
+	*slot = unit;
 	return 0;
 }
 
@@ -241,18 +240,18 @@ static int add_buffers(struct snapshot *s, const struct ini_file *ini)
 	}
 	for (guint i = 0; i < ini->entries->len; i++) {
 		const struct ini_entry *link = ini->entries->pdata[i];
-		const struct source *source = g_hash_table_lookup(s->sources, link->key);
+		const struct trace_unit *unit = g_hash_table_lookup(s->units, link->key);
 		g_autofree char *name = g_ascii_strdown(link->value, -1);
 		char *section = g_hash_table_lookup(sections, name);
 		struct buffer *buffer = g_hash_table_lookup(opened, section);
 		int err;
 
-		if (!source || !g_str_equal(link->section, "source_buffers"))
+		if (!unit || !g_str_equal(link->section, "source_buffers"))
 			continue;
 		if (!section)
 			return fail(EINVAL, "%s: no buffer is named %s", ini->path, link->value);
 		err = buffer ? 0 : open_buffer(s, ini, section, &buffer);
-		err = err ?: connect_source(buffer, ini, link, source);
+		err = err ?: connect_source(buffer, ini, link, unit);
 		if (err)
 			return err;
 		g_hash_table_insert(opened, section, buffer);
@@ -267,7 +266,7 @@ static int read_stream(const struct capture *capture, size_t stream, chunk_fn fn
 {
 	const struct buffer *buffer = ((const struct snapshot *)capture)->buffers->pdata[stream];
 
-	return blocks_read(buffer->file, &buffer->block, 1, fn, context, totals);
+	return trace_extents_read(buffer->file, &buffer->extent, 1, fn, context, totals);
 }
 
 static void free_snapshot(struct capture *capture)
@@ -276,7 +275,7 @@ static void free_snapshot(struct capture *capture)
 
 	spaces_free(capture->spaces);
 	g_ptr_array_unref(s->buffers);
-	g_hash_table_unref(s->sources);
+	g_hash_table_unref(s->units);
 	g_free(s->root);
 	g_free(s->dir);
 	g_free(s);
@@ -292,7 +291,7 @@ static int read_snapshot(const char *dir, const char *index_path, const struct i
 
 	s->dir = g_strdup(dir);
 	s->root = g_canonicalize_filename(dir, NULL);
-	s->sources = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+	s->units = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 	s->buffers = g_ptr_array_new_with_free_func(free_buffer);
 	s->capture.path = s->dir;
 	s->capture.spaces = spaces_new();

@@ -16,7 +16,7 @@ struct block_reader {
 
 	/* Blocks that share their zstd data take up where the one before left off. */
 	ZSTD_DCtx *zstd;
-	const struct block *previous;
+	const struct trace_extent *previous;
 	u64 stored_read;
 	u64 inflated;
 	bool corrupt;
@@ -25,7 +25,7 @@ struct block_reader {
 };
 
 /* Fills the piece with up to @size bytes. It gives none at the end of the data. */
-static ssize_t inflate_piece(struct block_reader *r, const struct block *block, size_t size)
+static ssize_t inflate_piece(struct block_reader *r, const struct trace_extent *extent, size_t size)
 {
 	ZSTD_outBuffer out = { r->piece, size, 0 };
 
@@ -37,11 +37,11 @@ static ssize_t inflate_piece(struct block_reader *r, const struct block *block, 
 			break;
 		if (r->in.pos < r->in.size)
 			continue;
-		if (r->stored_read == block->stored_size)
+		if (r->stored_read == extent->stored_size)
 			break;
-		r->in.size = MIN(block->stored_size - r->stored_read, sizeof(r->stored));
+		r->in.size = MIN(extent->stored_size - r->stored_read, sizeof(r->stored));
 		r->in.pos = 0;
-		err = input_file_read(r->file, block->offset + r->stored_read, r->stored,
+		err = input_file_read(r->file, extent->offset + r->stored_read, r->stored,
 				      r->in.size);
 		if (err)
 			return err;
@@ -53,12 +53,12 @@ static ssize_t inflate_piece(struct block_reader *r, const struct block *block, 
 	return out.pos;
 }
 
-static int seek_compressed(struct block_reader *r, const struct block *block)
+static int seek_compressed(struct block_reader *r, const struct trace_extent *extent)
 {
 	ssize_t got = 1;
 
-	if (!r->previous || r->previous->offset != block->offset ||
-	    r->previous->stored_size != block->stored_size || r->inflated > block->skip) {
+	if (!r->previous || r->previous->offset != extent->offset ||
+	    r->previous->stored_size != extent->stored_size || r->inflated > extent->skip) {
 		r->zstd = r->zstd ?: ZSTD_createDCtx();
 		if (!r->zstd)
 			return fail(ENOMEM, "%s: out of memory", r->file->path);
@@ -68,32 +68,32 @@ static int seek_compressed(struct block_reader *r, const struct block *block)
 		r->inflated = 0;
 		r->corrupt = false;
 	}
-	r->previous = block;
-	while (got > 0 && r->inflated < block->skip)
-		got = inflate_piece(r, block, MIN(block->skip - r->inflated, PIECE_SIZE));
+	r->previous = extent;
+	while (got > 0 && r->inflated < extent->skip)
+		got = inflate_piece(r, extent, MIN(extent->skip - r->inflated, PIECE_SIZE));
 	return MIN(got, 0);
 }
 
-static ssize_t read_piece(struct block_reader *r, const struct block *block, u64 done)
+static ssize_t read_piece(struct block_reader *r, const struct trace_extent *extent, u64 done)
 {
-	size_t size = MIN(block->size - done, PIECE_SIZE);
+	size_t size = MIN(extent->size - done, PIECE_SIZE);
 
-	if (block->stored_size)
-		return inflate_piece(r, block, size);
-	return input_file_read(r->file, block->offset + done, r->piece, size) ?: (ssize_t)size;
+	if (extent->stored_size)
+		return inflate_piece(r, extent, size);
+	return input_file_read(r->file, extent->offset + done, r->piece, size) ?: (ssize_t)size;
 }
 
-static int read_block(struct block_reader *r, const struct block *block)
+static int read_block(struct block_reader *r, const struct trace_extent *extent)
 {
-	struct chunk chunk = block->model;
+	struct chunk chunk = extent->model;
 	u64 *missing = &r->totals->lost[LOSS_MISSING_BYTES];
-	int err = block->stored_size ? seek_compressed(r, block) : 0;
+	int err = extent->stored_size ? seek_compressed(r, extent) : 0;
 	u64 done = 0;
 
-	if (!chunk.source)
-		deformatter_begin(r->deformatter, &block->model, block->sources);
-	while (!err && done < block->size) {
-		ssize_t size = read_piece(r, block, done);
+	if (!chunk.unit)
+		deformatter_begin(r->deformatter, &extent->model, extent->units);
+	while (!err && done < extent->size) {
+		ssize_t size = read_piece(r, extent, done);
 
 		if (size < 0)
 			return size;
@@ -102,18 +102,18 @@ static int read_block(struct block_reader *r, const struct block *block)
 		chunk.data = r->piece;
 		chunk.size = size;
 		chunk.gap = !done;
-		err = chunk.source ? r->fn(r->context, &chunk) :
-				     deformatter_feed(r->deformatter, r->piece, size);
+		err = chunk.unit ? r->fn(r->context, &chunk) :
+				   deformatter_feed(r->deformatter, r->piece, size);
 		done += size;
 	}
 	if (err)
 		return err;
-	*missing = add_saturating(*missing, block->size - done);
-	return chunk.source ? 0 : deformatter_end(r->deformatter);
+	*missing = add_saturating(*missing, extent->size - done);
+	return chunk.unit ? 0 : deformatter_end(r->deformatter);
 }
 
-int blocks_read(const struct input_file *file, const struct block *blocks, size_t nr_blocks,
-		chunk_fn fn, void *context, struct totals *totals)
+int trace_extents_read(const struct input_file *file, const struct trace_extent *extents,
+		       size_t nr_extents, chunk_fn fn, void *context, struct totals *totals)
 {
 	g_autofree struct block_reader *r = g_new0(struct block_reader, 1);
 	int err = 0;
@@ -123,8 +123,8 @@ int blocks_read(const struct input_file *file, const struct block *blocks, size_
 	r->context = context;
 	r->totals = totals;
 	r->deformatter = deformatter_new(fn, context, totals);
-	for (size_t i = 0; i < nr_blocks && !err; i++)
-		err = read_block(r, &blocks[i]);
+	for (size_t i = 0; i < nr_extents && !err; i++)
+		err = read_block(r, &extents[i]);
 	deformatter_free(r->deformatter);
 	ZSTD_freeDCtx(r->zstd);
 	return err;

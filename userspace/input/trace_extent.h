@@ -7,7 +7,7 @@
 #include "input/frames.h"
 
 /* A stretch of trace that continues nothing. */
-struct block {
+struct trace_extent {
 	u64 offset; /* in the file */
 	u64 size;
 	/* Unless 0, the bytes of zstd data at @offset, where the block begins after @skip. */
@@ -15,11 +15,11 @@ struct block {
 	u64 skip;
 	/* Its times and thread. With a source it is that one's raw packets, else frames. */
 	struct chunk model;
-	const struct source *const *sources; /* of frames, by trace ID */
+	const struct trace_unit *const *units; /* of frames, by trace ID */
 };
 
 /* Does the work of a capture's read_stream(). */
-int blocks_read(const struct input_file *file, const struct block *blocks, size_t nr_blocks,
-		chunk_fn fn, void *context, struct totals *totals);
+int trace_extents_read(const struct input_file *file, const struct trace_extent *extents,
+		       size_t nr_extents, chunk_fn fn, void *context, struct totals *totals);
 
 #endif /* INPUT_TRACE_EXTENT_H */

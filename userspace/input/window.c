@@ -5,7 +5,7 @@
 #include "input/window.h"
 
 struct stream {
-	struct source source;
+	struct trace_unit unit;
 	GArray *offsets; /* u64, of its trace records */
 };
 
@@ -65,24 +65,24 @@ static bool add_end(struct window_capture *w, const void *entry, size_t size)
 
 static bool add_source(struct window_capture *w, const void *entry, size_t size)
 {
-	const struct profcollect_source *source = entry;
+	const struct profcollect_source *unit = entry;
 	struct stream *stream;
 
-	if (lookup(w->cpus, source->cpu))
+	if (lookup(w->cpus, unit->cpu))
 		return false;
 	stream = g_new(struct stream, 1);
 	stream->offsets = g_array_new(false, false, sizeof(u64));
-	stream->source = (struct source){
-		.cpu = le32toh(source->cpu),
-		.trctraceidr = le32toh(source->trctraceidr),
-		.trcconfigr = le32toh(source->trcconfigr),
-		.trcidr0 = le32toh(source->trcidr0),
-		.trcidr1 = le32toh(source->trcidr1),
-		.trcidr2 = le32toh(source->trcidr2),
-		.trcidr8 = le32toh(source->trcidr8),
-		.trcdevarch = le32toh(source->trcdevarch),
+	stream->unit = (struct trace_unit){
+		.cpu = le32toh(unit->cpu),
+		.trctraceidr = le32toh(unit->trctraceidr),
+		.trcconfigr = le32toh(unit->trcconfigr),
+		.trcidr0 = le32toh(unit->trcidr0),
+		.trcidr1 = le32toh(unit->trcidr1),
+		.trcidr2 = le32toh(unit->trcidr2),
+		.trcidr8 = le32toh(unit->trcidr8),
+		.trcdevarch = le32toh(unit->trcdevarch),
 	};
-	insert(w->cpus, source->cpu, stream);
+	insert(w->cpus, unit->cpu, stream);
 	return true;
 }
 
@@ -277,7 +277,7 @@ static int read_stream(const struct capture *capture, size_t index, chunk_fn fn,
 	const struct window_capture *w = to_window(capture);
 	const struct stream *stream = w->streams->pdata[index];
 	g_autoptr(record_iter_t) iter = record_iter_at(w->file, 0);
-	struct chunk chunk = { .source = &stream->source, .gap = true, .tid = TID_UNKNOWN };
+	struct chunk chunk = { .unit = &stream->unit, .gap = true, .tid = TID_UNKNOWN };
 
 	for (guint i = 0; i < stream->offsets->len; i++) {
 		const struct profcollect_trace *trace;

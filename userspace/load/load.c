@@ -49,7 +49,7 @@ struct reading {
 	struct loader *loader;
 	struct worker *worker;
 	struct tally *tally;
-	GHashTable *streams; /* struct source -> struct stream */
+	GHashTable *streams; /* struct trace_unit -> struct unit_decoder */
 };
 
 bool load_keeps(const struct load_options *options, const struct binary *binary)
@@ -103,15 +103,15 @@ static void show_progress(struct loader *loader, size_t more)
 static int decode_chunk(void *context, const struct chunk *chunk)
 {
 	struct reading *reading = context;
-	struct stream *stream = g_hash_table_lookup(reading->streams, chunk->source);
+	struct unit_decoder *stream = g_hash_table_lookup(reading->streams, chunk->unit);
 
 	if (!stream) {
-		stream = stream_new(chunk->source, reading->tally, &reading->worker->blocks);
-		g_hash_table_insert(reading->streams, (void *)chunk->source, stream);
+		stream = unit_decoder_new(chunk->unit, reading->tally, &reading->worker->blocks);
+		g_hash_table_insert(reading->streams, (void *)chunk->unit, stream);
 	}
 	if (reading->loader->wants_progress)
 		show_progress(reading->loader, chunk->size);
-	return stream_decode(stream, chunk);
+	return unit_decoder_decode(stream, chunk);
 }
 
 static void work(void *data, void *context)
@@ -124,7 +124,8 @@ static void work(void *data, void *context)
 		.loader = loader,
 		.worker = g_async_queue_try_pop(loader->idle) ?: worker_new(),
 		.tally = &tally,
-		.streams = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)stream_free),
+		.streams =
+			g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)unit_decoder_free),
 	};
 	size_t index;
 	int err = 0;
@@ -174,10 +175,10 @@ static int deliver(struct loader *loader, struct job *job)
 		g_array_append_vals(threads, total, 1);
 	g_array_sort(threads, compare_threads);
 	totals_merge(&job->sum.profile->totals, &job->capture->totals);
-	if (loader->options->keep_history && job->capture->window)
-		past_note(job->sum.profile, job->capture);
+	if (loader->options->keep_timeline && job->capture->window)
+		timeline_add_window(job->sum.profile, job->capture);
 	return loader->fn(loader->context,
-			  &(struct part){ job->sum.profile, job->capture, threads });
+			  &(struct input_part){ job->sum.profile, job->capture, threads });
 }
 
 /* Finishes the oldest jobs until @keep are left. After an error it only frees them. */
@@ -222,7 +223,7 @@ static int take_profile(void *context, struct profile *profile)
 
 	if (!err) {
 		stored_profile_prepare(profile, loader->options);
-		err = loader->fn(loader->context, &(struct part){ .profile = profile });
+		err = loader->fn(loader->context, &(struct input_part){ .profile = profile });
 	}
 	profile_free(profile);
 	return err;
@@ -259,7 +260,7 @@ int load_parts(const char *path, const struct load_options *options, part_fn fn,
 	return err;
 }
 
-static int add_part(void *sum, const struct part *part)
+static int add_part(void *sum, const struct input_part *part)
 {
 	profile_merge(sum, part->profile, 1);
 	return 0;

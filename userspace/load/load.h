@@ -16,7 +16,7 @@ struct load_options {
 	const regex_t *binary; /* keep only the binaries whose paths match; may be NULL */
 	const regex_t *excluded_process; /* drop the processes whose names match; may be NULL */
 	bool exclude_recorder;
-	bool keep_history; /* when each window, loss and sample was */
+	bool keep_timeline; /* when each window, loss and sample was */
 	bool progress; /* show it on stderr, if that is a terminal */
 };
 
@@ -31,13 +31,13 @@ struct thread_total {
 };
 
 /* One capture, decoded, or one stored profile. Valid during the callback only. */
-struct part {
+struct input_part {
 	const struct profile *profile;
 	const struct capture *capture; /* NULL for a stored profile */
 	const GArray *threads; /* struct thread_total; NULL for a stored profile */
 };
 
-typedef int (*part_fn)(void *context, const struct part *part);
+typedef int (*part_fn)(void *context, const struct input_part *part);
 
 /* Calls @fn with each part of the input, in order, from the calling thread. */
 int load_parts(const char *path, const struct load_options *options, part_fn fn, void *context);

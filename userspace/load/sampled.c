@@ -145,10 +145,11 @@ static void add_sample(void *context, const struct sample *sample)
 	named.comm = sample->thread.comm;
 	named.pid = !sample->user.depth || window_view(walk) ? named.pid : 0;
 	tally_thread(tally, &named);
-	if (tally->options->keep_history)
-		g_array_append_vals(walk->stacks->history.moments,
-				    &(struct moment){ sample->time, walk->node, sample->cpu,
-						      sample->kernel.depth > 0 },
+	if (tally->options->keep_timeline)
+		g_array_append_vals(walk->stacks->timeline.samples,
+				    &(struct timeline_sample){ sample->time, walk->node,
+							       sample->cpu,
+							       sample->kernel.depth > 0 },
 				    1);
 	g_clear_pointer(&walk->exact, view_free);
 }

@@ -40,7 +40,7 @@ static bool follow_atom(struct binary_profile *entry, const struct image *image,
 }
 
 static bool follow_run(struct binary_profile *entry, const struct image *image,
-		       const struct run *run)
+		       const struct atom_run *run)
 {
 	u64 address = run->address;
 
@@ -60,10 +60,10 @@ static void expand(struct binary_profile *entry, struct images *images, struct t
 
 	if (images_find(images, entry->binary, &image) || image->machine != EM_AARCH64)
 		return;
-	runs_for_each(run, entry->runs)
+	atom_runs_for_each(run, entry->atom_runs)
 		if (!follow_run(entry, image, run))
 			*lost = add_saturating(*lost, run->count);
-	g_clear_pointer(&entry->runs, g_tree_unref);
+	g_clear_pointer(&entry->atom_runs, g_tree_unref);
 }
 
 void stored_profile_prepare(struct profile *profile, const struct load_options *options)
@@ -75,14 +75,15 @@ void stored_profile_prepare(struct profile *profile, const struct load_options *
 	g_hash_table_iter_init(&iter, profile->binaries);
 	while (g_hash_table_iter_next(&iter, NULL, (void **)&entry)) {
 		if (load_keeps(options, entry->binary)) {
-			if (entry->runs)
+			if (entry->atom_runs)
 				expand(entry, options->images, &profile->totals);
 			continue;
 		}
 		/* An atom stands for one instruction at least. */
-		value[TOTAL_EXCLUDED_INSTRUCTIONS] = add_saturating(
-			value[TOTAL_EXCLUDED_INSTRUCTIONS],
-			add_saturating(entry->instructions, runs_atoms(entry->runs)));
+		value[TOTAL_EXCLUDED_INSTRUCTIONS] =
+			add_saturating(value[TOTAL_EXCLUDED_INSTRUCTIONS],
+				       add_saturating(entry->instructions,
+						      atom_runs_count_branches(entry->atom_runs)));
 		value[TOTAL_EXCLUDED_SAMPLES] = add_saturating(
 			value[TOTAL_EXCLUDED_SAMPLES], counts_sum(&entry->counts[COUNT_SAMPLES]));
 		g_hash_table_iter_remove(&iter);

@@ -5,12 +5,12 @@
 
 #include "input/samples.h"
 
-static void note_losses(struct history *history, const struct window *window)
+static void note_losses(struct timeline *timeline, const struct window *window)
 {
 	for (guint i = 0; i < window->losses->len; i++) {
 		const struct profcollect_loss *loss =
 			&g_array_index(window->losses, struct profcollect_loss, i);
-		struct past_loss past = {
+		struct timeline_loss past = {
 			.instance = window->instance,
 			.from = le64toh(loss->from),
 			.until = le64toh(loss->until),
@@ -19,17 +19,17 @@ static void note_losses(struct history *history, const struct window *window)
 			.count = le32toh(loss->count),
 		};
 
-		g_array_append_val(history->losses, past);
+		g_array_append_val(timeline->losses, past);
 	}
 }
 
-void past_note(struct profile *profile, const struct capture *capture)
+void timeline_add_window(struct profile *profile, const struct capture *capture)
 {
 	const struct samples *samples = capture->samples;
 	const struct window *window = capture->window;
 	const u64 *lost = capture->totals.lost;
-	struct history *history;
-	struct past_window past = {
+	struct timeline *timeline;
+	struct timeline_window past = {
 		.instance = window->instance,
 		.number = window->number,
 		.trigger = window->trigger,
@@ -42,10 +42,10 @@ void past_note(struct profile *profile, const struct capture *capture)
 	};
 
 	profile->stacks = profile->stacks ?: stacks_new();
-	history = &profile->stacks->history;
-	g_array_append_val(history->windows, past);
-	note_losses(history, window);
+	timeline = &profile->stacks->timeline;
+	g_array_append_val(timeline->windows, past);
+	note_losses(timeline, window);
 	if (samples)
-		g_array_append_vals(history->lineages, samples->lineages->data,
-				    samples->lineages->len);
+		g_array_append_vals(timeline->parents, samples->parents->data,
+				    samples->parents->len);
 }

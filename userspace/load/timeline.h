@@ -6,6 +6,6 @@
 #include "input/capture.h"
 #include "profile/profile.h"
 
-void past_note(struct profile *profile, const struct capture *capture);
+void timeline_add_window(struct profile *profile, const struct capture *capture);
 
 #endif /* LOAD_TIMELINE_H */

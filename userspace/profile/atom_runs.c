@@ -3,17 +3,17 @@
 
 static int compare_runs(const void *run_a, const void *run_b, void *unused)
 {
-	const struct run *a = run_a, *b = run_b;
+	const struct atom_run *a = run_a, *b = run_b;
 
 	return compare_u64(a->kernel_start, b->kernel_start) ?:
 		       compare_u64(a->address, b->address)   ?:
 		       compare_u64(a->nr_atoms, b->nr_atoms) ?:
-		       memcmp(a->atoms, b->atoms, run_size(a));
+		       memcmp(a->atoms, b->atoms, atom_run_size(a));
 }
 
-struct run *runs_add(GTree **runs, const struct run *run)
+struct atom_run *atom_runs_add(GTree **runs, const struct atom_run *run)
 {
-	struct run *sum;
+	struct atom_run *sum;
 
 	if (!*runs)
 		*runs = g_tree_new_full(compare_runs, NULL, g_free, NULL);
@@ -22,28 +22,28 @@ struct run *runs_add(GTree **runs, const struct run *run)
 		sum->count = add_saturating(sum->count, run->count);
 		return sum;
 	}
-	sum = g_malloc(sizeof(*sum) + run_size(run));
+	sum = g_malloc(sizeof(*sum) + atom_run_size(run));
 	*sum = *run;
-	sum->atoms = memcpy(sum + 1, run->atoms, run_size(run));
+	sum->atoms = memcpy(sum + 1, run->atoms, atom_run_size(run));
 	g_tree_insert(*runs, sum, sum);
 	return sum;
 }
 
-void runs_merge(GTree **runs, GTree *other, u64 weight)
+void atom_runs_merge(GTree **runs, GTree *other, u64 weight)
 {
-	runs_for_each(run, other) {
-		struct run weighted = *run;
+	atom_runs_for_each(run, other) {
+		struct atom_run weighted = *run;
 
 		weighted.count = mul_saturating(run->count, weight);
-		runs_add(runs, &weighted);
+		atom_runs_add(runs, &weighted);
 	}
 }
 
-u64 runs_atoms(GTree *runs)
+u64 atom_runs_count_branches(GTree *runs)
 {
 	u64 atoms = 0;
 
-	runs_for_each(run, runs)
+	atom_runs_for_each(run, runs)
 		atoms = add_saturating(atoms, mul_saturating(run->nr_atoms, run->count));
 	return atoms;
 }

@@ -8,7 +8,7 @@
 
 #include "util/util.h"
 
-struct run {
+struct atom_run {
 	u64 kernel_start; /* if not 0, @address is a run-time one, and this was _stext */
 	u64 address;
 	u32 nr_atoms;
@@ -16,21 +16,21 @@ struct run {
 	u64 count;
 };
 
-static inline size_t run_size(const struct run *run)
+static inline size_t atom_run_size(const struct atom_run *run)
 {
 	return (run->nr_atoms + 7ULL) / 8;
 }
 
 /* Adds a copy of @run to the set at @runs, which is NULL while empty, and gives the sum. */
-struct run *runs_add(GTree **runs, const struct run *run);
-void runs_merge(GTree **runs, GTree *other, u64 weight);
+struct atom_run *atom_runs_add(GTree **runs, const struct atom_run *run);
+void atom_runs_merge(GTree **runs, GTree *other, u64 weight);
 /* How many branches were executed in all. */
-u64 runs_atoms(GTree *runs);
+u64 atom_runs_count_branches(GTree *runs);
 
 /* By kernel start, then address, then atoms. */
-#define runs_for_each(run, runs)                                                \
+#define atom_runs_for_each(run, runs)                                           \
 	for (GTreeNode *node_ = (runs) ? g_tree_node_first(runs) : NULL; node_; \
 	     node_ = g_tree_node_next(node_))                                   \
-		for (const struct run *run = g_tree_node_key(node_); (run); (run) = NULL)
+		for (const struct atom_run *run = g_tree_node_key(node_); (run); (run) = NULL)
 
 #endif /* PROFILE_ATOM_RUNS_H */

@@ -51,7 +51,7 @@ const char *loss_description(enum loss loss)
 	return losses[loss].description;
 }
 
-const char *loss_cure(enum loss loss)
+const char *loss_advice(enum loss loss)
 {
 	return losses[loss].cure;
 }
@@ -97,7 +97,7 @@ static char *blame(const struct totals *totals, const struct suspect *suspect)
 	if (!totals->lost[worst->loss])
 		return NULL;
 	return g_strdup_printf("%s (%" PRIu64 " %s): %s", worst->cause, totals->lost[worst->loss],
-			       loss_description(worst->loss), loss_cure(worst->loss));
+			       loss_description(worst->loss), loss_advice(worst->loss));
 }
 
 static char *find_cause(const struct totals *totals, bool has_runs)
@@ -138,7 +138,7 @@ int profile_require_counts(const struct profile *profile, const char *name)
 	while (g_hash_table_iter_next(&iter, NULL, (void **)&entry)) {
 		if (binary_profile_has_counts(entry))
 			return 0;
-		has_runs |= entry->runs != NULL;
+		has_runs |= entry->atom_runs != NULL;
 	}
 	cause = find_cause(&profile->totals, has_runs);
 	pr_err("%s: the profile is empty: %s", name, cause);

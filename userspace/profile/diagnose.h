@@ -16,6 +16,6 @@ int profile_require_content(const struct profile *profile, const char *name);
 /* A plural noun phrase that can follow the count. */
 const char *loss_description(enum loss loss);
 /* The knob or the action that prevents it, or why none is needed. */
-const char *loss_cure(enum loss loss);
+const char *loss_advice(enum loss loss);
 
 #endif /* PROFILE_DIAGNOSE_H */

@@ -25,10 +25,10 @@ static void add_edges(GArray *edges, const struct counts *ranges, unsigned int l
 	}
 }
 
-GArray *stretches_of(const struct binary_profile *entry, unsigned int last_size)
+GArray *instruction_counts_of(const struct binary_profile *entry, unsigned int last_size)
 {
 	g_autoptr(GArray) edges = g_array_new(false, false, sizeof(struct edge));
-	GArray *stretches = g_array_new(false, false, sizeof(struct stretch));
+	GArray *stretches = g_array_new(false, false, sizeof(struct instruction_count));
 	__int128 count = 0;
 
 	for (int kind = 0; kind < NR_RANGE_KINDS; kind++)
@@ -36,7 +36,7 @@ GArray *stretches_of(const struct binary_profile *entry, unsigned int last_size)
 	g_array_sort(edges, compare_edges);
 	for (guint i = 0; i + 1 < edges->len; i++) {
 		const struct edge *edge = &g_array_index(edges, struct edge, i);
-		struct stretch stretch = { edge[0].address, edge[1].address, 0 };
+		struct instruction_count stretch = { edge[0].address, edge[1].address, 0 };
 
 		count += edge->change;
 		stretch.count = MIN(count, UINT64_MAX);

@@ -8,13 +8,13 @@
 #define A64_INSTRUCTION_SIZE 4
 
 /* Consecutive instructions that each ran @count times. */
-struct stretch {
+struct instruction_count {
 	u64 start;
 	u64 end; /* excluded */
 	u64 count;
 };
 
-/* An array of struct stretch in order of address. A range's last instruction is @last_size long. */
-GArray *stretches_of(const struct binary_profile *entry, unsigned int last_size);
+/* An array of struct instruction_count in order of address. A range's last instruction is @last_size long. */
+GArray *instruction_counts_of(const struct binary_profile *entry, unsigned int last_size);
 
 #endif /* PROFILE_INSTRUCTION_COUNTS_H */

@@ -19,7 +19,7 @@ static void binary_profile_free(void *data)
 
 	for (int kind = 0; kind < NR_COUNT_KINDS; kind++)
 		counts_clear(&entry->counts[kind]);
-	g_clear_pointer(&entry->runs, g_tree_unref);
+	g_clear_pointer(&entry->atom_runs, g_tree_unref);
 	binary_free(entry->binary);
 	g_free(entry);
 }
@@ -75,7 +75,7 @@ void binary_profile_merge(struct binary_profile *entry, const struct binary_prof
 		add_saturating(entry->instructions, mul_saturating(other->instructions, weight));
 	for (int kind = 0; kind < NR_COUNT_KINDS; kind++)
 		counts_merge(&entry->counts[kind], &other->counts[kind], weight);
-	runs_merge(&entry->runs, other->runs, weight);
+	atom_runs_merge(&entry->atom_runs, other->atom_runs, weight);
 }
 
 void profile_merge(struct profile *profile, const struct profile *other, u64 weight)

@@ -32,8 +32,8 @@ struct binary_profile {
 	/* Kept beside the ranges, whose lengths do not give it for Thumb code. */
 	u64 instructions;
 	struct counts counts[NR_COUNT_KINDS];
-	/* struct run: from Android's branch lists, until the binary is at hand. Usually NULL. */
-	GTree *runs;
+	/* struct atom_run: from Android's branch lists, until the binary is at hand. Usually NULL. */
+	GTree *atom_runs;
 };
 
 struct profile {

@@ -123,20 +123,21 @@ static u32 place(void *context, struct stacks *to, u32 parent, const struct stac
 }
 
 /* The entries are in no order of time, so each parent's children are listed first. */
-static GHashTable *find_family(const GArray *lineages, u32 ancestor)
+static GHashTable *find_family(const GArray *parents, u32 ancestor)
 {
 	g_autoptr(GHashTable)
 		children = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_slist_free);
 	GSList *pending = ancestor ? g_slist_prepend(NULL, GUINT_TO_POINTER(ancestor)) : NULL;
 	GHashTable *family = g_hash_table_new(NULL, NULL);
 
-	for (guint i = 0; ancestor && i < lineages->len; i++) {
-		const struct lineage *lineage = &g_array_index(lineages, struct lineage, i);
-		void *parent = GUINT_TO_POINTER(lineage->parent), *siblings = NULL;
+	for (guint i = 0; ancestor && i < parents->len; i++) {
+		const struct process_parent *relation =
+			&g_array_index(parents, struct process_parent, i);
+		void *parent = GUINT_TO_POINTER(relation->parent), *siblings = NULL;
 
 		g_hash_table_steal_extended(children, parent, NULL, &siblings);
 		g_hash_table_insert(children, parent,
-				    g_slist_prepend(siblings, GUINT_TO_POINTER(lineage->pid)));
+				    g_slist_prepend(siblings, GUINT_TO_POINTER(relation->pid)));
 	}
 	while (pending) {
 		void *pid = pending->data, *more = NULL;
@@ -196,7 +197,7 @@ int selection_apply(const struct selection *selection, struct stacks **stacks)
 	g_autofree bool *names_seen = g_new0(bool, nr_names(&selection->wanted) + 1);
 	g_autofree bool *pids_seen = g_new0(bool, nr_pids(&selection->wanted) + 1);
 	struct stacks *all = *stacks ?: stacks_new();
-	g_autoptr(GHashTable) family = find_family(all->history.lineages, selection->ancestor);
+	g_autoptr(GHashTable) family = find_family(all->timeline.parents, selection->ancestor);
 	struct sieve sieve = { selection, family, names_seen, pids_seen };
 	u64 nr_samples = stacks_total(all, WEIGHT_SAMPLES);
 	int err = 0;

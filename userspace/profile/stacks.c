@@ -25,7 +25,7 @@ struct stacks *stacks_new(void)
 	stacks->nodes = g_array_new(false, true, sizeof(struct node));
 	g_array_set_size(stacks->nodes, 1);
 	stacks->sites = g_ptr_array_new_with_free_func(g_free);
-	history_init(&stacks->history);
+	timeline_init(&stacks->timeline);
 	stacks->site_indexes = g_hash_table_new(site_hash, site_equal);
 	stacks->binaries =
 		g_hash_table_new_full(binary_hash, binary_equal, (GDestroyNotify)binary_free, NULL);
@@ -41,7 +41,7 @@ void stacks_free(struct stacks *stacks)
 	g_hash_table_unref(stacks->binaries);
 	g_hash_table_unref(stacks->site_indexes);
 	counts_clear(&stacks->children);
-	history_uninit(&stacks->history);
+	timeline_uninit(&stacks->timeline);
 	g_ptr_array_unref(stacks->sites);
 	g_array_unref(stacks->nodes);
 	g_free(stacks);
@@ -126,11 +126,11 @@ u64 *stacks_inclusive(const struct stacks *stacks)
 	return sums;
 }
 
-void stacks_copy(struct stacks *to, const struct stacks *from, u64 factor, place_fn place,
+void stacks_copy(struct stacks *to, const struct stacks *from, u64 factor, stacks_map_fn place,
 		 void *context)
 {
 	g_autofree u32 *places = g_new0(u32, from->nodes->len);
-	const GArray *moments = from->history.moments;
+	const GArray *samples = from->timeline.samples;
 
 	for (u32 i = STACKS_ROOT + 1; i < from->nodes->len; i++) {
 		const struct node *node = stacks_node(from, i);
@@ -145,14 +145,14 @@ void stacks_copy(struct stacks *to, const struct stacks *from, u64 factor, place
 		if (places[i] != STACKS_DROPPED)
 			stacks_add_weights(to, places[i], node->weights, factor);
 	}
-	for (guint i = 0; i < moments->len; i++) {
-		struct moment moment = g_array_index(moments, struct moment, i);
+	for (guint i = 0; i < samples->len; i++) {
+		struct timeline_sample sample = g_array_index(samples, struct timeline_sample, i);
 
-		moment.node = places[moment.node];
-		if (moment.node != STACKS_DROPPED)
-			g_array_append_val(to->history.moments, moment);
+		sample.node = places[sample.node];
+		if (sample.node != STACKS_DROPPED)
+			g_array_append_val(to->timeline.samples, sample);
 	}
-	history_merge_events(&to->history, &from->history);
+	timeline_merge_events(&to->timeline, &from->timeline);
 }
 
 void stacks_merge(struct stacks **stacks, const struct stacks *other, u64 factor)

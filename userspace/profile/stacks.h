@@ -45,7 +45,7 @@ struct node {
 struct stacks {
 	GArray *nodes; /* struct node; the root has no site */
 	GPtrArray *sites; /* struct site, each once */
-	struct history history;
+	struct timeline timeline;
 
 	struct counts children; /* by parent and site */
 	GHashTable *site_indexes;
@@ -83,11 +83,11 @@ u64 *stacks_inclusive(const struct stacks *stacks);
  * Says which node of @to takes the place of @from's @node, whose parent became
  * @parent: one that it adds, or @parent itself, or STACKS_DROPPED.
  */
-typedef u32 (*place_fn)(void *context, struct stacks *to, u32 parent, const struct stacks *from,
-			u32 node);
+typedef u32 (*stacks_map_fn)(void *context, struct stacks *to, u32 parent,
+			     const struct stacks *from, u32 node);
 
 /* Adds @from's weights times @factor, and its history once. Without @place, each keeps its own. */
-void stacks_copy(struct stacks *to, const struct stacks *from, u64 factor, place_fn place,
+void stacks_copy(struct stacks *to, const struct stacks *from, u64 factor, stacks_map_fn place,
 		 void *context);
 /* The same, where either may be NULL. */
 void stacks_merge(struct stacks **stacks, const struct stacks *other, u64 factor);

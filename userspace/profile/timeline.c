@@ -1,25 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "profile/timeline.h"
 
-void history_init(struct history *history)
+void timeline_init(struct timeline *timeline)
 {
-	history->windows = g_array_new(false, false, sizeof(struct past_window));
-	history->losses = g_array_new(false, false, sizeof(struct past_loss));
-	history->moments = g_array_new(false, false, sizeof(struct moment));
-	history->lineages = g_array_new(false, false, sizeof(struct lineage));
+	timeline->windows = g_array_new(false, false, sizeof(struct timeline_window));
+	timeline->losses = g_array_new(false, false, sizeof(struct timeline_loss));
+	timeline->samples = g_array_new(false, false, sizeof(struct timeline_sample));
+	timeline->parents = g_array_new(false, false, sizeof(struct process_parent));
 }
 
-void history_uninit(struct history *history)
+void timeline_uninit(struct timeline *timeline)
 {
-	g_array_unref(history->lineages);
-	g_array_unref(history->moments);
-	g_array_unref(history->losses);
-	g_array_unref(history->windows);
+	g_array_unref(timeline->parents);
+	g_array_unref(timeline->samples);
+	g_array_unref(timeline->losses);
+	g_array_unref(timeline->windows);
 }
 
-void history_merge_events(struct history *history, const struct history *other)
+void timeline_merge_events(struct timeline *timeline, const struct timeline *other)
 {
-	g_array_append_vals(history->windows, other->windows->data, other->windows->len);
-	g_array_append_vals(history->losses, other->losses->data, other->losses->len);
-	g_array_append_vals(history->lineages, other->lineages->data, other->lineages->len);
+	g_array_append_vals(timeline->windows, other->windows->data, other->windows->len);
+	g_array_append_vals(timeline->losses, other->losses->data, other->losses->len);
+	g_array_append_vals(timeline->parents, other->parents->data, other->parents->len);
 }

@@ -7,7 +7,7 @@
 #include "util/util.h"
 
 /* Times are those of CLOCK_BOOTTIME, in nanoseconds. */
-struct past_window {
+struct timeline_window {
 	u64 instance;
 	u32 number;
 	enum profcollect_trigger trigger;
@@ -19,7 +19,7 @@ struct past_window {
 	bool incomplete; /* the file is damaged or cut short there */
 };
 
-struct past_loss {
+struct timeline_loss {
 	u64 instance;
 	u64 from;
 	u64 until;
@@ -29,29 +29,29 @@ struct past_loss {
 };
 
 /* One sample. */
-struct moment {
+struct timeline_sample {
 	u64 time;
 	u32 node; /* its stack */
 	u32 cpu : 31;
 	u32 in_kernel : 1;
 };
 
-struct lineage {
+struct process_parent {
 	u32 pid;
 	u32 parent;
 };
 
 /* Arrays of those four, in no order. */
-struct history {
+struct timeline {
 	GArray *windows;
 	GArray *losses;
-	GArray *moments;
-	GArray *lineages;
+	GArray *samples;
+	GArray *parents;
 };
 
-void history_init(struct history *history);
-void history_uninit(struct history *history);
+void timeline_init(struct timeline *timeline);
+void timeline_uninit(struct timeline *timeline);
 /* All but the moments, which mean something only in their own tree. */
-void history_merge_events(struct history *history, const struct history *other);
+void timeline_merge_events(struct timeline *timeline, const struct timeline *other);
 
 #endif /* PROFILE_TIMELINE_H */

@@ -146,7 +146,7 @@ static int skip_fatal_trace(struct batch *batch, int status)
 static int run_batch(struct batch *batch)
 {
 	while (batch->next < batch->traces->len && !batch->err) {
-		pid_t child = fork_tethered();
+		pid_t child = fork_tied_to_parent();
 		int status;
 
 		if (child < 0)
@@ -188,13 +188,13 @@ static int process_dir(const struct store *store, const struct load_options *opt
 	return err;
 }
 
-int process_fresh(const struct store *store, const struct load_options *options,
-		  struct process_counts *counts)
+int process_new_traces(const struct store *store, const struct load_options *options,
+		       struct process_counts *counts)
 {
 	return process_dir(store, options, false, counts);
 }
 
-int process_held(const struct store *store, const struct load_options *options)
+int process_held_traces(const struct store *store, const struct load_options *options)
 {
 	struct process_counts counts = {};
 
@@ -217,7 +217,7 @@ static int list_final(const struct store *store, GPtrArray *names)
 	return 0;
 }
 
-int process_fold(const struct store *store, const struct load_options *options)
+int process_fold_profiles(const struct store *store, const struct load_options *options)
 {
 	g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
 	g_autofree char *stem = store_new_stem(store, time(NULL), "folded");
@@ -252,14 +252,14 @@ int process_fold(const struct store *store, const struct load_options *options)
 	return err;
 }
 
-unsigned int process_count_fresh(const struct store *store)
+unsigned int process_count_new_traces(const struct store *store)
 {
 	g_autoptr(GArray) traces = NULL;
 
 	return store_list(store, TRACE_DIR, TRACE_SUFFIX, &traces) ? 0 : traces->len;
 }
 
-unsigned int process_count_final(const struct store *store)
+unsigned int process_count_foldable(const struct store *store)
 {
 	g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
 

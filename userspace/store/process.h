@@ -16,16 +16,16 @@ struct process_counts {
  * full, because it or a binary is not in order, is also kept in trace/held/.
  * That is no error here. Adds to @counts.
  */
-int process_fresh(const struct store *store, const struct load_options *options,
-		  struct process_counts *counts);
+int process_new_traces(const struct store *store, const struct load_options *options,
+		       struct process_counts *counts);
 /* Decodes the held traces again. Their new profiles take the place of the old ones. */
-int process_held(const struct store *store, const struct load_options *options);
+int process_held_traces(const struct store *store, const struct load_options *options);
 
 /* Replaces the profiles that are final, those with no held trace, by their sum. */
-int process_fold(const struct store *store, const struct load_options *options);
+int process_fold_profiles(const struct store *store, const struct load_options *options);
 
-/* How many files process_fresh() and process_fold() would take up. These need no lock. */
-unsigned int process_count_fresh(const struct store *store);
-unsigned int process_count_final(const struct store *store);
+/* How many files process_new_traces() and process_fold_profiles() would take up. These need no lock. */
+unsigned int process_count_new_traces(const struct store *store);
+unsigned int process_count_foldable(const struct store *store);
 
 #endif /* STORE_PROCESS_H */

@@ -398,7 +398,7 @@ static int open_common(struct debug_info *info, struct images *images)
 	if (size <= 0)
 		return 0;
 	build_id_set(&common.build_id, id, size);
-	info->common_file = images_open_common(images, info->file, &common);
+	info->common_file = images_open_altlink(images, info->file, &common);
 	if (info->common_file)
 		info->common = dwarf_begin_elf(info->common_file->elf, DWARF_C_READ, NULL);
 	if (!info->common)

@@ -30,7 +30,7 @@ static struct elf_file *elf_file_new(const char *path, int fd, const struct stat
 	return file;
 }
 
-struct elf_file *elf_file_open(const char *path)
+struct elf_file *elf_file_open_path(const char *path)
 {
 	struct stat status;
 	int fd;

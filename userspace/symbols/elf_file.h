@@ -21,7 +21,7 @@ struct elf_file {
 };
 
 /* NULL, with errno set, unless it is a regular file that can be read. Never blocks. */
-struct elf_file *elf_file_open(const char *path);
+struct elf_file *elf_file_open_path(const char *path);
 /* The symbols that Android and Fedora leave in stripped files, as compressed ELF. NULL if none. */
 struct elf_file *elf_file_open_embedded(const struct elf_file *file);
 void elf_file_close(struct elf_file *file);

@@ -53,8 +53,8 @@ int images_find_quietly(struct images *images, const struct binary *binary,
 struct elf_file *images_open(struct images *images, const struct binary *binary,
 			     const char *section);
 /* The same for the file that @file's .gnu_debugaltlink names. */
-struct elf_file *images_open_common(struct images *images, const struct elf_file *file,
-				    const struct binary *link);
+struct elf_file *images_open_altlink(struct images *images, const struct elf_file *file,
+				     const struct binary *link);
 
 /* Copies the code out of @file. On failure, @why completes a sentence that starts with its name. */
 struct image *image_read(const struct elf_file *file, const struct binary *binary,

@@ -120,7 +120,7 @@ static void refuse(struct refusal *refusal, int err, char *why)
 static struct image *try_path(const char *path, const struct binary *binary, bool strict,
 			      struct refusal *refusal)
 {
-	struct elf_file *file = elf_file_open(path);
+	struct elf_file *file = elf_file_open_path(path);
 	g_autofree char *difference = NULL;
 	struct image *image = NULL;
 	const char *why;
@@ -273,7 +273,7 @@ static bool has_section(const struct elf_file *file, const char *section)
 
 static struct elf_file *open_wanted(const char *path, const struct wanted *wanted)
 {
-	struct elf_file *file = elf_file_open(path);
+	struct elf_file *file = elf_file_open_path(path);
 
 	if (has_section(file, wanted->section) &&
 	    (wanted->build_id.size ?
@@ -332,7 +332,7 @@ static struct elf_file *open_separate(struct images *images, const struct elf_fi
 /* NULL unless it is still the file whose code was read. */
 static struct elf_file *reopen(const struct image *image)
 {
-	struct elf_file *file = elf_file_open(image->path);
+	struct elf_file *file = elf_file_open_path(image->path);
 
 	if (file && file->elf && (u64)file->stat.st_size == image->file_size &&
 	    elf_file_mtime(file) == image->file_mtime &&
@@ -362,8 +362,8 @@ struct elf_file *images_open(struct images *images, const struct binary *binary,
 	return separate;
 }
 
-struct elf_file *images_open_common(struct images *images, const struct elf_file *file,
-				    const struct binary *link)
+struct elf_file *images_open_altlink(struct images *images, const struct elf_file *file,
+				     const struct binary *link)
 {
 	struct wanted wanted = { .section = ".debug_str", .build_id = link->build_id };
 	g_autofree char *dir = real_directory(file);

@@ -69,7 +69,7 @@ static void index_add(GHashTable *index, char *key, const char *path)
 
 static void index_file(struct symdirs *dirs, const char *path)
 {
-	struct elf_file *file = elf_file_open(path);
+	struct elf_file *file = elf_file_open_path(path);
 
 	if (file && file->elf) {
 		index_add(dirs->by_name, g_path_get_basename(path), path);

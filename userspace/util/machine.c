@@ -69,7 +69,7 @@ bool on_battery(const char *dir)
 	return false;
 }
 
-pid_t fork_tethered(void)
+pid_t fork_tied_to_parent(void)
 {
 	pid_t parent = getpid(), child;
 

@@ -24,7 +24,7 @@ unsigned int cpu_spare_percent(const struct cpu_times *from, const struct cpu_ti
 bool on_battery(const char *dir);
 
 /* Like fork(), but the child dies with its parent, and a failure is reported and is -errno. */
-pid_t fork_tethered(void);
+pid_t fork_tied_to_parent(void);
 /* Gives the caller, and what it starts, only the CPU and disk time that nobody else wants. */
 int become_idle_priority(void);
 

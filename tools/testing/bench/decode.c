@@ -28,15 +28,15 @@ static ocsd_datapath_resp_t count(const void *context, ocsd_trc_index_t index, u
 	return OCSD_RESP_CONT;
 }
 
-static void make_tree(struct peer *peer, const struct source *source)
+static void make_tree(struct peer *peer, const struct trace_unit *unit)
 {
 	struct view *view = spaces_view(peer->capture->spaces, TID_UNKNOWN, 0, UINT64_MAX);
 	const ocsd_etmv4_cfg config = {
-		.reg_idr0 = source->trcidr0,
-		.reg_idr1 = source->trcidr1,
-		.reg_idr2 = source->trcidr2,
-		.reg_configr = source->trcconfigr,
-		.reg_traceidr = source->trctraceidr,
+		.reg_idr0 = unit->trcidr0,
+		.reg_idr1 = unit->trcidr1,
+		.reg_idr2 = unit->trcidr2,
+		.reg_configr = unit->trcconfigr,
+		.reg_traceidr = unit->trctraceidr,
 		.arch_ver = ARCH_AA64,
 		.core_prof = profile_CortexA,
 	};
@@ -64,7 +64,7 @@ static int feed(void *context, const struct chunk *chunk)
 	u32 used;
 
 	if (!peer->tree)
-		make_tree(peer, chunk->source);
+		make_tree(peer, chunk->unit);
 	ocsd_dt_process_data(peer->tree, OCSD_OP_DATA, peer->index, chunk->size, chunk->data,
 			     &used);
 	peer->index += chunk->size;
@@ -84,7 +84,7 @@ static int feed_capture(void *context, struct capture *capture)
 	return err;
 }
 
-static int add_part(void *instructions, const struct part *part)
+static int add_part(void *instructions, const struct input_part *part)
 {
 	for (guint i = 0; i < part->threads->len; i++)
 		*(u64 *)instructions +=

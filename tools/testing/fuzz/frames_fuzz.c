@@ -12,7 +12,7 @@ struct outcome {
 
 static int add_chunk(void *context, const struct chunk *chunk)
 {
-	u64 *crc = &((struct outcome *)context)->crcs[chunk->source->trctraceidr];
+	u64 *crc = &((struct outcome *)context)->crcs[chunk->unit->trctraceidr];
 
 	*crc = crc32_z(chunk->gap ? *crc ^ 1 : *crc, chunk->data, chunk->size);
 	return 0;
@@ -21,13 +21,13 @@ static int add_chunk(void *context, const struct chunk *chunk)
 static void deformat(const u8 *data, size_t size, size_t piece, struct outcome *outcome)
 {
 	struct deformatter *deformatter = deformatter_new(add_chunk, outcome, &outcome->totals);
-	const struct source *by_id[NR_TRACE_IDS] = {};
-	struct source sources[NR_TRACE_IDS];
+	const struct trace_unit *by_id[NR_TRACE_IDS] = {};
+	struct trace_unit units[NR_TRACE_IDS];
 
 	/* Odd IDs have no source. */
 	for (u32 id = 2; trace_id_is_valid(id); id += 2) {
-		sources[id] = (struct source){ .trctraceidr = id };
-		by_id[id] = &sources[id];
+		units[id] = (struct trace_unit){ .trctraceidr = id };
+		by_id[id] = &units[id];
 	}
 	deformatter_begin(deformatter, &(struct chunk){}, by_id);
 	for (size_t at = 0; at < size; at += piece)

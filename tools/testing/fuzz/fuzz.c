@@ -68,7 +68,7 @@ static void check_view(const struct spaces *spaces, u32 tid, const struct chunk 
 
 static int check_chunk(void *spaces, const struct chunk *chunk)
 {
-	touch(chunk->source, sizeof(*chunk->source));
+	touch(chunk->unit, sizeof(*chunk->unit));
 	touch(chunk->data, chunk->size);
 	check_view(spaces, chunk->tid, chunk);
 	/* Packets may name any thread. These are the ones in the seeds. */
@@ -97,7 +97,7 @@ const struct input_reader fuzz_reader = { .capture = check_capture, .profile = d
 
 void fuzz_decode(const char *path)
 {
-	struct load_options options = { .images = images_new(), .jobs = 1, .keep_history = true };
+	struct load_options options = { .images = images_new(), .jobs = 1, .keep_timeline = true };
 	struct export_options export = { .images = options.images };
 	struct profile *profile;
 

@@ -5,7 +5,7 @@
 
 #define CODE "tools/testing/fuzz/seeds/symbols/library"
 
-static u64 decode(enum decoder decoder, const struct source *source, const u8 *data, size_t size)
+static u64 decode(enum decoder decoder, const struct trace_unit *unit, const u8 *data, size_t size)
 {
 	static struct images *images;
 	struct capture capture = { .path = "fuzz", .spaces = spaces_new() };
@@ -15,7 +15,7 @@ static u64 decode(enum decoder decoder, const struct source *source, const u8 *d
 	struct binary dump = { .path = CODE, .is_dump = true };
 	struct codes *codes = codes_new();
 	struct binary_profile *entry;
-	struct stream *stream;
+	struct unit_decoder *stream;
 	struct blocks blocks;
 	struct tally tally;
 	u64 instructions;
@@ -29,11 +29,11 @@ static u64 decode(enum decoder decoder, const struct source *source, const u8 *d
 	blocks_init(&blocks);
 	tally_init(&tally, &options, &capture, codes);
 
-	stream = stream_new(source, &tally, &blocks);
-	stream_decode(stream, &(struct chunk){ source, data, size / 2, true, 0, 1, 1 });
-	stream_decode(stream,
-		      &(struct chunk){ source, data + size / 2, size - size / 2, false, 1, 2, 1 });
-	stream_free(stream);
+	stream = unit_decoder_new(unit, &tally, &blocks);
+	unit_decoder_decode(stream, &(struct chunk){ unit, data, size / 2, true, 0, 1, 1 });
+	unit_decoder_decode(stream, &(struct chunk){ unit, data + size / 2, size - size / 2, false,
+						     1, 2, 1 });
+	unit_decoder_free(stream);
 	blocks_harvest(&blocks, &tally);
 	entry = g_hash_table_lookup(tally.profile->binaries, &dump);
 	instructions = entry ? entry->instructions : 0;
@@ -47,7 +47,7 @@ static u64 decode(enum decoder decoder, const struct source *source, const u8 *d
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
-	const struct source source = {
+	const struct trace_unit unit = {
 		.trcconfigr = 0x41,
 		.trcidr0 = 0x28000ea1,
 		.trcidr1 = 0x4100f433,
@@ -55,7 +55,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 		.trcdevarch = size % 2 ? 0x47705a13 : 0,
 	};
 
-	g_assert_cmpuint(decode(DECODER_AUTO, &source, data, size), ==,
-			 decode(DECODER_OPENCSD, &source, data, size));
+	g_assert_cmpuint(decode(DECODER_AUTO, &unit, data, size), ==,
+			 decode(DECODER_OPENCSD, &unit, data, size));
 	return 0;
 }

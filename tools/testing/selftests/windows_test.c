@@ -102,12 +102,12 @@ static int note_chunk(void *unused, const struct chunk *chunk)
 	u64 last = (chunk->until - window_start) / (FLUSH_MS * NSEC_PER_MSEC);
 
 	/* A chunk that spans periods counts for those at its ends only. */
-	has_data[chunk->source->cpu][MIN(first, NR_PERIODS - 1)] = true;
-	has_data[chunk->source->cpu][MIN(last, NR_PERIODS - 1)] = true;
+	has_data[chunk->unit->cpu][MIN(first, NR_PERIODS - 1)] = true;
+	has_data[chunk->unit->cpu][MIN(last, NR_PERIODS - 1)] = true;
 	return 0;
 }
 
-static int note_chunks(void *unused, const struct part *part)
+static int note_chunks(void *unused, const struct input_part *part)
 {
 	window_start = part->capture->window->from;
 	for (size_t i = 0; i < part->capture->nr_streams; i++)

@@ -49,14 +49,14 @@ static void test_legacy_part(void **state)
 	counts_add(&entry->counts[COUNT_TAKEN], 16, 20, 1);
 	counts_add(&entry->counts[COUNT_TAKEN], 16, 24, 10);
 	counts_add(&entry->counts[COUNT_CUT], 16, 16, 100);
-	runs_add(&entry->runs, &(struct run){ 0, 16, 1, &taken, 1000 });
+	atom_runs_add(&entry->atom_runs, &(struct atom_run){ 0, 16, 1, &taken, 1000 });
 	bytes = stored(profile, (struct export_options){ .like_simpleperf = true });
 
 	assert_int_equal(branch_list_parse("p", bytes->data, bytes->len, &back), 0);
 	entry = profile_binary(back, &binary);
 	assert_false(binary_profile_has_counts(entry));
-	assert_int_equal(g_tree_nnodes(entry->runs), 1);
-	assert_int_equal(runs_atoms(entry->runs), 1011);
+	assert_int_equal(g_tree_nnodes(entry->atom_runs), 1);
+	assert_int_equal(atom_runs_count_branches(entry->atom_runs), 1011);
 	profile_free(profile);
 	profile_free(back);
 }
@@ -96,7 +96,8 @@ static void test_newer_version_is_refused(void **state)
 static u64 atoms_in(const char *dir, const char *name)
 {
 	struct profile *profile = profile_fetch(dir, name);
-	u64 atoms = runs_atoms(profile_binary(profile, &(struct binary){ .path = "/a" })->runs);
+	u64 atoms = atom_runs_count_branches(
+		profile_binary(profile, &(struct binary){ .path = "/a" })->atom_runs);
 
 	assert_int_equal(atoms, profile->totals.value[TOTAL_ATOMS]);
 	assert_false(profile->verified);
@@ -203,7 +204,7 @@ static void test_version_1(void **state)
 	assert_int_equal(counts_get(&app->counts[COUNT_ENTRIES], 0, 0x100), 6);
 	assert_int_equal(counts_get(&app->counts[COUNT_SAMPLES], 0x104, 0x104), 7);
 	assert_int_equal(kernel->binary->type, BINARY_KERNEL);
-	assert_int_equal(runs_atoms(kernel->runs), 24);
+	assert_int_equal(atom_runs_count_branches(kernel->atom_runs), 24);
 	assert_int_equal(profile->totals.value[TOTAL_TRACE_BYTES], 4096);
 	assert_int_equal(profile->totals.lost[LOSS_OVERFLOWS], 9);
 	assert_int_equal(profile->totals.windows_by_trigger[PROFCOLLECT_TRIGGER_EXEC], 1);

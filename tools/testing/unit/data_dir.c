@@ -20,7 +20,7 @@ struct spinner *spinner_build(void)
 	shell_ok("echo '.globl _start; _start: b _start' | aarch64-linux-gnu-gcc -x assembler - "
 		 "-nostdlib -static -Wl,--build-id=uuid -o %s",
 		 spinner->binary.path);
-	file = elf_file_open(spinner->binary.path);
+	file = elf_file_open_path(spinner->binary.path);
 	assert_non_null(file);
 	spinner->binary.build_id = file->build_id;
 	image = image_read(file, &spinner->binary, &why);

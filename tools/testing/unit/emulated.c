@@ -55,7 +55,7 @@ static enum ending ending(u32 word)
 static void add_mapping(struct replay *replay, const char *path, u64 address)
 {
 	struct mapping *mapping = &replay->mappings[replay->nr_mappings++];
-	struct elf_file *file = elf_file_open(path);
+	struct elf_file *file = elf_file_open_path(path);
 	struct binary binary = { .path = (char *)path };
 	const char *why;
 

@@ -11,7 +11,7 @@ static char *built;
 static struct functions *load(const char *dir, const char *name, const char *symdir)
 {
 	g_autofree char *path = g_build_filename(dir, name, NULL);
-	struct elf_file *file = elf_file_open(path);
+	struct elf_file *file = elf_file_open_path(path);
 	struct binary binary = { .path = path, .build_id = file->build_id };
 	struct images *images = images_new();
 	struct functions *functions;

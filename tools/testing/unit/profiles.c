@@ -32,11 +32,11 @@ static void fill_randomly(struct binary_profile *entry, GRand *rand)
 	for (int i = 0; i < 6; i++) {
 		u32 nr_atoms = g_rand_int_range(rand, 1, 4);
 		u8 atoms = g_rand_int(rand) % BIT(nr_atoms);
-		struct run run = { kernel ? base * (i % 2) + 0x1000ULL * (i % 3) : 0,
-				   base + 4ULL * g_rand_int_range(rand, 0, 8), nr_atoms, &atoms,
-				   g_rand_int_range(rand, 1, 1000) };
+		struct atom_run run = { kernel ? base * (i % 2) + 0x1000ULL * (i % 3) : 0,
+					base + 4ULL * g_rand_int_range(rand, 0, 8), nr_atoms,
+					&atoms, g_rand_int_range(rand, 1, 1000) };
 
-		runs_add(&entry->runs, &run);
+		atom_runs_add(&entry->atom_runs, &run);
 	}
 }
 
@@ -106,9 +106,10 @@ static void assert_same_entry(const struct binary_profile *a, const struct binar
 	assert_int_equal(a->instructions, b->instructions);
 	for (int kind = 0; kind < NR_COUNT_KINDS; kind++)
 		assert_same_counts(&a->counts[kind], &b->counts[kind]);
-	assert_int_equal(runs_atoms(a->runs), runs_atoms(b->runs));
-	runs_for_each(run, a->runs) {
-		const struct run *other = g_tree_lookup(b->runs, run);
+	assert_int_equal(atom_runs_count_branches(a->atom_runs),
+			 atom_runs_count_branches(b->atom_runs));
+	atom_runs_for_each(run, a->atom_runs) {
+		const struct atom_run *other = g_tree_lookup(b->atom_runs, run);
 
 		assert_int_equal(run->count, other ? other->count : 0);
 	}

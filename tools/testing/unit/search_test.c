@@ -164,7 +164,7 @@ static void test_no_build_id(void **state)
 {
 	struct host *host = *state;
 	g_autofree char *path = g_build_filename(built, "app", NULL);
-	struct elf_file *file = elf_file_open(path);
+	struct elf_file *file = elf_file_open_path(path);
 	struct binary binary = { .path = DEVICE_PATH,
 				 .size = file->stat.st_size,
 				 .mtime = elf_file_mtime(file) };
@@ -256,7 +256,7 @@ int main(void)
 		 "aarch64-linux-gnu-objcopy --only-keep-debug app app.debug",
 		 built, other);
 	path = g_build_filename(built, "app", NULL);
-	file = elf_file_open(path);
+	file = elf_file_open_path(path);
 	device.build_id = file->build_id;
 	id = build_id_to_hex(&device.build_id);
 	elf_file_close(file);

@@ -18,8 +18,10 @@ static int process_and_fold(const struct store *store)
 	struct process_counts counts = {};
 	int lock = journal_lock_output(store), err = MIN(lock, 0);
 
-	err = err ?: process_held(store, options) ?: process_fresh(store, options, &counts);
-	err = err ?: process_fold(store, options);
+	err = err					  ?:
+		      process_held_traces(store, options) ?:
+		      process_new_traces(store, options, &counts);
+	err = err ?: process_fold_profiles(store, options);
 	journal_unlock(lock);
 	return err;
 }

@@ -198,8 +198,8 @@ static void folding_keeps_the_counts_and_not_the_size(void **state)
 		g_autoptr(GArray) files = NULL;
 
 		data_dir_add(store, STEM, 1000, spinner, NULL);
-		assert_int_equal(process_fresh(store, default_load_options(), &counts), 0);
-		assert_int_equal(process_fold(store, default_load_options()), 0);
+		assert_int_equal(process_new_traces(store, default_load_options(), &counts), 0);
+		assert_int_equal(process_fold_profiles(store, default_load_options()), 0);
 		assert_int_equal(store_list(store, OUTPUT_DIR, "", &files), 0);
 		assert_int_equal(files->len, 1);
 		sizes[i] = store_files_size(files);
@@ -219,7 +219,7 @@ static void folding_leaves_alone_what_may_yet_change_or_cannot_be_read(void **st
 	shell_ok(IN_DIR "rm %s && " CTL "process && echo junk > output/junk.data",
 		 gone->binary.path);
 	messages_reset();
-	assert_int_equal(process_fold(store, default_load_options()), 0);
+	assert_int_equal(process_fold_profiles(store, default_load_options()), 0);
 	assert_contains(messages(), "junk.data");
 	assert_true(store_has(store, "output/partial.data"));
 	shell_ok(IN_DIR "rm output/junk.data");

@@ -86,18 +86,18 @@ static void test_empty_fails_after_saying_what_it_can(void **state)
 
 static void test_timeline_is_bounded_and_loses_nothing(void **state)
 {
-	struct timeline timeline = {};
+	struct histogram histogram = {};
 	double amounts[4];
 
 	for (u64 second = 0; second < 100000; second++)
-		timeline_add(&timeline, second * NSEC_PER_SEC, (second + 1) * NSEC_PER_SEC,
-			     second < 75000 ? 1 : 5);
-	assert_in_range(timeline.spans.len, 1, 4096);
-	timeline_divide(&timeline, amounts, ARRAY_SIZE(amounts));
+		histogram_add(&histogram, second * NSEC_PER_SEC, (second + 1) * NSEC_PER_SEC,
+			      second < 75000 ? 1 : 5);
+	assert_in_range(histogram.spans.len, 1, 4096);
+	histogram_divide(&histogram, amounts, ARRAY_SIZE(amounts));
 	assert_in_range(amounts[0], 24900, 25100);
 	assert_in_range(amounts[3], 124500, 125500);
 	assert_in_range(amounts[0] + amounts[1] + amounts[2] + amounts[3], 199999, 200001);
-	timeline_clear(&timeline);
+	histogram_clear(&histogram);
 }
 
 int main(void)
