@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The tables of "query". Documentation/query.md says what each column means. */
-#include <endian.h>
-
 #include "input/input_list.h"
 #include "analysis/sql_tables.h"
 #include "analysis/code_totals.h"
@@ -138,15 +136,15 @@ static void add_losses(struct loader *loader, const struct input_part *part)
 	struct totals rest = part->profile->totals;
 
 	for (guint i = 0; window && i < window->losses->len; i++) {
-		const struct profcollect_loss *loss =
-			&g_array_index(window->losses, struct profcollect_loss, i);
-		enum loss cause = loss_of_cause(le32toh(loss->cause));
-		u64 from = le64toh(loss->from), count = le32toh(loss->count);
+		const struct window_loss *loss =
+			&g_array_index(window->losses, struct window_loss, i);
+		enum loss cause = loss_of_cause(loss->cause);
+		u64 from = loss->from, count = loss->count;
 
 		if (cause == NR_LOSSES)
 			continue;
 		insert(loader, LOSSES, "ntntnn", loader->nr_windows, loss_name(cause), count,
-		       loss_advice(cause), from, MAX(le64toh(loss->until), from) - from);
+		       loss_advice(cause), from, MAX(loss->until, from) - from);
 		rest.lost[cause] -= MIN(count, rest.lost[cause]);
 	}
 	for (int cause = 0; cause < NR_LOSSES; cause++)

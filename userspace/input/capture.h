@@ -31,6 +31,15 @@ struct chunk {
 
 typedef int (*chunk_fn)(void *context, const struct chunk *chunk);
 
+/* A struct profcollect_loss in the host's byte order. */
+struct window_loss {
+	u64 from;
+	u64 until;
+	u64 bytes;
+	enum profcollect_loss_cause cause;
+	u32 count;
+};
+
 /* One of the module's windows. */
 struct window {
 	u64 instance;
@@ -41,7 +50,7 @@ struct window {
 	u64 from;
 	u64 until;
 	u64 realtime;
-	GArray *losses; /* struct profcollect_loss */
+	GArray *losses; /* struct window_loss */
 };
 
 /*

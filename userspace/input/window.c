@@ -163,7 +163,11 @@ static bool add_loss(struct window_capture *w, const void *entry, size_t size)
 	u64 *lost = w->capture.totals.lost;
 	u32 cause = le32toh(loss->cause);
 
-	g_array_append_vals(w->window.losses, loss, 1);
+	g_array_append_vals(w->window.losses,
+			    &(struct window_loss){ le64toh(loss->from), le64toh(loss->until),
+						   le64toh(loss->bytes), cause,
+						   le32toh(loss->count) },
+			    1);
 	if (loss_of_cause(cause) < NR_LOSSES)
 		lost[loss_of_cause(cause)] += le32toh(loss->count);
 	if (cause == PROFCOLLECT_LOSS_RING_FULL)
@@ -237,8 +241,8 @@ bool window_capture_add(struct capture *capture, struct record_iter *iter,
 
 static int compare_losses(const void *a, const void *b)
 {
-	return compare_u64(le64toh(((const struct profcollect_loss *)a)->from),
-			   le64toh(((const struct profcollect_loss *)b)->from));
+	return compare_u64(((const struct window_loss *)a)->from,
+			   ((const struct window_loss *)b)->from);
 }
 
 /* Losses overlap, as when two sinks are copied at once, and such time counts once. */
@@ -248,12 +252,12 @@ static u64 untraced_time(const struct window *window)
 
 	g_array_sort(window->losses, compare_losses);
 	for (guint i = 0; i < window->losses->len; i++) {
-		const struct profcollect_loss *loss =
-			&g_array_index(window->losses, struct profcollect_loss, i);
-		u64 from = MAX(le64toh(loss->from), covered);
-		u64 until = MIN(le64toh(loss->until), window->until);
+		const struct window_loss *loss =
+			&g_array_index(window->losses, struct window_loss, i);
+		u64 from = MAX(loss->from, covered);
+		u64 until = MIN(loss->until, window->until);
 
-		if (le32toh(loss->cause) == PROFCOLLECT_LOSS_SAMPLES || from >= until)
+		if (loss->cause == PROFCOLLECT_LOSS_SAMPLES || from >= until)
 			continue;
 		sum += until - from;
 		covered = until;
@@ -342,7 +346,7 @@ struct capture *window_capture_new(struct input_file *file)
 	w->capture.spaces = spaces_new();
 	w->capture.read_stream = read_stream;
 	w->capture.free = free_window;
-	w->window.losses = g_array_new(false, false, sizeof(struct profcollect_loss));
+	w->window.losses = g_array_new(false, false, sizeof(struct window_loss));
 	w->file = input_file_get(file);
 	w->streams = g_ptr_array_new();
 	w->cpus = g_hash_table_new_full(NULL, NULL, NULL, free_stream);

@@ -1,22 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "load/timeline.h"
 
-#include <endian.h>
-
 #include "input/samples.h"
 
 static void note_losses(struct timeline *timeline, const struct window *window)
 {
 	for (guint i = 0; i < window->losses->len; i++) {
-		const struct profcollect_loss *loss =
-			&g_array_index(window->losses, struct profcollect_loss, i);
+		const struct window_loss *loss =
+			&g_array_index(window->losses, struct window_loss, i);
 		struct timeline_loss past = {
 			.instance = window->instance,
-			.from = le64toh(loss->from),
-			.until = le64toh(loss->until),
-			.bytes = le64toh(loss->bytes),
-			.cause = le32toh(loss->cause),
-			.count = le32toh(loss->count),
+			.from = loss->from,
+			.until = loss->until,
+			.bytes = loss->bytes,
+			.cause = loss->cause,
+			.count = loss->count,
 		};
 
 		g_array_append_val(timeline->losses, past);
