@@ -3,20 +3,8 @@
 #ifndef EXPORT_EXPORT_H
 #define EXPORT_EXPORT_H
 
-#include <stdio.h>
-
-#include "profile/profile.h"
+#include "export/options.h"
 #include "symbols/named_stacks.h"
-
-/* What AutoFDO's addresses count from. Its readers changed their minds in version 0.20. */
-enum address_base { BASE_FILE_OFFSET, BASE_FIRST_LOAD };
-
-struct export_options {
-	struct images *images;
-	enum address_base address_base;
-	bool like_simpleperf; /* write exactly what it would */
-	bool compress;
-};
 
 /*
  * A format has one of the first two writers, or the third, or both. A writer reports its own failure, and

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The settings that every output format receives. */
+#ifndef EXPORT_OPTIONS_H
+#define EXPORT_OPTIONS_H
+
+#include <stdio.h>
+
+#include "profile/profile.h"
+#include "symbols/image.h"
+
+/*
+ * The origin of the addresses in an AutoFDO profile. AutoFDO counts from the first loaded segment
+ * up to version 0.19, and uses file offsets from version 0.20.
+ */
+enum address_base { BASE_FILE_OFFSET, BASE_FIRST_LOAD };
+
+struct export_options {
+	struct images *images;
+	enum address_base address_base;
+	bool like_simpleperf; /* write the same bytes as "simpleperf inject" */
+	bool compress;
+};
+
+#endif /* EXPORT_OPTIONS_H */
