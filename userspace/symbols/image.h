@@ -1,71 +1,45 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A binary's file, checked to be the one that ran, and the search for it. */
+/*
+ * The search for the file of each binary that a trace names. A file is accepted only if its
+ * build ID matches or, for a binary without a build ID, its size and modification time do.
+ */
 #ifndef SYMBOLS_IMAGE_H
 #define SYMBOLS_IMAGE_H
 
-#include "profile/binary.h"
-
-/* Executable bytes at their link-time address. */
-struct segment {
-	u64 address;
-	u64 offset; /* in the file */
-	u64 size;
-	const u8 *code;
-};
-
-/* Never changes once found, and lives as long as the struct images that found it. */
-struct image {
-	char *path; /* where it was found */
-	struct segment *segments; /* in order of address */
-	size_t nr_segments;
-	u64 first_load_address;
-	u64 text_address; /* of .text, by which the kernel and its modules are placed */
-	u16 machine; /* EM_AARCH64 and so on; EM_NONE for a dump */
-	/* The file's own, when it was read. */
-	struct build_id build_id;
-	u64 file_size;
-	u64 file_mtime;
-};
+#include "symbols/image_file.h"
 
 struct elf_file;
+/* The places to search, and a cache of the results. Configure it before the first search. */
 struct images;
 
 struct images *images_new(void);
+/* Also frees every image that was found. */
 void images_free(struct images *images);
 /* Searches @dir, recursively, before the path that the trace gives. */
 int images_add_dir(struct images *images, const char *dir);
-/* Lets a file of the same name stand in for a binary whose own build is not found. */
+/* If the build that ran is not found, accepts another build with the same name, and warns. */
 void images_allow_mismatch(struct images *images);
-/* Asks the servers in $DEBUGINFOD_URLS for what is not found here. */
+/* Downloads the files that are not found locally from the servers in $DEBUGINFOD_URLS. */
 int images_use_debuginfod(struct images *images);
 
 /*
- * Safe from any thread. Fails with -ENOENT if there is no such file and with
- * -ESTALE if only another build of it is there, and warns once for each binary.
+ * Sets *@image to the image of @binary, which @images owns. May be called from any thread.
+ * On failure, sets *@image to NULL and warns, once for each binary. Returns -ENOENT if there
+ * is no usable file, and -ESTALE if only another build of the binary was found.
  */
 int images_find(struct images *images, const struct binary *binary, const struct image **image);
+/* Like images_find(), but does not warn on failure. */
 int images_find_quietly(struct images *images, const struct binary *binary,
 			const struct image **image);
 /*
- * Opens a file of the same build that has @section: the binary, an unstripped copy
- * or a separate debug file. NULL, with nothing printed, if there is none.
+ * Opens a file that is of the same build as @binary and has @section: the binary itself, an
+ * unstripped copy or a separate debug file. The caller closes the file. Returns NULL, with
+ * no warning, if there is no such file.
  */
 struct elf_file *images_open(struct images *images, const struct binary *binary,
 			     const char *section);
-/* The same for the file that @file's .gnu_debugaltlink names. */
+/* Like images_open(), for the file @link that the .gnu_debugaltlink section of @file names. */
 struct elf_file *images_open_altlink(struct images *images, const struct elf_file *file,
 				     const struct binary *link);
-
-/* Copies the code out of @file. On failure, @why completes a sentence that starts with its name. */
-struct image *image_read(const struct elf_file *file, const struct binary *binary,
-			 const char **why);
-void image_free(struct image *image);
-
-/* NULL if no executable segment holds it. */
-const struct segment *image_segment_at(const struct image *image, u64 address);
-const struct segment *image_segment_at_offset(const struct image *image, u64 offset);
-/* The segment that holds what a mapping of @binary has at @offset, and how far @into it that is. */
-const struct segment *image_locate(const struct image *image, const struct binary *binary,
-				   u64 offset, u64 *into);
 
 #endif /* SYMBOLS_IMAGE_H */

@@ -1,0 +1,188 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "symbols/image_file.h"
+
+#include "symbols/elf_file.h"
+
+/* The opcode bits of B and BL, and the furthest that they reach backwards, in instructions. */
+#define A64_BRANCH_OPCODE 0xfc000000U
+#define A64_BRANCH_FURTHEST 0x02000000U
+
+static bool add_segment(struct image *image, const struct elf_file *file, u64 address, u64 offset,
+			u64 size)
+{
+	struct segment segment = { .address = address, .offset = offset, .size = size };
+
+	if (image->nr_segments) {
+		const struct segment *last = &image->segments[image->nr_segments - 1];
+
+		/* ELF wants them in order. That also bounds what we copy by the file's size. */
+		if (address < last->address + last->size || offset < last->offset + last->size)
+			return false;
+	}
+	if (address + size < address)
+		return false;
+	segment.code = elf_file_read(file, offset, size);
+	if (!segment.code)
+		return false;
+	image->segments = g_renew(struct segment, image->segments, image->nr_segments + 1);
+	image->segments[image->nr_segments++] = segment;
+	return true;
+}
+
+static bool read_program(struct image *image, const struct elf_file *file)
+{
+	bool first = true;
+	GElf_Phdr header;
+	size_t count;
+
+	if (elf_getphdrnum(file->elf, &count))
+		return false;
+	for (size_t i = 0; i < count; i++) {
+		if (!gelf_getphdr(file->elf, i, &header))
+			return false;
+		if (header.p_type != PT_LOAD)
+			continue;
+		if (first)
+			image->first_load_address = header.p_vaddr;
+		first = false;
+		if ((header.p_flags & PF_X) && header.p_filesz &&
+		    !add_segment(image, file, header.p_vaddr, header.p_offset, header.p_filesz))
+			return false;
+	}
+	return true;
+}
+
+/*
+ * In a module's file, a call that awaits relocation branches to itself. Aim those
+ * whose targets are in .text, and send the rest out of the image, as they do go.
+ */
+static void relocate_branches(const struct segment *text, const struct elf_file *file,
+			      size_t text_index)
+{
+	GElf_Shdr header;
+	Elf_Scn *section = elf_file_section(file, ".rela.text", &header);
+	Elf_Data *relocations = elf_getdata(section, NULL), *symbols;
+	GElf_Rela rela;
+	GElf_Sym symbol;
+
+	if (!relocations)
+		return;
+	symbols = elf_getdata(elf_getscn(file->elf, header.sh_link), NULL);
+	for (int i = 0; gelf_getrela(relocations, i, &rela); i++) {
+		u32 type = GELF_R_TYPE(rela.r_info), distance = A64_BRANCH_FURTHEST, word;
+
+		if ((type != R_AARCH64_CALL26 && type != R_AARCH64_JUMP26) ||
+		    add_saturating(rela.r_offset, sizeof(word)) > text->size)
+			continue;
+		if (gelf_getsym(symbols, GELF_R_SYM(rela.r_info), &symbol) &&
+		    symbol.st_shndx == text_index)
+			distance = (symbol.st_value + rela.r_addend - rela.r_offset) / sizeof(word);
+		memcpy(&word, text->code + rela.r_offset, sizeof(word));
+		word = (word & A64_BRANCH_OPCODE) | (distance & ~A64_BRANCH_OPCODE);
+		memcpy((u8 *)text->code + rela.r_offset, &word, sizeof(word));
+	}
+}
+
+/* A separate debug file keeps the program headers, which then describe bytes that are not code. */
+static bool is_debug_only(const struct elf_file *file)
+{
+	Elf_Scn *section = NULL;
+	GElf_Shdr header;
+
+	while ((section = elf_nextscn(file->elf, section)))
+		if (gelf_getshdr(section, &header) && (header.sh_flags & SHF_EXECINSTR) &&
+		    header.sh_type == SHT_NOBITS)
+			return true;
+	return false;
+}
+
+static const char *read_elf(struct image *image, const struct elf_file *file)
+{
+	GElf_Shdr header;
+	Elf_Scn *text;
+
+	if (!file->elf)
+		return "is not an ELF file";
+	image->machine = file->header.e_machine;
+	text = elf_file_section(file, ".text", &header);
+	if (text)
+		image->text_address = header.sh_addr;
+	else if (is_debug_only(file))
+		return "holds debug information and no code";
+
+	if (file->header.e_type != ET_REL) {
+		if (!read_program(image, file))
+			return "is cut short or damaged";
+	} else if (text && header.sh_size) {
+		if (!add_segment(image, file, header.sh_addr, header.sh_offset, header.sh_size))
+			return "is cut short or damaged";
+		if (image->machine == EM_AARCH64)
+			relocate_branches(image->segments, file, elf_ndxscn(text));
+	}
+	return image->nr_segments ? NULL : "holds no code";
+}
+
+struct image *image_read(const struct elf_file *file, const struct binary *binary, const char **why)
+{
+	struct image *image = g_new0(struct image, 1);
+
+	image->path = g_strdup(file->path);
+	image->build_id = file->build_id;
+	image->file_size = file->stat.st_size;
+	image->file_mtime = elf_file_mtime(file);
+	if (!binary->is_dump) {
+		*why = read_elf(image, file);
+	} else {
+		image->first_load_address = image->text_address = binary->dump_address;
+		*why = add_segment(image, file, binary->dump_address, 0, file->stat.st_size) ?
+			       NULL :
+			       "is empty or cannot be read";
+	}
+	if (elf_file_changed(file))
+		*why = "changed while it was being read";
+	if (!*why)
+		return image;
+	image_free(image);
+	return NULL;
+}
+
+void image_free(struct image *image)
+{
+	if (!image)
+		return;
+	for (size_t i = 0; i < image->nr_segments; i++)
+		g_free((u8 *)image->segments[i].code);
+	g_free(image->segments);
+	g_free(image->path);
+	g_free(image);
+}
+
+const struct segment *image_segment_at(const struct image *image, u64 address)
+{
+	for (size_t i = 0; i < image->nr_segments; i++)
+		if (address - image->segments[i].address < image->segments[i].size)
+			return &image->segments[i];
+	return NULL;
+}
+
+const struct segment *image_segment_at_offset(const struct image *image, u64 offset)
+{
+	for (size_t i = 0; i < image->nr_segments; i++)
+		if (offset - image->segments[i].offset < image->segments[i].size)
+			return &image->segments[i];
+	return NULL;
+}
+
+const struct segment *image_locate(const struct image *image, const struct binary *binary,
+				   u64 offset, u64 *segment_offset)
+{
+	bool by_text = binary->type != BINARY_ELF && !binary->is_dump;
+	const struct segment *segment =
+		by_text ? image_segment_at(image, image->text_address + offset) :
+			  image_segment_at_offset(image, offset);
+
+	if (segment)
+		*segment_offset = by_text ? image->text_address + offset - segment->address :
+				  offset - segment->offset;
+	return segment;
+}

@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* An image: the code of a binary, copied into memory from the binary's file. */
+#ifndef SYMBOLS_IMAGE_FILE_H
+#define SYMBOLS_IMAGE_FILE_H
+
+#include "profile/binary.h"
+
+/* Executable bytes at their link-time address. */
+struct segment {
+	u64 address;
+	u64 offset; /* in the file */
+	u64 size;
+	const u8 *code;
+};
+
+/* An image never changes once it has been read, so threads can share it without a lock. */
+struct image {
+	char *path; /* where the file was found */
+	struct segment *segments; /* in order of address */
+	size_t nr_segments;
+	u64 first_load_address; /* of the first PT_LOAD segment, executable or not */
+	u64 text_address; /* of .text, from which the kernel's and modules' offsets count */
+	u16 machine; /* EM_AARCH64 and so on; EM_NONE for a memory dump */
+	/* These identify the file as it was when the code was read. */
+	struct build_id build_id;
+	u64 file_size;
+	u64 file_mtime;
+};
+
+struct elf_file;
+
+/*
+ * Copies the code out of @file. On failure, returns NULL and sets *@why to a static string
+ * that completes a sentence whose subject is the file's name.
+ */
+struct image *image_read(const struct elf_file *file, const struct binary *binary,
+			 const char **why);
+void image_free(struct image *image);
+
+/* Return the executable segment that contains a link-time address or a file offset, or NULL. */
+const struct segment *image_segment_at(const struct image *image, u64 address);
+const struct segment *image_segment_at_offset(const struct image *image, u64 offset);
+/*
+ * Translates @offset, as a mapping of @binary gives it: a file offset or, for the kernel and
+ * its modules, an offset from .text. Returns the segment that contains that byte and sets
+ * *@segment_offset to the byte's offset in the segment, or returns NULL.
+ */
+const struct segment *image_locate(const struct image *image, const struct binary *binary,
+				   u64 offset, u64 *segment_offset);
+
+#endif /* SYMBOLS_IMAGE_FILE_H */
