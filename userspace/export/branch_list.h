@@ -2,7 +2,7 @@
 #ifndef EXPORT_BRANCH_LIST_H
 #define EXPORT_BRANCH_LIST_H
 
-#include "export/export.h"
+#include "export/options.h"
 
 /*
  * Writes simpleperf's legacy branch list, with the rest of the profile in

@@ -3,7 +3,7 @@
 #ifndef EXPORT_LLVM_H
 #define EXPORT_LLVM_H
 
-#include "export/export.h"
+#include "export/options.h"
 
 int llvm_write(const struct binary_profile *entry, const struct export_options *options, FILE *out);
 

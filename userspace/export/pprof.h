@@ -3,7 +3,7 @@
 #ifndef EXPORT_PPROF_H
 #define EXPORT_PPROF_H
 
-#include "export/export.h"
+#include "export/options.h"
 
 int pprof_export(const struct profile *profile, const struct export_options *options, FILE *out);
 

@@ -3,7 +3,7 @@
 #ifndef EXPORT_TEXT_H
 #define EXPORT_TEXT_H
 
-#include "export/export.h"
+#include "export/options.h"
 
 int autofdo_write(const struct binary_profile *entry, const struct export_options *options,
 		  FILE *out);
