@@ -4,7 +4,7 @@
 #define SYMBOLS_PLT_H
 
 #include "symbols/elf_file.h"
-#include "symbols/functions.h"
+#include "symbols/function_table.h"
 
 /* An array of struct function, whose names are kept by @functions. */
 GArray *plt_stubs(const struct elf_file *file, struct functions *functions);

@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "symbols/function_table.h"
+
+struct functions *functions_new(void)
+{
+	struct functions *functions = g_new0(struct functions, 1);
+
+	functions->names = g_string_chunk_new(1 << 16);
+	return functions;
+}
+
+void functions_free(struct functions *functions)
+{
+	if (!functions)
+		return;
+	g_string_chunk_free(functions->names);
+	g_free(functions->entries);
+	g_free(functions);
+}
+
+/* The number of functions that start at or below @address. */
+static size_t rank(const struct functions *functions, u64 address)
+{
+	size_t low = 0, high = functions->len;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (functions->entries[middle].address <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+const struct function *functions_at(const struct functions *functions, u64 address)
+{
+	size_t below = rank(functions, address);
+	const struct function *function = below ? &functions->entries[below - 1] : NULL;
+
+	return function && address - function->address < function->size ? function : NULL;
+}
+
+u64 functions_next(const struct functions *functions, u64 address)
+{
+	size_t below = rank(functions, address);
+
+	return below < functions->len ? functions->entries[below].address : UINT64_MAX;
+}
