@@ -6,12 +6,15 @@ endif
 
 obj-m := profcollect.o
 
-profcollect-y := $(addprefix kmod/,build_id.o files.o filter.o hold.o knobs.o main.o netlink.o \
-	notes.o probes.o provider.o record.o recording.o ring.o schedule.o spaces.o stats.o \
-	tracker.o trigger.o veterans.o window.o sampling/provider.o sampling/stack.o \
-	sampling/symbols.o)
+profcollect-y := $(addprefix kmod/core/,knobs.o record.o ring.o stats.o)
+profcollect-y += $(addprefix kmod/tasks/,build_id.o files.o filter.o hold.o notes.o probes.o \
+	spaces.o tracker.o veterans.o)
+profcollect-y += $(addprefix kmod/sampling/,sampling.o stack.o symbols.o)
+profcollect-y += $(addprefix kmod/window/,providers.o recording.o schedule.o trigger.o window.o)
+profcollect-y += $(addprefix kmod/control/,netlink.o)
+profcollect-y += kmod/main.o
 
-ccflags-y := -I$(obj) '-Dpr_fmt(format)=KBUILD_MODNAME ": " format'
+ccflags-y := -I$(src)/kmod -I$(src) -I$(obj) '-Dpr_fmt(format)=KBUILD_MODNAME ": " format'
 clean-files := coresight_layout.h
 
 # Debian exports it and mainline does not.
@@ -20,7 +23,7 @@ ccflags-y += -DHAVE_TASK_WORK_ADD
 endif
 
 ifneq ($(and $(CONFIG_CORESIGHT_SOURCE_ETM4X),$(CONFIG_CORESIGHT_LINK_AND_SINK_TMC)),)
-profcollect-y += $(addprefix kmod/etm/,attribute.o deformat.o provider.o sink.o topology.o unit.o)
+profcollect-y += $(addprefix kmod/etm/,attribute.o deformat.o etm.o sink.o topology.o unit.o)
 ccflags-y += -DHAVE_ETM
 
 # Where the running kernel's modules are, unless it is built from a source tree.

@@ -2,15 +2,15 @@
 /* Starts and stops the parts. Documentation/module.md says how they fit together. */
 #include <linux/module.h>
 
-#include "filter.h"
-#include "hold.h"
-#include "knobs.h"
-#include "netlink.h"
-#include "record.h"
-#include "ring.h"
-#include "schedule.h"
-#include "tracker.h"
-#include "trigger.h"
+#include "control/netlink.h"
+#include "core/knobs.h"
+#include "core/record.h"
+#include "core/ring.h"
+#include "tasks/filter.h"
+#include "tasks/hold.h"
+#include "tasks/tracker.h"
+#include "window/schedule.h"
+#include "window/trigger.h"
 
 static int __init profcollect_init(void)
 {

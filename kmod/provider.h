@@ -5,8 +5,8 @@
 
 #include <linux/skbuff.h>
 
-#include "../uapi/profcollect_record.h"
-#include "tracker.h"
+#include "tasks/tracker.h"
+#include "uapi/profcollect_record.h"
 
 /*
  * The worker calls: open, start, { describe, { poll... copy store }... }..., close.

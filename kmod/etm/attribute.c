@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/mutex.h>
 
-#include "attribute.h"
+#include "etm/attribute.h"
 
 static struct device_attribute *find(struct coresight_device *csdev, const char *name)
 {

@@ -10,8 +10,8 @@
 #include <linux/slab.h>
 #include <linux/unaligned.h>
 
-#include "../record.h"
-#include "deformat.h"
+#include "core/record.h"
+#include "etm/deformat.h"
 
 #define FRAME_SIZE 16
 #define FRAME_DATA (FRAME_SIZE - 1)

@@ -4,12 +4,12 @@
 #include <linux/pm_runtime.h>
 #include <linux/vmalloc.h>
 
-#include "../knobs.h"
-#include "../record.h"
-#include "../stats.h"
-#include "attribute.h"
-#include "private.h"
-#include "sink.h"
+#include "core/knobs.h"
+#include "core/record.h"
+#include "core/stats.h"
+#include "etm/attribute.h"
+#include "etm/private.h"
+#include "etm/sink.h"
 
 #define REGISTER_STATUS 0x00c
 #define STATUS_FULL BIT(0)

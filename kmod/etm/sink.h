@@ -5,7 +5,7 @@
 
 #include <linux/coresight.h>
 
-#include "deformat.h"
+#include "etm/deformat.h"
 
 struct pc_sink {
 	struct list_head link;

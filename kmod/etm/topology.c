@@ -6,11 +6,11 @@
 #include <linux/utsname.h>
 #include <net/netlink.h>
 
-#include "../../uapi/profcollect_netlink.h"
-#include "../knobs.h"
-#include "attribute.h"
-#include "topology.h"
-#include "unit.h"
+#include "core/knobs.h"
+#include "etm/attribute.h"
+#include "etm/topology.h"
+#include "etm/unit.h"
+#include "uapi/profcollect_netlink.h"
 
 /* A description with a loop in it must not overflow the stack. */
 #define LONGEST_PATH 16

@@ -3,9 +3,9 @@
 #include <linux/bitfield.h>
 #include <linux/module.h>
 
-#include "attribute.h"
-#include "private.h"
-#include "unit.h"
+#include "etm/attribute.h"
+#include "etm/private.h"
+#include "etm/unit.h"
 
 /* Of the "mode" attribute: Documentation/trace/coresight/coresight-etm4x-reference.rst. */
 #define MODE_CONTEXT_ID BIT(6)

@@ -5,7 +5,7 @@
 
 #include <linux/coresight.h>
 
-#include "../../uapi/profcollect_record.h"
+#include "uapi/profcollect_record.h"
 
 /* NULL if it can be used, else a "keyword: sentence". Its CPU must be online. */
 const char *pc_unit_obstacle(struct coresight_device *unit);

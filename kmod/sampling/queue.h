@@ -5,7 +5,7 @@
 
 #include <linux/sizes.h>
 
-#include "stack.h"
+#include "sampling/stack.h"
 
 #define PC_QUEUE_SIZE SZ_256K
 

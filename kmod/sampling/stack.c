@@ -4,7 +4,7 @@
 #include <linux/stacktrace.h>
 #include <linux/uaccess.h>
 
-#include "stack.h"
+#include "sampling/stack.h"
 
 /* The same on both architectures. */
 struct frame {

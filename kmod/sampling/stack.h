@@ -5,7 +5,7 @@
 
 #include <linux/ptrace.h>
 
-#include "../../uapi/profcollect_record.h"
+#include "uapi/profcollect_record.h"
 
 /* The walk of a kernel stack starts inside the interrupt, whose frames are then dropped. */
 #define PC_INTERRUPT_FRAMES 32

@@ -3,8 +3,8 @@
 #include <linux/maple_tree.h>
 #include <linux/xarray.h>
 
-#include "../record.h"
-#include "symbols.h"
+#include "core/record.h"
+#include "sampling/symbols.h"
 
 static DEFINE_MTREE(written); /* the addresses that need no entry */
 

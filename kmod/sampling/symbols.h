@@ -3,7 +3,7 @@
 #ifndef KMOD_SAMPLING_SYMBOLS_H
 #define KMOD_SAMPLING_SYMBOLS_H
 
-#include "../../uapi/profcollect_record.h"
+#include "uapi/profcollect_record.h"
 
 /* Writes the entries that are new since pc_symbols_forget(). Only the worker calls these. */
 void pc_symbols_write(const struct profcollect_sample *sample);

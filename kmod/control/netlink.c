@@ -1,0 +1,364 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/module.h>
+#include <net/genetlink.h>
+
+#include "control/netlink.h"
+#include "core/knobs.h"
+#include "core/ring.h"
+#include "provider.h"
+#include "tasks/filter.h"
+#include "uapi/profcollect_netlink.h"
+#include "window/recording.h"
+#include "window/schedule.h"
+
+/* More than a SINK or CPU nest takes. */
+#define DEVICE_NEST_SIZE 192
+#define MOST_SINKS 64
+/* What a READ message needs besides its data, and more. */
+#define FRAGMENT_OVERHEAD 128
+
+struct dump {
+	struct pc_ring_cursor cursor;
+	u64 end; /* fixed at the start, so that a slow reader still gets there */
+};
+
+struct dump_pass {
+	struct sk_buff *skb;
+	struct netlink_callback *cb;
+};
+
+static struct genl_family family;
+static u32 drainer; /* its port, or 0 */
+
+/* @why is constant text, which outlives the request. */
+static int refuse(struct netlink_ext_ack *extack, int err, const char *why)
+{
+	extack->_msg = why;
+	return err;
+}
+
+/* GENL_ADMIN_PERM would ask only for CAP_NET_ADMIN. */
+static int check_permission(const struct sk_buff *request, struct netlink_ext_ack *extack)
+{
+	if (!netlink_capable(request, CAP_SYS_ADMIN))
+		return refuse(extack, -EPERM, "profcollect needs CAP_SYS_ADMIN");
+	return 0;
+}
+
+static int before_request(const struct genl_split_ops *ops, struct sk_buff *request,
+			  struct genl_info *info)
+{
+	return check_permission(request, info->extack);
+}
+
+static int become_drainer(u32 port, struct netlink_ext_ack *extack)
+{
+	u32 owner = cmpxchg(&drainer, 0, port);
+
+	if (owner && owner != port)
+		return refuse(extack, -EBUSY, "another process is draining the ring");
+	return 0;
+}
+
+static int on_socket_event(struct notifier_block *block, unsigned long action, void *data)
+{
+	const struct netlink_notify *socket = data;
+
+	if (action == NETLINK_URELEASE && socket->protocol == NETLINK_GENERIC &&
+	    net_eq(socket->net, &init_net) && READ_ONCE(drainer) == socket->portid) {
+		const char *why;
+
+		pc_recording_stop(&why);
+		WRITE_ONCE(drainer, 0);
+	}
+	return NOTIFY_DONE;
+}
+
+static struct notifier_block socket_notifier = { .notifier_call = on_socket_event };
+
+static int put_u64(struct sk_buff *skb, int type, u64 value)
+{
+	return nla_put_u64_64bit(skb, type, value, PROFCOLLECT_A_PAD);
+}
+
+static int put_status(struct sk_buff *skb)
+{
+	const char *why;
+	const struct pc_provider *provider = pc_provider_choose(&why);
+	struct pc_ring_status ring;
+
+	pc_ring_status(&ring);
+	if (put_u64(skb, PROFCOLLECT_A_INSTANCE, pc_ring_instance()) ||
+	    nla_put_u32(skb, PROFCOLLECT_A_PROVIDER,
+			IS_ERR(provider) ? PROFCOLLECT_PROVIDER_NONE : provider->id) ||
+	    nla_put_string(skb, PROFCOLLECT_A_STATE, pc_schedule_state()) ||
+	    put_u64(skb, PROFCOLLECT_A_RING_USED, ring.used) ||
+	    put_u64(skb, PROFCOLLECT_A_RING_FIRST, ring.first) ||
+	    put_u64(skb, PROFCOLLECT_A_RING_NEXT, ring.next) ||
+	    (IS_ENABLED(HAVE_TASK_WORK_ADD) && nla_put_flag(skb, PROFCOLLECT_A_EXEC_HOLD)) ||
+	    (pc_recording_active() && nla_put_flag(skb, PROFCOLLECT_A_RECORDING)) ||
+	    pc_filter_put_text(skb))
+		return -EMSGSIZE;
+	return pc_provider_put_status(skb);
+}
+
+static int do_status(struct sk_buff *request, struct genl_info *info)
+{
+	size_t size =
+		PROFCOLLECT_FILTER_TEXT_MAX + (nr_cpu_ids * 2 + MOST_SINKS) * DEVICE_NEST_SIZE;
+	struct sk_buff *reply = genlmsg_new(size, GFP_KERNEL);
+	void *header;
+	int err;
+
+	if (!reply)
+		return refuse(info->extack, -ENOMEM, "cannot allocate the reply");
+	header = genlmsg_iput(reply, info);
+	err = put_status(reply);
+	if (err) {
+		nlmsg_free(reply);
+		return refuse(info->extack, err, "cannot add the devices to the reply");
+	}
+	genlmsg_end(reply, header);
+	return genlmsg_reply(reply, info);
+}
+
+static struct sk_buff *window_message(const struct genl_info *info, u32 window)
+{
+	struct sk_buff *skb = genlmsg_new(nla_total_size(sizeof(window)), GFP_KERNEL);
+	void *header;
+
+	if (!skb)
+		return NULL;
+	header = genlmsg_iput(skb, info);
+	nla_put_u32(skb, PROFCOLLECT_A_WINDOW, window);
+	genlmsg_end(skb, header);
+	return skb;
+}
+
+static int do_trace(struct sk_buff *request, struct genl_info *info)
+{
+	struct sk_buff *reply;
+	const char *why;
+	u32 window;
+	int err;
+
+	err = pc_schedule_manual(&window, &why);
+	if (err)
+		return refuse(info->extack, err, why);
+	reply = window_message(info, window);
+	if (!reply)
+		return refuse(info->extack, -ENOMEM, "cannot allocate the reply");
+	return genlmsg_reply(reply, info);
+}
+
+void pc_netlink_notify(u32 window)
+{
+	struct genl_info info;
+	struct sk_buff *skb;
+
+	genl_info_init_ntf(&info, &family, PROFCOLLECT_CMD_WINDOW_NTF);
+	skb = window_message(&info, window);
+	if (skb)
+		genlmsg_multicast(&family, skb, 0, 0, GFP_KERNEL);
+}
+
+static int start_read(struct netlink_callback *cb)
+{
+	const struct nlattr *seq =
+		genl_info_dump(cb)->attrs ? genl_info_dump(cb)->attrs[PROFCOLLECT_A_SEQ] : NULL;
+	struct dump *dump = (struct dump *)cb->ctx;
+	struct pc_ring_status ring;
+	int err;
+
+	BUILD_BUG_ON(sizeof(*dump) > sizeof(cb->ctx));
+	err = check_permission(cb->skb, cb->extack) ?:
+		      become_drainer(NETLINK_CB(cb->skb).portid, cb->extack);
+	if (err)
+		return err;
+	pc_ring_status(&ring);
+	dump->cursor.seq = seq ? nla_get_u64(seq) : 0;
+	dump->end = ring.readable;
+	return 0;
+}
+
+static int put_fragment(void *context, const struct pc_ring_cursor *at, const void *data,
+			size_t size)
+{
+	const struct dump_pass *pass = context;
+	struct sk_buff *skb = pass->skb;
+	int room = min(skb_tailroom(skb), (int)U16_MAX) - FRAGMENT_OVERHEAD;
+	void *header;
+
+	if (room <= 0)
+		return -EMSGSIZE;
+	size = min_t(size_t, size, room);
+	header = genlmsg_put(skb, NETLINK_CB(pass->cb->skb).portid, pass->cb->nlh->nlmsg_seq,
+			     &family, NLM_F_MULTI, PROFCOLLECT_CMD_READ);
+	put_u64(skb, PROFCOLLECT_A_INSTANCE, pc_ring_instance());
+	put_u64(skb, PROFCOLLECT_A_SEQ, at->seq);
+	nla_put_u32(skb, PROFCOLLECT_A_OFFSET, at->offset);
+	nla_put(skb, PROFCOLLECT_A_DATA, size, data);
+	genlmsg_end(skb, header);
+	return size;
+}
+
+static int dump_read(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	struct dump *dump = (struct dump *)cb->ctx;
+	struct dump_pass pass = { skb, cb };
+
+	return pc_ring_read(&dump->cursor, dump->end, put_fragment, &pass) ? skb->len : 0;
+}
+
+static int do_ack(struct sk_buff *request, struct genl_info *info)
+{
+	int err;
+
+	if (GENL_REQ_ATTR_CHECK(info, PROFCOLLECT_A_INSTANCE) ||
+	    GENL_REQ_ATTR_CHECK(info, PROFCOLLECT_A_SEQ))
+		return refuse(info->extack, -EINVAL, "ACK needs INSTANCE and SEQ");
+	if (nla_get_u64(info->attrs[PROFCOLLECT_A_INSTANCE]) != pc_ring_instance())
+		return refuse(info->extack, -ESTALE, "wrong INSTANCE: the module was reloaded");
+	err = become_drainer(info->snd_portid, info->extack);
+	if (err)
+		return err;
+	err = pc_ring_ack(nla_get_u64(info->attrs[PROFCOLLECT_A_SEQ]));
+	return err ? refuse(info->extack, err, "SEQ is beyond the last readable record") : 0;
+}
+
+static int reply_with_seq(struct genl_info *info, u64 seq)
+{
+	struct sk_buff *reply = genlmsg_new(nla_total_size_64bit(sizeof(seq)), GFP_KERNEL);
+	void *header;
+
+	if (!reply)
+		return refuse(info->extack, -ENOMEM, "cannot allocate the reply");
+	header = genlmsg_iput(reply, info);
+	put_u64(reply, PROFCOLLECT_A_SEQ, seq);
+	genlmsg_end(reply, header);
+	return genlmsg_reply(reply, info);
+}
+
+static u32 optional_u32(const struct genl_info *info, int type)
+{
+	return info->attrs[type] ? nla_get_u32(info->attrs[type]) : 0;
+}
+
+static int do_record_start(struct sk_buff *request, struct genl_info *info)
+{
+	struct pc_window window = { .trigger = PROFCOLLECT_TRIGGER_RECORD, .pid = current->tgid };
+	const char *why;
+	u64 first;
+	int err;
+
+	if (GENL_REQ_ATTR_CHECK(info, PROFCOLLECT_A_PERIOD))
+		return refuse(info->extack, -EINVAL, "RECORD_START needs PERIOD");
+	window.period = optional_u32(info, PROFCOLLECT_A_PERIOD);
+	window.wanted = optional_u32(info, PROFCOLLECT_A_PROVIDER);
+	window.frequency = optional_u32(info, PROFCOLLECT_A_FREQUENCY);
+	err = become_drainer(info->snd_portid, info->extack);
+	if (err)
+		return err;
+	err = pc_recording_start(&window, &first, &why);
+	return err ? refuse(info->extack, err, why) : reply_with_seq(info, first);
+}
+
+static int do_record_stop(struct sk_buff *request, struct genl_info *info)
+{
+	const char *why;
+	int err;
+
+	if (READ_ONCE(drainer) != info->snd_portid)
+		return refuse(info->extack, -ENOENT, "this socket has not started a recording");
+	err = pc_recording_stop(&why);
+	return err ? refuse(info->extack, err, why) : reply_with_seq(info, pc_recording_end());
+}
+
+static int do_set_filter(struct sk_buff *request, struct genl_info *info)
+{
+	const struct nlattr *fd = info->attrs[PROFCOLLECT_A_FILTER_FD];
+	const struct nlattr *text = info->attrs[PROFCOLLECT_A_FILTER_TEXT];
+	const char *why;
+	int err;
+
+	if (!fd && !text) {
+		pc_filter_clear();
+		return 0;
+	}
+	if (!fd || !text)
+		return refuse(info->extack, -EINVAL, "SET_FILTER needs FILTER_FD and FILTER_TEXT");
+	err = pc_filter_set(nla_get_u32(fd), nla_data(text), &why);
+	return err ? refuse(info->extack, err, why) : 0;
+}
+
+static const struct nla_policy read_policy[] = {
+	[PROFCOLLECT_A_SEQ] = { .type = NLA_U64 },
+};
+
+static const struct nla_policy ack_policy[] = {
+	[PROFCOLLECT_A_INSTANCE] = { .type = NLA_U64 },
+	[PROFCOLLECT_A_SEQ] = { .type = NLA_U64 },
+};
+
+static const struct nla_policy filter_policy[] = {
+	[PROFCOLLECT_A_FILTER_FD] = { .type = NLA_U32 },
+	[PROFCOLLECT_A_FILTER_TEXT] = { .type = NLA_NUL_STRING,
+					.len = PROFCOLLECT_FILTER_TEXT_MAX },
+};
+
+static const struct netlink_range_validation period_range = { 10, PC_LONGEST_WINDOW_MS };
+
+static const struct nla_policy record_policy[] = {
+	[PROFCOLLECT_A_PROVIDER] = NLA_POLICY_MAX(NLA_U32, PROFCOLLECT_PROVIDER_SAMPLING),
+	[PROFCOLLECT_A_PERIOD] = NLA_POLICY_FULL_RANGE(NLA_U32, &period_range),
+	[PROFCOLLECT_A_FREQUENCY] = NLA_POLICY_RANGE(NLA_U32, 1, PC_HIGHEST_FREQUENCY),
+};
+
+#define POLICY(table) .policy = table, .maxattr = ARRAY_SIZE(table) - 1
+
+/* A command with no policy accepts no attribute. */
+static const struct genl_ops operations[] = {
+	{ .cmd = PROFCOLLECT_CMD_STATUS, .doit = do_status },
+	{ .cmd = PROFCOLLECT_CMD_TRACE, .doit = do_trace },
+	{ .cmd = PROFCOLLECT_CMD_READ,
+	  .start = start_read,
+	  .dumpit = dump_read,
+	  POLICY(read_policy) },
+	{ .cmd = PROFCOLLECT_CMD_ACK, .doit = do_ack, POLICY(ack_policy) },
+	{ .cmd = PROFCOLLECT_CMD_SET_FILTER, .doit = do_set_filter, POLICY(filter_policy) },
+	{ .cmd = PROFCOLLECT_CMD_RECORD_START, .doit = do_record_start, POLICY(record_policy) },
+	{ .cmd = PROFCOLLECT_CMD_RECORD_STOP, .doit = do_record_stop },
+};
+
+static const struct genl_multicast_group groups[] = {
+	{ .name = PROFCOLLECT_MCGRP_EVENTS, .flags = GENL_MCAST_CAP_SYS_ADMIN },
+};
+
+static struct genl_family family = {
+	.name = PROFCOLLECT_FAMILY_NAME,
+	.version = PROFCOLLECT_FAMILY_VERSION,
+	.module = THIS_MODULE,
+	.parallel_ops = true, /* TRACE takes a whole window */
+	.pre_doit = before_request,
+	.ops = operations,
+	.n_ops = ARRAY_SIZE(operations),
+	.mcgrps = groups,
+	.n_mcgrps = ARRAY_SIZE(groups),
+};
+
+int pc_netlink_init(void)
+{
+	int err;
+
+	netlink_register_notifier(&socket_notifier);
+	err = genl_register_family(&family);
+	if (err)
+		netlink_unregister_notifier(&socket_notifier);
+	return err;
+}
+
+void pc_netlink_uninit(void)
+{
+	genl_unregister_family(&family);
+	netlink_unregister_notifier(&socket_notifier);
+}

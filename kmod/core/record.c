@@ -1,0 +1,205 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/timekeeping.h>
+#include <linux/vmalloc.h>
+
+#include "core/compat.h"
+#include "core/record.h"
+#include "core/ring.h"
+#include "core/stats.h"
+
+/* Smaller bodies are not worth compressing. */
+#define LEAST_TO_COMPRESS 128
+
+static compressor_t *lz4;
+static u32 window;
+
+static struct {
+	bool abandoned;
+	enum profcollect_loss_cause cause; /* if abandoned */
+	u64 abandoned_at;
+	struct profcollect_loss losses[__PROFCOLLECT_LOSS_COUNT]; /* not yet written */
+	enum profcollect_record_type batch_type;
+	size_t batch_size;
+	u8 batch[PC_BODY_MAX];
+	u8 compressed[PC_BODY_MAX];
+} *writer;
+
+static struct profcollect_record header_for(enum profcollect_record_type type, size_t size)
+{
+	return (struct profcollect_record){
+		.type = cpu_to_le16(type),
+		.stored_size = cpu_to_le32(size),
+		.size = cpu_to_le32(size),
+		.window = cpu_to_le32(window),
+	};
+}
+
+static void write_framing(enum profcollect_record_type type, const void *body, size_t size)
+{
+	struct profcollect_record header = header_for(type, size);
+
+	pc_ring_append(&header, body, true);
+}
+
+static int compress_and_append(enum profcollect_record_type type, const void *body, size_t size)
+{
+	struct profcollect_record header = header_for(type, size);
+	unsigned int stored = size - 1;
+
+	if (lz4 && size >= LEAST_TO_COMPRESS &&
+	    !compressor_run(lz4, body, size, writer->compressed, &stored)) {
+		header.flags = cpu_to_le16(PROFCOLLECT_RECORD_F_LZ4);
+		header.stored_size = cpu_to_le32(stored);
+		body = writer->compressed;
+	}
+	return pc_ring_append(&header, body, false);
+}
+
+static bool write_record(enum profcollect_record_type type, const void *body, size_t size)
+{
+	if (!writer->abandoned && !compress_and_append(type, body, size))
+		return true;
+	pc_record_abandon(PROFCOLLECT_LOSS_RING_FULL);
+	atomic64_add(size, &pc_stats.bytes_produced);
+	atomic64_add(size, &pc_stats.bytes_dropped);
+	return false;
+}
+
+static void write_batch(void)
+{
+	size_t size = writer->batch_size;
+
+	if (size && !write_record(writer->batch_type, writer->batch, size) &&
+	    writer->batch_type == PROFCOLLECT_RECORD_SAMPLES)
+		pc_record_loss(writer->cause, writer->abandoned_at, ktime_get_boottime_ns(), size,
+			       1);
+	writer->batch_size = 0;
+}
+
+static void *extend_batch(enum profcollect_record_type type, size_t size)
+{
+	if (type != writer->batch_type || writer->batch_size + size > PC_BODY_MAX)
+		write_batch();
+	writer->batch_type = type;
+	writer->batch_size += size;
+	return writer->batch + writer->batch_size - size;
+}
+
+void pc_record_add(enum profcollect_record_type type, const void *entry, size_t size)
+{
+	memcpy(extend_batch(type, size), entry, size);
+}
+
+void pc_record_add_named(enum profcollect_record_type type, const void *entry, size_t size,
+			 const char *name)
+{
+	size_t length = strlen(name);
+	size_t padded = ALIGN(length + 1, PROFCOLLECT_RECORD_ALIGN);
+	void *room = extend_batch(type, size + padded);
+
+	memcpy(room, entry, size);
+	memcpy_and_pad(room + size, padded, name, length, 0);
+}
+
+void pc_record_trace(const struct profcollect_trace *trace, size_t size)
+{
+	write_batch();
+	if (!write_record(PROFCOLLECT_RECORD_TRACE, trace, sizeof(*trace) + size))
+		pc_record_loss(writer->cause, le64_to_cpu(trace->from), le64_to_cpu(trace->until),
+			       size, 1);
+}
+
+void pc_record_loss(enum profcollect_loss_cause cause, u64 from, u64 until, u64 bytes, u32 count)
+{
+	struct profcollect_loss *loss = &writer->losses[cause];
+
+	if (!loss->count || from < le64_to_cpu(loss->from))
+		loss->from = cpu_to_le64(from);
+	loss->until = cpu_to_le64(max(until, le64_to_cpu(loss->until)));
+	loss->cause = cpu_to_le32(cause);
+	le64_add_cpu(&loss->bytes, bytes);
+	le32_add_cpu(&loss->count, count);
+	atomic64_add(count, &pc_stats.lost[cause]);
+}
+
+static void write_losses(bool last)
+{
+	struct profcollect_loss losses[__PROFCOLLECT_LOSS_COUNT];
+	size_t count = 0;
+
+	for (int cause = 0; cause < __PROFCOLLECT_LOSS_COUNT; cause++)
+		if (writer->losses[cause].count)
+			losses[count++] = writer->losses[cause];
+	if (!count || (writer->abandoned && !last))
+		return;
+	if (last)
+		write_framing(PROFCOLLECT_RECORD_LOSSES, losses, count * sizeof(*losses));
+	else if (!write_record(PROFCOLLECT_RECORD_LOSSES, losses, count * sizeof(*losses)))
+		return;
+	memset(writer->losses, 0, sizeof(writer->losses));
+}
+
+void pc_record_flush(void)
+{
+	write_batch();
+	write_losses(false);
+}
+
+void pc_record_abandon(enum profcollect_loss_cause cause)
+{
+	if (writer->abandoned)
+		return;
+	writer->abandoned = true;
+	writer->cause = cause;
+	writer->abandoned_at = ktime_get_boottime_ns();
+}
+
+bool pc_record_abandoned(void)
+{
+	return writer->abandoned;
+}
+
+u32 pc_record_begin(const struct profcollect_window_begin *begin)
+{
+	window++;
+	writer->abandoned = false;
+	write_framing(PROFCOLLECT_RECORD_WINDOW_BEGIN, begin, sizeof(*begin));
+	return window;
+}
+
+void pc_record_end(u64 time)
+{
+	struct profcollect_window_end end = { .time = cpu_to_le64(time) };
+
+	write_batch();
+	/* Say why the window is short, even if there happened to be no trace to drop. */
+	if (writer->abandoned && !writer->losses[writer->cause].count)
+		pc_record_loss(writer->cause, writer->abandoned_at, time, 0, 1);
+	write_losses(true);
+	write_framing(PROFCOLLECT_RECORD_WINDOW_END, &end, sizeof(end));
+	pc_ring_publish();
+}
+
+int pc_record_init(void)
+{
+	writer = vzalloc(sizeof(*writer));
+	if (!writer)
+		return -ENOMEM;
+	/*
+	 * Linking to lib/lz4 would make insmod fail where that is a module that is not
+	 * loaded, and symbol_get() refuses its exports. The crypto API loads it on demand.
+	 */
+	lz4 = compressor_alloc("lz4");
+	if (IS_ERR(lz4)) {
+		pr_notice("storing trace uncompressed: no LZ4 (CONFIG_CRYPTO_LZ4): %pe\n", lz4);
+		lz4 = NULL;
+	}
+	return 0;
+}
+
+void pc_record_uninit(void)
+{
+	if (lz4)
+		compressor_free(lz4);
+	vfree(writer);
+}

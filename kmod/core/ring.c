@@ -1,0 +1,186 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/crc32.h>
+#include <linux/mm.h>
+#include <linux/mutex.h>
+#include <linux/random.h>
+#include <linux/sizes.h>
+#include <linux/slab.h>
+#include <linux/vmalloc.h>
+#include <linux/xarray.h>
+
+#include "core/knobs.h"
+#include "core/ring.h"
+#include "core/stats.h"
+
+/* Kept back from other records, for the LOSSES and WINDOW_END that close a window. */
+#define CLOSING_RESERVE 512
+/* No window begins with less room than this. */
+#define LEAST_ROOM SZ_4K
+
+static DEFINE_XARRAY(records); /* by number */
+static DEFINE_MUTEX(ring_lock); /* guards "records" and "ring" */
+
+static struct {
+	u64 instance;
+	struct pc_ring_status status;
+	u64 memory; /* what the records really cost, which is what the limit bounds */
+	u64 unpublished; /* of that */
+	u64 refused_at; /* the limit that last refused a record, until something is freed */
+} ring;
+
+static u64 limit(void)
+{
+	return min(pc_knob(ring_limit), pc_knob(max_trace_limit));
+}
+
+static size_t record_size(const struct profcollect_record *record)
+{
+	return sizeof(*record) + ALIGN(le32_to_cpu(record->stored_size), PROFCOLLECT_RECORD_ALIGN);
+}
+
+/* Large records come from vmalloc(), because kmalloc() would round them up to a power of two. */
+static size_t memory_for(size_t size)
+{
+	return size > PAGE_SIZE ? PAGE_ALIGN(size) : kmalloc_size_roundup(size);
+}
+
+static struct profcollect_record *build(const struct profcollect_record *header, const void *body,
+					gfp_t gfp)
+{
+	const size_t covered = offsetofend(struct profcollect_record, crc);
+	size_t size = record_size(header);
+	struct profcollect_record *record;
+
+	record = size > PAGE_SIZE ? __vmalloc(size, gfp) : kmalloc(size, gfp);
+	if (!record)
+		return NULL;
+	*record = *header;
+	record->magic = cpu_to_le32(PROFCOLLECT_RECORD_MAGIC);
+	record->seq = cpu_to_le64(ring.status.next); /* only our caller changes it */
+	memcpy_and_pad(record + 1, size - sizeof(*record), body, le32_to_cpu(header->stored_size),
+		       0);
+	record->crc = cpu_to_le32(~crc32_le(~0, (u8 *)record + covered, size - covered));
+	return record;
+}
+
+int pc_ring_append(const struct profcollect_record *header, const void *body, bool framing)
+{
+	gfp_t gfp = GFP_KERNEL | (framing ? __GFP_NOFAIL : __GFP_NOWARN);
+	struct profcollect_record *record = build(header, body, gfp);
+	size_t size = record_size(header);
+	u64 most = limit();
+	int err;
+
+	if (!record)
+		return -ENOMEM;
+
+	guard(mutex)(&ring_lock);
+	if (!framing && ring.memory + memory_for(size) + CLOSING_RESERVE > most) {
+		ring.refused_at = most;
+		err = -ENOSPC;
+	} else {
+		err = xa_insert(&records, ring.status.next, record, gfp);
+	}
+	if (err) {
+		kvfree(record);
+		return err;
+	}
+	ring.status.next++;
+	ring.status.used += size;
+	ring.memory += memory_for(size);
+	ring.unpublished += memory_for(size);
+	atomic64_add(size, &pc_stats.bytes_produced);
+	atomic64_add(size, &pc_stats.bytes_queued);
+	return 0;
+}
+
+void pc_ring_publish(void)
+{
+	guard(mutex)(&ring_lock);
+	ring.status.readable = ring.status.next;
+	ring.unpublished = 0;
+}
+
+bool pc_ring_should_publish(void)
+{
+	guard(mutex)(&ring_lock);
+	return ring.unpublished > limit() / 8;
+}
+
+bool pc_ring_has_room(void)
+{
+	u64 most = limit();
+
+	guard(mutex)(&ring_lock);
+	return most > ring.refused_at && ring.memory + LEAST_ROOM <= most;
+}
+
+int pc_ring_read(struct pc_ring_cursor *cursor, u64 end, pc_ring_read_fn fn, void *context)
+{
+	guard(mutex)(&ring_lock);
+	if (cursor->seq < ring.status.first)
+		*cursor = (struct pc_ring_cursor){ .seq = ring.status.first };
+
+	while (cursor->seq < min(end, ring.status.readable)) {
+		const void *record = xa_load(&records, cursor->seq);
+		size_t left = record_size(record) - cursor->offset;
+		int taken = fn(context, cursor, record + cursor->offset, left);
+
+		if (taken < 0)
+			return taken;
+		cursor->offset += taken;
+		if (taken == left)
+			*cursor = (struct pc_ring_cursor){ .seq = cursor->seq + 1 };
+	}
+	return 0;
+}
+
+static void free_oldest(void)
+{
+	struct profcollect_record *record = xa_erase(&records, ring.status.first++);
+	size_t size = record_size(record);
+
+	ring.status.used -= size;
+	ring.memory -= memory_for(size);
+	ring.refused_at = 0;
+	atomic64_sub(size, &pc_stats.bytes_queued);
+	atomic64_add(size, &pc_stats.bytes_delivered);
+	kvfree(record);
+	cond_resched();
+}
+
+int pc_ring_ack(u64 seq)
+{
+	guard(mutex)(&ring_lock);
+	if (seq >= ring.status.readable)
+		return -ERANGE;
+	while (ring.status.first <= seq)
+		free_oldest();
+	return 0;
+}
+
+u64 pc_ring_instance(void)
+{
+	return ring.instance;
+}
+
+void pc_ring_status(struct pc_ring_status *status)
+{
+	guard(mutex)(&ring_lock);
+	*status = ring.status;
+}
+
+void pc_ring_init(void)
+{
+	ring.instance = get_random_u64();
+	ring.status = (struct pc_ring_status){ .first = 1, .readable = 1, .next = 1 };
+}
+
+void pc_ring_uninit(void)
+{
+	if (ring.status.used)
+		pr_notice("discarding %llu bytes in %llu records that were not drained\n",
+			  ring.status.used, ring.status.next - ring.status.first);
+	while (ring.status.first < ring.status.next)
+		free_oldest();
+}

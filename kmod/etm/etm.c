@@ -1,0 +1,237 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Records trace through the CoreSight drivers' sysfs mode. They keep the hardware. */
+#include <linux/pm_qos.h>
+#include <linux/property.h>
+
+#include "core/record.h"
+#include "etm/sink.h"
+#include "etm/topology.h"
+#include "etm/unit.h"
+#include "provider.h"
+
+#define WHY_BUSY "busy: CoreSight is in use by perf or through sysfs"
+#define WHY_NO_MEMORY "error: cannot allocate the trace buffers; lower sink_buffer_size"
+
+struct source {
+	struct pc_sink *sink; /* NULL if the CPU is not traced */
+	bool enabled;
+	struct profcollect_source entry;
+};
+
+struct session {
+	struct pc_topology *topology;
+	struct list_head sinks;
+	struct pm_qos_request stay_awake;
+	struct source sources[]; /* by CPU */
+};
+
+/* The worker's. Others only ask whether there is one. */
+static struct session *session;
+
+static int claim(const struct pc_topology *topology, const char **why)
+{
+	int err = pc_topology_check(topology, why);
+
+	if (err || READ_ONCE(session) || !pc_topology_is_busy(topology))
+		return err;
+	*why = WHY_BUSY;
+	return -EBUSY;
+}
+
+static int etm_check(const char **why)
+{
+	struct pc_topology *topology = pc_topology_find();
+	int err;
+
+	*why = WHY_NO_MEMORY;
+	if (!topology)
+		return -ENOMEM;
+	err = claim(topology, why);
+	pc_topology_put(topology);
+	return err;
+}
+
+static int etm_put_status(struct sk_buff *skb)
+{
+	struct pc_topology *topology = pc_topology_find();
+	int err;
+
+	if (!topology)
+		return -ENOMEM;
+	err = pc_topology_put_status(topology, skb);
+	pc_topology_put(topology);
+	return err;
+}
+
+static void etm_close(void)
+{
+	struct pc_sink *sink, *next;
+	int cpu;
+
+	list_for_each_entry(sink, &session->sinks, link)
+		pc_sink_wait_for_readers(sink);
+	for_each_possible_cpu(cpu)
+		if (session->sources[cpu].enabled)
+			pc_unit_disable(session->topology->routes[cpu].unit);
+	list_for_each_entry_safe(sink, next, &session->sinks, link) {
+		pc_sink_uninit(sink);
+		kfree(sink);
+	}
+	if (cpu_latency_qos_request_active(&session->stay_awake))
+		cpu_latency_qos_remove_request(&session->stay_awake);
+	pc_topology_put(session->topology);
+	kfree(xchg(&session, NULL));
+}
+
+static int attach_sink(struct source *source, struct coresight_device *csdev)
+{
+	struct pc_sink *sink;
+	int err;
+
+	list_for_each_entry(sink, &session->sinks, link) {
+		if (sink->csdev == csdev)
+			goto attach;
+		le32_add_cpu(&source->entry.sink, 1);
+	}
+	sink = kzalloc(sizeof(*sink), GFP_KERNEL);
+	err = sink ? pc_sink_init(sink, csdev) : -ENOMEM;
+	if (err) {
+		kfree(sink);
+		return err;
+	}
+	list_add_tail(&sink->link, &session->sinks);
+attach:
+	sink->nr_sources++;
+	source->sink = sink;
+	return 0;
+}
+
+static int etm_open(u32 frequency, const char **why)
+{
+	struct pc_topology *topology = pc_topology_find();
+	struct session *new;
+	int cpu, err;
+
+	*why = WHY_NO_MEMORY;
+	if (!topology)
+		return -ENOMEM;
+	err = claim(topology, why);
+	if (err)
+		goto put_topology;
+	*why = WHY_NO_MEMORY;
+	new = kzalloc(struct_size(new, sources, nr_cpu_ids), GFP_KERNEL);
+	if (!new) {
+		err = -ENOMEM;
+		goto put_topology;
+	}
+	new->topology = topology;
+	INIT_LIST_HEAD(&new->sinks);
+	WRITE_ONCE(session, new);
+
+	for_each_online_cpu(cpu)
+		if (!err && topology->routes[cpu].sink)
+			err = attach_sink(&session->sources[cpu], topology->routes[cpu].sink);
+	if (err)
+		etm_close();
+	return err;
+
+put_topology:
+	pc_topology_put(topology);
+	return err;
+}
+
+static int start_source(int cpu)
+{
+	const struct pc_route *route = &session->topology->routes[cpu];
+	struct source *source = &session->sources[cpu];
+	int err;
+
+	if (device_property_present(route->unit->dev.parent,
+				    "arm,coresight-loses-context-with-cpu") &&
+	    !cpu_latency_qos_request_active(&session->stay_awake))
+		cpu_latency_qos_add_request(&session->stay_awake, 0);
+	err = coresight_get_mode(route->unit) ? -EBUSY : pc_unit_enable(route->unit, route->sink);
+	if (err)
+		return err;
+	source->enabled = true;
+	source->entry.cpu = cpu_to_le32(cpu);
+	pc_unit_describe(route->unit, &source->entry);
+	return pc_streams_add(&source->sink->streams, le32_to_cpu(source->entry.trctraceidr), cpu);
+}
+
+static int etm_start(const char **why)
+{
+	u64 since = ktime_get_boottime_ns();
+	struct pc_sink *sink;
+	int cpu;
+
+	for_each_online_cpu(cpu) {
+		int err = session->sources[cpu].sink ? start_source(cpu) : 0;
+
+		if (!err)
+			continue;
+		*why = err == -EBUSY ? WHY_BUSY :
+		       err == -ENOMEM ?
+				       WHY_NO_MEMORY :
+				       "error: the driver failed to enable a trace unit; see dmesg";
+		return err;
+	}
+	list_for_each_entry(sink, &session->sinks, link)
+		pc_sink_started(sink, since);
+	return 0;
+}
+
+static void etm_describe(void)
+{
+	struct pc_sink *sink;
+	int cpu;
+
+	for_each_online_cpu(cpu)
+		if (session->sources[cpu].enabled)
+			pc_record_add(PROFCOLLECT_RECORD_SOURCES, &session->sources[cpu].entry,
+				      sizeof(struct profcollect_source));
+	list_for_each_entry(sink, &session->sinks, link)
+		pc_streams_break(&sink->streams);
+}
+
+static u64 etm_poll(void)
+{
+	struct pc_sink *sink;
+	u64 delay = U64_MAX;
+
+	list_for_each_entry(sink, &session->sinks, link)
+		delay = min(delay, pc_sink_poll(sink));
+	return delay;
+}
+
+static int etm_copy(u64 cut, bool last)
+{
+	struct pc_sink *sink;
+	int err = 0;
+
+	list_for_each_entry(sink, &session->sinks, link)
+		err = pc_sink_copy(sink, cut, last) ?: err;
+	return err;
+}
+
+static void etm_store(struct pc_tracker *tracker)
+{
+	struct pc_sink *sink;
+
+	pc_tracker_write(tracker);
+	list_for_each_entry(sink, &session->sinks, link)
+		pc_sink_store(sink);
+}
+
+const struct pc_provider pc_etm_provider = {
+	.id = PROFCOLLECT_PROVIDER_ETM,
+	.check = etm_check,
+	.put_status = etm_put_status,
+	.open = etm_open,
+	.start = etm_start,
+	.describe = etm_describe,
+	.poll = etm_poll,
+	.copy = etm_copy,
+	.store = etm_store,
+	.close = etm_close,
+};

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The files that a window's tasks have mapped: pinned in a probe, and named by the worker. */
+#ifndef KMOD_TASKS_FILES_H
+#define KMOD_TASKS_FILES_H
+
+#include <linux/fs.h>
+#include <linux/hashtable.h>
+
+struct pc_file;
+
+/* Zeroed, it only needs its lock initialised. */
+struct pc_files {
+	spinlock_t lock; /* guards @table and @count; inside a space's lock */
+	DECLARE_HASHTABLE(table, 8);
+	unsigned int count;
+	u32 last_id; /* the worker's */
+};
+
+/* Does not sleep. The result lasts as long as @files, and is NULL if memory is short. */
+struct pc_file *pc_files_get(struct pc_files *files, struct file *file);
+bool pc_file_is(const struct pc_file *known, const struct file *file);
+
+/* Asks the filter about @known and, if it is accepted, writes its entry. Does so once. */
+void pc_files_name(struct pc_files *files, struct pc_file *known);
+/* PROFCOLLECT_MAP_NAMELESS unless it has been named. */
+u32 pc_file_id(const struct pc_file *known);
+
+void pc_files_clear(struct pc_files *files);
+
+#endif /* KMOD_TASKS_FILES_H */

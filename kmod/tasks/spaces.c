@@ -1,0 +1,254 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * No tracepoint says what a writer did to an address space, so each time one is
+ * done we compare the executable mappings with our copy, and note the difference.
+ */
+#include <linux/mm.h>
+#include <linux/slab.h>
+
+#include "tasks/spaces.h"
+
+struct region {
+	unsigned long start;
+	unsigned long end;
+	u64 offset;
+	struct pc_file *file;
+};
+
+struct pc_space {
+	struct hlist_node link;
+	/* Not pinned, or a fork storm would pile them up. Used only for a task that has it. */
+	struct mm_struct *mm;
+	bool writing; /* guarded by its mmap_lock */
+
+	spinlock_t lock; /* guards the rest, since several readers may come at once */
+	u32 number;
+	u64 born;
+	bool scanned;
+	struct region *regions; /* in order of address */
+	size_t nr_regions;
+};
+
+#define for_each_code_vma(iterator, vma)            \
+	for_each_vma(iterator, vma)                 \
+		if (!((vma)->vm_flags & VM_EXEC)) { \
+		} else
+
+void pc_spaces_init(struct pc_spaces *spaces, struct pc_notes *notes, u64 since)
+{
+	spaces->notes = notes;
+	spaces->since = since;
+	spin_lock_init(&spaces->lock);
+}
+
+void pc_spaces_clear(struct pc_spaces *spaces)
+{
+	struct hlist_node *next;
+	struct pc_space *space;
+	int bucket;
+
+	hash_for_each_safe(spaces->table, bucket, next, space, link) {
+		kfree(space->regions);
+		kfree(space);
+	}
+}
+
+static struct pc_space *find(struct pc_spaces *spaces, const struct mm_struct *mm)
+{
+	struct pc_space *space;
+
+	guard(rcu)();
+	hash_for_each_possible_rcu(spaces->table, space, link, (unsigned long)mm)
+		if (space->mm == mm)
+			return space;
+	return NULL;
+}
+
+static struct pc_space *find_or_add(struct pc_spaces *spaces, struct mm_struct *mm)
+{
+	struct pc_space *space;
+
+	guard(spinlock)(&spaces->lock);
+	space = find(spaces, mm);
+	if (space)
+		return space;
+	space = kzalloc(sizeof(*space), GFP_NOWAIT | __GFP_NOWARN);
+	if (!space) {
+		pc_notes_fail(spaces->notes);
+		return NULL;
+	}
+	spin_lock_init(&space->lock);
+	space->mm = mm;
+	space->number = atomic_inc_return(&spaces->last_number);
+	space->born = spaces->since;
+	hash_add_rcu(spaces->table, &space->link, (unsigned long)mm);
+	return space;
+}
+
+struct pc_space *pc_spaces_get(struct pc_spaces *spaces, struct mm_struct *mm)
+{
+	return find(spaces, mm) ?: find_or_add(spaces, mm);
+}
+
+struct pc_space *pc_spaces_renew(struct pc_spaces *spaces, struct mm_struct *mm, u64 now)
+{
+	struct pc_space *space = pc_spaces_get(spaces, mm);
+
+	if (!space)
+		return NULL;
+	guard(spinlock)(&space->lock);
+	WRITE_ONCE(space->number, atomic_inc_return(&spaces->last_number));
+	WRITE_ONCE(space->scanned, false);
+	space->born = now;
+	space->nr_regions = 0;
+	return space;
+}
+
+u32 pc_space_number(const struct pc_space *space)
+{
+	return space ? READ_ONCE(space->number) : 0;
+}
+
+static u64 offset_of(const struct vm_area_struct *vma)
+{
+	return vma->vm_file ? (u64)vma->vm_pgoff << PAGE_SHIFT : 0;
+}
+
+static bool describes(const struct region *region, const struct vm_area_struct *vma)
+{
+	if (region->start != vma->vm_start || region->end != vma->vm_end ||
+	    region->offset != offset_of(vma))
+		return false;
+	if (!region->file || !vma->vm_file)
+		return !region->file && !vma->vm_file;
+	return pc_file_is(region->file, vma->vm_file);
+}
+
+/* Most writers touch only data, and then nothing is allocated. */
+static bool is_current(const struct pc_space *space, size_t *count)
+{
+	VMA_ITERATOR(iterator, space->mm, 0);
+	struct vm_area_struct *vma;
+	bool same = true;
+
+	*count = 0;
+	for_each_code_vma(iterator, vma) {
+		same = same && *count < space->nr_regions &&
+		       describes(&space->regions[*count], vma);
+		++*count;
+	}
+	return same && *count == space->nr_regions;
+}
+
+static struct region *read_regions(struct pc_notes *notes, struct mm_struct *mm, size_t count)
+{
+	struct region *regions = kcalloc(count, sizeof(*regions), GFP_NOWAIT | __GFP_NOWARN);
+	struct region *region = regions;
+	VMA_ITERATOR(iterator, mm, 0);
+	struct vm_area_struct *vma;
+
+	if (!regions)
+		return NULL;
+	for_each_code_vma(iterator, vma) {
+		*region = (struct region){ vma->vm_start, vma->vm_end, offset_of(vma), NULL };
+		if (vma->vm_file) {
+			region->file = pc_files_get(&notes->files, vma->vm_file);
+			if (!region->file)
+				pc_notes_fail(notes);
+		}
+		region++;
+	}
+	return regions;
+}
+
+struct difference {
+	struct pc_notes *notes;
+	u32 space;
+	u64 time;
+	bool gone;
+};
+
+static void note_region(const struct difference *how, const struct region *region)
+{
+	struct pc_note *note = pc_note_new(how->notes, PROFCOLLECT_RECORD_MAPS, how->time,
+					   how->gone ? NULL : region->file, 0);
+
+	if (!note)
+		return;
+	note->map.start = cpu_to_le64(region->start);
+	note->map.end = cpu_to_le64(region->end);
+	note->map.space = cpu_to_le32(how->space);
+	if (how->gone)
+		note->map.file = cpu_to_le32(PROFCOLLECT_MAP_GONE);
+	else
+		note->map.offset = cpu_to_le64(region->offset);
+	pc_notes_add(how->notes, note);
+}
+
+/* Notes those of @these that are not among @others. */
+static void note_difference(const struct difference *how, const struct region *these,
+			    size_t nr_these, const struct region *others, size_t nr_others)
+{
+	for (size_t i = 0, j = 0; i < nr_these; i++) {
+		while (j < nr_others && others[j].start < these[i].start)
+			j++;
+		if (j == nr_others || memcmp(&these[i], &others[j], sizeof(*these)))
+			note_region(how, &these[i]);
+	}
+}
+
+static void scan(struct pc_spaces *spaces, struct pc_space *space)
+{
+	struct difference how = { .notes = spaces->notes };
+	struct region *regions;
+	size_t count;
+
+	mmap_assert_locked(space->mm);
+	guard(spinlock)(&space->lock);
+	how.space = space->number;
+	how.time = space->scanned ? ktime_get_boottime_ns() : space->born;
+	WRITE_ONCE(space->scanned, true);
+	if (is_current(space, &count))
+		return;
+
+	regions = read_regions(spaces->notes, space->mm, count);
+	if (!regions) {
+		pc_notes_fail(spaces->notes);
+		return;
+	}
+	how.gone = true;
+	note_difference(&how, space->regions, space->nr_regions, regions, count);
+	how.gone = false;
+	note_difference(&how, regions, count, space->regions, space->nr_regions);
+	kfree(space->regions);
+	space->regions = regions;
+	space->nr_regions = count;
+}
+
+bool pc_space_try_scan(struct pc_spaces *spaces, struct pc_space *space)
+{
+	if (READ_ONCE(space->scanned))
+		return true;
+	if (!mmap_read_trylock(space->mm))
+		return false;
+	scan(spaces, space);
+	mmap_read_unlock(space->mm);
+	return true;
+}
+
+void pc_space_locked(struct pc_spaces *spaces, struct pc_space *space, bool write)
+{
+	/* munmap() downgrades its lock, which is reported as a reader's arrival. */
+	if (space->writing)
+		pc_space_changed(spaces, space);
+	else if (!READ_ONCE(space->scanned))
+		scan(spaces, space);
+	if (write)
+		space->writing = true;
+}
+
+void pc_space_changed(struct pc_spaces *spaces, struct pc_space *space)
+{
+	space->writing = false;
+	scan(spaces, space);
+}

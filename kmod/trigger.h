@@ -1,9 +1,0 @@
-/* SPDX-License-Identifier: GPL-2.0 */
-/* The events that start windows: exec, and the renaming of a launched app. */
-#ifndef KMOD_TRIGGER_H
-#define KMOD_TRIGGER_H
-
-int pc_trigger_init(void);
-void pc_trigger_uninit(void);
-
-#endif /* KMOD_TRIGGER_H */

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A recording: windows with no pause between them, for as long as the drainer wants them. */
+#ifndef KMOD_WINDOW_RECORDING_H
+#define KMOD_WINDOW_RECORDING_H
+
+#include "window/window.h"
+
+#define PC_STATE_RECORDING "busy: a recording is in progress"
+
+/* Returns once it runs, with the number of its first record. On error, these two set @why. */
+int pc_recording_start(const struct pc_window *model, u64 *first, const char **why);
+/* Returns once its last window can be read. */
+int pc_recording_stop(const char **why);
+/* The number after the last record of the one that has stopped. */
+u64 pc_recording_end(void);
+
+bool pc_recording_active(void);
+/* Suspend is over. */
+void pc_recording_resume(void);
+
+#endif /* KMOD_WINDOW_RECORDING_H */

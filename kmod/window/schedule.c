@@ -1,0 +1,366 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/reboot.h>
+#include <linux/sched/signal.h>
+#include <linux/suspend.h>
+#include <linux/workqueue.h>
+
+#include "core/knobs.h"
+#include "core/ring.h"
+#include "core/stats.h"
+#include "tasks/hold.h"
+#include "window/recording.h"
+#include "window/schedule.h"
+#include "window/window.h"
+
+#define STATE_FULL "full: the ring is full; drain it, or raise ring_limit or max_trace_limit"
+#define WHY_STOPPED \
+	"the module is loading or unloading, or the machine is suspending or shutting down"
+
+enum phase {
+	IDLE,
+	STARTING, /* a window is on its way, so it is worth holding a new program for it */
+	RECORDING,
+};
+
+struct manual_request {
+	struct work_struct work;
+	struct completion done;
+	struct pc_window window;
+	int err;
+};
+
+static struct workqueue_struct *worker;
+static LIST_HEAD(launches); /* tasks held until tracing runs */
+static DEFINE_SPINLOCK(schedule_lock); /* guards "plan" */
+
+static struct {
+	bool started;
+	bool suspended;
+	enum phase phase;
+	struct pc_window *window; /* in progress */
+	u64 interval; /* what the timer is set to, in seconds */
+	u64 last_event; /* when the last event's window ended, or 0 */
+	bool event_pending;
+	enum profcollect_trigger event_trigger;
+	pid_t event_pid;
+} plan;
+
+static void record_periodic(struct work_struct *work);
+static void record_event(struct work_struct *work);
+
+/* Its timer counts jiffies, which neither pass in suspend nor end it. */
+static DECLARE_DELAYED_WORK(periodic_work, record_periodic);
+static DECLARE_WORK(event_work, record_event);
+
+static void set_phase(enum phase phase)
+{
+	lockdep_assert_held(&schedule_lock);
+	plan.phase = phase;
+	if (phase == STARTING)
+		return;
+	/* Whichever window comes first serves the event. */
+	plan.event_pending = false;
+	pc_hold_release(&launches, 0);
+}
+
+static bool allowed(const struct pc_window *window)
+{
+	if (!plan.started || plan.suspended)
+		return false;
+	if (window->trigger == PROFCOLLECT_TRIGGER_MANUAL ||
+	    window->trigger == PROFCOLLECT_TRIGGER_RECORD)
+		return true;
+	/* Automatic windows make way for a recording. */
+	return pc_knob(enabled) && !pc_recording_active();
+}
+
+static void end_unless_allowed(void)
+{
+	lockdep_assert_held(&schedule_lock);
+	if (plan.window && !allowed(plan.window))
+		pc_window_cancel(plan.window);
+}
+
+static int enter(struct pc_window *window)
+{
+	guard(spinlock)(&schedule_lock);
+	if (!allowed(window)) {
+		window->why = WHY_STOPPED;
+		return -ESHUTDOWN;
+	}
+	plan.window = window;
+	set_phase(STARTING);
+	return 0;
+}
+
+static void leave(const struct pc_window *window)
+{
+	guard(spinlock)(&schedule_lock);
+	plan.window = NULL;
+	set_phase(IDLE);
+	/* Even if it failed: the cooldown bounds the cost of trying, too. */
+	if (window->trigger == PROFCOLLECT_TRIGGER_EXEC ||
+	    window->trigger == PROFCOLLECT_TRIGGER_APPLAUNCH)
+		plan.last_event = ktime_get_boottime_ns();
+}
+
+static void count_skip(int err)
+{
+	switch (err) {
+	case -EBUSY:
+		atomic64_inc(&pc_stats.skipped_busy);
+		break;
+	case -ENOSPC:
+		atomic64_inc(&pc_stats.skipped_limit);
+		break;
+	case -ENODEV:
+		atomic64_inc(&pc_stats.skipped_unavailable);
+		break;
+	case -ESHUTDOWN:
+		break;
+	default:
+		atomic64_inc(&pc_stats.skipped_error);
+	}
+}
+
+static int start(struct pc_window *window)
+{
+	int err = enter(window);
+
+	if (!err && !pc_ring_has_room()) {
+		window->why = STATE_FULL;
+		err = -ENOSPC;
+	}
+	if (!err)
+		err = pc_window_start(window);
+	if (err) {
+		leave(window);
+		count_skip(err);
+		return err;
+	}
+	guard(spinlock)(&schedule_lock);
+	set_phase(RECORDING);
+	return 0;
+}
+
+int pc_schedule_record(struct pc_window *window, void (*started)(void))
+{
+	int err = start(window);
+
+	if (err)
+		return err;
+	if (started)
+		started();
+	err = pc_window_record(window);
+	/* In this order, whoever learns of the window finds that the next one can begin. */
+	leave(window);
+	pc_window_announce(window);
+	return window->trigger == PROFCOLLECT_TRIGGER_RECORD ? err : 0;
+}
+
+void pc_schedule_queue(struct work_struct *work)
+{
+	queue_work(worker, work);
+}
+
+static void set_timer(void)
+{
+	lockdep_assert_held(&schedule_lock);
+	plan.interval = plan.started && pc_knob(enabled) ? pc_knob(collection_interval) : 0;
+	if (plan.interval)
+		mod_delayed_work(worker, &periodic_work, plan.interval * HZ);
+	else
+		cancel_delayed_work(&periodic_work);
+}
+
+static void record_periodic(struct work_struct *work)
+{
+	struct pc_window window = { .trigger = PROFCOLLECT_TRIGGER_PERIODIC };
+
+	scoped_guard(spinlock, &schedule_lock) {
+		set_timer();
+		if (!plan.interval)
+			return;
+	}
+	pc_schedule_record(&window, NULL);
+}
+
+static void record_event(struct work_struct *work)
+{
+	struct pc_window window = {};
+
+	scoped_guard(spinlock, &schedule_lock) {
+		if (!plan.event_pending)
+			return;
+		window.trigger = plan.event_trigger;
+		window.pid = plan.event_pid;
+	}
+	pc_schedule_record(&window, NULL);
+}
+
+static void record_manual(struct work_struct *work)
+{
+	struct manual_request *request = container_of(work, struct manual_request, work);
+
+	request->err = pc_schedule_record(&request->window, NULL);
+	complete(&request->done);
+}
+
+int pc_schedule_manual(u32 *number, const char **why)
+{
+	struct manual_request request = {
+		.done = COMPLETION_INITIALIZER_ONSTACK(request.done),
+		.window = { .trigger = PROFCOLLECT_TRIGGER_MANUAL, .pid = current->tgid },
+		.err = -EINTR,
+	};
+
+	if (pc_recording_active()) {
+		*why = PC_STATE_RECORDING;
+		return -EBUSY;
+	}
+	INIT_WORK_ONSTACK(&request.work, record_manual);
+	queue_work(worker, &request.work);
+	if (wait_for_completion_killable(&request.done))
+		pc_window_cancel(&request.window);
+	cancel_work_sync(&request.work);
+	destroy_work_on_stack(&request.work);
+
+	*number = request.window.number;
+	*why = request.window.why;
+	return request.err;
+}
+
+static void event(enum profcollect_trigger trigger, pid_t pid)
+{
+	u64 cooldown = pc_knob(trigger_cooldown) * NSEC_PER_SEC;
+
+	lockdep_assert_held(&schedule_lock);
+	if (!plan.started || plan.suspended)
+		return;
+	if (plan.phase != IDLE) {
+		atomic64_inc(&pc_stats.skipped_recording);
+		return;
+	}
+	if (plan.last_event && ktime_get_boottime_ns() - plan.last_event < cooldown) {
+		atomic64_inc(&pc_stats.skipped_cooldown);
+		return;
+	}
+	plan.event_pending = true;
+	plan.event_trigger = trigger;
+	plan.event_pid = pid;
+	set_phase(STARTING);
+	queue_work(worker, &event_work);
+}
+
+void pc_schedule_exec(void)
+{
+	guard(spinlock)(&schedule_lock);
+	event(PROFCOLLECT_TRIGGER_EXEC, current->tgid);
+	if (plan.phase == STARTING)
+		pc_hold_current(&launches, NULL);
+}
+
+void pc_schedule_hold_for_applaunch(void)
+{
+	pc_hold_current(&launches, NULL);
+}
+
+void pc_schedule_applaunch(pid_t pid, bool accepted)
+{
+	guard(spinlock)(&schedule_lock);
+	if (accepted)
+		event(PROFCOLLECT_TRIGGER_APPLAUNCH, pid);
+	if (plan.phase != STARTING)
+		pc_hold_release(&launches, 0);
+}
+
+void pc_schedule_update(void)
+{
+	guard(spinlock)(&schedule_lock);
+	/* Writing some other knob must not put off the next window. */
+	if (plan.interval != (pc_knob(enabled) ? pc_knob(collection_interval) : 0))
+		set_timer();
+	end_unless_allowed();
+	pc_window_wake();
+}
+
+const char *pc_schedule_state(void)
+{
+	const char *why;
+
+	if (READ_ONCE(plan.phase) == RECORDING)
+		return "recording: a window is in progress";
+	if (IS_ERR(pc_provider_choose(&why)))
+		return why;
+	if (!pc_ring_has_room())
+		return STATE_FULL;
+	if (!pc_knob(enabled))
+		return "disabled: only manual windows are recorded";
+	return "ready: waiting for a trigger";
+}
+
+/* The drivers do not keep a session alive through suspend. */
+static int on_power_event(struct notifier_block *block, unsigned long action, void *unused)
+{
+	bool suspending = action == PM_SUSPEND_PREPARE || action == PM_HIBERNATION_PREPARE ||
+			  action == PM_RESTORE_PREPARE;
+
+	scoped_guard(spinlock, &schedule_lock) {
+		plan.suspended = suspending;
+		end_unless_allowed();
+	}
+	if (suspending)
+		flush_workqueue(worker);
+	else
+		pc_recording_resume();
+	return NOTIFY_OK;
+}
+
+static struct notifier_block power_notifier = { .notifier_call = on_power_event };
+
+static void set_started(bool started)
+{
+	guard(spinlock)(&schedule_lock);
+	plan.started = started;
+	set_timer();
+	end_unless_allowed();
+}
+
+void pc_schedule_start(void)
+{
+	set_started(true);
+}
+
+void pc_schedule_stop(void)
+{
+	set_started(false);
+	cancel_delayed_work_sync(&periodic_work);
+	flush_workqueue(worker);
+}
+
+/* Its driver stops the sink at shutdown but leaves it marked as enabled, and a copy would crash. */
+static int on_reboot(struct notifier_block *block, unsigned long action, void *unused)
+{
+	pc_schedule_stop();
+	return NOTIFY_OK;
+}
+
+static struct notifier_block reboot_notifier = { .notifier_call = on_reboot };
+
+int pc_schedule_init(void)
+{
+	/* The sinks fill fastest just when every CPU is busy. */
+	worker = alloc_ordered_workqueue(KBUILD_MODNAME, WQ_HIGHPRI);
+	if (!worker)
+		return -ENOMEM;
+	register_pm_notifier(&power_notifier);
+	register_reboot_notifier(&reboot_notifier);
+	return 0;
+}
+
+void pc_schedule_uninit(void)
+{
+	unregister_reboot_notifier(&reboot_notifier);
+	unregister_pm_notifier(&power_notifier);
+	destroy_workqueue(worker);
+}

@@ -1,0 +1,216 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/cpu.h>
+#include <linux/stop_machine.h>
+#include <linux/wait.h>
+
+#include "control/netlink.h"
+#include "core/knobs.h"
+#include "core/record.h"
+#include "core/ring.h"
+#include "core/stats.h"
+#include "window/window.h"
+
+/* A window of a recording that can store nothing looks for room this often. */
+#define RETRY_NS (20 * NSEC_PER_MSEC)
+
+enum step { COPY, CUT, END };
+
+static DECLARE_WAIT_QUEUE_HEAD(wakeups);
+static atomic_t woken;
+
+void pc_window_wake(void)
+{
+	atomic_set_release(&woken, 1);
+	wake_up(&wakeups);
+}
+
+void pc_window_cancel(struct pc_window *window)
+{
+	WRITE_ONCE(window->cancelled, true);
+	pc_window_wake();
+}
+
+static struct pc_tracker *start_tracker(struct pc_window *window)
+{
+	struct pc_tracker *tracker = pc_tracker_start(window->provider->id);
+
+	if (!tracker)
+		window->why = "error: cannot start tracking the mappings of tasks";
+	return tracker;
+}
+
+int pc_window_start(struct pc_window *window)
+{
+	int err;
+
+	/* A trace unit cannot be disabled from a hotplug callback: that deadlocks. */
+	cpu_hotplug_disable();
+	window->provider = pc_provider_open(window->wanted, window->frequency, &window->why);
+	if (IS_ERR(window->provider)) {
+		err = PTR_ERR(window->provider);
+		goto enable_hotplug;
+	}
+	window->tracker = start_tracker(window);
+	if (!window->tracker) {
+		err = -ENOMEM;
+		goto close_provider;
+	}
+	window->copied = ktime_get_boottime_ns();
+	err = window->provider->start(&window->why);
+	if (err)
+		goto stop_tracker;
+	return 0;
+
+stop_tracker:
+	pc_tracker_stop(window->tracker);
+close_provider:
+	window->provider->close();
+enable_hotplug:
+	cpu_hotplug_enable();
+	return err;
+}
+
+static void begin(struct pc_window *window)
+{
+	u64 age = ktime_get_boottime_ns() - window->copied;
+	struct profcollect_window_begin entry = {
+		.instance = cpu_to_le64(pc_ring_instance()),
+		.time = cpu_to_le64(window->copied),
+		.realtime = cpu_to_le64(ktime_get_real_ns() - age),
+		.trigger = cpu_to_le16(window->trigger),
+		.provider = cpu_to_le16(window->provider->id),
+		.pid = cpu_to_le32(window->pid),
+	};
+
+	window->began = window->copied;
+	window->stillborn = !pc_ring_has_room();
+	window->number = pc_record_begin(&entry);
+	if (window->stillborn)
+		pc_record_abandon(PROFCOLLECT_LOSS_RING_FULL);
+	window->provider->describe();
+}
+
+void pc_window_announce(const struct pc_window *window)
+{
+	atomic64_inc(&pc_stats.windows[window->trigger]);
+	pc_netlink_notify(window->number);
+}
+
+static bool is_recording(const struct pc_window *window)
+{
+	return window->trigger == PROFCOLLECT_TRIGGER_RECORD;
+}
+
+static u64 time_of_end(const struct pc_window *window, u64 now)
+{
+	u64 end = window->began + (window->period ?: pc_knob(sampling_period)) * NSEC_PER_MSEC;
+
+	if (READ_ONCE(window->cancelled))
+		return now;
+	if (!is_recording(window))
+		return pc_record_abandoned() ? now : end;
+	/* Even an empty window takes memory, so one stands for all that a stalled reader misses. */
+	if (window->stillborn)
+		return pc_ring_has_room() ? now : now + RETRY_NS;
+	if (pc_record_abandoned() || pc_ring_should_publish())
+		return min(end, window->copied + RETRY_NS);
+	return end;
+}
+
+static enum step wait_for_step(struct pc_window *window)
+{
+	struct pc_notes *notes = pc_tracker_notes(window->tracker);
+
+	for (;;) {
+		u64 flush = pc_knob(flush_period) * NSEC_PER_MSEC;
+		u64 now, end, delay;
+
+		atomic_xchg(&woken, 0);
+		if (pc_notes_pile_up(notes))
+			pc_notes_write(notes);
+		now = ktime_get_boottime_ns();
+		end = time_of_end(window, now);
+		if (now >= end)
+			return END;
+		if (pc_notes_need_cut(notes))
+			return CUT;
+		if (flush && now >= window->copied + flush)
+			return COPY;
+
+		delay = end - now;
+		if (flush)
+			delay = min3(delay, window->copied + flush - now, window->provider->poll());
+		if (!delay)
+			return COPY;
+		wait_event_interruptible_hrtimeout(wakeups, atomic_read(&woken),
+						   ns_to_ktime(delay));
+	}
+}
+
+/*
+ * With every CPU in the kernel there is no user trace to lose, so this copy
+ * splits the trace at an exact time, and the held tasks' changes move to it.
+ */
+static int cut(void *data)
+{
+	struct pc_window *window = data;
+	u64 now = ktime_get_boottime_ns();
+
+	atomic64_inc(&pc_stats.exec_cuts);
+	pc_notes_cut(pc_tracker_notes(window->tracker), now);
+	return window->provider->copy(now, false);
+}
+
+static int copy(struct pc_window *window, enum step step, bool last)
+{
+	int err;
+
+	window->copied = ktime_get_boottime_ns();
+	err = step == CUT ? stop_machine(cut, window, NULL) : window->provider->copy(0, last);
+	if (err)
+		window->why = "busy: another CoreSight user has read or disabled the sink";
+	window->provider->store(window->tracker);
+	pc_record_flush();
+	return err;
+}
+
+/* The next tracker starts before the copy that ends this window, so nothing falls between. */
+static int finish(struct pc_window *window, struct pc_tracker **next)
+{
+	int err = 0;
+
+	if (is_recording(window) && !READ_ONCE(window->cancelled)) {
+		*next = start_tracker(window);
+		err = *next ? 0 : -ENOMEM;
+	}
+	return copy(window, END, !*next) ?: err;
+}
+
+int pc_window_record(struct pc_window *window)
+{
+	struct pc_tracker *next;
+	int err;
+
+	for (;;) {
+		enum step step;
+
+		begin(window);
+		next = NULL;
+		do {
+			step = wait_for_step(window);
+			err = step == END ? finish(window, &next) : copy(window, step, false);
+		} while (!err && step != END);
+		pc_tracker_stop(window->tracker);
+		if (err || !next)
+			break;
+		pc_record_end(window->copied);
+		pc_window_announce(window);
+		window->tracker = next;
+	}
+	if (next)
+		pc_tracker_stop(next);
+	window->provider->close();
+	cpu_hotplug_enable();
+	pc_record_end(window->copied);
+	return err;
+}
