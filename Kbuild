@@ -11,7 +11,7 @@ profcollect-y += $(addprefix kmod/tasks/,build_id.o files.o filter.o hold.o note
 	spaces.o tracker.o veterans.o)
 profcollect-y += $(addprefix kmod/sampling/,sampling.o stack.o symbols.o)
 profcollect-y += $(addprefix kmod/window/,providers.o recording.o schedule.o trigger.o window.o)
-profcollect-y += $(addprefix kmod/control/,netlink.o)
+profcollect-y += $(addprefix kmod/control/,netlink.o stats_sysfs.o sysfs.o)
 profcollect-y += kmod/main.o
 
 ccflags-y := -I$(src)/kmod -I$(src) -I$(obj) '-Dpr_fmt(format)=KBUILD_MODNAME ": " format'

@@ -3,7 +3,7 @@
 #include <linux/module.h>
 
 #include "control/netlink.h"
-#include "core/knobs.h"
+#include "control/sysfs.h"
 #include "core/record.h"
 #include "core/ring.h"
 #include "tasks/filter.h"
@@ -26,12 +26,12 @@ static int __init profcollect_init(void)
 	err = pc_schedule_init();
 	if (err)
 		goto uninit_tracker;
-	err = pc_knobs_init();
+	err = pc_sysfs_init();
 	if (err)
 		goto uninit_schedule;
 	err = pc_netlink_init();
 	if (err)
-		goto uninit_knobs;
+		goto uninit_sysfs;
 	err = pc_trigger_init();
 	if (err)
 		goto uninit_netlink;
@@ -41,8 +41,8 @@ static int __init profcollect_init(void)
 uninit_netlink:
 	pc_netlink_uninit();
 	pc_filter_clear();
-uninit_knobs:
-	pc_knobs_uninit();
+uninit_sysfs:
+	pc_sysfs_uninit();
 uninit_schedule:
 	pc_schedule_uninit();
 uninit_tracker:
@@ -59,7 +59,7 @@ static void __exit profcollect_exit(void)
 	pc_trigger_uninit();
 	pc_netlink_uninit();
 	pc_filter_clear();
-	pc_knobs_uninit();
+	pc_sysfs_uninit();
 	pc_schedule_uninit();
 	pc_tracker_uninit();
 	pc_record_uninit();

@@ -8,6 +8,7 @@
 
 #define PC_LONGEST_WINDOW_MS (10 * 60 * 1000)
 #define PC_HIGHEST_FREQUENCY 10000
+#define PC_SINK_PREFIX "tmc_etr"
 
 /* Each may change at any moment: read them with pc_knob(). */
 struct pc_knobs {
@@ -32,8 +33,5 @@ extern struct pc_knobs pc_knobs;
 
 /* The bit of the "sinks" knob that stands for the device called @name, or 0. */
 u64 pc_knobs_sink_bit(const char *name);
-
-int pc_knobs_init(void);
-void pc_knobs_uninit(void);
 
 #endif /* KMOD_CORE_KNOBS_H */

@@ -4,7 +4,6 @@
 #define KMOD_CORE_STATS_H
 
 #include <linux/atomic.h>
-#include <linux/sysfs.h>
 
 #include "uapi/profcollect_record.h"
 
@@ -28,6 +27,5 @@ struct pc_stats {
 };
 
 extern struct pc_stats pc_stats;
-extern const struct attribute_group pc_stats_group;
 
 #endif /* KMOD_CORE_STATS_H */

@@ -1,0 +1,261 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/ctype.h>
+#include <linux/kobject.h>
+#include <linux/module.h>
+#include <linux/sizes.h>
+#include <linux/string.h>
+
+#include "control/stats_sysfs.h"
+#include "control/sysfs.h"
+#include "core/knobs.h"
+#include "uapi/profcollect_record.h"
+#include "window/schedule.h"
+
+#define WEEK (7 * 24 * 60 * 60)
+
+struct knob_type {
+	/* @text is trimmed, in lower case, and may be overwritten. */
+	int (*parse)(char *text, u64 *value);
+	int (*print)(char *page, u64 value);
+};
+
+struct knob {
+	struct kobj_attribute attr;
+	const struct knob_type *type;
+	u64 *value;
+	u64 min;
+	u64 max;
+};
+
+static struct kobject *directory;
+
+static int parse_number(char *text, u64 *value)
+{
+	return kstrtou64(text, 10, value);
+}
+
+static int print_number(char *page, u64 value)
+{
+	return sysfs_emit(page, "%llu\n", value);
+}
+
+/* kstrtobool() would take "10" and "nonsense". */
+static int parse_switch(char *text, u64 *value)
+{
+	static const char *const words[] = { "0",   "1",   "n",	 "y",	  "no",
+					     "yes", "off", "on", "false", "true" };
+	int index = match_string(words, ARRAY_SIZE(words), text);
+
+	if (index < 0)
+		return index;
+	*value = index % 2;
+	return 0;
+}
+
+/* memparse() would read "010" as octal, and ignore overflow. */
+static int parse_size(char *text, u64 *value)
+{
+	static const char units[] = "kmg";
+	char *suffix = text + strspn(text, "0123456789");
+	const char *unit = strchr(units, *suffix);
+	unsigned int shift = 0;
+	int err;
+
+	if (*suffix) {
+		if (!unit || suffix[1])
+			return -EINVAL;
+		shift = 10 * (unit - units + 1);
+		*suffix = '\0';
+	}
+	err = parse_number(text, value);
+	if (err)
+		return err;
+	return check_shl_overflow(*value, shift, value) ? -ERANGE : 0;
+}
+
+static const char *const provider_names[] = {
+	[PROFCOLLECT_PROVIDER_NONE] = "auto",
+	[PROFCOLLECT_PROVIDER_ETM] = "etm",
+	[PROFCOLLECT_PROVIDER_SAMPLING] = "sampling",
+};
+
+static int parse_provider(char *text, u64 *value)
+{
+	int index = match_string(provider_names, ARRAY_SIZE(provider_names), text);
+
+	if (index < 0)
+		return index;
+	*value = index;
+	return 0;
+}
+
+static int print_provider(char *page, u64 value)
+{
+	return sysfs_emit(page, "%s\n", provider_names[value]);
+}
+
+/* The sinks need not exist yet: their driver may be loaded later. */
+static int parse_sinks(char *text, u64 *value)
+{
+	const char *name;
+
+	*value = 0;
+	if (!strcmp(text, "auto"))
+		return 0;
+	while ((name = strsep(&text, ", \t"))) {
+		u64 bit = pc_knobs_sink_bit(name);
+
+		if (*name && !bit)
+			return -EINVAL;
+		*value |= bit;
+	}
+	return *value ? 0 : -EINVAL;
+}
+
+static int print_sinks(char *page, u64 value)
+{
+	int length = 0;
+
+	if (!value)
+		return sysfs_emit(page, "auto\n");
+	while (value) {
+		unsigned int index = __ffs64(value);
+
+		value &= value - 1;
+		length += sysfs_emit_at(page, length, PC_SINK_PREFIX "%u%c", index,
+					value ? ',' : '\n');
+	}
+	return length;
+}
+
+static const struct knob_type number_type = { parse_number, print_number };
+static const struct knob_type switch_type = { parse_switch, print_number };
+static const struct knob_type size_type = { parse_size, print_number };
+static const struct knob_type provider_type = { parse_provider, print_provider };
+static const struct knob_type sinks_type = { parse_sinks, print_sinks };
+
+static int knob_set(const struct knob *knob, const char *input)
+{
+	char *copy __free(kfree) = kstrdup(input, GFP_KERNEL);
+	u64 value;
+	int err;
+
+	if (!copy)
+		return -ENOMEM;
+	for (char *c = copy; *c; c++)
+		*c = tolower(*c);
+	err = knob->type->parse(strim(copy), &value);
+	if (err)
+		return err;
+	if (value < knob->min || value > knob->max)
+		return -ERANGE;
+	WRITE_ONCE(*knob->value, value);
+	return 0;
+}
+
+static ssize_t knob_store(struct kobject *kobj, struct kobj_attribute *attr, const char *text,
+			  size_t size)
+{
+	int err;
+
+	if (memchr(text, '\0', size))
+		return -EINVAL;
+	err = knob_set(container_of(attr, struct knob, attr), text);
+	if (err)
+		return err;
+	pc_schedule_update();
+	return size;
+}
+
+static ssize_t knob_show(struct kobject *kobj, struct kobj_attribute *attr, char *page)
+{
+	const struct knob *knob = container_of(attr, struct knob, attr);
+
+	return knob->type->print(page, READ_ONCE(*knob->value));
+}
+
+static int parameter_set(const char *text, const struct kernel_param *parameter)
+{
+	return knob_set(parameter->arg, text);
+}
+
+static int parameter_get(char *page, const struct kernel_param *parameter)
+{
+	struct knob *knob = parameter->arg;
+
+	return knob_show(NULL, &knob->attr, page);
+}
+
+static const struct kernel_param_ops parameter_ops = { .set = parameter_set, .get = parameter_get };
+
+#define KNOB(name, kind, least, most, description)                 \
+	static struct knob name##_knob = {                         \
+		.attr = __ATTR(name, 0644, knob_show, knob_store), \
+		.type = &kind##_type,                              \
+		.value = &pc_knobs.name,                           \
+		.min = least,                                      \
+		.max = most,                                       \
+	};                                                         \
+	module_param_cb(name, &parameter_ops, &name##_knob, 0444); \
+	MODULE_PARM_DESC(name, description)
+
+KNOB(enabled, switch, 0, 1, "Collect automatically");
+KNOB(collection_interval, number, 0, WEEK, "Seconds between periodic windows; 0 for none");
+KNOB(sampling_period, number, 1, PC_LONGEST_WINDOW_MS, "Milliseconds in a window");
+KNOB(exec_trace_freq, number, 0, 100, "Percentage of matching execs that start a window");
+KNOB(applaunch_trace_freq, number, 0, 100, "Percentage of matching launches that start a window");
+KNOB(trigger_cooldown, number, 0, WEEK, "Seconds after an event's window before the next");
+KNOB(max_trace_limit, size, 0, S64_MAX, "Most unprocessed trace to keep");
+KNOB(ring_limit, size, 0, S64_MAX, "Most kernel memory for the ring");
+KNOB(provider, provider, 0, U64_MAX, "What records: auto, etm or sampling");
+KNOB(sinks, sinks, 0, U64_MAX, "The ETRs to use: auto, or names such as tmc_etr0,tmc_etr1");
+KNOB(sink_buffer_size, size, SZ_4K, SZ_1G, "Size of each ETR's buffer");
+KNOB(flush_period, number, 0, PC_LONGEST_WINDOW_MS, "Most milliseconds between copies; 0 for one");
+KNOB(sample_frequency, number, 1, PC_HIGHEST_FREQUENCY, "Samples a second on each CPU");
+
+static ssize_t state_show(struct kobject *kobj, struct kobj_attribute *attr, char *page)
+{
+	return sysfs_emit(page, "%s\n", pc_schedule_state());
+}
+
+static struct kobj_attribute state_attr = __ATTR_RO(state);
+
+static struct attribute *knob_attrs[] = {
+	&enabled_knob.attr.attr,
+	&collection_interval_knob.attr.attr,
+	&sampling_period_knob.attr.attr,
+	&exec_trace_freq_knob.attr.attr,
+	&applaunch_trace_freq_knob.attr.attr,
+	&trigger_cooldown_knob.attr.attr,
+	&max_trace_limit_knob.attr.attr,
+	&ring_limit_knob.attr.attr,
+	&provider_knob.attr.attr,
+	&sinks_knob.attr.attr,
+	&sink_buffer_size_knob.attr.attr,
+	&flush_period_knob.attr.attr,
+	&sample_frequency_knob.attr.attr,
+	&state_attr.attr,
+	NULL,
+};
+
+static const struct attribute_group knob_group = { .attrs = knob_attrs };
+static const struct attribute_group *groups[] = { &knob_group, &pc_stats_group, NULL };
+
+int pc_sysfs_init(void)
+{
+	int err;
+
+	directory = kobject_create_and_add(KBUILD_MODNAME, kernel_kobj);
+	if (!directory)
+		return -ENOMEM;
+	err = sysfs_create_groups(directory, groups);
+	if (err)
+		kobject_put(directory);
+	return err;
+}
+
+void pc_sysfs_uninit(void)
+{
+	sysfs_remove_groups(directory, groups);
+	kobject_put(directory);
+}
