@@ -40,14 +40,4 @@ struct pc_provider {
 	void (*close)(void);
 };
 
-extern const struct pc_provider pc_etm_provider;
-extern const struct pc_provider pc_sampling_provider;
-
-/* The provider of the next window, or an error pointer and @why. */
-const struct pc_provider *pc_provider_choose(const char **why);
-/* Opens @wanted or, for PROFCOLLECT_PROVIDER_NONE, the one that the knob chooses. */
-const struct pc_provider *pc_provider_open(enum profcollect_provider wanted, u32 frequency,
-					   const char **why);
-int pc_provider_put_status(struct sk_buff *skb);
-
 #endif /* KMOD_PROVIDER_H */

@@ -5,9 +5,9 @@
 #include "control/netlink.h"
 #include "core/knobs.h"
 #include "core/ring.h"
-#include "provider.h"
 #include "tasks/filter.h"
 #include "uapi/profcollect_netlink.h"
+#include "window/providers.h"
 #include "window/recording.h"
 #include "window/schedule.h"
 

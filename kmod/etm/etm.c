@@ -4,10 +4,10 @@
 #include <linux/property.h>
 
 #include "core/record.h"
+#include "etm/etm.h"
 #include "etm/sink.h"
 #include "etm/topology.h"
 #include "etm/unit.h"
-#include "provider.h"
 
 #define WHY_BUSY "busy: CoreSight is in use by perf or through sysfs"
 #define WHY_NO_MEMORY "error: cannot allocate the trace buffers; lower sink_buffer_size"

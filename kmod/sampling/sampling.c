@@ -6,8 +6,8 @@
 
 #include "core/record.h"
 #include "core/stats.h"
-#include "provider.h"
 #include "sampling/queue.h"
+#include "sampling/sampling.h"
 #include "sampling/symbols.h"
 #include "uapi/profcollect_netlink.h"
 

@@ -2,10 +2,13 @@
 #include <net/netlink.h>
 
 #include "core/knobs.h"
-#include "provider.h"
+#include "sampling/sampling.h"
 #include "uapi/profcollect_netlink.h"
+#include "window/providers.h"
 
-#ifndef HAVE_ETM
+#ifdef HAVE_ETM
+#include "etm/etm.h"
+#else
 static int no_etm(const char **why)
 {
 	*why = "no-driver: this kernel was built without the ETMv4 and TMC drivers";
@@ -17,7 +20,7 @@ static int open_no_etm(u32 frequency, const char **why)
 	return no_etm(why);
 }
 
-const struct pc_provider pc_etm_provider = {
+static const struct pc_provider pc_etm_provider = {
 	.id = PROFCOLLECT_PROVIDER_ETM,
 	.check = no_etm,
 	.open = open_no_etm,

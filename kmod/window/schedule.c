@@ -8,6 +8,7 @@
 #include "core/ring.h"
 #include "core/stats.h"
 #include "tasks/hold.h"
+#include "window/providers.h"
 #include "window/recording.h"
 #include "window/schedule.h"
 #include "window/window.h"

@@ -8,6 +8,7 @@
 #include "core/record.h"
 #include "core/ring.h"
 #include "core/stats.h"
+#include "window/providers.h"
 #include "window/window.h"
 
 /* A window of a recording that can store nothing looks for room this often. */
