@@ -11,12 +11,14 @@
 #include "tasks/tracker.h"
 #include "window/schedule.h"
 #include "window/trigger.h"
+#include "window/window.h"
 
 static int __init profcollect_init(void)
 {
 	int err;
 
 	pc_ring_init();
+	pc_window_init(pc_netlink_notify);
 	err = pc_record_init();
 	if (err)
 		return err;

@@ -96,7 +96,7 @@ static int put_status(struct sk_buff *skb)
 	    put_u64(skb, PROFCOLLECT_A_RING_FIRST, ring.first) ||
 	    put_u64(skb, PROFCOLLECT_A_RING_NEXT, ring.next) ||
 	    (IS_ENABLED(HAVE_TASK_WORK_ADD) && nla_put_flag(skb, PROFCOLLECT_A_EXEC_HOLD)) ||
-	    (pc_recording_active() && nla_put_flag(skb, PROFCOLLECT_A_RECORDING)) ||
+	    (pc_schedule_recording_active() && nla_put_flag(skb, PROFCOLLECT_A_RECORDING)) ||
 	    pc_filter_put_text(skb))
 		return -EMSGSIZE;
 	return pc_provider_put_status(skb);

@@ -4,13 +4,13 @@
 #include "core/record.h"
 #include "tasks/hold.h"
 #include "tasks/notes.h"
-#include "window/window.h"
 
 #define MOST_NOTES (256 << 10)
 #define MANY_NOTES (MOST_NOTES / 16)
 
-void pc_notes_init(struct pc_notes *notes)
+void pc_notes_init(struct pc_notes *notes, void (*wake_worker)(void))
 {
+	notes->wake_worker = wake_worker;
 	spin_lock_init(&notes->files.lock);
 	spin_lock_init(&notes->lock);
 	INIT_LIST_HEAD(&notes->ready);
@@ -55,7 +55,7 @@ struct pc_note *pc_note_new(struct pc_notes *notes, enum profcollect_record_type
 	note->time = time;
 	note->file = file;
 	if (atomic_inc_return(&notes->count) == MANY_NOTES)
-		pc_window_wake();
+		notes->wake_worker();
 	return note;
 }
 
@@ -72,7 +72,7 @@ void pc_notes_add_at_cut(struct pc_notes *notes, struct pc_note *note)
 
 		list_add_tail(&note->link, held ? &notes->timeless : &notes->ready);
 	}
-	pc_window_wake();
+	notes->wake_worker();
 }
 
 bool pc_notes_need_cut(const struct pc_notes *notes)

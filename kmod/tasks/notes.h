@@ -21,6 +21,7 @@ struct pc_note {
 
 struct pc_notes {
 	struct pc_files files;
+	void (*wake_worker)(void);
 	spinlock_t lock; /* guards the next three; inside a space's lock */
 	struct list_head ready;
 	struct list_head timeless; /* those whose tasks wait for a cut */
@@ -29,7 +30,7 @@ struct pc_notes {
 	bool failed;
 };
 
-void pc_notes_init(struct pc_notes *notes);
+void pc_notes_init(struct pc_notes *notes, void (*wake_worker)(void));
 void pc_notes_clear(struct pc_notes *notes);
 
 /* These four are for probes. Without a note the history has a hole, which ends the window. */

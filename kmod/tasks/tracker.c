@@ -411,7 +411,7 @@ static void free_tracker(struct work_struct *work)
 	vfree(tracker);
 }
 
-struct pc_tracker *pc_tracker_start(enum profcollect_provider provider)
+struct pc_tracker *pc_tracker_start(enum profcollect_provider provider, void (*wake_worker)(void))
 {
 	struct pc_tracker *tracker =
 		__vmalloc(sizeof(*tracker), GFP_KERNEL | __GFP_ZERO | __GFP_NOWARN);
@@ -421,7 +421,7 @@ struct pc_tracker *pc_tracker_start(enum profcollect_provider provider)
 	tracker->samples = provider == PROFCOLLECT_PROVIDER_SAMPLING;
 	tracker->since = ktime_get_boottime_ns();
 	tracker->watching = U64_MAX;
-	pc_notes_init(&tracker->notes);
+	pc_notes_init(&tracker->notes, wake_worker);
 	pc_spaces_init(&tracker->spaces, &tracker->notes, tracker->since);
 	INIT_WORK(&tracker->free_work, free_tracker);
 

@@ -15,7 +15,7 @@ void pc_tracker_uninit(void);
  * pc_tracker_ran(), and also records the full names of processes. Two that overlap must have
  * the same provider.
  */
-struct pc_tracker *pc_tracker_start(enum profcollect_provider provider);
+struct pc_tracker *pc_tracker_start(enum profcollect_provider provider, void (*wake_worker)(void));
 /* Frees it later, once its probes have finished. */
 void pc_tracker_stop(struct pc_tracker *tracker);
 

@@ -16,7 +16,6 @@ static DECLARE_COMPLETION(answered);
 static struct {
 	bool owned;
 	struct pc_window window;
-	bool active;
 	int err;
 	u64 first;
 	u64 end;
@@ -41,23 +40,30 @@ static void run(struct work_struct *unused)
 	recording.err = pc_schedule_record(&recording.window, started);
 	recording.end = next_record();
 	if (recording.err)
-		WRITE_ONCE(recording.active, false);
+		pc_schedule_end_recording();
 	complete(&answered);
+}
+
+static void resume(void)
+{
+	guard(mutex)(&recording_lock);
+	/* Suspend cancelled its window, and waited for the work. */
+	if (pc_schedule_recording_active() && xchg(&recording.window.cancelled, false))
+		pc_schedule_queue(&work);
 }
 
 int pc_recording_start(const struct pc_window *model, u64 *first, const char **why)
 {
 	guard(mutex)(&recording_lock);
 	if (recording.owned) {
-		*why = PC_STATE_RECORDING;
+		*why = PC_WHY_RECORDING;
 		return -EBUSY;
 	}
 	recording.window = *model;
 	recording.first = 0;
-	WRITE_ONCE(recording.active, true);
+	pc_schedule_begin_recording(resume);
 	reinit_completion(&answered);
 	pc_schedule_queue(&work);
-	pc_schedule_update();
 	wait_for_completion(&answered);
 
 	recording.owned = recording.first;
@@ -79,7 +85,7 @@ int pc_recording_stop(const char **why)
 	recording.owned = false;
 	pc_window_cancel(&recording.window);
 	flush_work(&work);
-	WRITE_ONCE(recording.active, false);
+	pc_schedule_end_recording();
 	*why = recording.window.why;
 	return recording.err;
 }
@@ -88,17 +94,4 @@ u64 pc_recording_end(void)
 {
 	guard(mutex)(&recording_lock);
 	return recording.end;
-}
-
-bool pc_recording_active(void)
-{
-	return READ_ONCE(recording.active);
-}
-
-void pc_recording_resume(void)
-{
-	guard(mutex)(&recording_lock);
-	/* Suspend cancelled its window, and waited for the work. */
-	if (pc_recording_active() && xchg(&recording.window.cancelled, false))
-		pc_schedule_queue(&work);
 }

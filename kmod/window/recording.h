@@ -5,17 +5,11 @@
 
 #include "window/window.h"
 
-#define PC_STATE_RECORDING "busy: a recording is in progress"
-
 /* Returns once it runs, with the number of its first record. On error, these two set @why. */
 int pc_recording_start(const struct pc_window *model, u64 *first, const char **why);
 /* Returns once its last window can be read. */
 int pc_recording_stop(const char **why);
 /* The number after the last record of the one that has stopped. */
 u64 pc_recording_end(void);
-
-bool pc_recording_active(void);
-/* Suspend is over. */
-void pc_recording_resume(void);
 
 #endif /* KMOD_WINDOW_RECORDING_H */

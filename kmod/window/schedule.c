@@ -9,7 +9,6 @@
 #include "core/stats.h"
 #include "tasks/hold.h"
 #include "window/providers.h"
-#include "window/recording.h"
 #include "window/schedule.h"
 #include "window/window.h"
 
@@ -37,6 +36,8 @@ static DEFINE_SPINLOCK(schedule_lock); /* guards "plan" */
 static struct {
 	bool started;
 	bool suspended;
+	bool recording_active;
+	void (*resume_recording)(void);
 	enum phase phase;
 	struct pc_window *window; /* in progress */
 	u64 interval; /* what the timer is set to, in seconds */
@@ -72,7 +73,7 @@ static bool allowed(const struct pc_window *window)
 	    window->trigger == PROFCOLLECT_TRIGGER_RECORD)
 		return true;
 	/* Automatic windows make way for a recording. */
-	return pc_knob(enabled) && !pc_recording_active();
+	return pc_knob(enabled) && !plan.recording_active;
 }
 
 static void end_unless_allowed(void)
@@ -164,6 +165,26 @@ void pc_schedule_queue(struct work_struct *work)
 	queue_work(worker, work);
 }
 
+void pc_schedule_begin_recording(void (*resume)(void))
+{
+	guard(spinlock)(&schedule_lock);
+	WRITE_ONCE(plan.recording_active, true);
+	plan.resume_recording = resume;
+	end_unless_allowed();
+}
+
+void pc_schedule_end_recording(void)
+{
+	guard(spinlock)(&schedule_lock);
+	WRITE_ONCE(plan.recording_active, false);
+	plan.resume_recording = NULL;
+}
+
+bool pc_schedule_recording_active(void)
+{
+	return READ_ONCE(plan.recording_active);
+}
+
 static void set_timer(void)
 {
 	lockdep_assert_held(&schedule_lock);
@@ -215,8 +236,8 @@ int pc_schedule_manual(u32 *number, const char **why)
 		.err = -EINTR,
 	};
 
-	if (pc_recording_active()) {
-		*why = PC_STATE_RECORDING;
+	if (pc_schedule_recording_active()) {
+		*why = PC_WHY_RECORDING;
 		return -EBUSY;
 	}
 	INIT_WORK_ONSTACK(&request.work, record_manual);
@@ -305,15 +326,17 @@ static int on_power_event(struct notifier_block *block, unsigned long action, vo
 {
 	bool suspending = action == PM_SUSPEND_PREPARE || action == PM_HIBERNATION_PREPARE ||
 			  action == PM_RESTORE_PREPARE;
+	void (*resume_recording)(void);
 
 	scoped_guard(spinlock, &schedule_lock) {
 		plan.suspended = suspending;
+		resume_recording = plan.resume_recording;
 		end_unless_allowed();
 	}
 	if (suspending)
 		flush_workqueue(worker);
-	else
-		pc_recording_resume();
+	else if (resume_recording)
+		resume_recording();
 	return NOTIFY_OK;
 }
 

@@ -7,6 +7,8 @@
 
 #include "window/window.h"
 
+#define PC_WHY_RECORDING "busy: a recording is in progress"
+
 int pc_schedule_init(void);
 void pc_schedule_uninit(void);
 
@@ -22,6 +24,10 @@ const char *pc_schedule_state(void);
 /* For work that has been queued on the worker. @started, if given, is called once it runs. */
 void pc_schedule_queue(struct work_struct *work);
 int pc_schedule_record(struct pc_window *window, void (*started)(void));
+
+void pc_schedule_begin_recording(void (*resume)(void));
+void pc_schedule_end_recording(void);
+bool pc_schedule_recording_active(void);
 
 /* Records a window and waits for its end. On error, sets @why. */
 int pc_schedule_manual(u32 *number, const char **why);

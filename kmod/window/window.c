@@ -3,7 +3,6 @@
 #include <linux/stop_machine.h>
 #include <linux/wait.h>
 
-#include "control/netlink.h"
 #include "core/knobs.h"
 #include "core/record.h"
 #include "core/ring.h"
@@ -18,6 +17,12 @@ enum step { COPY, CUT, END };
 
 static DECLARE_WAIT_QUEUE_HEAD(wakeups);
 static atomic_t woken;
+static void (*notify_ended)(u32 number);
+
+void pc_window_init(void (*notify)(u32 number))
+{
+	notify_ended = notify;
+}
 
 void pc_window_wake(void)
 {
@@ -33,7 +38,7 @@ void pc_window_cancel(struct pc_window *window)
 
 static struct pc_tracker *start_tracker(struct pc_window *window)
 {
-	struct pc_tracker *tracker = pc_tracker_start(window->provider->id);
+	struct pc_tracker *tracker = pc_tracker_start(window->provider->id, pc_window_wake);
 
 	if (!tracker)
 		window->why = "error: cannot start tracking the mappings of tasks";
@@ -94,7 +99,7 @@ static void begin(struct pc_window *window)
 void pc_window_announce(const struct pc_window *window)
 {
 	atomic64_inc(&pc_stats.windows[window->trigger]);
-	pc_netlink_notify(window->number);
+	notify_ended(window->number);
 }
 
 static bool is_recording(const struct pc_window *window)

@@ -24,6 +24,8 @@ struct pc_window {
 	const char *why; /* if it did not start, or could not go on */
 };
 
+void pc_window_init(void (*notify)(u32 number));
+
 /* The worker calls these two in turn, unless the first fails. The second leaves one to announce. */
 int pc_window_start(struct pc_window *window);
 int pc_window_record(struct pc_window *window);
