@@ -5,22 +5,22 @@
 
 #include <linux/types.h>
 
-#define PC_TRACE_IDS 128
+#define PC_NR_TRACE_IDS 128
 
-struct pc_stream;
+struct pc_unit_buffer;
 
 /* Zeroed, it has none. */
-struct pc_streams {
-	struct pc_stream *by_id[PC_TRACE_IDS];
+struct pc_unit_buffers {
+	struct pc_unit_buffer *by_id[PC_NR_TRACE_IDS];
 };
 
-int pc_streams_add(struct pc_streams *streams, u8 trace_id, int cpu);
-void pc_streams_clear(struct pc_streams *streams);
+int pc_unit_buffers_add(struct pc_unit_buffers *buffers, u8 trace_id, int cpu);
+void pc_unit_buffers_free(struct pc_unit_buffers *buffers);
 
 /* What comes next does not continue what came before. */
-void pc_streams_break(struct pc_streams *streams);
+void pc_unit_buffers_mark_gap(struct pc_unit_buffers *buffers);
 /* Writes the TRACE records of one copy. */
-void pc_streams_deformat(struct pc_streams *streams, const u8 *frames, size_t size, u64 from,
-			 u64 until);
+void pc_deformat(struct pc_unit_buffers *buffers, const u8 *frames, size_t size, u64 from,
+		 u64 until);
 
 #endif /* KMOD_ETM_DEFORMAT_H */

@@ -12,7 +12,7 @@
 #define WHY_BUSY "busy: CoreSight is in use by perf or through sysfs"
 #define WHY_NO_MEMORY "error: cannot allocate the trace buffers; lower sink_buffer_size"
 
-struct source {
+struct trace_unit {
 	struct pc_sink *sink; /* NULL if the CPU is not traced */
 	bool enabled;
 	struct profcollect_source entry;
@@ -22,13 +22,13 @@ struct session {
 	struct pc_topology *topology;
 	struct list_head sinks;
 	struct pm_qos_request stay_awake;
-	struct source sources[]; /* by CPU */
+	struct trace_unit units[]; /* by CPU */
 };
 
 /* The worker's. Others only ask whether there is one. */
 static struct session *session;
 
-static int claim(const struct pc_topology *topology, const char **why)
+static int check_available(const struct pc_topology *topology, const char **why)
 {
 	int err = pc_topology_check(topology, why);
 
@@ -40,20 +40,20 @@ static int claim(const struct pc_topology *topology, const char **why)
 
 static int etm_check(const char **why)
 {
-	struct pc_topology *topology = pc_topology_find();
+	struct pc_topology *topology = pc_topology_get();
 	int err;
 
 	*why = WHY_NO_MEMORY;
 	if (!topology)
 		return -ENOMEM;
-	err = claim(topology, why);
+	err = check_available(topology, why);
 	pc_topology_put(topology);
 	return err;
 }
 
 static int etm_put_status(struct sk_buff *skb)
 {
-	struct pc_topology *topology = pc_topology_find();
+	struct pc_topology *topology = pc_topology_get();
 	int err;
 
 	if (!topology)
@@ -71,7 +71,7 @@ static void etm_close(void)
 	list_for_each_entry(sink, &session->sinks, link)
 		pc_sink_wait_for_readers(sink);
 	for_each_possible_cpu(cpu)
-		if (session->sources[cpu].enabled)
+		if (session->units[cpu].enabled)
 			pc_unit_disable(session->topology->routes[cpu].unit);
 	list_for_each_entry_safe(sink, next, &session->sinks, link) {
 		pc_sink_uninit(sink);
@@ -83,7 +83,7 @@ static void etm_close(void)
 	kfree(xchg(&session, NULL));
 }
 
-static int attach_sink(struct source *source, struct coresight_device *csdev)
+static int attach_sink(struct trace_unit *unit, struct coresight_device *csdev)
 {
 	struct pc_sink *sink;
 	int err;
@@ -91,7 +91,7 @@ static int attach_sink(struct source *source, struct coresight_device *csdev)
 	list_for_each_entry(sink, &session->sinks, link) {
 		if (sink->csdev == csdev)
 			goto attach;
-		le32_add_cpu(&source->entry.sink, 1);
+		le32_add_cpu(&unit->entry.sink, 1);
 	}
 	sink = kzalloc(sizeof(*sink), GFP_KERNEL);
 	err = sink ? pc_sink_init(sink, csdev) : -ENOMEM;
@@ -101,25 +101,25 @@ static int attach_sink(struct source *source, struct coresight_device *csdev)
 	}
 	list_add_tail(&sink->link, &session->sinks);
 attach:
-	sink->nr_sources++;
-	source->sink = sink;
+	sink->nr_units++;
+	unit->sink = sink;
 	return 0;
 }
 
 static int etm_open(u32 frequency, const char **why)
 {
-	struct pc_topology *topology = pc_topology_find();
+	struct pc_topology *topology = pc_topology_get();
 	struct session *new;
 	int cpu, err;
 
 	*why = WHY_NO_MEMORY;
 	if (!topology)
 		return -ENOMEM;
-	err = claim(topology, why);
+	err = check_available(topology, why);
 	if (err)
 		goto put_topology;
 	*why = WHY_NO_MEMORY;
-	new = kzalloc(struct_size(new, sources, nr_cpu_ids), GFP_KERNEL);
+	new = kzalloc(struct_size(new, units, nr_cpu_ids), GFP_KERNEL);
 	if (!new) {
 		err = -ENOMEM;
 		goto put_topology;
@@ -130,7 +130,7 @@ static int etm_open(u32 frequency, const char **why)
 
 	for_each_online_cpu(cpu)
 		if (!err && topology->routes[cpu].sink)
-			err = attach_sink(&session->sources[cpu], topology->routes[cpu].sink);
+			err = attach_sink(&session->units[cpu], topology->routes[cpu].sink);
 	if (err)
 		etm_close();
 	return err;
@@ -140,10 +140,10 @@ put_topology:
 	return err;
 }
 
-static int start_source(int cpu)
+static int start_unit(int cpu)
 {
 	const struct pc_route *route = &session->topology->routes[cpu];
-	struct source *source = &session->sources[cpu];
+	struct trace_unit *unit = &session->units[cpu];
 	int err;
 
 	if (device_property_present(route->unit->dev.parent,
@@ -153,10 +153,11 @@ static int start_source(int cpu)
 	err = coresight_get_mode(route->unit) ? -EBUSY : pc_unit_enable(route->unit, route->sink);
 	if (err)
 		return err;
-	source->enabled = true;
-	source->entry.cpu = cpu_to_le32(cpu);
-	pc_unit_describe(route->unit, &source->entry);
-	return pc_streams_add(&source->sink->streams, le32_to_cpu(source->entry.trctraceidr), cpu);
+	unit->enabled = true;
+	unit->entry.cpu = cpu_to_le32(cpu);
+	pc_unit_describe(route->unit, &unit->entry);
+	return pc_unit_buffers_add(&unit->sink->unit_buffers, le32_to_cpu(unit->entry.trctraceidr),
+				   cpu);
 }
 
 static int etm_start(const char **why)
@@ -166,7 +167,7 @@ static int etm_start(const char **why)
 	int cpu;
 
 	for_each_online_cpu(cpu) {
-		int err = session->sources[cpu].sink ? start_source(cpu) : 0;
+		int err = session->units[cpu].sink ? start_unit(cpu) : 0;
 
 		if (!err)
 			continue;
@@ -187,11 +188,11 @@ static void etm_describe(void)
 	int cpu;
 
 	for_each_online_cpu(cpu)
-		if (session->sources[cpu].enabled)
-			pc_record_add(PROFCOLLECT_RECORD_SOURCES, &session->sources[cpu].entry,
+		if (session->units[cpu].enabled)
+			pc_record_add(PROFCOLLECT_RECORD_SOURCES, &session->units[cpu].entry,
 				      sizeof(struct profcollect_source));
 	list_for_each_entry(sink, &session->sinks, link)
-		pc_streams_break(&sink->streams);
+		pc_unit_buffers_mark_gap(&sink->unit_buffers);
 }
 
 static u64 etm_poll(void)

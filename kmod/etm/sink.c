@@ -16,9 +16,9 @@
 #define REGISTER_WRITE_POINTER 0x018
 
 /* About a bit for each instruction of a fast core. */
-#define FASTEST_NS_PER_BYTE 2
-#define SHORTEST_POLL_NS (200 * NSEC_PER_USEC)
-#define READER_PATIENCE_MS 5000
+#define MIN_NS_PER_BYTE 2
+#define MIN_POLL_NS (200 * NSEC_PER_USEC)
+#define READER_TIMEOUT_MS 5000
 
 typedef ssize_t (*get_data_fn)(struct etr_buf *buffer, u64 offset, size_t size, char **data);
 
@@ -52,13 +52,13 @@ void pc_sink_uninit(struct pc_sink *sink)
 {
 	pm_runtime_put(sink->csdev->dev.parent);
 	pc_attribute_write(sink->csdev, "buffer_size", sink->old_size);
-	pc_streams_clear(&sink->streams);
+	pc_unit_buffers_free(&sink->unit_buffers);
 	vfree(sink->frames);
 }
 
-static u64 fastest_fill(const struct pc_sink *sink, size_t bytes)
+static u64 min_fill_time(const struct pc_sink *sink, size_t bytes)
 {
-	return div_u64((u64)bytes * FASTEST_NS_PER_BYTE, sink->nr_sources);
+	return div_u64((u64)bytes * MIN_NS_PER_BYTE, sink->nr_units);
 }
 
 void pc_sink_started(struct pc_sink *sink, u64 since)
@@ -67,7 +67,7 @@ void pc_sink_started(struct pc_sink *sink, u64 since)
 
 	sink->linear = private_field(buffer, etr_buf_mode, u32) != VALUE_ETR_MODE_ETR_SG;
 	sink->address = private_field(buffer, etr_buf_hwaddr, dma_addr_t);
-	sink->fill_time = fastest_fill(sink, sink->size);
+	sink->fill_time = min_fill_time(sink, sink->size);
 	sink->stopping = since;
 	sink->restarted = since;
 }
@@ -87,7 +87,7 @@ u64 pc_sink_poll(struct pc_sink *sink)
 	used = csdev_access_relaxed_read32(registers, REGISTER_WRITE_POINTER) - sink->address;
 	if (used >= sink->size / 2)
 		return 0;
-	return max_t(u64, fastest_fill(sink, sink->size / 4 * 3 - used), SHORTEST_POLL_NS);
+	return max_t(u64, min_fill_time(sink, sink->size / 4 * 3 - used), MIN_POLL_NS);
 }
 
 /* Grows slowly, since a burst may come at any time. */
@@ -96,8 +96,8 @@ static void estimate_fill_time(struct pc_sink *sink)
 	u64 seen = mul_u64_u64_div_u64(sink->stopping - sink->restarted, sink->size,
 				       max_t(size_t, sink->nr_bytes, 1));
 
-	sink->fill_time = clamp(sink->wrapped ? seen / 2 : seen, 2 * (u64)SHORTEST_POLL_NS,
-				max(2 * sink->fill_time, 2 * (u64)SHORTEST_POLL_NS));
+	sink->fill_time = clamp(sink->wrapped ? seen / 2 : seen, 2 * (u64)MIN_POLL_NS,
+				max(2 * sink->fill_time, 2 * (u64)MIN_POLL_NS));
 	sink->fill_time = min_t(u64, sink->fill_time, PC_LONGEST_WINDOW_MS * NSEC_PER_MSEC);
 }
 
@@ -167,12 +167,12 @@ void pc_sink_store(struct pc_sink *sink)
 	if (sink->wrapped) {
 		/* How much was overwritten, and until when, the sink does not say. */
 		pc_record_loss(PROFCOLLECT_LOSS_WRAP, sink->from, sink->from, 0, 1);
-		pc_streams_break(&sink->streams);
+		pc_unit_buffers_mark_gap(&sink->unit_buffers);
 	}
-	pc_streams_deformat(&sink->streams, sink->frames, sink->nr_bytes, sink->from, sink->until);
+	pc_deformat(&sink->unit_buffers, sink->frames, sink->nr_bytes, sink->from, sink->until);
 	if (sink->interrupted) {
 		pc_record_loss(PROFCOLLECT_LOSS_COPY, sink->stopping, sink->restarted, 0, 1);
-		pc_streams_break(&sink->streams);
+		pc_unit_buffers_mark_gap(&sink->unit_buffers);
 	}
 }
 
@@ -180,6 +180,6 @@ void pc_sink_wait_for_readers(struct pc_sink *sink)
 {
 	bool *reading = &private_field(drvdata_of(sink->csdev), tmc_drvdata_reading, bool);
 
-	for (int waited = 0; READ_ONCE(*reading) && waited < READER_PATIENCE_MS; waited += 20)
+	for (int waited = 0; READ_ONCE(*reading) && waited < READER_TIMEOUT_MS; waited += 20)
 		msleep(20);
 }

@@ -10,8 +10,8 @@
 struct pc_sink {
 	struct list_head link;
 	struct coresight_device *csdev;
-	unsigned int nr_sources;
-	struct pc_streams streams;
+	unsigned int nr_units;
+	struct pc_unit_buffers unit_buffers;
 	u32 old_size; /* to give back */
 
 	/* Its buffer. */

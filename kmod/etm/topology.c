@@ -13,7 +13,7 @@
 #include "uapi/profcollect_netlink.h"
 
 /* A description with a loop in it must not overflow the stack. */
-#define LONGEST_PATH 16
+#define MAX_PATH_LENGTH 16
 
 #define for_each_device(csdev, topology)                                    \
 	for (struct coresight_device **each_ = (topology)->devices, *csdev; \
@@ -72,7 +72,7 @@ static bool is_sink(const struct coresight_device *csdev)
 	return csdev->type == CORESIGHT_DEV_TYPE_SINK || csdev->type == CORESIGHT_DEV_TYPE_LINKSINK;
 }
 
-static const char *sink_obstacle(const struct coresight_device *sink)
+static const char *why_sink_unusable(const struct coresight_device *sink)
 {
 	u64 bit = pc_knobs_sink_bit(dev_name(&sink->dev));
 	u64 allowed = pc_knob(sinks);
@@ -90,9 +90,9 @@ static const char *sink_obstacle(const struct coresight_device *sink)
 static struct coresight_device *find_sink(const struct pc_topology *topology,
 					  struct coresight_device *csdev, int depth)
 {
-	if (is_sink(csdev) && !sink_obstacle(csdev))
+	if (is_sink(csdev) && !why_sink_unusable(csdev))
 		return csdev;
-	for (int i = 0; depth < LONGEST_PATH && i < csdev->pdata->nr_outconns; i++) {
+	for (int i = 0; depth < MAX_PATH_LENGTH && i < csdev->pdata->nr_outconns; i++) {
 		struct coresight_device *next = READ_ONCE(csdev->pdata->out_conns[i]->dest_dev);
 
 		next = is_pinned(topology, next) ? find_sink(topology, next, depth + 1) : NULL;
@@ -107,7 +107,7 @@ static const char *why_no_sink(const struct pc_topology *topology)
 	for_each_device(csdev, topology)
 		if (is_sink(csdev) &&
 		    csdev->subtype.sink_subtype == CORESIGHT_DEV_SUBTYPE_SINK_PERCPU_SYSMEM)
-			return sink_obstacle(csdev);
+			return why_sink_unusable(csdev);
 	if (pc_knob(sinks))
 		return "no-sink: no ETR that the \"sinks\" knob names can be reached";
 	return "no-sink: no ETR can be reached; are the TMC, funnel and replicator drivers loaded?";
@@ -122,15 +122,15 @@ static void find_route(struct pc_topology *topology, struct coresight_device *un
 	route->unit = unit;
 	if (!cpu_online(cpu))
 		return;
-	route->obstacle = pc_unit_obstacle(unit);
-	if (route->obstacle)
+	route->why_unusable = pc_unit_why_unusable(unit);
+	if (route->why_unusable)
 		return;
 	route->sink = find_sink(topology, unit, 0);
 	if (!route->sink)
-		route->obstacle = why_no_sink(topology);
+		route->why_unusable = why_no_sink(topology);
 }
 
-static const char *kernel_obstacle(void)
+static const char *why_kernel_unusable(void)
 {
 	if (!IS_ENABLED(CONFIG_PID_IN_CONTEXTIDR))
 		return "unsupported: trace has no thread IDs without CONFIG_PID_IN_CONTEXTIDR";
@@ -140,11 +140,11 @@ static const char *kernel_obstacle(void)
 	return NULL;
 }
 
-struct pc_topology *pc_topology_find(void)
+struct pc_topology *pc_topology_get(void)
 {
 	struct pc_topology *topology =
 		kzalloc(struct_size(topology, routes, nr_cpu_ids), GFP_KERNEL);
-	const char *obstacle = kernel_obstacle();
+	const char *why_unusable = why_kernel_unusable();
 	int cpu;
 
 	if (!topology)
@@ -155,11 +155,11 @@ struct pc_topology *pc_topology_find(void)
 		return NULL;
 	}
 	for_each_possible_cpu(cpu)
-		topology->routes[cpu].obstacle =
-			obstacle ?:
+		topology->routes[cpu].why_unusable =
+			why_unusable ?:
 				"no-device: no trace unit has been probed; is coresight-etm4x loaded?";
 	for_each_device(csdev, topology)
-		if (!obstacle && coresight_is_percpu_source(csdev))
+		if (!why_unusable && coresight_is_percpu_source(csdev))
 			find_route(topology, csdev);
 	return topology;
 }
@@ -180,12 +180,12 @@ int pc_topology_check(const struct pc_topology *topology, const char **why)
 {
 	int cpu;
 
-	*why = topology->routes[cpumask_first(cpu_online_mask)].obstacle;
+	*why = topology->routes[cpumask_first(cpu_online_mask)].why_unusable;
 	for_each_online_cpu(cpu) {
 		if (topology->routes[cpu].sink)
 			return 0;
 		if (topology->routes[cpu].unit)
-			*why = topology->routes[cpu].obstacle;
+			*why = topology->routes[cpu].why_unusable;
 	}
 	return -ENODEV;
 }
@@ -207,7 +207,7 @@ static const char *why_unused(const struct pc_topology *topology,
 	for_each_online_cpu(cpu)
 		if (topology->routes[cpu].sink == sink)
 			return NULL;
-	return sink_obstacle(sink) ?: "unused: no CPU is traced to this sink";
+	return why_sink_unusable(sink) ?: "unused: no CPU is traced to this sink";
 }
 
 static int put_name(struct sk_buff *skb, int type, const struct coresight_device *csdev)
@@ -243,7 +243,7 @@ int pc_topology_put_status(const struct pc_topology *topology, struct sk_buff *s
 		if (!nest || nla_put_u32(skb, PROFCOLLECT_A_DEVICE_CPU, cpu) ||
 		    put_name(skb, PROFCOLLECT_A_DEVICE_NAME, route->unit) ||
 		    put_name(skb, PROFCOLLECT_A_DEVICE_SINK, route->sink) ||
-		    end_nest(skb, nest, route->obstacle))
+		    end_nest(skb, nest, route->why_unusable))
 			return -EMSGSIZE;
 	}
 	return 0;

@@ -9,7 +9,7 @@
 struct pc_route {
 	struct coresight_device *unit;
 	struct coresight_device *sink; /* NULL unless the CPU can be traced */
-	const char *obstacle; /* "keyword: sentence" */
+	const char *why_unusable; /* "keyword: sentence" */
 };
 
 struct pc_topology {
@@ -19,7 +19,7 @@ struct pc_topology {
 };
 
 /* NULL if memory is short. */
-struct pc_topology *pc_topology_find(void);
+struct pc_topology *pc_topology_get(void);
 void pc_topology_put(struct pc_topology *topology);
 
 /* Fails with -ENODEV unless some CPU can be traced. */

@@ -21,7 +21,7 @@
 #define IDR2_VMID_BYTES GENMASK(14, 10)
 #define AUTH_NONSECURE_TRACE GENMASK(3, 2)
 
-const char *pc_unit_obstacle(struct coresight_device *unit)
+const char *pc_unit_why_unusable(struct coresight_device *unit)
 {
 	u32 idr2, id_bytes;
 

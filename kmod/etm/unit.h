@@ -8,7 +8,7 @@
 #include "uapi/profcollect_record.h"
 
 /* NULL if it can be used, else a "keyword: sentence". Its CPU must be online. */
-const char *pc_unit_obstacle(struct coresight_device *unit);
+const char *pc_unit_why_unusable(struct coresight_device *unit);
 /* It is left reset by pc_unit_disable(), since its settings cannot be read back. */
 int pc_unit_enable(struct coresight_device *unit, struct coresight_device *sink);
 void pc_unit_disable(struct coresight_device *unit);
