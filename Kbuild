@@ -7,8 +7,8 @@ endif
 obj-m := profcollect.o
 
 profcollect-y := $(addprefix kmod/core/,knobs.o record.o ring.o stats.o)
-profcollect-y += $(addprefix kmod/tasks/,build_id.o files.o filter.o hold.o notes.o probes.o \
-	spaces.o tracker.o veterans.o)
+profcollect-y += $(addprefix kmod/tasks/,build_id.o entry_queue.o files.o filter.o \
+	preexisting_tasks.o probes.o spaces.o task_hold.o tracker.o)
 profcollect-y += $(addprefix kmod/sampling/,sampling.o stack.o symbols.o)
 profcollect-y += $(addprefix kmod/window/,providers.o recording.o schedule.o trigger.o window.o)
 profcollect-y += $(addprefix kmod/control/,netlink.o stats_sysfs.o sysfs.o)

@@ -7,7 +7,7 @@
 #include "core/record.h"
 #include "core/ring.h"
 #include "tasks/filter.h"
-#include "tasks/hold.h"
+#include "tasks/task_hold.h"
 #include "tasks/tracker.h"
 #include "window/schedule.h"
 #include "window/trigger.h"
@@ -66,7 +66,7 @@ static void __exit profcollect_exit(void)
 	pc_tracker_uninit();
 	pc_record_uninit();
 	pc_ring_uninit();
-	pc_hold_uninit();
+	pc_task_hold_uninit();
 }
 
 module_init(profcollect_init);

@@ -233,7 +233,7 @@ static void sampling_store(struct pc_tracker *tracker)
 	for_each_sampler(sampler) {
 		pc_queue_for_each(sample, &sampler->queue, sampler->copied) {
 			if (sample->tid != tid)
-				pc_tracker_ran(tracker, le32_to_cpu(sample->tid));
+				pc_tracker_add_sampled_task(tracker, le32_to_cpu(sample->tid));
 			tid = sample->tid;
 			pc_symbols_write(sample);
 		}

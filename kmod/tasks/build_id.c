@@ -7,8 +7,8 @@
 #include "tasks/build_id.h"
 
 /* Any user can make a binary, so the work is bounded. Linkers write a dozen of each. */
-#define MOST_SEGMENTS 64
-#define MOST_NOTES 32
+#define MAX_SEGMENTS 64
+#define MAX_NOTES 32
 
 #ifndef NT_GNU_BUILD_ID
 #define NT_GNU_BUILD_ID 3
@@ -61,7 +61,7 @@ static size_t search_notes(struct file *file, const Elf64_Phdr *segment, u8 *id)
 	u64 align = segment->p_align == 8 ? 8 : 4;
 	u64 at = 0;
 
-	for (int i = 0; i < MOST_NOTES && at < segment->p_filesz; i++) {
+	for (int i = 0; i < MAX_NOTES && at < segment->p_filesz; i++) {
 		struct {
 			Elf64_Nhdr header;
 			char name[sizeof("GNU")];
@@ -83,15 +83,15 @@ static size_t search_notes(struct file *file, const Elf64_Phdr *segment, u8 *id)
 
 static bool read_segment32(struct file *file, const Elf32_Ehdr *elf, int index, Elf64_Phdr *segment)
 {
-	Elf32_Phdr narrow;
+	Elf32_Phdr segment32;
 
 	if (index >= elf->e_phnum ||
-	    !read_at(file, elf->e_phoff + index * sizeof(narrow), &narrow, sizeof(narrow)))
+	    !read_at(file, elf->e_phoff + index * sizeof(segment32), &segment32, sizeof(segment32)))
 		return false;
 	*segment = (Elf64_Phdr){
-		.p_type = narrow.p_type,
-		.p_offset = narrow.p_offset,
-		.p_filesz = narrow.p_filesz,
+		.p_type = segment32.p_type,
+		.p_offset = segment32.p_offset,
+		.p_filesz = segment32.p_filesz,
 	};
 	return true;
 }
@@ -113,7 +113,7 @@ size_t pc_build_id_read(struct file *file, u8 id[PROFCOLLECT_BUILD_ID_MAX])
 	if (!S_ISREG(file_inode(file)->i_mode) || !read_at(file, 0, &elf, sizeof(elf)) ||
 	    memcmp(elf.e_ident, ELFMAG, SELFMAG))
 		return 0;
-	for (int i = 0; !size && i < MOST_SEGMENTS && read_segment(file, &elf, i, &segment); i++)
+	for (int i = 0; !size && i < MAX_SEGMENTS && read_segment(file, &elf, i, &segment); i++)
 		if (segment.p_type == PT_NOTE)
 			size = search_notes(file, &segment, id);
 	return size;

@@ -18,13 +18,13 @@ struct pc_files {
 
 /* Does not sleep. The result lasts as long as @files, and is NULL if memory is short. */
 struct pc_file *pc_files_get(struct pc_files *files, struct file *file);
-bool pc_file_is(const struct pc_file *known, const struct file *file);
+bool pc_file_matches(const struct pc_file *pinned, const struct file *file);
 
-/* Asks the filter about @known and, if it is accepted, writes its entry. Does so once. */
-void pc_files_name(struct pc_files *files, struct pc_file *known);
+/* Asks the filter about @pinned and, if it is accepted, writes its entry. Does so once. */
+void pc_files_describe(struct pc_files *files, struct pc_file *pinned);
 /* PROFCOLLECT_MAP_NAMELESS unless it has been named. */
-u32 pc_file_id(const struct pc_file *known);
+u32 pc_file_id(const struct pc_file *pinned);
 
-void pc_files_clear(struct pc_files *files);
+void pc_files_destroy(struct pc_files *files);
 
 #endif /* KMOD_TASKS_FILES_H */

@@ -19,11 +19,11 @@ struct pc_space {
 	struct hlist_node link;
 	/* Not pinned, or a fork storm would pile them up. Used only for a task that has it. */
 	struct mm_struct *mm;
-	bool writing; /* guarded by its mmap_lock */
+	bool write_locked; /* guarded by its mmap_lock */
 
 	spinlock_t lock; /* guards the rest, since several readers may come at once */
 	u32 number;
-	u64 born;
+	u64 created_at;
 	bool scanned;
 	struct region *regions; /* in order of address */
 	size_t nr_regions;
@@ -34,14 +34,14 @@ struct pc_space {
 		if (!((vma)->vm_flags & VM_EXEC)) { \
 		} else
 
-void pc_spaces_init(struct pc_spaces *spaces, struct pc_notes *notes, u64 since)
+void pc_spaces_init(struct pc_spaces *spaces, struct pc_entry_queue *queue, u64 started_at)
 {
-	spaces->notes = notes;
-	spaces->since = since;
+	spaces->queue = queue;
+	spaces->started_at = started_at;
 	spin_lock_init(&spaces->lock);
 }
 
-void pc_spaces_clear(struct pc_spaces *spaces)
+void pc_spaces_destroy(struct pc_spaces *spaces)
 {
 	struct hlist_node *next;
 	struct pc_space *space;
@@ -74,13 +74,13 @@ static struct pc_space *find_or_add(struct pc_spaces *spaces, struct mm_struct *
 		return space;
 	space = kzalloc(sizeof(*space), GFP_NOWAIT | __GFP_NOWARN);
 	if (!space) {
-		pc_notes_fail(spaces->notes);
+		pc_entry_queue_fail(spaces->queue);
 		return NULL;
 	}
 	spin_lock_init(&space->lock);
 	space->mm = mm;
 	space->number = atomic_inc_return(&spaces->last_number);
-	space->born = spaces->since;
+	space->created_at = spaces->started_at;
 	hash_add_rcu(spaces->table, &space->link, (unsigned long)mm);
 	return space;
 }
@@ -99,7 +99,7 @@ struct pc_space *pc_spaces_renew(struct pc_spaces *spaces, struct mm_struct *mm,
 	guard(spinlock)(&space->lock);
 	WRITE_ONCE(space->number, atomic_inc_return(&spaces->last_number));
 	WRITE_ONCE(space->scanned, false);
-	space->born = now;
+	space->created_at = now;
 	space->nr_regions = 0;
 	return space;
 }
@@ -114,18 +114,18 @@ static u64 offset_of(const struct vm_area_struct *vma)
 	return vma->vm_file ? (u64)vma->vm_pgoff << PAGE_SHIFT : 0;
 }
 
-static bool describes(const struct region *region, const struct vm_area_struct *vma)
+static bool region_matches(const struct region *region, const struct vm_area_struct *vma)
 {
 	if (region->start != vma->vm_start || region->end != vma->vm_end ||
 	    region->offset != offset_of(vma))
 		return false;
 	if (!region->file || !vma->vm_file)
 		return !region->file && !vma->vm_file;
-	return pc_file_is(region->file, vma->vm_file);
+	return pc_file_matches(region->file, vma->vm_file);
 }
 
 /* Most writers touch only data, and then nothing is allocated. */
-static bool is_current(const struct pc_space *space, size_t *count)
+static bool is_up_to_date(const struct pc_space *space, size_t *count)
 {
 	VMA_ITERATOR(iterator, space->mm, 0);
 	struct vm_area_struct *vma;
@@ -134,13 +134,13 @@ static bool is_current(const struct pc_space *space, size_t *count)
 	*count = 0;
 	for_each_code_vma(iterator, vma) {
 		same = same && *count < space->nr_regions &&
-		       describes(&space->regions[*count], vma);
+		       region_matches(&space->regions[*count], vma);
 		++*count;
 	}
 	return same && *count == space->nr_regions;
 }
 
-static struct region *read_regions(struct pc_notes *notes, struct mm_struct *mm, size_t count)
+static struct region *read_regions(struct pc_entry_queue *queue, struct mm_struct *mm, size_t count)
 {
 	struct region *regions = kcalloc(count, sizeof(*regions), GFP_NOWAIT | __GFP_NOWARN);
 	struct region *region = regions;
@@ -152,74 +152,75 @@ static struct region *read_regions(struct pc_notes *notes, struct mm_struct *mm,
 	for_each_code_vma(iterator, vma) {
 		*region = (struct region){ vma->vm_start, vma->vm_end, offset_of(vma), NULL };
 		if (vma->vm_file) {
-			region->file = pc_files_get(&notes->files, vma->vm_file);
+			region->file = pc_files_get(&queue->files, vma->vm_file);
 			if (!region->file)
-				pc_notes_fail(notes);
+				pc_entry_queue_fail(queue);
 		}
 		region++;
 	}
 	return regions;
 }
 
-struct difference {
-	struct pc_notes *notes;
+struct map_change {
+	struct pc_entry_queue *queue;
 	u32 space;
 	u64 time;
-	bool gone;
+	bool unmapped;
 };
 
-static void note_region(const struct difference *how, const struct region *region)
+static void queue_region(const struct map_change *change, const struct region *region)
 {
-	struct pc_note *note = pc_note_new(how->notes, PROFCOLLECT_RECORD_MAPS, how->time,
-					   how->gone ? NULL : region->file, 0);
+	struct pc_queued_entry *entry =
+		pc_entry_queue_alloc(change->queue, PROFCOLLECT_RECORD_MAPS, change->time,
+				     change->unmapped ? NULL : region->file, 0);
 
-	if (!note)
+	if (!entry)
 		return;
-	note->map.start = cpu_to_le64(region->start);
-	note->map.end = cpu_to_le64(region->end);
-	note->map.space = cpu_to_le32(how->space);
-	if (how->gone)
-		note->map.file = cpu_to_le32(PROFCOLLECT_MAP_GONE);
+	entry->map.start = cpu_to_le64(region->start);
+	entry->map.end = cpu_to_le64(region->end);
+	entry->map.space = cpu_to_le32(change->space);
+	if (change->unmapped)
+		entry->map.file = cpu_to_le32(PROFCOLLECT_MAP_GONE);
 	else
-		note->map.offset = cpu_to_le64(region->offset);
-	pc_notes_add(how->notes, note);
+		entry->map.offset = cpu_to_le64(region->offset);
+	pc_entry_queue_add(change->queue, entry);
 }
 
-/* Notes those of @these that are not among @others. */
-static void note_difference(const struct difference *how, const struct region *these,
-			    size_t nr_these, const struct region *others, size_t nr_others)
+/* Notes those of @regions that are not among @others. */
+static void queue_difference(const struct map_change *change, const struct region *regions,
+			     size_t nr_regions, const struct region *others, size_t nr_others)
 {
-	for (size_t i = 0, j = 0; i < nr_these; i++) {
-		while (j < nr_others && others[j].start < these[i].start)
+	for (size_t i = 0, j = 0; i < nr_regions; i++) {
+		while (j < nr_others && others[j].start < regions[i].start)
 			j++;
-		if (j == nr_others || memcmp(&these[i], &others[j], sizeof(*these)))
-			note_region(how, &these[i]);
+		if (j == nr_others || memcmp(&regions[i], &others[j], sizeof(*regions)))
+			queue_region(change, &regions[i]);
 	}
 }
 
 static void scan(struct pc_spaces *spaces, struct pc_space *space)
 {
-	struct difference how = { .notes = spaces->notes };
+	struct map_change change = { .queue = spaces->queue };
 	struct region *regions;
 	size_t count;
 
 	mmap_assert_locked(space->mm);
 	guard(spinlock)(&space->lock);
-	how.space = space->number;
-	how.time = space->scanned ? ktime_get_boottime_ns() : space->born;
+	change.space = space->number;
+	change.time = space->scanned ? ktime_get_boottime_ns() : space->created_at;
 	WRITE_ONCE(space->scanned, true);
-	if (is_current(space, &count))
+	if (is_up_to_date(space, &count))
 		return;
 
-	regions = read_regions(spaces->notes, space->mm, count);
+	regions = read_regions(spaces->queue, space->mm, count);
 	if (!regions) {
-		pc_notes_fail(spaces->notes);
+		pc_entry_queue_fail(spaces->queue);
 		return;
 	}
-	how.gone = true;
-	note_difference(&how, space->regions, space->nr_regions, regions, count);
-	how.gone = false;
-	note_difference(&how, regions, count, space->regions, space->nr_regions);
+	change.unmapped = true;
+	queue_difference(&change, space->regions, space->nr_regions, regions, count);
+	change.unmapped = false;
+	queue_difference(&change, regions, count, space->regions, space->nr_regions);
 	kfree(space->regions);
 	space->regions = regions;
 	space->nr_regions = count;
@@ -239,16 +240,16 @@ bool pc_space_try_scan(struct pc_spaces *spaces, struct pc_space *space)
 void pc_space_locked(struct pc_spaces *spaces, struct pc_space *space, bool write)
 {
 	/* munmap() downgrades its lock, which is reported as a reader's arrival. */
-	if (space->writing)
-		pc_space_changed(spaces, space);
+	if (space->write_locked)
+		pc_space_write_unlocking(spaces, space);
 	else if (!READ_ONCE(space->scanned))
 		scan(spaces, space);
 	if (write)
-		space->writing = true;
+		space->write_locked = true;
 }
 
-void pc_space_changed(struct pc_spaces *spaces, struct pc_space *space)
+void pc_space_write_unlocking(struct pc_spaces *spaces, struct pc_space *space)
 {
-	space->writing = false;
+	space->write_locked = false;
 	scan(spaces, space);
 }

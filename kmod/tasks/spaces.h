@@ -5,20 +5,20 @@
 
 #include <linux/mm_types.h>
 
-#include "tasks/notes.h"
+#include "tasks/entry_queue.h"
 
 struct pc_space;
 
 struct pc_spaces {
-	struct pc_notes *notes;
-	u64 since;
+	struct pc_entry_queue *queue;
+	u64 started_at;
 	spinlock_t lock; /* guards additions to @table, from which nothing is removed */
 	DECLARE_HASHTABLE(table, 10);
 	atomic_t last_number;
 };
 
-void pc_spaces_init(struct pc_spaces *spaces, struct pc_notes *notes, u64 since);
-void pc_spaces_clear(struct pc_spaces *spaces);
+void pc_spaces_init(struct pc_spaces *spaces, struct pc_entry_queue *queue, u64 started_at);
+void pc_spaces_destroy(struct pc_spaces *spaces);
 
 /* NULL if memory is short. One that is new to us is taken to be older than the window. */
 struct pc_space *pc_spaces_get(struct pc_spaces *spaces, struct mm_struct *mm);
@@ -30,6 +30,6 @@ u32 pc_space_number(const struct pc_space *space);
 bool pc_space_try_scan(struct pc_spaces *spaces, struct pc_space *space);
 /* Its mmap_lock has just been taken or downgraded, or is about to be released by a writer. */
 void pc_space_locked(struct pc_spaces *spaces, struct pc_space *space, bool write);
-void pc_space_changed(struct pc_spaces *spaces, struct pc_space *space);
+void pc_space_write_unlocking(struct pc_spaces *spaces, struct pc_space *space);
 
 #endif /* KMOD_TASKS_SPACES_H */

@@ -17,15 +17,15 @@
 
 #include "core/compat.h"
 #include "tasks/filter.h"
+#include "tasks/preexisting_tasks.h"
 #include "tasks/probes.h"
 #include "tasks/spaces.h"
 #include "tasks/tracker.h"
-#include "tasks/veterans.h"
 
-#define EXEC_BITS 6
+#define PRE_EXEC_TEXT_BITS 6
 
 /* The program that a task is leaving. If another task takes the slot, there is just no cut. */
-struct departure {
+struct pre_exec_text {
 	const struct task_struct *task;
 	unsigned long start;
 	unsigned long end;
@@ -33,18 +33,18 @@ struct departure {
 
 struct pc_tracker {
 	struct list_head link;
-	bool samples;
-	u64 since; /* nothing that it describes is older */
-	u64 watching; /* every task born from now on is seen */
-	struct pc_notes notes;
+	bool for_samples;
+	u64 started_at; /* nothing that it describes is older */
+	u64 attached_at; /* every task born from now on is seen */
+	struct pc_entry_queue queue;
 	struct pc_spaces spaces;
-	struct pc_veterans veterans;
-	struct departure departures[1 << EXEC_BITS];
+	struct pc_preexisting_tasks preexisting_tasks;
+	struct pre_exec_text pre_exec_texts[1 << PRE_EXEC_TEXT_BITS];
 	struct work_struct free_work;
 };
 
 /* A grace period is too long for the worker to leave the sinks alone. */
-static struct workqueue_struct *reaper;
+static struct workqueue_struct *free_wq;
 
 /*
  * There are two while a recording passes from one window to the next. They share the probes,
@@ -57,18 +57,18 @@ static LIST_HEAD(trackers);
 
 static struct pc_file *executable_of(struct pc_tracker *tracker, struct mm_struct *mm)
 {
-	struct pc_file *known;
+	struct pc_file *executable;
 	struct file *file;
 
 	scoped_guard(rcu)
 		file = mm ? get_file_rcu(&mm->exe_file) : NULL;
 	if (!file)
 		return NULL;
-	known = pc_files_get(&tracker->notes.files, file);
-	if (!known)
-		pc_notes_fail(&tracker->notes);
+	executable = pc_files_get(&tracker->queue.files, file);
+	if (!executable)
+		pc_entry_queue_fail(&tracker->queue);
 	fput(file);
-	return known;
+	return executable;
 }
 
 /* Only the worker reads another address space than its own, and only it may sleep. */
@@ -82,87 +82,90 @@ static void read_name(struct task_struct *task, struct mm_struct *mm, char *name
 		name[0] = '\0';
 }
 
-static void note_process(struct pc_tracker *tracker, struct task_struct *task, struct mm_struct *mm,
-			 struct pc_file *executable, u64 time)
+static void queue_process(struct pc_tracker *tracker, struct task_struct *task,
+			  struct mm_struct *mm, struct pc_file *executable, u64 time)
 {
 	size_t size = mm ? min_t(size_t, mm->arg_end - mm->arg_start, PROFCOLLECT_NAME_MAX - 1) : 0;
-	struct pc_note *note;
+	struct pc_queued_entry *entry;
 
-	note = pc_note_new(&tracker->notes, PROFCOLLECT_RECORD_PROCESSES, time, executable,
-			   size + 1);
-	if (!note)
+	entry = pc_entry_queue_alloc(&tracker->queue, PROFCOLLECT_RECORD_PROCESSES, time,
+				     executable, size + 1);
+	if (!entry)
 		return;
-	note->process.pid = cpu_to_le32(task->tgid);
+	entry->process.pid = cpu_to_le32(task->tgid);
 	scoped_guard(rcu)
 		if (pid_alive(task))
-			note->process.parent =
+			entry->process.parent =
 				cpu_to_le32(rcu_dereference(task->real_parent)->tgid);
 	if (size)
-		read_name(task, mm, note->process.name, size);
-	pc_notes_add(&tracker->notes, note);
+		read_name(task, mm, entry->process.name, size);
+	pc_entry_queue_add(&tracker->queue, entry);
 }
 
-struct binding {
+struct thread_state {
 	struct task_struct *task;
 	struct mm_struct *mm; /* NULL for a kernel thread */
 	struct pc_space *space;
 	const char *comm;
 	u64 time;
-	bool names_process;
-	bool at_cut;
+	bool with_process_entry;
+	bool at_exec_cut;
 };
 
-static void note_binding(struct pc_tracker *tracker, const struct binding *binding)
+static void queue_thread(struct pc_tracker *tracker, const struct thread_state *thread)
 {
-	struct pc_file *executable = executable_of(tracker, binding->mm);
-	struct task_struct *task = binding->task;
-	struct pc_note *note;
+	struct pc_file *executable = executable_of(tracker, thread->mm);
+	struct task_struct *task = thread->task;
+	struct pc_queued_entry *entry;
 
-	if (tracker->samples && binding->names_process)
-		note_process(tracker, task, binding->mm, executable, binding->time);
-	note = pc_note_new(&tracker->notes, PROFCOLLECT_RECORD_THREADS, binding->time, executable,
-			   0);
-	if (!note)
+	if (tracker->for_samples && thread->with_process_entry)
+		queue_process(tracker, task, thread->mm, executable, thread->time);
+	entry = pc_entry_queue_alloc(&tracker->queue, PROFCOLLECT_RECORD_THREADS, thread->time,
+				     executable, 0);
+	if (!entry)
 		return;
-	note->thread.tid = cpu_to_le32(task->pid);
-	note->thread.pid = cpu_to_le32(task->tgid);
-	note->thread.space = cpu_to_le32(pc_space_number(binding->space));
-	strscpy(note->thread.comm, binding->comm ?: task->comm, sizeof(note->thread.comm));
-	if (binding->at_cut)
-		pc_notes_add_at_cut(&tracker->notes, note);
+	entry->thread.tid = cpu_to_le32(task->pid);
+	entry->thread.pid = cpu_to_le32(task->tgid);
+	entry->thread.space = cpu_to_le32(pc_space_number(thread->space));
+	strscpy(entry->thread.comm, thread->comm ?: task->comm, sizeof(entry->thread.comm));
+	if (thread->at_exec_cut)
+		pc_entry_queue_add_at_exec_cut(&tracker->queue, entry);
 	else
-		pc_notes_add(&tracker->notes, note);
+		pc_entry_queue_add(&tracker->queue, entry);
 }
 
 /* NULL if the task is younger than the window. */
-static struct pc_veteran *get_veteran(struct pc_tracker *tracker, struct task_struct *task)
+static struct pc_preexisting_task *get_preexisting(struct pc_tracker *tracker,
+						   struct task_struct *task)
 {
-	struct pc_veteran *veteran;
+	struct pc_preexisting_task *preexisting;
 
-	if (task->start_boottime >= READ_ONCE(tracker->watching))
+	if (task->start_boottime >= READ_ONCE(tracker->attached_at))
 		return NULL;
-	veteran = pc_veterans_get(&tracker->veterans, task);
-	if (!veteran)
-		pc_notes_fail(&tracker->notes);
-	return veteran;
+	preexisting = pc_preexisting_tasks_get(&tracker->preexisting_tasks, task);
+	if (!preexisting)
+		pc_entry_queue_fail(&tracker->queue);
+	return preexisting;
 }
 
-static void bind_veteran(struct pc_tracker *tracker, struct pc_veteran *veteran,
-			 struct mm_struct *mm, struct pc_space *space)
+static void describe_preexisting(struct pc_tracker *tracker,
+				 struct pc_preexisting_task *preexisting, struct mm_struct *mm,
+				 struct pc_space *space)
 {
-	if (veteran && !READ_ONCE(veteran->bound) && !xchg(&veteran->bound, true))
-		note_binding(tracker, &(struct binding){ .task = veteran->task,
-							 .mm = mm,
-							 .space = space,
-							 .time = tracker->since,
-							 .names_process = true });
+	if (preexisting && !READ_ONCE(preexisting->described) &&
+	    !xchg(&preexisting->described, true))
+		queue_thread(tracker, &(struct thread_state){ .task = preexisting->task,
+							      .mm = mm,
+							      .space = space,
+							      .time = tracker->started_at,
+							      .with_process_entry = true });
 }
 
-static struct pc_space *bind_current(struct pc_tracker *tracker)
+static struct pc_space *describe_current(struct pc_tracker *tracker)
 {
 	struct pc_space *space = pc_spaces_get(&tracker->spaces, current->mm);
 
-	bind_veteran(tracker, get_veteran(tracker, current), current->mm, space);
+	describe_preexisting(tracker, get_preexisting(tracker, current), current->mm, space);
 	return space;
 }
 
@@ -172,7 +175,7 @@ static bool has_user_memory(const struct task_struct *task)
 }
 
 /* Others lock an address space only to read or move its pages. Exec has its own probes. */
-static bool is_owner(const struct mm_struct *mm)
+static bool is_current_mm(const struct mm_struct *mm)
 {
 	return mm == current->mm && has_user_memory(current) && !current->in_execve;
 }
@@ -181,10 +184,10 @@ static void on_locked(void *data, MMAP_LOCK_ARGS, bool write, bool success)
 {
 	struct pc_tracker *tracker;
 
-	if (!success || !is_owner(mm))
+	if (!success || !is_current_mm(mm))
 		return;
 	for_each_tracker(tracker) {
-		struct pc_space *space = bind_current(tracker);
+		struct pc_space *space = describe_current(tracker);
 
 		if (space)
 			pc_space_locked(&tracker->spaces, space, write);
@@ -195,32 +198,32 @@ static void on_unlocking(void *data, MMAP_LOCK_ARGS, bool write)
 {
 	struct pc_tracker *tracker;
 
-	if (!write || !is_owner(mm))
+	if (!write || !is_current_mm(mm))
 		return;
 	for_each_tracker(tracker) {
-		struct pc_space *space = bind_current(tracker);
+		struct pc_space *space = describe_current(tracker);
 
 		if (space)
-			pc_space_changed(&tracker->spaces, space);
+			pc_space_write_unlocking(&tracker->spaces, space);
 	}
 }
 
-static void note_fork(struct pc_tracker *tracker, struct task_struct *task, clone_flags_t flags)
+static void describe_fork(struct pc_tracker *tracker, struct task_struct *task, clone_flags_t flags)
 {
-	struct binding binding = {
+	struct thread_state thread = {
 		.task = task,
 		.mm = task->mm,
 		.time = ktime_get_boottime_ns(),
-		.names_process = !(flags & CLONE_THREAD),
+		.with_process_entry = !(flags & CLONE_THREAD),
 	};
 
 	if (flags & CLONE_VM)
-		binding.space = bind_current(tracker);
+		thread.space = describe_current(tracker);
 	else
-		binding.space = pc_spaces_renew(&tracker->spaces, task->mm, binding.time);
-	if (binding.space)
-		pc_space_try_scan(&tracker->spaces, binding.space);
-	note_binding(tracker, &binding);
+		thread.space = pc_spaces_renew(&tracker->spaces, task->mm, thread.time);
+	if (thread.space)
+		pc_space_try_scan(&tracker->spaces, thread.space);
+	queue_thread(tracker, &thread);
 }
 
 static void on_fork(void *data, struct task_struct *task, clone_flags_t flags)
@@ -230,12 +233,13 @@ static void on_fork(void *data, struct task_struct *task, clone_flags_t flags)
 	if (!has_user_memory(task) || !has_user_memory(current))
 		return;
 	for_each_tracker(tracker)
-		note_fork(tracker, task, flags);
+		describe_fork(tracker, task, flags);
 }
 
-static struct departure *departure_of(struct pc_tracker *tracker, const struct task_struct *task)
+static struct pre_exec_text *pre_exec_text_of(struct pc_tracker *tracker,
+					      const struct task_struct *task)
 {
-	return &tracker->departures[hash_ptr(task, EXEC_BITS)];
+	return &tracker->pre_exec_texts[hash_ptr(task, PRE_EXEC_TEXT_BITS)];
 }
 
 static void before_exec(void *data, struct task_struct *task, struct linux_binprm *binprm)
@@ -245,44 +249,44 @@ static void before_exec(void *data, struct task_struct *task, struct linux_binpr
 	if (!has_user_memory(task))
 		return;
 	for_each_tracker(tracker) {
-		struct pc_space *space = bind_current(tracker);
+		struct pc_space *space = describe_current(tracker);
 
 		if (!space)
 			continue;
 		pc_space_try_scan(&tracker->spaces, space);
-		*departure_of(tracker, task) =
-			(struct departure){ task, task->mm->start_code, task->mm->end_code };
+		*pre_exec_text_of(tracker, task) =
+			(struct pre_exec_text){ task, task->mm->start_code, task->mm->end_code };
 	}
 }
 
 /* Trace has no time in it, so only a cut tells apart two programs at one address in one thread. */
-static bool needs_cut(struct pc_tracker *tracker, const struct linux_binprm *binprm)
+static bool needs_exec_cut(struct pc_tracker *tracker, const struct linux_binprm *binprm)
 {
-	struct departure old = *departure_of(tracker, current);
+	struct pre_exec_text old = *pre_exec_text_of(tracker, current);
 
-	return !tracker->samples && old.task == current && old.start < current->mm->end_code &&
+	return !tracker->for_samples && old.task == current && old.start < current->mm->end_code &&
 	       current->mm->start_code < old.end && pc_filter_accepts_file(binprm->file);
 }
 
-static void note_exec(struct pc_tracker *tracker, struct task_struct *task,
-		      const struct linux_binprm *binprm)
+static void describe_exec(struct pc_tracker *tracker, struct task_struct *task,
+			  const struct linux_binprm *binprm)
 {
-	struct binding binding = {
+	struct thread_state thread = {
 		.task = task,
 		.mm = task->mm,
 		.time = ktime_get_boottime_ns(),
-		.names_process = true,
-		.at_cut = needs_cut(tracker, binprm),
+		.with_process_entry = true,
+		.at_exec_cut = needs_exec_cut(tracker, binprm),
 	};
-	struct pc_veteran *veteran = get_veteran(tracker, task);
+	struct pc_preexisting_task *preexisting = get_preexisting(tracker, task);
 
 	/* A thread that execs takes its leader's ID and age, and must not claim its past. */
-	if (veteran)
-		WRITE_ONCE(veteran->bound, true);
-	binding.space = pc_spaces_renew(&tracker->spaces, task->mm, binding.time);
-	if (binding.space)
-		pc_space_try_scan(&tracker->spaces, binding.space);
-	note_binding(tracker, &binding);
+	if (preexisting)
+		WRITE_ONCE(preexisting->described, true);
+	thread.space = pc_spaces_renew(&tracker->spaces, task->mm, thread.time);
+	if (thread.space)
+		pc_space_try_scan(&tracker->spaces, thread.space);
+	queue_thread(tracker, &thread);
 }
 
 static void after_exec(void *data, struct task_struct *task, pid_t old_tid,
@@ -291,7 +295,7 @@ static void after_exec(void *data, struct task_struct *task, pid_t old_tid,
 	struct pc_tracker *tracker;
 
 	for_each_tracker(tracker)
-		note_exec(tracker, task, binprm);
+		describe_exec(tracker, task, binprm);
 }
 
 /* Runs under task_lock(). Only a thread of the same process can rename a task. */
@@ -302,13 +306,13 @@ static void on_rename(void *data, struct task_struct *task, const char *comm)
 	if (task->in_execve || !has_user_memory(task) || task->mm != current->mm)
 		return;
 	for_each_tracker(tracker)
-		note_binding(tracker,
-			     &(struct binding){ .task = task,
-						.mm = task->mm,
-						.space = bind_current(tracker),
-						.comm = comm,
-						.time = ktime_get_boottime_ns(),
-						.names_process = thread_group_leader(task) });
+		queue_thread(tracker, &(struct thread_state){ .task = task,
+							      .mm = task->mm,
+							      .space = describe_current(tracker),
+							      .comm = comm,
+							      .time = ktime_get_boottime_ns(),
+							      .with_process_entry =
+								      thread_group_leader(task) });
 }
 
 static void on_switch(void *data, bool preempt, struct task_struct *previous,
@@ -319,13 +323,13 @@ static void on_switch(void *data, bool preempt, struct task_struct *previous,
 	if (!has_user_memory(next))
 		return;
 	for_each_tracker(tracker)
-		get_veteran(tracker, next);
+		get_preexisting(tracker, next);
 }
 
-static void note_running(void *tracker)
+static void add_running_task(void *tracker)
 {
 	if (has_user_memory(current))
-		get_veteran(tracker, current);
+		get_preexisting(tracker, current);
 }
 
 static struct pc_probe probes[] = {
@@ -340,27 +344,27 @@ static struct pc_probe probes[] = {
 
 static size_t nr_probes(const struct pc_tracker *tracker)
 {
-	return ARRAY_SIZE(probes) - tracker->samples;
+	return ARRAY_SIZE(probes) - tracker->for_samples;
 }
 
 /* Returns false if it should be visited again. */
-static bool visit(struct pc_tracker *tracker, struct pc_veteran *veteran)
+static bool visit(struct pc_tracker *tracker, struct pc_preexisting_task *preexisting)
 {
-	struct mm_struct *mm = get_task_mm(veteran->task);
+	struct mm_struct *mm = get_task_mm(preexisting->task);
 	struct pc_space *space;
 	bool done = false;
 
 	if (!mm) {
-		if (veteran->task->flags & PF_KTHREAD)
-			bind_veteran(tracker, veteran, NULL, NULL);
+		if (preexisting->task->flags & PF_KTHREAD)
+			describe_preexisting(tracker, preexisting, NULL, NULL);
 		return true;
 	}
 	/* Half-way through exec it may have new memory, at an address that we know as another's. */
-	if (!veteran->task->in_execve) {
+	if (!preexisting->task->in_execve) {
 		space = pc_spaces_get(&tracker->spaces, mm);
 		done = !space || pc_space_try_scan(&tracker->spaces, space);
 		if (done)
-			bind_veteran(tracker, veteran, mm, space);
+			describe_preexisting(tracker, preexisting, mm, space);
 	}
 	mmput_async(mm);
 	return done;
@@ -368,19 +372,19 @@ static bool visit(struct pc_tracker *tracker, struct pc_veteran *veteran)
 
 void pc_tracker_write(struct pc_tracker *tracker)
 {
-	struct llist_node *unvisited = llist_del_all(&tracker->veterans.unvisited);
-	struct pc_veteran *veteran, *next;
+	struct llist_node *unvisited = llist_del_all(&tracker->preexisting_tasks.unvisited);
+	struct pc_preexisting_task *preexisting, *next;
 
-	llist_for_each_entry_safe(veteran, next, unvisited, link) {
-		if (!visit(tracker, veteran))
-			llist_add(&veteran->link, &tracker->veterans.unvisited);
-		if (pc_notes_pile_up(&tracker->notes))
-			pc_notes_write(&tracker->notes);
+	llist_for_each_entry_safe(preexisting, next, unvisited, link) {
+		if (!visit(tracker, preexisting))
+			llist_add(&preexisting->link, &tracker->preexisting_tasks.unvisited);
+		if (pc_entry_queue_is_long(&tracker->queue))
+			pc_entry_queue_write(&tracker->queue);
 	}
-	pc_notes_write(&tracker->notes);
+	pc_entry_queue_write(&tracker->queue);
 }
 
-void pc_tracker_ran(struct pc_tracker *tracker, pid_t tid)
+void pc_tracker_add_sampled_task(struct pc_tracker *tracker, pid_t tid)
 {
 	struct task_struct *task;
 
@@ -390,14 +394,14 @@ void pc_tracker_ran(struct pc_tracker *tracker, pid_t tid)
 		return;
 	/* A kernel thread is named only after its birth, so it is described like an old task. */
 	if (task->flags & PF_KTHREAD)
-		pc_veterans_get(&tracker->veterans, task);
+		pc_preexisting_tasks_get(&tracker->preexisting_tasks, task);
 	else
-		get_veteran(tracker, task);
+		get_preexisting(tracker, task);
 }
 
-struct pc_notes *pc_tracker_notes(struct pc_tracker *tracker)
+struct pc_entry_queue *pc_tracker_queue(struct pc_tracker *tracker)
 {
-	return &tracker->notes;
+	return &tracker->queue;
 }
 
 static void free_tracker(struct work_struct *work)
@@ -405,9 +409,9 @@ static void free_tracker(struct work_struct *work)
 	struct pc_tracker *tracker = container_of(work, struct pc_tracker, free_work);
 
 	tracepoint_synchronize_unregister();
-	pc_veterans_clear(&tracker->veterans);
-	pc_spaces_clear(&tracker->spaces);
-	pc_notes_clear(&tracker->notes);
+	pc_preexisting_tasks_destroy(&tracker->preexisting_tasks);
+	pc_spaces_destroy(&tracker->spaces);
+	pc_entry_queue_destroy(&tracker->queue);
 	vfree(tracker);
 }
 
@@ -418,11 +422,11 @@ struct pc_tracker *pc_tracker_start(enum profcollect_provider provider, void (*w
 
 	if (!tracker)
 		return NULL;
-	tracker->samples = provider == PROFCOLLECT_PROVIDER_SAMPLING;
-	tracker->since = ktime_get_boottime_ns();
-	tracker->watching = U64_MAX;
-	pc_notes_init(&tracker->notes, wake_worker);
-	pc_spaces_init(&tracker->spaces, &tracker->notes, tracker->since);
+	tracker->for_samples = provider == PROFCOLLECT_PROVIDER_SAMPLING;
+	tracker->started_at = ktime_get_boottime_ns();
+	tracker->attached_at = U64_MAX;
+	pc_entry_queue_init(&tracker->queue, wake_worker);
+	pc_spaces_init(&tracker->spaces, &tracker->queue, tracker->started_at);
 	INIT_WORK(&tracker->free_work, free_tracker);
 
 	if (list_empty(&trackers) && pc_probes_attach(probes, nr_probes(tracker))) {
@@ -432,9 +436,9 @@ struct pc_tracker *pc_tracker_start(enum profcollect_provider provider, void (*w
 	list_add_tail_rcu(&tracker->link, &trackers);
 	/* The probes of a task that is younger than "watching" must find the tracker. */
 	smp_mb();
-	WRITE_ONCE(tracker->watching, ktime_get_boottime_ns());
-	if (!tracker->samples)
-		on_each_cpu(note_running, tracker, true);
+	WRITE_ONCE(tracker->attached_at, ktime_get_boottime_ns());
+	if (!tracker->for_samples)
+		on_each_cpu(add_running_task, tracker, true);
 	return tracker;
 }
 
@@ -443,17 +447,17 @@ void pc_tracker_stop(struct pc_tracker *tracker)
 	list_del_rcu(&tracker->link);
 	if (list_empty(&trackers))
 		pc_probes_detach(probes, nr_probes(tracker));
-	pc_notes_cut(&tracker->notes, ktime_get_boottime_ns());
-	queue_work(reaper, &tracker->free_work);
+	pc_entry_queue_exec_cut(&tracker->queue, ktime_get_boottime_ns());
+	queue_work(free_wq, &tracker->free_work);
 }
 
 int pc_tracker_init(void)
 {
-	reaper = alloc_workqueue(KBUILD_MODNAME "-reaper", WQ_UNBOUND, 0);
-	return reaper ? 0 : -ENOMEM;
+	free_wq = alloc_workqueue(KBUILD_MODNAME "-free", WQ_UNBOUND, 0);
+	return free_wq ? 0 : -ENOMEM;
 }
 
 void pc_tracker_uninit(void)
 {
-	destroy_workqueue(reaper);
+	destroy_workqueue(free_wq);
 }

@@ -3,7 +3,7 @@
 #ifndef KMOD_TASKS_TRACKER_H
 #define KMOD_TASKS_TRACKER_H
 
-#include "tasks/notes.h"
+#include "tasks/entry_queue.h"
 
 struct pc_tracker;
 
@@ -12,15 +12,15 @@ void pc_tracker_uninit(void);
 
 /*
  * For trace it watches the scheduler to learn who ran. For samples it is told, with
- * pc_tracker_ran(), and also records the full names of processes. Two that overlap must have
+ * pc_tracker_add_sampled_task(), and also records the full names of processes. Two that overlap must have
  * the same provider.
  */
 struct pc_tracker *pc_tracker_start(enum profcollect_provider provider, void (*wake_worker)(void));
 /* Frees it later, once its probes have finished. */
 void pc_tracker_stop(struct pc_tracker *tracker);
 
-struct pc_notes *pc_tracker_notes(struct pc_tracker *tracker);
-void pc_tracker_ran(struct pc_tracker *tracker, pid_t tid);
+struct pc_entry_queue *pc_tracker_queue(struct pc_tracker *tracker);
+void pc_tracker_add_sampled_task(struct pc_tracker *tracker, pid_t tid);
 /* Writes the records that describe whoever has run so far. */
 void pc_tracker_write(struct pc_tracker *tracker);
 

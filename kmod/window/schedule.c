@@ -7,7 +7,7 @@
 #include "core/knobs.h"
 #include "core/ring.h"
 #include "core/stats.h"
-#include "tasks/hold.h"
+#include "tasks/task_hold.h"
 #include "window/providers.h"
 #include "window/schedule.h"
 #include "window/window.h"
@@ -62,7 +62,7 @@ static void set_phase(enum phase phase)
 		return;
 	/* Whichever window comes first serves the event. */
 	plan.event_pending = false;
-	pc_hold_release(&launches, 0);
+	pc_task_hold_release(&launches, 0);
 }
 
 static bool allowed(const struct pc_window *window)
@@ -279,12 +279,12 @@ void pc_schedule_exec(void)
 	guard(spinlock)(&schedule_lock);
 	event(PROFCOLLECT_TRIGGER_EXEC, current->tgid);
 	if (plan.phase == STARTING)
-		pc_hold_current(&launches, NULL);
+		pc_task_hold_current(&launches, NULL);
 }
 
 void pc_schedule_hold_for_applaunch(void)
 {
-	pc_hold_current(&launches, NULL);
+	pc_task_hold_current(&launches, NULL);
 }
 
 void pc_schedule_applaunch(pid_t pid, bool accepted)
@@ -293,7 +293,7 @@ void pc_schedule_applaunch(pid_t pid, bool accepted)
 	if (accepted)
 		event(PROFCOLLECT_TRIGGER_APPLAUNCH, pid);
 	if (plan.phase != STARTING)
-		pc_hold_release(&launches, 0);
+		pc_task_hold_release(&launches, 0);
 }
 
 void pc_schedule_update(void)

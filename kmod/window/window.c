@@ -125,20 +125,20 @@ static u64 time_of_end(const struct pc_window *window, u64 now)
 
 static enum step wait_for_step(struct pc_window *window)
 {
-	struct pc_notes *notes = pc_tracker_notes(window->tracker);
+	struct pc_entry_queue *queue = pc_tracker_queue(window->tracker);
 
 	for (;;) {
 		u64 flush = pc_knob(flush_period) * NSEC_PER_MSEC;
 		u64 now, end, delay;
 
 		atomic_xchg(&woken, 0);
-		if (pc_notes_pile_up(notes))
-			pc_notes_write(notes);
+		if (pc_entry_queue_is_long(queue))
+			pc_entry_queue_write(queue);
 		now = ktime_get_boottime_ns();
 		end = time_of_end(window, now);
 		if (now >= end)
 			return END;
-		if (pc_notes_need_cut(notes))
+		if (pc_entry_queue_needs_exec_cut(queue))
 			return CUT;
 		if (flush && now >= window->copied + flush)
 			return COPY;
@@ -163,7 +163,7 @@ static int cut(void *data)
 	u64 now = ktime_get_boottime_ns();
 
 	atomic64_inc(&pc_stats.exec_cuts);
-	pc_notes_cut(pc_tracker_notes(window->tracker), now);
+	pc_entry_queue_exec_cut(pc_tracker_queue(window->tracker), now);
 	return window->provider->copy(now, false);
 }
 
