@@ -31,10 +31,10 @@ struct pc_provider {
 	u64 (*poll)(void);
 	/*
 	 * Sets aside what has been recorded, and carries on unless it is the @last.
-	 * If @cut is not 0, it is the time, and every CPU is in stop_machine().
+	 * If @exec_cut is not 0, it is the time, and every CPU is in stop_machine().
 	 * Fails if it cannot carry on.
 	 */
-	int (*copy)(u64 cut, bool last);
+	int (*copy)(u64 exec_cut, bool last);
 	/* Writes the tracker's records, and then those of what was set aside. */
 	void (*store)(struct pc_tracker *tracker);
 	void (*close)(void);

@@ -13,7 +13,7 @@
 
 /* More than a SINK or CPU nest takes. */
 #define DEVICE_NEST_SIZE 192
-#define MOST_SINKS 64
+#define MAX_SINKS 64
 /* What a READ message needs besides its data, and more. */
 #define FRAGMENT_OVERHEAD 128
 
@@ -28,7 +28,7 @@ struct dump_pass {
 };
 
 static struct genl_family family;
-static u32 drainer; /* its port, or 0 */
+static u32 drainer_port; /* its port, or 0 */
 
 /* @why is constant text, which outlives the request. */
 static int refuse(struct netlink_ext_ack *extack, int err, const char *why)
@@ -53,7 +53,7 @@ static int before_request(const struct genl_split_ops *ops, struct sk_buff *requ
 
 static int become_drainer(u32 port, struct netlink_ext_ack *extack)
 {
-	u32 owner = cmpxchg(&drainer, 0, port);
+	u32 owner = cmpxchg(&drainer_port, 0, port);
 
 	if (owner && owner != port)
 		return refuse(extack, -EBUSY, "another process is draining the ring");
@@ -65,11 +65,11 @@ static int on_socket_event(struct notifier_block *block, unsigned long action, v
 	const struct netlink_notify *socket = data;
 
 	if (action == NETLINK_URELEASE && socket->protocol == NETLINK_GENERIC &&
-	    net_eq(socket->net, &init_net) && READ_ONCE(drainer) == socket->portid) {
+	    net_eq(socket->net, &init_net) && READ_ONCE(drainer_port) == socket->portid) {
 		const char *why;
 
 		pc_recording_stop(&why);
-		WRITE_ONCE(drainer, 0);
+		WRITE_ONCE(drainer_port, 0);
 	}
 	return NOTIFY_DONE;
 }
@@ -104,8 +104,7 @@ static int put_status(struct sk_buff *skb)
 
 static int do_status(struct sk_buff *request, struct genl_info *info)
 {
-	size_t size =
-		PROFCOLLECT_FILTER_TEXT_MAX + (nr_cpu_ids * 2 + MOST_SINKS) * DEVICE_NEST_SIZE;
+	size_t size = PROFCOLLECT_FILTER_TEXT_MAX + (nr_cpu_ids * 2 + MAX_SINKS) * DEVICE_NEST_SIZE;
 	struct sk_buff *reply = genlmsg_new(size, GFP_KERNEL);
 	void *header;
 	int err;
@@ -254,7 +253,7 @@ static int do_record_start(struct sk_buff *request, struct genl_info *info)
 	if (GENL_REQ_ATTR_CHECK(info, PROFCOLLECT_A_PERIOD))
 		return refuse(info->extack, -EINVAL, "RECORD_START needs PERIOD");
 	window.period = optional_u32(info, PROFCOLLECT_A_PERIOD);
-	window.wanted = optional_u32(info, PROFCOLLECT_A_PROVIDER);
+	window.wanted_provider = optional_u32(info, PROFCOLLECT_A_PROVIDER);
 	window.frequency = optional_u32(info, PROFCOLLECT_A_FREQUENCY);
 	err = become_drainer(info->snd_portid, info->extack);
 	if (err)
@@ -268,10 +267,10 @@ static int do_record_stop(struct sk_buff *request, struct genl_info *info)
 	const char *why;
 	int err;
 
-	if (READ_ONCE(drainer) != info->snd_portid)
+	if (READ_ONCE(drainer_port) != info->snd_portid)
 		return refuse(info->extack, -ENOENT, "this socket has not started a recording");
 	err = pc_recording_stop(&why);
-	return err ? refuse(info->extack, err, why) : reply_with_seq(info, pc_recording_end());
+	return err ? refuse(info->extack, err, why) : reply_with_seq(info, pc_recording_end_seq());
 }
 
 static int do_set_filter(struct sk_buff *request, struct genl_info *info)
@@ -306,12 +305,12 @@ static const struct nla_policy filter_policy[] = {
 					.len = PROFCOLLECT_FILTER_TEXT_MAX },
 };
 
-static const struct netlink_range_validation period_range = { 10, PC_LONGEST_WINDOW_MS };
+static const struct netlink_range_validation period_range = { 10, PC_MAX_WINDOW_MS };
 
 static const struct nla_policy record_policy[] = {
 	[PROFCOLLECT_A_PROVIDER] = NLA_POLICY_MAX(NLA_U32, PROFCOLLECT_PROVIDER_SAMPLING),
 	[PROFCOLLECT_A_PERIOD] = NLA_POLICY_FULL_RANGE(NLA_U32, &period_range),
-	[PROFCOLLECT_A_FREQUENCY] = NLA_POLICY_RANGE(NLA_U32, 1, PC_HIGHEST_FREQUENCY),
+	[PROFCOLLECT_A_FREQUENCY] = NLA_POLICY_RANGE(NLA_U32, 1, PC_MAX_FREQUENCY),
 };
 
 #define POLICY(table) .policy = table, .maxattr = ARRAY_SIZE(table) - 1

@@ -40,7 +40,7 @@ static int print_number(char *page, u64 value)
 }
 
 /* kstrtobool() would take "10" and "nonsense". */
-static int parse_switch(char *text, u64 *value)
+static int parse_bool(char *text, u64 *value)
 {
 	static const char *const words[] = { "0",   "1",   "n",	 "y",	  "no",
 					     "yes", "off", "on", "false", "true" };
@@ -129,7 +129,7 @@ static int print_sinks(char *page, u64 value)
 }
 
 static const struct knob_type number_type = { parse_number, print_number };
-static const struct knob_type switch_type = { parse_switch, print_number };
+static const struct knob_type boolean_type = { parse_bool, print_number };
 static const struct knob_type size_type = { parse_size, print_number };
 static const struct knob_type provider_type = { parse_provider, print_provider };
 static const struct knob_type sinks_type = { parse_sinks, print_sinks };
@@ -188,20 +188,20 @@ static int parameter_get(char *page, const struct kernel_param *parameter)
 
 static const struct kernel_param_ops parameter_ops = { .set = parameter_set, .get = parameter_get };
 
-#define KNOB(name, kind, least, most, description)                 \
+#define KNOB(name, kind, minimum, maximum, description)            \
 	static struct knob name##_knob = {                         \
 		.attr = __ATTR(name, 0644, knob_show, knob_store), \
 		.type = &kind##_type,                              \
 		.value = &pc_knobs.name,                           \
-		.min = least,                                      \
-		.max = most,                                       \
+		.min = minimum,                                    \
+		.max = maximum,                                    \
 	};                                                         \
 	module_param_cb(name, &parameter_ops, &name##_knob, 0444); \
 	MODULE_PARM_DESC(name, description)
 
-KNOB(enabled, switch, 0, 1, "Collect automatically");
+KNOB(enabled, boolean, 0, 1, "Collect automatically");
 KNOB(collection_interval, number, 0, WEEK, "Seconds between periodic windows; 0 for none");
-KNOB(sampling_period, number, 1, PC_LONGEST_WINDOW_MS, "Milliseconds in a window");
+KNOB(sampling_period, number, 1, PC_MAX_WINDOW_MS, "Milliseconds in a window");
 KNOB(exec_trace_freq, number, 0, 100, "Percentage of matching execs that start a window");
 KNOB(applaunch_trace_freq, number, 0, 100, "Percentage of matching launches that start a window");
 KNOB(trigger_cooldown, number, 0, WEEK, "Seconds after an event's window before the next");
@@ -210,8 +210,8 @@ KNOB(ring_limit, size, 0, S64_MAX, "Most kernel memory for the ring");
 KNOB(provider, provider, 0, U64_MAX, "What records: auto, etm or sampling");
 KNOB(sinks, sinks, 0, U64_MAX, "The ETRs to use: auto, or names such as tmc_etr0,tmc_etr1");
 KNOB(sink_buffer_size, size, SZ_4K, SZ_1G, "Size of each ETR's buffer");
-KNOB(flush_period, number, 0, PC_LONGEST_WINDOW_MS, "Most milliseconds between copies; 0 for one");
-KNOB(sample_frequency, number, 1, PC_HIGHEST_FREQUENCY, "Samples a second on each CPU");
+KNOB(flush_period, number, 0, PC_MAX_WINDOW_MS, "Most milliseconds between copies; 0 for one");
+KNOB(sample_frequency, number, 1, PC_MAX_FREQUENCY, "Samples a second on each CPU");
 
 static ssize_t state_show(struct kobject *kobj, struct kobj_attribute *attr, char *page)
 {

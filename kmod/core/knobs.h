@@ -6,8 +6,8 @@
 #include <linux/compiler.h>
 #include <linux/types.h>
 
-#define PC_LONGEST_WINDOW_MS (10 * 60 * 1000)
-#define PC_HIGHEST_FREQUENCY 10000
+#define PC_MAX_WINDOW_MS (10 * 60 * 1000)
+#define PC_MAX_FREQUENCY 10000
 #define PC_SINK_PREFIX "tmc_etr"
 
 /* Each may change at any moment: read them with pc_knob(). */

@@ -8,7 +8,7 @@
 #include "core/stats.h"
 
 /* Smaller bodies are not worth compressing. */
-#define LEAST_TO_COMPRESS 128
+#define MIN_SIZE_TO_COMPRESS 128
 
 static compressor_t *lz4;
 static u32 window;
@@ -46,7 +46,7 @@ static int compress_and_append(enum profcollect_record_type type, const void *bo
 	struct profcollect_record header = header_for(type, size);
 	unsigned int stored = size - 1;
 
-	if (lz4 && size >= LEAST_TO_COMPRESS &&
+	if (lz4 && size >= MIN_SIZE_TO_COMPRESS &&
 	    !compressor_run(lz4, body, size, writer->compressed, &stored)) {
 		header.flags = cpu_to_le16(PROFCOLLECT_RECORD_F_LZ4);
 		header.stored_size = cpu_to_le32(stored);

@@ -15,7 +15,7 @@
 /* Kept back from other records, for the LOSSES and WINDOW_END that close a window. */
 #define CLOSING_RESERVE 512
 /* No window begins with less room than this. */
-#define LEAST_ROOM SZ_4K
+#define MIN_ROOM SZ_4K
 
 static DEFINE_XARRAY(records); /* by number */
 static DEFINE_MUTEX(ring_lock); /* guards "records" and "ring" */
@@ -25,7 +25,7 @@ static struct {
 	struct pc_ring_status status;
 	u64 memory; /* what the records really cost, which is what the limit bounds */
 	u64 unpublished; /* of that */
-	u64 refused_at; /* the limit that last refused a record, until something is freed */
+	u64 refusing_limit; /* the limit that last refused a record, until something is freed */
 } ring;
 
 static u64 limit(void)
@@ -44,8 +44,8 @@ static size_t memory_for(size_t size)
 	return size > PAGE_SIZE ? PAGE_ALIGN(size) : kmalloc_size_roundup(size);
 }
 
-static struct profcollect_record *build(const struct profcollect_record *header, const void *body,
-					gfp_t gfp)
+static struct profcollect_record *alloc_record(const struct profcollect_record *header,
+					       const void *body, gfp_t gfp)
 {
 	const size_t covered = offsetofend(struct profcollect_record, crc);
 	size_t size = record_size(header);
@@ -66,17 +66,17 @@ static struct profcollect_record *build(const struct profcollect_record *header,
 int pc_ring_append(const struct profcollect_record *header, const void *body, bool framing)
 {
 	gfp_t gfp = GFP_KERNEL | (framing ? __GFP_NOFAIL : __GFP_NOWARN);
-	struct profcollect_record *record = build(header, body, gfp);
+	struct profcollect_record *record = alloc_record(header, body, gfp);
 	size_t size = record_size(header);
-	u64 most = limit();
+	u64 max_memory = limit();
 	int err;
 
 	if (!record)
 		return -ENOMEM;
 
 	guard(mutex)(&ring_lock);
-	if (!framing && ring.memory + memory_for(size) + CLOSING_RESERVE > most) {
-		ring.refused_at = most;
+	if (!framing && ring.memory + memory_for(size) + CLOSING_RESERVE > max_memory) {
+		ring.refusing_limit = max_memory;
 		err = -ENOSPC;
 	} else {
 		err = xa_insert(&records, ring.status.next, record, gfp);
@@ -109,10 +109,10 @@ bool pc_ring_should_publish(void)
 
 bool pc_ring_has_room(void)
 {
-	u64 most = limit();
+	u64 max_memory = limit();
 
 	guard(mutex)(&ring_lock);
-	return most > ring.refused_at && ring.memory + LEAST_ROOM <= most;
+	return max_memory > ring.refusing_limit && ring.memory + MIN_ROOM <= max_memory;
 }
 
 int pc_ring_read(struct pc_ring_cursor *cursor, u64 end, pc_ring_read_fn fn, void *context)
@@ -142,7 +142,7 @@ static void free_oldest(void)
 
 	ring.status.used -= size;
 	ring.memory -= memory_for(size);
-	ring.refused_at = 0;
+	ring.refusing_limit = 0;
 	atomic64_sub(size, &pc_stats.bytes_queued);
 	atomic64_add(size, &pc_stats.bytes_delivered);
 	kvfree(record);

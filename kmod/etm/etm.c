@@ -205,13 +205,13 @@ static u64 etm_poll(void)
 	return delay;
 }
 
-static int etm_copy(u64 cut, bool last)
+static int etm_copy(u64 exec_cut, bool last)
 {
 	struct pc_sink *sink;
 	int err = 0;
 
 	list_for_each_entry(sink, &session->sinks, link)
-		err = pc_sink_copy(sink, cut, last) ?: err;
+		err = pc_sink_copy(sink, exec_cut, last) ?: err;
 	return err;
 }
 

@@ -98,7 +98,7 @@ static void estimate_fill_time(struct pc_sink *sink)
 
 	sink->fill_time = clamp(sink->wrapped ? seen / 2 : seen, 2 * (u64)MIN_POLL_NS,
 				max(2 * sink->fill_time, 2 * (u64)MIN_POLL_NS));
-	sink->fill_time = min_t(u64, sink->fill_time, PC_LONGEST_WINDOW_MS * NSEC_PER_MSEC);
+	sink->fill_time = min_t(u64, sink->fill_time, PC_MAX_WINDOW_MS * NSEC_PER_MSEC);
 }
 
 static void read_buffer(struct pc_sink *sink)
@@ -134,20 +134,20 @@ static int open_device(struct pc_sink *sink, struct file *file)
 	return file->f_op->open(NULL, file);
 }
 
-int pc_sink_copy(struct pc_sink *sink, u64 cut, bool last)
+int pc_sink_copy(struct pc_sink *sink, u64 exec_cut, bool last)
 {
 	struct file file = {};
 	int err;
 
 	/* A FIFO on the way may still hold trace from when the sink last stood still. */
 	sink->from = sink->stopping;
-	sink->stopping = cut ?: ktime_get_boottime_ns();
+	sink->stopping = exec_cut ?: ktime_get_boottime_ns();
 	sink->nr_bytes = 0;
 	sink->wrapped = false;
-	sink->interrupted = !cut && !last;
+	sink->interrupted = !exec_cut && !last;
 
 	err = coresight_get_mode(sink->csdev) == CS_MODE_SYSFS ? open_device(sink, &file) : -EBUSY;
-	sink->until = cut ?: ktime_get_boottime_ns();
+	sink->until = exec_cut ?: ktime_get_boottime_ns();
 	if (err) {
 		sink->interrupted = false;
 		pc_record_loss(PROFCOLLECT_LOSS_SINK, sink->from, sink->until, 0, 1);

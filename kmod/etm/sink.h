@@ -39,7 +39,7 @@ void pc_sink_started(struct pc_sink *sink, u64 since);
 
 /* These are the provider's operations, for one sink. */
 u64 pc_sink_poll(struct pc_sink *sink);
-int pc_sink_copy(struct pc_sink *sink, u64 cut, bool last);
+int pc_sink_copy(struct pc_sink *sink, u64 exec_cut, bool last);
 void pc_sink_store(struct pc_sink *sink);
 /* Its driver cannot disable it while someone reads it, and never tries again. */
 void pc_sink_wait_for_readers(struct pc_sink *sink);

@@ -14,7 +14,7 @@ struct pc_queue {
 	unsigned long head; /* the interrupt's */
 	unsigned long tail; /* the worker's */
 	atomic_t dropped;
-	u8 data[PC_QUEUE_SIZE + PC_SAMPLE_ROOM] __aligned(8);
+	u8 data[PC_QUEUE_SIZE + PC_SAMPLE_MAX_SIZE] __aligned(8);
 };
 
 static inline size_t pc_sample_size(const struct profcollect_sample *sample)
@@ -32,7 +32,7 @@ static inline struct profcollect_sample *pc_queue_at(struct pc_queue *queue, uns
 static inline struct profcollect_sample *pc_queue_reserve(struct pc_queue *queue)
 {
 	/* Pairs with pc_queue_release(): the worker has finished with what we overwrite. */
-	if (queue->head - smp_load_acquire(&queue->tail) <= PC_QUEUE_SIZE - PC_SAMPLE_ROOM)
+	if (queue->head - smp_load_acquire(&queue->tail) <= PC_QUEUE_SIZE - PC_SAMPLE_MAX_SIZE)
 		return pc_queue_at(queue, queue->head);
 	atomic_inc(&queue->dropped);
 	return NULL;

@@ -135,7 +135,7 @@ static void sampling_close(void)
 	for_each_sampler(sampler)
 		vfree(sampler);
 	kfree(session.samplers);
-	pc_symbols_forget();
+	pc_symbols_reset();
 }
 
 static int sampling_open(u32 frequency, const char **why)
@@ -180,7 +180,7 @@ static void sampling_describe(void)
 	};
 
 	pc_record_add(PROFCOLLECT_RECORD_SAMPLING, &entry, sizeof(entry));
-	pc_symbols_forget();
+	pc_symbols_reset();
 }
 
 static u64 sampling_poll(void)
@@ -191,11 +191,11 @@ static u64 sampling_poll(void)
 		if (pc_queue_head(&sampler->queue) - sampler->queue.tail > PC_QUEUE_SIZE / 4)
 			return 0;
 	/* What the rest would take to fill with the deepest user stacks. */
-	return div_u64((u64)NSEC_PER_SEC * (PC_QUEUE_SIZE / 2 / (PC_SAMPLE_ROOM / 2)),
+	return div_u64((u64)NSEC_PER_SEC * (PC_QUEUE_SIZE / 2 / (PC_SAMPLE_MAX_SIZE / 2)),
 		       session.frequency);
 }
 
-static int sampling_copy(u64 cut, bool last)
+static int sampling_copy(u64 exec_cut, bool last)
 {
 	struct sampler *sampler;
 

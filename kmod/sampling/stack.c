@@ -20,14 +20,14 @@ static bool is_native(struct pt_regs *regs)
 	return !compat_user_mode(regs);
 }
 
-static unsigned long strip(unsigned long address)
+static unsigned long strip_pac(unsigned long address)
 {
 	return ptrauth_strip_user_insn_pac(address);
 }
 
-static unsigned long link_of(struct pt_regs *regs)
+static unsigned long leaf_return_address(struct pt_regs *regs)
 {
-	return strip(procedure_link_pointer(regs));
+	return strip_pac(procedure_link_pointer(regs));
 }
 #else
 static bool is_native(struct pt_regs *regs)
@@ -35,12 +35,12 @@ static bool is_native(struct pt_regs *regs)
 	return user_64bit_mode(regs);
 }
 
-static unsigned long strip(unsigned long address)
+static unsigned long strip_pac(unsigned long address)
 {
 	return address;
 }
 
-static unsigned long link_of(struct pt_regs *regs)
+static unsigned long leaf_return_address(struct pt_regs *regs)
 {
 	unsigned long word;
 
@@ -93,7 +93,7 @@ static unsigned int walk_user(struct profcollect_sample *sample, __le64 *stack,
 	stack[count++] = cpu_to_le64(instruction_pointer(regs));
 	if (!is_native(regs))
 		return count;
-	sample->link = cpu_to_le64(link_of(regs));
+	sample->link = cpu_to_le64(leaf_return_address(regs));
 
 	pagefault_disable();
 	/* Code without frame pointers leaves anything there, so a walk only ever goes up. */
@@ -103,7 +103,7 @@ static unsigned int walk_user(struct profcollect_sample *sample, __le64 *stack,
 			sample->flags |= cpu_to_le32(PROFCOLLECT_SAMPLE_F_USER_TRUNCATED);
 			break;
 		}
-		stack[count++] = cpu_to_le64(strip(frame.return_address));
+		stack[count++] = cpu_to_le64(strip_pac(frame.return_address));
 		at = frame.outer > at ? frame.outer : 0;
 	}
 	pagefault_enable();

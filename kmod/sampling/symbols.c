@@ -43,7 +43,7 @@ void pc_symbols_write(const struct profcollect_sample *sample)
 	}
 }
 
-void pc_symbols_forget(void)
+void pc_symbols_reset(void)
 {
 	mtree_destroy(&written);
 }

@@ -5,8 +5,8 @@
 
 #include "uapi/profcollect_record.h"
 
-/* Writes the entries that are new since pc_symbols_forget(). Only the worker calls these. */
+/* Writes the entries that are new since pc_symbols_reset(). Only the worker calls these. */
 void pc_symbols_write(const struct profcollect_sample *sample);
-void pc_symbols_forget(void);
+void pc_symbols_reset(void);
 
 #endif /* KMOD_SAMPLING_SYMBOLS_H */

@@ -10,18 +10,18 @@ static void run(struct work_struct *unused);
 
 static DEFINE_MUTEX(recording_lock); /* orders starting, stopping and resuming */
 static DECLARE_WORK(work, run);
-static DECLARE_COMPLETION(answered);
+static DECLARE_COMPLETION(started_or_failed);
 
 /* The work writes these, and others look only once it has answered or been flushed. */
 static struct {
 	bool owned;
 	struct pc_window window;
 	int err;
-	u64 first;
-	u64 end;
+	u64 first_seq;
+	u64 end_seq;
 } recording;
 
-static u64 next_record(void)
+static u64 next_seq(void)
 {
 	struct pc_ring_status ring;
 
@@ -31,17 +31,17 @@ static u64 next_record(void)
 
 static void started(void)
 {
-	recording.first = recording.first ?: next_record();
-	complete(&answered);
+	recording.first_seq = recording.first_seq ?: next_seq();
+	complete(&started_or_failed);
 }
 
 static void run(struct work_struct *unused)
 {
 	recording.err = pc_schedule_record(&recording.window, started);
-	recording.end = next_record();
+	recording.end_seq = next_seq();
 	if (recording.err)
 		pc_schedule_end_recording();
-	complete(&answered);
+	complete(&started_or_failed);
 }
 
 static void resume(void)
@@ -52,22 +52,22 @@ static void resume(void)
 		pc_schedule_queue(&work);
 }
 
-int pc_recording_start(const struct pc_window *model, u64 *first, const char **why)
+int pc_recording_start(const struct pc_window *settings, u64 *first_seq, const char **why)
 {
 	guard(mutex)(&recording_lock);
 	if (recording.owned) {
 		*why = PC_WHY_RECORDING;
 		return -EBUSY;
 	}
-	recording.window = *model;
-	recording.first = 0;
+	recording.window = *settings;
+	recording.first_seq = 0;
 	pc_schedule_begin_recording(resume);
-	reinit_completion(&answered);
+	reinit_completion(&started_or_failed);
 	pc_schedule_queue(&work);
-	wait_for_completion(&answered);
+	wait_for_completion(&started_or_failed);
 
-	recording.owned = recording.first;
-	*first = recording.first;
+	recording.owned = recording.first_seq;
+	*first_seq = recording.first_seq;
 	if (recording.owned)
 		return 0;
 	flush_work(&work);
@@ -90,8 +90,8 @@ int pc_recording_stop(const char **why)
 	return recording.err;
 }
 
-u64 pc_recording_end(void)
+u64 pc_recording_end_seq(void)
 {
 	guard(mutex)(&recording_lock);
-	return recording.end;
+	return recording.end_seq;
 }

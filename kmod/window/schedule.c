@@ -12,14 +12,14 @@
 #include "window/schedule.h"
 #include "window/window.h"
 
-#define STATE_FULL "full: the ring is full; drain it, or raise ring_limit or max_trace_limit"
+#define WHY_FULL "full: the ring is full; drain it, or raise ring_limit or max_trace_limit"
 #define WHY_STOPPED \
 	"the module is loading or unloading, or the machine is suspending or shutting down"
 
 enum phase {
 	IDLE,
 	STARTING, /* a window is on its way, so it is worth holding a new program for it */
-	RECORDING,
+	RUNNING,
 };
 
 struct manual_request {
@@ -30,7 +30,7 @@ struct manual_request {
 };
 
 static struct workqueue_struct *worker;
-static LIST_HEAD(launches); /* tasks held until tracing runs */
+static LIST_HEAD(held_tasks); /* tasks held until tracing runs */
 static DEFINE_SPINLOCK(schedule_lock); /* guards "plan" */
 
 static struct {
@@ -41,11 +41,11 @@ static struct {
 	enum phase phase;
 	struct pc_window *window; /* in progress */
 	u64 interval; /* what the timer is set to, in seconds */
-	u64 last_event; /* when the last event's window ended, or 0 */
+	u64 last_event_end; /* when the last event's window ended, or 0 */
 	bool event_pending;
 	enum profcollect_trigger event_trigger;
 	pid_t event_pid;
-} plan;
+} scheduler;
 
 static void record_periodic(struct work_struct *work);
 static void record_event(struct work_struct *work);
@@ -57,53 +57,53 @@ static DECLARE_WORK(event_work, record_event);
 static void set_phase(enum phase phase)
 {
 	lockdep_assert_held(&schedule_lock);
-	plan.phase = phase;
+	scheduler.phase = phase;
 	if (phase == STARTING)
 		return;
 	/* Whichever window comes first serves the event. */
-	plan.event_pending = false;
-	pc_task_hold_release(&launches, 0);
+	scheduler.event_pending = false;
+	pc_task_hold_release(&held_tasks, 0);
 }
 
 static bool allowed(const struct pc_window *window)
 {
-	if (!plan.started || plan.suspended)
+	if (!scheduler.started || scheduler.suspended)
 		return false;
 	if (window->trigger == PROFCOLLECT_TRIGGER_MANUAL ||
 	    window->trigger == PROFCOLLECT_TRIGGER_RECORD)
 		return true;
 	/* Automatic windows make way for a recording. */
-	return pc_knob(enabled) && !plan.recording_active;
+	return pc_knob(enabled) && !scheduler.recording_active;
 }
 
-static void end_unless_allowed(void)
+static void cancel_unless_allowed(void)
 {
 	lockdep_assert_held(&schedule_lock);
-	if (plan.window && !allowed(plan.window))
-		pc_window_cancel(plan.window);
+	if (scheduler.window && !allowed(scheduler.window))
+		pc_window_cancel(scheduler.window);
 }
 
-static int enter(struct pc_window *window)
+static int enter_window(struct pc_window *window)
 {
 	guard(spinlock)(&schedule_lock);
 	if (!allowed(window)) {
 		window->why = WHY_STOPPED;
 		return -ESHUTDOWN;
 	}
-	plan.window = window;
+	scheduler.window = window;
 	set_phase(STARTING);
 	return 0;
 }
 
-static void leave(const struct pc_window *window)
+static void leave_window(const struct pc_window *window)
 {
 	guard(spinlock)(&schedule_lock);
-	plan.window = NULL;
+	scheduler.window = NULL;
 	set_phase(IDLE);
 	/* Even if it failed: the cooldown bounds the cost of trying, too. */
 	if (window->trigger == PROFCOLLECT_TRIGGER_EXEC ||
 	    window->trigger == PROFCOLLECT_TRIGGER_APPLAUNCH)
-		plan.last_event = ktime_get_boottime_ns();
+		scheduler.last_event_end = ktime_get_boottime_ns();
 }
 
 static void count_skip(int err)
@@ -127,21 +127,21 @@ static void count_skip(int err)
 
 static int start(struct pc_window *window)
 {
-	int err = enter(window);
+	int err = enter_window(window);
 
 	if (!err && !pc_ring_has_room()) {
-		window->why = STATE_FULL;
+		window->why = WHY_FULL;
 		err = -ENOSPC;
 	}
 	if (!err)
 		err = pc_window_start(window);
 	if (err) {
-		leave(window);
+		leave_window(window);
 		count_skip(err);
 		return err;
 	}
 	guard(spinlock)(&schedule_lock);
-	set_phase(RECORDING);
+	set_phase(RUNNING);
 	return 0;
 }
 
@@ -155,7 +155,7 @@ int pc_schedule_record(struct pc_window *window, void (*started)(void))
 		started();
 	err = pc_window_record(window);
 	/* In this order, whoever learns of the window finds that the next one can begin. */
-	leave(window);
+	leave_window(window);
 	pc_window_announce(window);
 	return window->trigger == PROFCOLLECT_TRIGGER_RECORD ? err : 0;
 }
@@ -168,29 +168,30 @@ void pc_schedule_queue(struct work_struct *work)
 void pc_schedule_begin_recording(void (*resume)(void))
 {
 	guard(spinlock)(&schedule_lock);
-	WRITE_ONCE(plan.recording_active, true);
-	plan.resume_recording = resume;
-	end_unless_allowed();
+	WRITE_ONCE(scheduler.recording_active, true);
+	scheduler.resume_recording = resume;
+	cancel_unless_allowed();
 }
 
 void pc_schedule_end_recording(void)
 {
 	guard(spinlock)(&schedule_lock);
-	WRITE_ONCE(plan.recording_active, false);
-	plan.resume_recording = NULL;
+	WRITE_ONCE(scheduler.recording_active, false);
+	scheduler.resume_recording = NULL;
 }
 
 bool pc_schedule_recording_active(void)
 {
-	return READ_ONCE(plan.recording_active);
+	return READ_ONCE(scheduler.recording_active);
 }
 
 static void set_timer(void)
 {
 	lockdep_assert_held(&schedule_lock);
-	plan.interval = plan.started && pc_knob(enabled) ? pc_knob(collection_interval) : 0;
-	if (plan.interval)
-		mod_delayed_work(worker, &periodic_work, plan.interval * HZ);
+	scheduler.interval = scheduler.started && pc_knob(enabled) ? pc_knob(collection_interval) :
+								     0;
+	if (scheduler.interval)
+		mod_delayed_work(worker, &periodic_work, scheduler.interval * HZ);
 	else
 		cancel_delayed_work(&periodic_work);
 }
@@ -201,7 +202,7 @@ static void record_periodic(struct work_struct *work)
 
 	scoped_guard(spinlock, &schedule_lock) {
 		set_timer();
-		if (!plan.interval)
+		if (!scheduler.interval)
 			return;
 	}
 	pc_schedule_record(&window, NULL);
@@ -212,10 +213,10 @@ static void record_event(struct work_struct *work)
 	struct pc_window window = {};
 
 	scoped_guard(spinlock, &schedule_lock) {
-		if (!plan.event_pending)
+		if (!scheduler.event_pending)
 			return;
-		window.trigger = plan.event_trigger;
-		window.pid = plan.event_pid;
+		window.trigger = scheduler.event_trigger;
+		window.pid = scheduler.event_pid;
 	}
 	pc_schedule_record(&window, NULL);
 }
@@ -252,24 +253,25 @@ int pc_schedule_manual(u32 *number, const char **why)
 	return request.err;
 }
 
-static void event(enum profcollect_trigger trigger, pid_t pid)
+static void trigger_window(enum profcollect_trigger trigger, pid_t pid)
 {
 	u64 cooldown = pc_knob(trigger_cooldown) * NSEC_PER_SEC;
 
 	lockdep_assert_held(&schedule_lock);
-	if (!plan.started || plan.suspended)
+	if (!scheduler.started || scheduler.suspended)
 		return;
-	if (plan.phase != IDLE) {
+	if (scheduler.phase != IDLE) {
 		atomic64_inc(&pc_stats.skipped_recording);
 		return;
 	}
-	if (plan.last_event && ktime_get_boottime_ns() - plan.last_event < cooldown) {
+	if (scheduler.last_event_end &&
+	    ktime_get_boottime_ns() - scheduler.last_event_end < cooldown) {
 		atomic64_inc(&pc_stats.skipped_cooldown);
 		return;
 	}
-	plan.event_pending = true;
-	plan.event_trigger = trigger;
-	plan.event_pid = pid;
+	scheduler.event_pending = true;
+	scheduler.event_trigger = trigger;
+	scheduler.event_pid = pid;
 	set_phase(STARTING);
 	queue_work(worker, &event_work);
 }
@@ -277,32 +279,32 @@ static void event(enum profcollect_trigger trigger, pid_t pid)
 void pc_schedule_exec(void)
 {
 	guard(spinlock)(&schedule_lock);
-	event(PROFCOLLECT_TRIGGER_EXEC, current->tgid);
-	if (plan.phase == STARTING)
-		pc_task_hold_current(&launches, NULL);
+	trigger_window(PROFCOLLECT_TRIGGER_EXEC, current->tgid);
+	if (scheduler.phase == STARTING)
+		pc_task_hold_current(&held_tasks, NULL);
 }
 
 void pc_schedule_hold_for_applaunch(void)
 {
-	pc_task_hold_current(&launches, NULL);
+	pc_task_hold_current(&held_tasks, NULL);
 }
 
 void pc_schedule_applaunch(pid_t pid, bool accepted)
 {
 	guard(spinlock)(&schedule_lock);
 	if (accepted)
-		event(PROFCOLLECT_TRIGGER_APPLAUNCH, pid);
-	if (plan.phase != STARTING)
-		pc_task_hold_release(&launches, 0);
+		trigger_window(PROFCOLLECT_TRIGGER_APPLAUNCH, pid);
+	if (scheduler.phase != STARTING)
+		pc_task_hold_release(&held_tasks, 0);
 }
 
 void pc_schedule_update(void)
 {
 	guard(spinlock)(&schedule_lock);
 	/* Writing some other knob must not put off the next window. */
-	if (plan.interval != (pc_knob(enabled) ? pc_knob(collection_interval) : 0))
+	if (scheduler.interval != (pc_knob(enabled) ? pc_knob(collection_interval) : 0))
 		set_timer();
-	end_unless_allowed();
+	cancel_unless_allowed();
 	pc_window_wake();
 }
 
@@ -310,12 +312,12 @@ const char *pc_schedule_state(void)
 {
 	const char *why;
 
-	if (READ_ONCE(plan.phase) == RECORDING)
+	if (READ_ONCE(scheduler.phase) == RUNNING)
 		return "recording: a window is in progress";
 	if (IS_ERR(pc_provider_choose(&why)))
 		return why;
 	if (!pc_ring_has_room())
-		return STATE_FULL;
+		return WHY_FULL;
 	if (!pc_knob(enabled))
 		return "disabled: only manual windows are recorded";
 	return "ready: waiting for a trigger";
@@ -329,9 +331,9 @@ static int on_power_event(struct notifier_block *block, unsigned long action, vo
 	void (*resume_recording)(void);
 
 	scoped_guard(spinlock, &schedule_lock) {
-		plan.suspended = suspending;
-		resume_recording = plan.resume_recording;
-		end_unless_allowed();
+		scheduler.suspended = suspending;
+		resume_recording = scheduler.resume_recording;
+		cancel_unless_allowed();
 	}
 	if (suspending)
 		flush_workqueue(worker);
@@ -345,9 +347,9 @@ static struct notifier_block power_notifier = { .notifier_call = on_power_event 
 static void set_started(bool started)
 {
 	guard(spinlock)(&schedule_lock);
-	plan.started = started;
+	scheduler.started = started;
 	set_timer();
-	end_unless_allowed();
+	cancel_unless_allowed();
 }
 
 void pc_schedule_start(void)

@@ -19,7 +19,7 @@ static struct {
 } launch;
 
 /* This comes before the filter, so that most events never pay for a path. */
-static bool chosen(u64 percentage)
+static bool pick_at_random(u64 percentage)
 {
 	return percentage && pc_knob(enabled) && get_random_u32_below(100) < percentage;
 }
@@ -27,7 +27,7 @@ static bool chosen(u64 percentage)
 static void on_exec(void *unused, struct task_struct *task, pid_t old_tid,
 		    struct linux_binprm *binprm)
 {
-	if (chosen(pc_knob(exec_trace_freq)) && pc_filter_accepts_file(binprm->file))
+	if (pick_at_random(pc_knob(exec_trace_freq)) && pc_filter_accepts_file(binprm->file))
 		pc_schedule_exec();
 }
 
@@ -50,7 +50,7 @@ static void on_rename(void *unused, struct task_struct *task, const char *comm)
 	struct file *executable;
 
 	if (!thread_group_leader(task) || task->in_execve || (task->flags & PF_KTHREAD) ||
-	    !task->mm || !chosen(pc_knob(applaunch_trace_freq)))
+	    !task->mm || !pick_at_random(pc_knob(applaunch_trace_freq)))
 		return;
 
 	scoped_guard(rcu)

@@ -13,7 +13,7 @@
 /* A window of a recording that can store nothing looks for room this often. */
 #define RETRY_NS (20 * NSEC_PER_MSEC)
 
-enum step { COPY, CUT, END };
+enum step { COPY, EXEC_CUT, END };
 
 static DECLARE_WAIT_QUEUE_HEAD(wakeups);
 static atomic_t woken;
@@ -51,7 +51,8 @@ int pc_window_start(struct pc_window *window)
 
 	/* A trace unit cannot be disabled from a hotplug callback: that deadlocks. */
 	cpu_hotplug_disable();
-	window->provider = pc_provider_open(window->wanted, window->frequency, &window->why);
+	window->provider =
+		pc_provider_open(window->wanted_provider, window->frequency, &window->why);
 	if (IS_ERR(window->provider)) {
 		err = PTR_ERR(window->provider);
 		goto enable_hotplug;
@@ -61,7 +62,7 @@ int pc_window_start(struct pc_window *window)
 		err = -ENOMEM;
 		goto close_provider;
 	}
-	window->copied = ktime_get_boottime_ns();
+	window->copied_at = ktime_get_boottime_ns();
 	err = window->provider->start(&window->why);
 	if (err)
 		goto stop_tracker;
@@ -78,20 +79,20 @@ enable_hotplug:
 
 static void begin(struct pc_window *window)
 {
-	u64 age = ktime_get_boottime_ns() - window->copied;
+	u64 age = ktime_get_boottime_ns() - window->copied_at;
 	struct profcollect_window_begin entry = {
 		.instance = cpu_to_le64(pc_ring_instance()),
-		.time = cpu_to_le64(window->copied),
+		.time = cpu_to_le64(window->copied_at),
 		.realtime = cpu_to_le64(ktime_get_real_ns() - age),
 		.trigger = cpu_to_le16(window->trigger),
 		.provider = cpu_to_le16(window->provider->id),
 		.pid = cpu_to_le32(window->pid),
 	};
 
-	window->began = window->copied;
-	window->stillborn = !pc_ring_has_room();
+	window->began_at = window->copied_at;
+	window->began_full = !pc_ring_has_room();
 	window->number = pc_record_begin(&entry);
-	if (window->stillborn)
+	if (window->began_full)
 		pc_record_abandon(PROFCOLLECT_LOSS_RING_FULL);
 	window->provider->describe();
 }
@@ -107,19 +108,19 @@ static bool is_recording(const struct pc_window *window)
 	return window->trigger == PROFCOLLECT_TRIGGER_RECORD;
 }
 
-static u64 time_of_end(const struct pc_window *window, u64 now)
+static u64 end_time(const struct pc_window *window, u64 now)
 {
-	u64 end = window->began + (window->period ?: pc_knob(sampling_period)) * NSEC_PER_MSEC;
+	u64 end = window->began_at + (window->period ?: pc_knob(sampling_period)) * NSEC_PER_MSEC;
 
 	if (READ_ONCE(window->cancelled))
 		return now;
 	if (!is_recording(window))
 		return pc_record_abandoned() ? now : end;
 	/* Even an empty window takes memory, so one stands for all that a stalled reader misses. */
-	if (window->stillborn)
+	if (window->began_full)
 		return pc_ring_has_room() ? now : now + RETRY_NS;
 	if (pc_record_abandoned() || pc_ring_should_publish())
-		return min(end, window->copied + RETRY_NS);
+		return min(end, window->copied_at + RETRY_NS);
 	return end;
 }
 
@@ -135,17 +136,18 @@ static enum step wait_for_step(struct pc_window *window)
 		if (pc_entry_queue_is_long(queue))
 			pc_entry_queue_write(queue);
 		now = ktime_get_boottime_ns();
-		end = time_of_end(window, now);
+		end = end_time(window, now);
 		if (now >= end)
 			return END;
 		if (pc_entry_queue_needs_exec_cut(queue))
-			return CUT;
-		if (flush && now >= window->copied + flush)
+			return EXEC_CUT;
+		if (flush && now >= window->copied_at + flush)
 			return COPY;
 
 		delay = end - now;
 		if (flush)
-			delay = min3(delay, window->copied + flush - now, window->provider->poll());
+			delay = min3(delay, window->copied_at + flush - now,
+				     window->provider->poll());
 		if (!delay)
 			return COPY;
 		wait_event_interruptible_hrtimeout(wakeups, atomic_read(&woken),
@@ -157,7 +159,7 @@ static enum step wait_for_step(struct pc_window *window)
  * With every CPU in the kernel there is no user trace to lose, so this copy
  * splits the trace at an exact time, and the held tasks' changes move to it.
  */
-static int cut(void *data)
+static int copy_at_exec_cut(void *data)
 {
 	struct pc_window *window = data;
 	u64 now = ktime_get_boottime_ns();
@@ -171,8 +173,9 @@ static int copy(struct pc_window *window, enum step step, bool last)
 {
 	int err;
 
-	window->copied = ktime_get_boottime_ns();
-	err = step == CUT ? stop_machine(cut, window, NULL) : window->provider->copy(0, last);
+	window->copied_at = ktime_get_boottime_ns();
+	err = step == EXEC_CUT ? stop_machine(copy_at_exec_cut, window, NULL) :
+				 window->provider->copy(0, last);
 	if (err)
 		window->why = "busy: another CoreSight user has read or disabled the sink";
 	window->provider->store(window->tracker);
@@ -209,7 +212,7 @@ int pc_window_record(struct pc_window *window)
 		pc_tracker_stop(window->tracker);
 		if (err || !next)
 			break;
-		pc_record_end(window->copied);
+		pc_record_end(window->copied_at);
 		pc_window_announce(window);
 		window->tracker = next;
 	}
@@ -217,6 +220,6 @@ int pc_window_record(struct pc_window *window)
 		pc_tracker_stop(next);
 	window->provider->close();
 	cpu_hotplug_enable();
-	pc_record_end(window->copied);
+	pc_record_end(window->copied_at);
 	return err;
 }

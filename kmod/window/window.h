@@ -9,16 +9,16 @@ struct pc_window {
 	enum profcollect_trigger trigger;
 	pid_t pid;
 	/* Unless they are 0, these stand in for the knobs. */
-	enum profcollect_provider wanted;
+	enum profcollect_provider wanted_provider;
 	u32 frequency;
 	u32 period;
 
 	const struct pc_provider *provider;
 	struct pc_tracker *tracker;
 	bool cancelled;
-	u64 began;
-	u64 copied;
-	bool stillborn; /* it began with the ring full */
+	u64 began_at;
+	u64 copied_at;
+	bool began_full; /* it began with the ring full */
 
 	u32 number;
 	const char *why; /* if it did not start, or could not go on */
