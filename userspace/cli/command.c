@@ -5,7 +5,7 @@ char *data_dir_option;
 
 static const GOptionEntry common_options[] = {
 	{ "data-dir", 0, 0, G_OPTION_ARG_FILENAME, &data_dir_option,
-	  "Keep traces, profiles and reports in DIR", "DIR" },
+	  "Use DIR as the data directory, which holds trace files, profiles and reports", "DIR" },
 	{},
 };
 
@@ -22,25 +22,28 @@ int command_misuse(const struct command *command, const char *format, ...)
 	return EXIT_MISUSE;
 }
 
-/* Adds each way to spell an option of @table that takes a value. */
-static void note_valued(GPtrArray *valued, const GOptionEntry *table)
+/* Adds to @value_options both spellings of each option in @table that takes a value. */
+static void add_value_options(GPtrArray *value_options, const GOptionEntry *table)
 {
 	for (; table->long_name; table++) {
 		if (table->arg == G_OPTION_ARG_NONE || table->flags & G_OPTION_FLAG_NO_ARG)
 			continue;
-		g_ptr_array_add(valued, g_strconcat("--", table->long_name, NULL));
+		g_ptr_array_add(value_options, g_strconcat("--", table->long_name, NULL));
 		if (table->short_name)
-			g_ptr_array_add(valued, g_strdup_printf("-%c", table->short_name));
+			g_ptr_array_add(value_options, g_strdup_printf("-%c", table->short_name));
 	}
 }
 
-static bool takes_value(GPtrArray *valued, const char *word)
+static bool takes_value(GPtrArray *value_options, const char *word)
 {
-	return g_ptr_array_find_with_equal_func(valued, word, g_str_equal, NULL);
+	return g_ptr_array_find_with_equal_func(value_options, word, g_str_equal, NULL);
 }
 
-/* GLib would read "-j1" as the options j and 1. */
-static GPtrArray *split_short_options(int argc, char **argv, GPtrArray *valued)
+/*
+ * Returns a NULL-terminated copy of @argv in which a word such as "-j1" is split into "-j" and
+ * "1". GLib would otherwise read that word as the two options -j and -1.
+ */
+static GPtrArray *split_short_options(int argc, char **argv, GPtrArray *value_options)
 {
 	GPtrArray *words = g_ptr_array_new();
 	bool options_ended = false, is_value = false;
@@ -51,8 +54,8 @@ static GPtrArray *split_short_options(int argc, char **argv, GPtrArray *valued)
 		char *word = argv[i];
 
 		options_ended |= may_be_option && !strcmp(word, "--");
-		is_value = may_be_option && takes_value(valued, word);
-		if (may_be_option && !is_value && takes_value(valued, start)) {
+		is_value = may_be_option && takes_value(value_options, word);
+		if (may_be_option && !is_value && takes_value(value_options, start)) {
 			g_ptr_array_add(words, (void *)g_intern_string(start));
 			word += 2;
 		}
@@ -62,7 +65,10 @@ static GPtrArray *split_short_options(int argc, char **argv, GPtrArray *valued)
 	return words;
 }
 
-/* GLib leaves the program's name, and sometimes the "--" that ended the options. */
+/*
+ * Copies the positional arguments to @argv, and returns their number. @words is what GLib left
+ * after parsing, which includes the program's name and sometimes the "--" that ended the options.
+ */
 static int copy_arguments(char **argv, int nr_words, char **words)
 {
 	bool options_ended = false;
@@ -82,7 +88,7 @@ int command_parse(const struct command *command, int argc, char **argv, int min,
 {
 	g_autoptr(GOptionContext) context = g_option_context_new(command->arguments);
 	g_autofree char *name = g_strconcat("profcollectctl ", command->name, NULL);
-	g_autoptr(GPtrArray) valued = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GPtrArray) value_options = g_ptr_array_new_with_free_func(g_free);
 	g_autoptr(GPtrArray) words = NULL;
 	g_autoptr(GError) error = NULL;
 	const GOptionEntry *table;
@@ -94,13 +100,13 @@ int command_parse(const struct command *command, int argc, char **argv, int min,
 	va_start(tables, max);
 	while ((table = va_arg(tables, const GOptionEntry *))) {
 		g_option_context_add_main_entries(context, table, NULL);
-		note_valued(valued, table);
+		add_value_options(value_options, table);
 	}
 	va_end(tables);
 	g_option_context_add_main_entries(context, common_options, NULL);
-	note_valued(valued, common_options);
+	add_value_options(value_options, common_options);
 
-	words = split_short_options(argc, argv, valued);
+	words = split_short_options(argc, argv, value_options);
 	argc = words->len - 1;
 	rest = (char **)words->pdata;
 	if (!g_option_context_parse(context, &argc, &rest, &error))

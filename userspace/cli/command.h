@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* How a command declares itself, and parses its arguments. */
+/* How to define a command of profcollectctl, and how to parse its arguments. */
 #ifndef CLI_COMMAND_H
 #define CLI_COMMAND_H
 
@@ -7,37 +7,46 @@
 
 #define EXIT_MISUSE 2
 
-/* The sections of the help text. */
+/* The end of an option's help text, for a default that is a numeric macro. */
+#define HELP_DEFAULT(value) " (default: " G_STRINGIFY(value) ")"
+
+/* The sections in which "profcollectctl help" lists the commands. */
 enum command_group { GROUP_COLLECT, GROUP_CONTROL, GROUP_ANALYSE, NR_COMMAND_GROUPS };
 
 struct command {
 	const char *name;
-	const char *alias;
+	const char *alias; /* a second name, or NULL */
 	enum command_group group;
-	const char *arguments; /* for the usage line */
-	const char *summary;
+	const char *arguments; /* the positional arguments, as the usage line shows them */
+	const char *summary; /* one line of help */
 	/* argv[0] is the command's name. Returns the exit status. */
 	int (*run)(const struct command *command, int argc, char **argv);
 };
 
-/* The linker gathers these into the one table that drives dispatch and help. */
+/* Defines a command. The linker collects all commands into the table that main.c searches. */
 #define COMMAND(id, ...)                                            \
 	static const struct command id##_command = { __VA_ARGS__ }; \
 	static const struct command *const id##_entry               \
 		__attribute__((used, section("commands"))) = &id##_command
 
 /*
- * Takes out of @argv the options of the NULL-terminated list of tables, and
- * --data-dir. Exits after --help, on misuse, and unless between @min and @max
- * arguments are left (-1: any number). Returns those, from argv[0] on.
+ * Parses the options in @argv. The variable arguments are GOptionEntry tables, followed by NULL;
+ * --data-dir is always accepted too. Moves the positional arguments to the start of @argv, ends
+ * them with NULL, and returns their number.
+ *
+ * Exits after --help, on a bad option, and if there are fewer than @min or more than @max
+ * positional arguments. A @max of -1 means no limit.
+ *
+ * Declare an option that takes text as G_OPTION_ARG_FILENAME, which passes its bytes through.
+ * G_OPTION_ARG_STRING converts from the locale's character set, and so rejects non-ASCII text.
  */
 int command_parse(const struct command *command, int argc, char **argv, int min, int max,
 		  ...) G_GNUC_NULL_TERMINATED;
 
-/* Says what is wrong and where to find help, and returns EXIT_MISUSE. */
+/* Prints a usage error and a pointer to --help, and returns EXIT_MISUSE. */
 int command_misuse(const struct command *command, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-/* From --data-dir, or NULL. */
+/* The value of --data-dir, or NULL if that option was not given. */
 extern char *data_dir_option;
 
 static inline int exit_status(int err)

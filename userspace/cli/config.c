@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The commands that only turn knobs: config, start and stop. */
+/* The commands that only read and write knobs: "config", "start" and "stop". */
 #include <stdio.h>
 
 #include "cli/config.h"
@@ -24,7 +24,7 @@ json_t *knobs_to_json(const GArray *knobs)
 	return object;
 }
 
-static int show_all(bool json)
+static int show_all_knobs(bool json)
 {
 	g_autoptr(GArray) knobs = NULL;
 	int err = knobs_list(&knobs);
@@ -45,7 +45,7 @@ static int show_all(bool json)
 	return 0;
 }
 
-static int show_one(const char *name, bool json)
+static int show_knob(const char *name, bool json)
 {
 	g_autofree char *value = NULL;
 	int err = knob_read(name, &value);
@@ -66,22 +66,23 @@ static int run_config(const struct command *command, int argc, char **argv)
 {
 	gboolean json = false;
 	const GOptionEntry options[] = {
-		{ "json", 0, 0, G_OPTION_ARG_NONE, &json, "Print JSON, with sizes in bytes", NULL },
+		{ "json", 0, 0, G_OPTION_ARG_NONE, &json,
+		  "Print the knobs as JSON, with sizes in bytes", NULL },
 		{},
 	};
 	int err;
 
 	argc = command_parse(command, argc, argv, 0, 2, options, NULL);
 	if (argc == 0)
-		return exit_status(show_all(json));
+		return exit_status(show_all_knobs(json));
 	if (argc == 1)
-		return exit_status(show_one(argv[0], json));
+		return exit_status(show_knob(argv[0], json));
 	err = knob_write(argv[0], g_strstrip(argv[1]));
-	return exit_status(err || !json ? err : show_one(argv[0], json));
+	return exit_status(err || !json ? err : show_knob(argv[0], json));
 }
 
 COMMAND(config, .name = "config", .group = GROUP_CONTROL, .arguments = "[KEY [VALUE]]",
-	.summary = "Show the knobs, show one, or set one", .run = run_config);
+	.summary = "Show the module's knobs, or show or set the knob named KEY", .run = run_config);
 
 static int set_enabled(const struct command *command, int argc, char **argv, const char *value,
 		       const char *message)

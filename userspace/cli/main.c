@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The entry point of profcollectctl, which finds the command and runs it. */
 #include <stdio.h>
 
 #include "cli/command.h"
 
+/* The linker defines these around the section that COMMAND() fills. */
 extern const struct command *const __start_commands[], *const __stop_commands[];
 
 #define for_each_command(entry)                                                                \
@@ -24,7 +26,8 @@ static void print_help(void)
 			if ((*entry)->group == group)
 				printf("  %-9s %s\n", (*entry)->name, (*entry)->summary);
 	}
-	printf("\nWith no command it runs 'status'. 'profcollectctl help COMMAND' lists options.\n");
+	printf("\nThe default command is 'status'. "
+	       "'profcollectctl help COMMAND' lists the options of a command.\n");
 }
 
 static int dispatch(int argc, char **argv)
@@ -40,7 +43,7 @@ static int dispatch(int argc, char **argv)
 static int run(int argc, char **argv)
 {
 	const char *first = argc > 1 ? argv[1] : "";
-	int at = 1;
+	int name_index = 1;
 
 	if (!strcmp(first, "--version")) {
 		printf("profcollectctl %s\n", VERSION);
@@ -53,15 +56,15 @@ static int run(int argc, char **argv)
 		return EXIT_SUCCESS;
 	}
 
-	/* Options may precede the command: move it to the front, and it parses them all. */
-	while (at < argc && argv[at][0] == '-')
-		at += strcmp(argv[at], "--data-dir") ? 1 : 2;
-	if (at >= argc) {
+	/* Options may precede the command. Move its name to argv[0], so that it parses them too. */
+	while (name_index < argc && argv[name_index][0] == '-')
+		name_index += strcmp(argv[name_index], "--data-dir") ? 1 : 2;
+	if (name_index >= argc) {
 		argv[0] = "status";
 		return dispatch(argc, argv);
 	}
-	argv[0] = argv[at];
-	memmove(argv + at, argv + at + 1, (argc - at) * sizeof(*argv));
+	argv[0] = argv[name_index];
+	memmove(argv + name_index, argv + name_index + 1, (argc - name_index) * sizeof(*argv));
 	return dispatch(argc - 1, argv);
 }
 

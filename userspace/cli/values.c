@@ -6,7 +6,8 @@ struct unit {
 	u64 factor;
 };
 
-static bool parse(const char *text, const struct unit *unit, u64 *value)
+/* @unit is a table that ends with an empty entry. Returns false on bad syntax or overflow. */
+static bool parse_with_unit(const char *text, const struct unit *unit, u64 *value)
 {
 	g_autofree char *trimmed = g_strstrip(g_strdup(text));
 	char *suffix;
@@ -28,7 +29,7 @@ int parse_size(const struct command *command, const char *option, const char *te
 		{ "", 1 }, { "k", BIT(10) }, { "m", BIT(20) }, { "g", BIT(30) }, {},
 	};
 
-	if (!text || parse(text, units, value))
+	if (!text || parse_with_unit(text, units, value))
 		return EXIT_SUCCESS;
 	return command_misuse(command, "%s takes a size such as 4096, 64K, 10M or 2G, not '%s'",
 			      option, text);
@@ -41,7 +42,7 @@ int parse_time(const struct command *command, const char *option, const char *te
 		{ "d", 86400000 }, {},
 	};
 
-	if (!text || parse(text, units, ms))
+	if (!text || parse_with_unit(text, units, ms))
 		return EXIT_SUCCESS;
 	return command_misuse(command, "%s takes a time such as 500ms, 10s, 5m or 2h, not '%s'",
 			      option, text);
@@ -51,7 +52,7 @@ int parse_count(const struct command *command, const char *option, const char *t
 {
 	static const struct unit units[] = { { "", 1 }, {} };
 
-	if (!text || (parse(text, units, value) && *value))
+	if (!text || (parse_with_unit(text, units, value) && *value))
 		return EXIT_SUCCESS;
-	return command_misuse(command, "%s takes a whole number from 1, not '%s'", option, text);
+	return command_misuse(command, "%s takes a whole number from 1 up, not '%s'", option, text);
 }

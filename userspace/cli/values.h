@@ -1,14 +1,20 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Sizes and times, as people type them. Each of these returns an exit status. */
+/* Parses the sizes, times and counts that options take. */
 #ifndef CLI_VALUES_H
 #define CLI_VALUES_H
 
 #include "cli/command.h"
 
-/* A NULL @text leaves @value alone. */
+/*
+ * Each function parses @text, the value of the option named @option, and returns an exit status.
+ * If @text is NULL, the option was not given, and the result is left unchanged.
+ */
+
+/* A number of bytes, with an optional K, M or G. */
 int parse_size(const struct command *command, const char *option, const char *text, u64 *value);
-/* A bare number is of milliseconds. */
+/* A number with ms, s, m, h or d. A number with no unit means milliseconds. */
 int parse_time(const struct command *command, const char *option, const char *text, u64 *ms);
+/* A whole number, at least 1. */
 int parse_count(const struct command *command, const char *option, const char *text, u64 *value);
 
 #endif /* CLI_VALUES_H */
