@@ -1,65 +1,48 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The commands that bring trace out of the module: once and drain. */
-#include "store/drain.h"
-
+/* The commands that move windows from the module to the data directory: "once" and "drain". */
 #include "cli/command.h"
-#include "kernel/knobs.h"
+#include "service/pipeline.h"
 
-static int drain_and_list(struct drain *drain)
+static void print_tracing(const struct store *store)
 {
-	int err = drain_run(drain);
-
-	for (guint i = 0; i < drain->stored->len; i++)
-		store_print(drain->store, "", drain->stored->pdata[i]);
-	if (!err && drain->full)
-		return drain_fail_full(drain->store);
-	if (!err && !drain->stored->len)
-		puts("The ring is empty.");
-	return err;
-}
-
-static int trace_once(struct drain *drain)
-{
-	u32 window;
-	int err;
-
 	puts("Trace once");
-	store_print(drain->store, "Data directory: ", "");
+	store_print(store, "Data directory: ", "");
 	fflush(stdout);
-
-	/* What waits in the ring could leave this window no room. */
-	err = drain_run(drain) ?: module_trace(drain->module, &window);
-	return err ?: drain_and_list(drain);
 }
 
-static int with_drain(const struct command *command, int argc, char **argv,
-		      int (*fn)(struct drain *drain))
+static void print_trace_path(const struct store *store, const char *name)
 {
-	struct store *store;
-	struct drain drain;
-	int err;
+	store_print(store, "", name);
+}
 
-	command_parse(command, argc, argv, 0, 0, NULL);
-	err = module_require() ?: store_open(data_dir_option, &store);
-	if (err)
-		return EXIT_FAILURE;
-	err = drain_begin(&drain, store) ?: fn(&drain);
-	drain_end(&drain);
-	store_close(store);
-	return exit_status(err);
+/* @nr_stored is a number of files, or a negative errno. Returns the exit status. */
+static int finish(int nr_stored)
+{
+	if (!nr_stored)
+		puts("The ring is empty.");
+	return exit_status(nr_stored < 0);
 }
 
 static int run_once(const struct command *command, int argc, char **argv)
 {
-	return with_drain(command, argc, argv, trace_once);
+	static const struct pipeline_callbacks callbacks = {
+		.started = print_tracing,
+		.trace_stored = print_trace_path,
+	};
+
+	command_parse(command, argc, argv, 0, 0, NULL);
+	return finish(pipeline_trace_once(data_dir_option, &callbacks));
 }
 
 COMMAND(once, .name = "once", .alias = "trace", .group = GROUP_COLLECT,
-	.summary = "Trace one window now, and store it in trace/", .run = run_once);
+	.summary = "Record one window now, and store it in trace/", .run = run_once);
 
 static int run_drain(const struct command *command, int argc, char **argv)
 {
-	return with_drain(command, argc, argv, drain_and_list);
+	static const struct pipeline_callbacks callbacks = { .trace_stored = print_trace_path };
+
+	command_parse(command, argc, argv, 0, 0, NULL);
+	return finish(pipeline_drain(data_dir_option, &callbacks));
 }
 
 COMMAND(drain, .name = "drain", .group = GROUP_COLLECT,
