@@ -1,12 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <fcntl.h>
+/* The "record" command. */
 #include <stdio.h>
-#include <syslog.h>
 #include <unistd.h>
 
 #include "cli/record_options.h"
 #include "cli/values.h"
-#include "kernel/knobs.h"
 
 static struct {
 	char *output;
@@ -23,42 +21,39 @@ static struct {
 
 static const GOptionEntry options[] = {
 	{ "out", 'o', 0, G_OPTION_ARG_FILENAME, &flags.output,
-	  "Write to FILE, or to - (default: a new folder under $TMPDIR)", "FILE" },
+	  "Write to FILE, or to standard output for - (default: a new directory in $TMPDIR)",
+	  "FILE" },
 	{ "config", 'c', 0, G_OPTION_ARG_FILENAME, &flags.config,
-	  "Take settings from a Perfetto text TraceConfig, or from -", "FILE" },
+	  "Read a Perfetto text TraceConfig from FILE, or from standard input for -", "FILE" },
 	{ "duration", 'd', 0, G_OPTION_ARG_STRING, &flags.duration,
-	  "Stop after this long, such as 30s (default: at Ctrl-C)", "TIME" },
+	  "Stop after TIME, such as 30s (default: run until Ctrl-C)", "TIME" },
 	{ "file-write-period", 0, 0, G_OPTION_ARG_STRING, &flags.period,
-	  "Write at least this often, from 100ms (default: 1s)", "TIME" },
+	  "Write to the file at least every TIME (default: 1s; minimum: 100ms)", "TIME" },
 	{ "max-file-size", 0, 0, G_OPTION_ARG_STRING, &flags.max_size,
-	  "Stop before writing more than this", "SIZE" },
+	  "Stop before writing more than SIZE in total, such as 500M", "SIZE" },
 	{ "rotate", 0, 0, G_OPTION_ARG_STRING, &flags.rotate,
-	  "Begin a new, numbered file once one is this large", "SIZE" },
-	{ "keep", 0, 0, G_OPTION_ARG_STRING, &flags.keep, "Remove all but the last N of those",
-	  "N" },
+	  "Write numbered files, and start a new file when the current file reaches SIZE", "SIZE" },
+	{ "keep", 0, 0, G_OPTION_ARG_STRING, &flags.keep,
+	  "With --rotate, keep only the last N files", "N" },
 	{ "background", 0, 0, G_OPTION_ARG_NONE, &flags.background,
-	  "Return once it runs, and outlive the terminal", NULL },
+	  "Return once recording has started, and continue in the background", NULL },
 	{ "provider", 0, 0, G_OPTION_ARG_STRING, &flags.provider,
-	  "etm or sampling (default: as the knob says)", "NAME" },
+	  "Record with etm or sampling (default: the provider knob)", "NAME" },
 	{ "frequency", 'f', 0, G_OPTION_ARG_STRING, &flags.frequency,
-	  "Samples a second (default: as the knob says)", "HZ" },
+	  "Take HZ samples a second on each CPU (default: the sample_frequency knob)", "HZ" },
 	{},
 };
 
-struct job {
-	struct trace_config config;
-	struct trace_limits limits;
-	struct recorder recorder;
-	char *path;
-	int parent; /* a pipe to the process that waits for the start, or -1 */
-};
-
-static int choose_provider(const struct command *command, struct job *job)
+static bool writes_to_stdout(const struct recording *recording)
 {
-	enum profcollect_provider *provider = &job->recorder.how.provider;
+	return !g_strcmp0(recording->path, "-");
+}
 
+static int choose_provider(const struct command *command, const struct trace_config *config,
+			   enum profcollect_provider *provider)
+{
 	if (!flags.provider)
-		*provider = job->config.samples ? PROFCOLLECT_PROVIDER_SAMPLING : 0;
+		*provider = config->samples ? PROFCOLLECT_PROVIDER_SAMPLING : 0;
 	else if (!g_ascii_strcasecmp(flags.provider, "etm"))
 		*provider = PROFCOLLECT_PROVIDER_ETM;
 	else if (!g_ascii_strcasecmp(flags.provider, "sampling"))
@@ -69,11 +64,12 @@ static int choose_provider(const struct command *command, struct job *job)
 	return EXIT_SUCCESS;
 }
 
-static int configure(const struct command *command, struct job *job)
+/* Reads the configuration file into @config, and fills in @recording. Returns an exit status. */
+static int configure(const struct command *command, struct trace_config *config,
+		     struct recording *recording)
 {
-	struct trace_config *config = &job->config;
 	const struct selection *selection = &config->selection;
-	bool piped;
+	struct trace_limits *limits = &recording->limits;
 	int status;
 
 	status = exit_status(flags.config && trace_config_read(flags.config, config));
@@ -85,117 +81,71 @@ static int configure(const struct command *command, struct job *job)
 			  parse_size(command, "--max-file-size", flags.max_size,
 				     &config->max_file_size_bytes);
 	status = status ?: parse_count(command, "--frequency", flags.frequency, &config->frequency);
-	status = status ?: parse_size(command, "--rotate", flags.rotate, &job->limits.rotate_size);
-	status = status ?: parse_count(command, "--keep", flags.keep, &job->limits.keep);
-	status = status ?: choose_provider(command, job);
-	status = status ?: recording_configure(command, config, &job->recorder);
+	status = status ?: parse_size(command, "--rotate", flags.rotate, &limits->rotate_size);
+	status = status ?: parse_count(command, "--keep", flags.keep, &limits->keep);
+	status = status ?: choose_provider(command, config, &recording->settings.provider);
+	status = status ?: record_options_apply(command, config, recording);
 	if (status)
 		return status;
-	job->limits.max_size = config->max_file_size_bytes;
-	job->path = g_strdup(flags.output ?: config->output_path);
+	recording->path = flags.output ?: config->output_path;
+	recording->background = flags.background;
 
-	piped = !g_strcmp0(job->path, "-");
-	if (job->limits.keep && !job->limits.rotate_size)
+	if (limits->keep && !limits->rotate_size)
 		return command_misuse(command, "--keep needs --rotate");
-	if (piped && (job->limits.rotate_size || flags.background))
+	if (writes_to_stdout(recording) && (limits->rotate_size || flags.background))
 		return command_misuse(command, "--rotate and --background need a file, not -o -");
 	if (selection->wanted.names || selection->wanted.pids || selection->excluded.names ||
 	    selection->excluded.pids)
-		pr_warn("%s: a recording holds every process; 'profile -i' applies the scope",
+		pr_warn("%s: record ignores the scope, and keeps every process; "
+			"'profile -i' can apply the scope later",
 			flags.config);
 	return EXIT_SUCCESS;
 }
 
-static void log_message(const char *text)
+static FILE *progress_stream(const struct recording *recording)
 {
-	syslog(LOG_ERR, "%s", text);
+	return writes_to_stdout(recording) ? stderr : stdout;
 }
 
-/* Returns only in the child. The parent exits once that has started, or has failed to. */
-static int go_to_background(struct job *job)
+static void print_started(void *context, const struct recording_info *info)
 {
-	int ends[2];
-	pid_t child;
-	char started;
-
-	child = pipe2(ends, O_CLOEXEC) ?: fork();
-	if (child < 0)
-		return fail_errno("cannot go to the background");
-	close(ends[!!child]);
-	if (child)
-		exit(read(ends[0], &started, 1) == 1 ? EXIT_SUCCESS : EXIT_FAILURE);
-	job->parent = ends[1];
-	setsid();
-	return 0;
-}
-
-static int leave_terminal(struct job *job)
-{
-	int null = open("/dev/null", O_RDWR);
-
-	printf("It runs as process %d. To stop it: kill %d\n", getpid(), getpid());
-	fflush(stdout);
-	g_set_printerr_handler(log_message);
-	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
-		dup2(null, fd);
-	close(null);
-	return write(job->parent, "", 1) < 0 ? fail_errno("cannot go to the background") : 0;
-}
-
-static int run(struct job *job, struct trace_writer *writer)
-{
-	g_autofree char *what = recording_describe(&job->recorder), *size = NULL;
-	g_autofree char *name = printable(writer->name);
-	FILE *out = strcmp(job->path, "-") ? stdout : stderr;
-	int err = 0;
+	g_autofree char *what = record_options_describe(info), *name = printable(info->file_name);
+	const struct recording *recording = context;
+	FILE *out = progress_stream(recording);
 
 	fprintf(out, "Recording %s to %s%s\n", what, name,
-		job->recorder.duration_ms || flags.background ? "" : "; Ctrl-C stops it");
+		recording->duration_ms || recording->background ? "" : "; press Ctrl-C to stop");
+	if (recording->background)
+		fprintf(out, "The recording runs as process %d. To stop it: kill %d\n", getpid(),
+			getpid());
 	fflush(out);
-	if (flags.background)
-		err = leave_terminal(job);
-	err = err ?: recorder_run(&job->recorder, writer);
-	size = g_format_size_full(writer->size, G_FORMAT_SIZE_IEC_UNITS);
-	fprintf(out, "Wrote %s in %" PRIu64 " windows%s\n", size, writer->nr_windows,
-		writer->full ? ", and stopped at the limit of size" : "");
-	return err;
 }
 
-static int record(struct job *job)
+static void print_ended(void *context, const struct recording_result *result)
 {
-	struct trace_writer writer;
-	int err = module_require();
+	g_autofree char *size = g_format_size_full(result->size, G_FORMAT_SIZE_IEC_UNITS);
 
-	if (!err && !job->path) {
-		g_autofree char *dir = recording_new_dir();
-
-		job->path = dir ? g_build_filename(dir, RECORDING_FILE, NULL) : NULL;
-		err = dir ? 0 : -EIO;
-	}
-	if (!err && flags.background)
-		err = go_to_background(job);
-	if (err)
-		return err;
-
-	err = trace_writer_open(&writer, job->path, &job->limits);
-	if (!err) {
-		err = recorder_start(&job->recorder) ?: run(job, &writer);
-		recorder_close(&job->recorder);
-	}
-	return trace_writer_close(&writer) ?: err;
+	fprintf(progress_stream(context), "Wrote %s in %" PRIu64 " windows%s\n", size,
+		result->nr_windows,
+		result->reached_max_size ? ", and stopped at the limit on file size" : "");
 }
 
 static int run_record(const struct command *command, int argc, char **argv)
 {
-	struct job job = { .parent = -1 };
+	struct recording recording = {
+		.started = print_started,
+		.ended = print_ended,
+		.context = &recording,
+	};
+	struct trace_config config = {};
 	int status;
 
 	command_parse(command, argc, argv, 0, 0, options, NULL);
-	status = configure(command, &job) ?: exit_status(record(&job));
-	trace_config_clear(&job.config);
-	g_free(job.path);
+	status = configure(command, &config, &recording) ?: exit_status(recording_run(&recording));
+	trace_config_clear(&config);
 	return status;
 }
 
 COMMAND(record, .name = "record", .group = GROUP_COLLECT,
-	.summary = "Record without a break, into a file or a pipe", .run = run_record);
+	.summary = "Record trace or samples continuously, into a file or a pipe",
+	.run = run_record);

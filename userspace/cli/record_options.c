@@ -1,57 +1,42 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "cli/record_options.h"
 
-#include "kernel/knobs.h"
 #include "profile/totals.h"
 
 #define DEFAULT_PERIOD_MS 1000
-#define SHORTEST_PERIOD_MS 100
-#define LONGEST_PERIOD_MS 600000
-#define HIGHEST_FREQUENCY 10000
+#define MIN_PERIOD_MS 100
+#define MAX_PERIOD_MS 600000
+#define MAX_FREQUENCY 10000
 
-int recording_configure(const struct command *command, const struct trace_config *config,
-			struct recorder *recorder)
+int record_options_apply(const struct command *command, const struct trace_config *config,
+			 struct recording *recording)
 {
 	u64 period = config->file_write_period_ms ?: DEFAULT_PERIOD_MS;
 
-	if (period < SHORTEST_PERIOD_MS)
+	if (period < MIN_PERIOD_MS)
 		return command_misuse(command,
-				      "the file write period is at least %d ms, not %" PRIu64,
-				      SHORTEST_PERIOD_MS, period);
-	if (config->frequency > HIGHEST_FREQUENCY)
-		return command_misuse(command, "the frequency is at most %d Hz, not %" PRIu64,
-				      HIGHEST_FREQUENCY, config->frequency);
+				      "the file write period must be at least %d ms, not %" PRIu64,
+				      MIN_PERIOD_MS, period);
+	if (config->frequency > MAX_FREQUENCY)
+		return command_misuse(command, "the frequency must be at most %d Hz, not %" PRIu64,
+				      MAX_FREQUENCY, config->frequency);
 	if (config->max_file_size_bytes && config->max_file_size_bytes < TRACE_SIZE_MIN)
-		return command_misuse(command,
-				      "the largest file size is at least %d bytes, not %" PRIu64,
-				      TRACE_SIZE_MIN, config->max_file_size_bytes);
-	/* Writing sooner than was asked does no harm. */
-	recorder->how.period_ms = MIN(period, LONGEST_PERIOD_MS);
-	recorder->how.frequency = config->frequency;
-	recorder->duration_ms = config->duration_ms;
-	recorder->data_dir = data_dir_option;
+		return command_misuse(
+			command, "the maximum file size must be at least %d bytes, not %" PRIu64,
+			TRACE_SIZE_MIN, config->max_file_size_bytes);
+	/* A longer period is not an error, because writing more often than asked does no harm. */
+	recording->settings.period_ms = MIN(period, MAX_PERIOD_MS);
+	recording->settings.frequency = config->frequency;
+	recording->limits.max_size = config->max_file_size_bytes;
+	recording->duration_ms = config->duration_ms;
+	recording->data_dir = data_dir_option;
 	return EXIT_SUCCESS;
 }
 
-char *recording_new_dir(void)
+char *record_options_describe(const struct recording_info *info)
 {
-	g_autoptr(GError) error = NULL;
-	char *dir = g_dir_make_tmp("profcollect-XXXXXX", &error);
-
-	if (!dir)
-		pr_err("%s; set TMPDIR, or choose a place with -o", error->message);
-	return dir;
-}
-
-char *recording_describe(const struct recorder *recorder)
-{
-	const struct module_status *status = &recorder->status;
-	u64 frequency = recorder->how.frequency;
-
-	if ((recorder->how.provider ?: status->provider) != PROFCOLLECT_PROVIDER_SAMPLING)
+	if (info->provider != PROFCOLLECT_PROVIDER_SAMPLING)
 		return g_strdup("ETM trace");
-	if (!frequency)
-		knob_read_u64("sample_frequency", &frequency);
-	return g_strdup_printf("%s samples at %" PRIu64 " Hz",
-			       event_name(module_best_event(status)), frequency);
+	return g_strdup_printf("%s samples at %" PRIu64 " Hz", event_name(info->event),
+			       info->frequency);
 }

@@ -1,20 +1,19 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What "record" and "profile" share. */
+/* The checking and describing of a recording's settings, which "record" and "profile" share. */
 #ifndef CLI_RECORD_OPTIONS_H
 #define CLI_RECORD_OPTIONS_H
 
 #include "cli/command.h"
 #include "input/trace_config.h"
-#include "store/recorder.h"
+#include "service/recording.h"
 
-#define RECORDING_FILE "raw.etmtrace"
-
-/* Checks the merged settings, and copies them to @recorder. Returns an exit status. */
-int recording_configure(const struct command *command, const struct trace_config *config,
-			struct recorder *recorder);
-/* A new folder under $TMPDIR, or NULL. */
-char *recording_new_dir(void);
-/* What is being recorded, as a phrase. */
-char *recording_describe(const struct recorder *recorder);
+/*
+ * Checks the settings in @config, which holds those of the configuration file overridden by the
+ * options, and copies them to @recording. Returns an exit status.
+ */
+int record_options_apply(const struct command *command, const struct trace_config *config,
+			 struct recording *recording);
+/* Returns a phrase such as "ETM trace" or "cpu-clock samples at 100 Hz", for the caller to free. */
+char *record_options_describe(const struct recording_info *info);
 
 #endif /* CLI_RECORD_OPTIONS_H */

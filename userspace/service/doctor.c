@@ -1,0 +1,238 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "service/doctor.h"
+
+#include <sys/utsname.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include "service/recording.h"
+
+#define CAPTURE_MS 300
+
+static const struct {
+	const char *name;
+	const char *needed_for;
+} kernel_options[] = {
+	{ "CORESIGHT_SOURCE_ETM4X", "trace" }, { "CORESIGHT_LINK_AND_SINK_TMC", "trace" },
+	{ "PID_IN_CONTEXTIDR", "trace" },      { "BPF_EVENTS", "the filter" },
+	{ "CRYPTO_LZ4", "compression" },
+};
+
+/* When the module cannot trace, its reason starts with a keyword. */
+static const struct {
+	const char *keyword;
+	const char *advice;
+} fixes[] = {
+	{ "no-driver", "build the kernel with the CoreSight drivers" },
+	{ "no-device",
+	  "run 'modprobe coresight-etm4x', and check that the firmware describes CoreSight" },
+	{ "not-authorised", "use a machine or firmware that allows non-invasive debug" },
+	{ "no-sink",
+	  "run 'modprobe -a coresight-tmc coresight-funnel coresight-replicator', and check the sinks knob" },
+	{ "busy",
+	  "stop the other user of CoreSight, and clear enable_sink in /sys/bus/coresight/devices" },
+};
+
+struct doctor {
+	const char *data_dir;
+	const struct load_options *load;
+	finding_fn report;
+	bool failed; /* at least one check has failed */
+};
+
+G_GNUC_PRINTF(3, 4)
+static void add_finding(struct doctor *doctor, enum finding finding, const char *format, ...)
+{
+	g_autofree char *text = NULL;
+	va_list args;
+
+	va_start(args, format);
+	text = g_strdup_vprintf(format, args);
+	va_end(args);
+	doctor->failed |= finding == FINDING_FAILED;
+	doctor->report(finding, text);
+}
+
+static enum finding passed_if(bool condition)
+{
+	return condition ? FINDING_PASSED : FINDING_FAILED;
+}
+
+static void suggest_fix(struct doctor *doctor, const char *reason)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(fixes); i++)
+		if (g_str_has_prefix(reason, fixes[i].keyword))
+			add_finding(doctor, FINDING_NOTE, "To fix it, %s.", fixes[i].advice);
+}
+
+static void check_kernel_config(struct doctor *doctor)
+{
+	g_autofree char *path = NULL;
+	struct utsname system;
+	gzFile config;
+
+	uname(&system);
+	path = g_strconcat("/boot/config-", system.release, NULL);
+	config = gzopen("/proc/config.gz", "r") ?: gzopen(path, "r");
+	if (!config) {
+		add_finding(doctor, FINDING_NOTE,
+			    "Neither /proc/config.gz nor %s can be read, "
+			    "so the kernel's options are not checked.",
+			    path);
+		return;
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(kernel_options); i++) {
+		const char *name = kernel_options[i].name;
+		g_autofree char *setting = g_strconcat("CONFIG_", name, "=", NULL);
+		bool found = false;
+		char line[256];
+
+		for (gzrewind(config); !found && gzgets(config, line, sizeof(line));)
+			found = g_str_has_prefix(line, setting);
+		add_finding(doctor, passed_if(found), "CONFIG_%s is %s (needed for %s)", name,
+			    found ? "set" : "not set", kernel_options[i].needed_for);
+	}
+	gzclose(config);
+}
+
+static void check_cpus(struct doctor *doctor, const struct module_status *status)
+{
+	const char *last_reason = "";
+
+	for (guint i = 0; i < status->cpus->len; i++) {
+		const struct module_device *cpu =
+			&g_array_index(status->cpus, struct module_device, i);
+
+		if (!cpu->reason) {
+			add_finding(doctor, FINDING_PASSED, "CPU %u: %s can trace into %s",
+				    cpu->cpu, cpu->name, cpu->sink);
+			continue;
+		}
+		add_finding(doctor, FINDING_FAILED, "CPU %u: %s", cpu->cpu, cpu->reason);
+		if (strcmp(cpu->reason, last_reason))
+			suggest_fix(doctor, cpu->reason);
+		last_reason = cpu->reason;
+	}
+	/* Give the module's overall reason only if no CPU had a reason of its own. */
+	if (status->etm_reason && !last_reason[0]) {
+		add_finding(doctor, FINDING_FAILED, "%s", status->etm_reason);
+		suggest_fix(doctor, status->etm_reason);
+	}
+}
+
+/* A thread that spins during the test capture, so that an idle machine has something to record. */
+struct spinner {
+	GThread *thread;
+	int stop;
+};
+
+static void *spin(void *stop)
+{
+	while (!g_atomic_int_get((int *)stop))
+		;
+	return NULL;
+}
+
+/* The thread is created after the recording has blocked signals, so that it inherits the mask. */
+static void start_spinner(void *context, const struct recording_info *info)
+{
+	struct spinner *spinner = context;
+
+	spinner->thread = g_thread_new("spin", spin, &spinner->stop);
+}
+
+static void stop_spinner(void *context, const struct recording_result *result)
+{
+	struct spinner *spinner = context;
+
+	g_atomic_int_set(&spinner->stop, 1);
+	g_thread_join(spinner->thread);
+}
+
+static int record_test_capture(const struct doctor *doctor, const char *path, bool has_etm)
+{
+	struct spinner spinner = {};
+	struct recording recording = {
+		.path = path,
+		.settings.provider = has_etm ? PROFCOLLECT_PROVIDER_ETM :
+					       PROFCOLLECT_PROVIDER_SAMPLING,
+		.settings.period_ms = CAPTURE_MS,
+		.duration_ms = CAPTURE_MS,
+		.data_dir = doctor->data_dir,
+		.started = start_spinner,
+		.ended = stop_spinner,
+		.context = &spinner,
+	};
+
+	return recording_run(&recording);
+}
+
+static void check_decoded_capture(struct doctor *doctor, const struct profile *profile,
+				  bool has_filter)
+{
+	const u64 *value = profile->totals.value, *lost = profile->totals.lost;
+	g_autoptr(GPtrArray) entries = profile_sorted(profile);
+	u64 instructions = 0;
+
+	for (guint i = 0; i < entries->len; i++)
+		instructions += ((struct binary_profile *)entries->pdata[i])->instructions;
+	if (value[TOTAL_SAMPLES])
+		add_finding(doctor, FINDING_PASSED, "a test capture has %" PRIu64 " samples",
+			    value[TOTAL_SAMPLES]);
+	else if (!value[TOTAL_ATOMS])
+		add_finding(doctor, FINDING_FAILED,
+			    "a test capture has %" PRIu64
+			    " bytes and no branches: check the power and clocks of the trace path",
+			    value[TOTAL_TRACE_BYTES]);
+	else /* Having no instructions is fine if the filter rejected all the code that ran. */
+		add_finding(doctor, passed_if(instructions || (has_filter && lost[LOSS_NAMELESS])),
+			    "a test capture decodes to %" PRIu64 " instructions, and %" PRIu64
+			    " addresses are in unknown threads",
+			    instructions, lost[LOSS_UNKNOWN_THREAD]);
+	if (lost[LOSS_BAD_PACKETS])
+		add_finding(doctor, FINDING_FAILED,
+			    "the test capture has %" PRIu64
+			    " bad packets: the sink's memory may not be coherent",
+			    lost[LOSS_BAD_PACKETS]);
+}
+
+static void check_capture(struct doctor *doctor, const struct module_status *status)
+{
+	g_autofree char *path = NULL;
+	struct profile *profile;
+	int fd = g_file_open_tmp("profcollect-XXXXXX", &path, NULL);
+
+	if (fd < 0) {
+		add_finding(doctor, FINDING_FAILED, "%s cannot be written: set TMPDIR",
+			    g_get_tmp_dir());
+		return;
+	}
+	close(fd);
+	if (record_test_capture(doctor, path, !status->etm_reason) ||
+	    load_profile(path, doctor->load, &profile)) {
+		add_finding(doctor, FINDING_FAILED, "a test capture could not be made");
+	} else {
+		check_decoded_capture(doctor, profile, status->filter);
+		profile_free(profile);
+	}
+	unlink(path);
+}
+
+bool doctor_run(const char *data_dir, const struct load_options *load, finding_fn report)
+{
+	struct doctor doctor = { .data_dir = data_dir, .load = load, .report = report };
+	struct module_status status = {};
+	struct module *module = NULL;
+
+	check_kernel_config(&doctor);
+	if (module_open(&module) || module_status(module, &status)) {
+		add_finding(&doctor, FINDING_FAILED, "the module does not answer");
+	} else {
+		add_finding(&doctor, FINDING_PASSED, "the module answers");
+		check_cpus(&doctor, &status);
+		check_capture(&doctor, &status);
+	}
+	module_status_clear(&status);
+	module_close(module);
+	return !doctor.failed;
+}

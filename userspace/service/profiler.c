@@ -1,0 +1,121 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "service/profiler.h"
+
+#include "export/export.h"
+#include "export/pprof_stacks.h"
+#include "kernel/knobs.h"
+
+static int prepare_dir(const char *dir)
+{
+	if (g_mkdir_with_parents(dir, 0700))
+		return fail_errno("cannot write to %s", dir);
+	return export_check(dir);
+}
+
+static void select_command(struct selection *selection, const struct recording *recording)
+{
+	selection->ancestor = recording->command_pid;
+	/* Between its fork and its exec, the child runs this program. Leave those samples out. */
+	if (!g_str_has_suffix(recording->command[0], program_invocation_short_name))
+		process_list_add_names(&selection->excluded, program_invocation_short_name);
+}
+
+static int record_samples(const struct profiler *profiler, const char *trace_path)
+{
+	struct recording recording = profiler->recording;
+	int err;
+
+	recording.path = trace_path;
+	recording.settings.provider = PROFCOLLECT_PROVIDER_SAMPLING;
+	/* Let Ctrl-C interrupt the symbolization. The user can repeat that step with -i. */
+	recording.restore_signals = true;
+	err = recording_run(&recording);
+	if (!err && recording.command)
+		select_command(profiler->selection, &recording);
+	return err;
+}
+
+/* Writes an output that holds all processes in one file. */
+static int write_single_file(const struct profiler *profiler, const struct named_stacks *named,
+			     enum profiler_output output, const char *format_name)
+{
+	g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+	const struct format *format = format_find(format_name);
+	char *path = g_strconcat(profiler->dir, "/profile", format->suffix, NULL);
+	int err = export_stacks(named, format, path);
+
+	g_ptr_array_add(paths, path);
+	if (!err)
+		profiler->output_written(output, paths);
+	return err;
+}
+
+static int write_pprof_files(const struct profiler *profiler, const struct named_stacks *named)
+{
+	g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+	int err = pprof_stacks_write_each(named, profiler->dir, paths);
+
+	if (!err)
+		profiler->output_written(PROFILER_PPROF, paths);
+	return err;
+}
+
+static int write_outputs(const struct profiler *profiler, const struct stacks *stacks,
+			 const char *trace_path)
+{
+	struct named_stacks *named = named_stacks_new(stacks, profiler->load.images);
+	int err;
+
+	profiler->samples_loaded(trace_path, stacks_total(stacks, WEIGHT_SAMPLES));
+	err = write_single_file(profiler, named, PROFILER_FLAME_GRAPH, "flamegraph");
+	if (!err && stacks->timeline.windows->len)
+		err = write_single_file(profiler, named, PROFILER_PERFETTO, "perfetto");
+	err = err ?: write_pprof_files(profiler, named);
+	named_stacks_free(named);
+	return err;
+}
+
+static int convert(const struct profiler *profiler, const char *trace_path)
+{
+	struct load_options load = profiler->load;
+	struct profile *profile;
+	const u64 *lost;
+	int err;
+
+	load.keep_timeline = true;
+	err = load_profile(trace_path, &load, &profile);
+	if (err)
+		return err;
+	lost = profile->totals.lost;
+	if (lost[LOSS_DROPPED_SAMPLES] || lost[LOSS_RING_DROPS])
+		pr_warn("samples were lost: 'profcollectctl summary %s' says why", trace_path);
+	err = selection_apply(profiler->selection, &profile->stacks);
+	if (!err && !stacks_total(profile->stacks, WEIGHT_SAMPLES))
+		err = fail(ENODATA,
+			   "%s holds no samples: record for longer, on a busier machine, "
+			   "or with a higher -f",
+			   trace_path);
+	err = err ?: write_outputs(profiler, profile->stacks, trace_path);
+	profile_free(profile);
+	return err;
+}
+
+int profiler_run(struct profiler *profiler)
+{
+	g_autofree char *temp_dir = NULL, *trace_path = NULL;
+	/* Check for the module first, so that its absence leaves no empty directory behind. */
+	int err = profiler->input ? 0 : module_require();
+
+	if (err)
+		return err;
+	if (!profiler->output_dir)
+		temp_dir = recording_make_temp_dir();
+	profiler->dir = profiler->output_dir ?: temp_dir;
+	err = profiler->dir ? prepare_dir(profiler->dir) : -EIO;
+	if (err)
+		return err;
+	if (profiler->input)
+		return convert(profiler, profiler->input);
+	trace_path = g_build_filename(profiler->dir, RECORDING_FILE, NULL);
+	return record_samples(profiler, trace_path) ?: convert(profiler, trace_path);
+}
