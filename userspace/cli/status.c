@@ -1,77 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The "status" command. */
+#include "service/status.h"
+
+#include <stdio.h>
+
 #include "cli/config.h"
 #include "kernel/knobs.h"
-#include "kernel/module.h"
 #include "profile/totals.h"
-#include "store/report.h"
 
-/* What the data directory holds. */
-static const struct kind {
-	const char *key;
+static const struct {
+	const char *json_key;
 	const char *label;
-	const char *dir;
-	const char *suffix; /* NULL for reports, which are known by their names */
-} kinds[] = {
-	{ "traces", "Traces:", TRACE_DIR, TRACE_SUFFIX },
-	{ "held", "Held traces:", HELD_DIR, TRACE_SUFFIX },
-	{ "profiles", "Profiles:", OUTPUT_DIR, PROFILE_SUFFIX },
-	{ "reports", "Reports:", REPORT_DIR, NULL },
+} stored_kinds[NR_STORED_KINDS] = {
+	[STORED_TRACES] = { "traces", "Traces:" },
+	[STORED_HELD_TRACES] = { "held", "Held traces:" },
+	[STORED_PROFILES] = { "profiles", "Profiles:" },
+	[STORED_REPORTS] = { "reports", "Reports:" },
 };
-
-struct status {
-	bool has_module;
-	struct module_status module;
-	u64 ring_limit;
-	u64 trace_limit;
-	GArray *stats;
-
-	char *data_dir;
-	bool has_files;
-	guint files[ARRAY_SIZE(kinds)];
-	u64 bytes[ARRAY_SIZE(kinds)];
-};
-
-static int gather_module(struct status *status)
-{
-	struct module *module;
-	int err;
-
-	err = module_open(&module) ?: module_status(module, &status->module);
-	module_close(module);
-	err = err ?: knob_read_u64("ring_limit", &status->ring_limit);
-	err = err ?: knob_read_u64("max_trace_limit", &status->trace_limit);
-	err = err ?: knobs_list_stats(&status->stats);
-	status->ring_limit = MIN(status->ring_limit, status->trace_limit);
-	status->has_module = !err;
-	return err;
-}
-
-static int gather_files(struct status *status)
-{
-	struct store *store;
-	int err;
-
-	status->data_dir = store_locate(data_dir_option);
-	err = store_open_existing(data_dir_option, &store);
-	for (size_t i = 0; i < ARRAY_SIZE(kinds) && store && !err; i++) {
-		g_autoptr(GArray) files = NULL;
-
-		err = kinds[i].suffix ? store_list(store, kinds[i].dir, kinds[i].suffix, &files) :
-					report_list(store, &files);
-		if (!err) {
-			status->files[i] = files->len;
-			status->bytes[i] = store_files_size(files);
-		}
-	}
-	store_close(store);
-	status->has_files = !err;
-	return err;
-}
-
-static bool storage_exhausted(const struct status *status)
-{
-	return status->has_module && status->bytes[0] + status->bytes[1] > status->trace_limit;
-}
 
 G_GNUC_PRINTF(2, 3)
 static void print_row(const char *label, const char *format, ...)
@@ -133,8 +78,8 @@ static void print_module(const struct status *status)
 	print_provider(module);
 	print_row("Filter:", "%s", module->filter ?: "none: every binary matches");
 	print_row("Launches:", "%s",
-		  module->exec_hold ? "held until tracing runs" :
-				      "not held, so their first moments are missed");
+		  module->exec_hold ? "held until tracing has started" :
+				      "not held, so the start of each launch is missed");
 	print_devices(module);
 	print_row("Ring:", "%s of %s, in %" PRIu64 " records", used, limit,
 		  module->ring_next - module->ring_first);
@@ -143,22 +88,22 @@ static void print_module(const struct status *status)
 static void print_files(const struct status *status)
 {
 	print_row("Data directory:", "%s", status->data_dir);
-	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
-		g_autofree char *size = size_text(status->bytes[i]);
+	for (int i = 0; i < NR_STORED_KINDS; i++) {
+		g_autofree char *size = size_text(status->files[i].bytes);
 
-		print_row(kinds[i].label, "%u (%s)", status->files[i], size);
+		print_row(stored_kinds[i].label, "%u (%s)", status->files[i].count, size);
 	}
-	if (storage_exhausted(status))
+	if (status_storage_exhausted(status))
 		print_row("Storage:", "over max_trace_limit, so new windows wait in the ring");
 }
 
-static void print_stats(const GArray *stats)
+static void print_counters(const GArray *counters)
 {
 	puts("Counters since the module was loaded:");
-	for (guint i = 0; i < stats->len; i++) {
-		const struct knob *stat = &g_array_index(stats, struct knob, i);
+	for (guint i = 0; i < counters->len; i++) {
+		const struct knob *counter = &g_array_index(counters, struct knob, i);
 
-		printf("  %-28s %s\n", stat->name, stat->value);
+		printf("  %-28s %s\n", counter->name, counter->value);
 	}
 }
 
@@ -189,7 +134,7 @@ static json_t *devices_to_json(const GArray *devices, bool are_cpus)
 	return array;
 }
 
-static void add_module(json_t *root, const struct status *status)
+static void add_module_to_json(json_t *root, const struct status *status)
 {
 	const struct module_status *module = &status->module;
 
@@ -208,21 +153,22 @@ static void add_module(json_t *root, const struct status *status)
 			    json_pack("{sososo}", "bytes", json_count(module->ring_used), "limit",
 				      json_count(status->ring_limit), "records",
 				      json_count(module->ring_next - module->ring_first)));
-	json_object_set_new(root, "storage_exhausted", json_boolean(storage_exhausted(status)));
-	json_object_set_new(root, "stats", knobs_to_json(status->stats));
+	json_object_set_new(root, "storage_exhausted",
+			    json_boolean(status_storage_exhausted(status)));
+	json_object_set_new(root, "stats", knobs_to_json(status->counters));
 }
 
 static void print_json(const struct status *status)
 {
-	g_autoptr(json_t) root = json_pack("{sb}", "loaded", module_loaded());
+	g_autoptr(json_t) root = json_pack("{sb}", "loaded", status->module_loaded);
 
 	if (status->has_module)
-		add_module(root, status);
+		add_module_to_json(root, status);
 	json_object_set_new(root, "data_dir", json_text(status->data_dir));
-	for (size_t i = 0; i < ARRAY_SIZE(kinds) && status->has_files; i++)
-		json_object_set_new(root, kinds[i].key,
-				    json_pack("{soso}", "files", json_count(status->files[i]),
-					      "bytes", json_count(status->bytes[i])));
+	for (int i = 0; i < NR_STORED_KINDS && status->has_files; i++)
+		json_object_set_new(root, stored_kinds[i].json_key,
+				    json_pack("{soso}", "files", json_count(status->files[i].count),
+					      "bytes", json_count(status->files[i].bytes)));
 	json_print(root);
 }
 
@@ -233,33 +179,30 @@ static void print_text(const struct status *status)
 	if (status->has_files)
 		print_files(status);
 	if (status->has_module)
-		print_stats(status->stats);
+		print_counters(status->counters);
 }
 
 static int run_status(const struct command *command, int argc, char **argv)
 {
 	gboolean json = false;
 	const GOptionEntry options[] = {
-		{ "json", 0, 0, G_OPTION_ARG_NONE, &json, "Print JSON", NULL },
+		{ "json", 0, 0, G_OPTION_ARG_NONE, &json, "Print the status as JSON", NULL },
 		{},
 	};
-	struct status status = {};
+	struct status status;
 	int err;
 
-	/* Either half is worth showing without the other. */
 	command_parse(command, argc, argv, 0, 0, options, NULL);
-	err = gather_module(&status);
-	err = gather_files(&status) ?: err;
+	/* Print what is known even if the module or the data directory could not be read. */
+	err = status_gather(data_dir_option, &status);
 	if (json)
 		print_json(&status);
 	else
 		print_text(&status);
-
-	module_status_clear(&status.module);
-	g_clear_pointer(&status.stats, g_array_unref);
-	g_free(status.data_dir);
+	status_clear(&status);
 	return exit_status(err);
 }
 
 COMMAND(status, .name = "status", .group = GROUP_CONTROL,
-	.summary = "Show the state, sinks, CPUs, ring, stored files and losses", .run = run_status);
+	.summary = "Show the module's state, hardware and counters, and the stored files",
+	.run = run_status);
