@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The tables of "query". Documentation/query.md says what each column means. */
-#include "input/input_list.h"
 #include "analysis/sql_tables.h"
+
 #include "analysis/code_totals.h"
+#include "export/output.h"
+#include "input/input_list.h"
 #include "profile/diagnose.h"
 
 enum table {
@@ -41,7 +43,10 @@ static const struct {
 				   "target INT, target_function_id INT, count INT" },
 };
 
-/* A process goes by the name of its first thread or, if that did not run, of its busiest. */
+/*
+ * A process takes the name of its main thread or, if that thread has no row, of its busiest
+ * thread. SQLite takes the bare column "name" from the row that max() selects.
+ */
 static const char views[] =
 	"CREATE VIEW processes AS SELECT window_id, pid, name, threads, instructions FROM ("
 	"SELECT window_id, pid, name, count(DISTINCT tid) AS threads, "
@@ -51,16 +56,16 @@ static const char views[] =
 struct loader {
 	sqlite3 *db;
 	sqlite3_stmt *inserts[NR_TABLES];
-	int err; /* the first; later rows are dropped */
+	int err; /* the first error; no row is inserted after it */
 	struct images *images;
-	const char *input;
-	struct profile *sum;
+	const char *input; /* the path of the input that is being loaded */
+	struct profile *sum; /* of all parts so far */
 	GHashTable *ids; /* struct binary_profile of @sum -> its ID */
-	u64 nr_windows;
+	u64 nr_windows; /* also the ID of the current window */
 	u64 nr_functions;
 };
 
-static void check(struct loader *loader, bool ok)
+static void check_sqlite(struct loader *loader, bool ok)
 {
 	if (!ok && !loader->err)
 		loader->err = fail(EIO, "cannot fill the tables: %s", sqlite3_errmsg(loader->db));
@@ -80,8 +85,12 @@ static void bind_value(sqlite3_stmt *statement, int column, char type, va_list *
 }
 
 /*
- * Adds a row, in which the columns beyond @types are NULL. 't' is text or NULL. The
- * others take a u64: 'n' a count, 'a' an address, and 'o' either, or 0 for NULL.
+ * Inserts a row. @types has one letter for each argument, and any further columns are NULL:
+ *
+ *	t	a string, or NULL
+ *	n	a u64 count, which saturates at INT64_MAX
+ *	a	a u64 address, which is stored as a signed number
+ *	o	an optional u64 ID or address, where 0 is stored as NULL
  */
 static void insert(struct loader *loader, enum table table, const char *types, ...)
 {
@@ -96,10 +105,11 @@ static void insert(struct loader *loader, enum table table, const char *types, .
 	for (int i = 0; types[i]; i++)
 		bind_value(statement, i + 1, types[i], &args);
 	va_end(args);
-	check(loader, sqlite3_step(statement) == SQLITE_DONE);
+	check_sqlite(loader, sqlite3_step(statement) == SQLITE_DONE);
 }
 
-static void create(struct loader *loader, enum table table)
+/* Creates @table, and prepares its INSERT statement. */
+static void create_table(struct loader *loader, enum table table)
 {
 	g_autofree char *sql =
 		g_strdup_printf("CREATE TABLE %s (%s)", tables[table].name, tables[table].columns);
@@ -109,27 +119,27 @@ static void create(struct loader *loader, enum table table)
 	for (const char *at = tables[table].columns; (at = strchr(at, ',')); at++)
 		g_string_append(row, ", ?");
 	g_string_append_c(row, ')');
-	check(loader,
-	      !sqlite3_exec(loader->db, sql, NULL, NULL, NULL) &&
-		      !sqlite3_prepare_v2(loader->db, row->str, -1, &loader->inserts[table], NULL));
+	check_sqlite(loader, !sqlite3_exec(loader->db, sql, NULL, NULL, NULL) &&
+				     !sqlite3_prepare_v2(loader->db, row->str, -1,
+							 &loader->inserts[table], NULL));
 }
 
 static void add_window(struct loader *loader, const struct input_part *part)
 {
 	const struct window *window = part->capture ? part->capture->window : NULL;
-	struct code_totals amounts = code_totals_of_profile(part->profile);
+	struct code_totals totals = code_totals_of_profile(part->profile);
 	const u64 *value = part->profile->totals.value;
 	const char *kind = window ? "window" : part->capture ? "recording" : "profile";
-	struct window known = window ? *window : (struct window){};
+	struct window fields = window ? *window : (struct window){};
 
 	insert(loader, WINDOWS, window ? "nttnnnnnnttonn" : "nttnnnnn", ++loader->nr_windows,
-	       loader->input, kind, value[TOTAL_TRACE_BYTES], amounts.instructions, amounts.samples,
-	       value[TOTAL_DURATION_NS], value[TOTAL_UNTRACED_NS], (u64)known.number,
-	       trigger_name(known.trigger), provider_name(known.provider), (u64)known.pid,
-	       known.from, known.realtime);
+	       loader->input, kind, value[TOTAL_TRACE_BYTES], totals.instructions, totals.samples,
+	       value[TOTAL_DURATION_NS], value[TOTAL_UNTRACED_NS], (u64)fields.number,
+	       trigger_name(fields.trigger), provider_name(fields.provider), (u64)fields.pid,
+	       fields.from, fields.realtime);
 }
 
-/* One row for each that has a time, and one for the rest of each cause. */
+/* Adds a row for each loss that the module timed, and a row for the remainder of each cause. */
 static void add_losses(struct loader *loader, const struct input_part *part)
 {
 	const struct window *window = part->capture ? part->capture->window : NULL;
@@ -194,83 +204,84 @@ static int add_part(void *context, const struct input_part *part)
 	return loader->err;
 }
 
-/* A binary whose rows are being added. Its functions' IDs follow those of the last. */
-struct code {
+/* The binary whose rows are being added. */
+struct binary_rows {
 	const struct binary_profile *entry;
 	u64 id;
-	struct functions *functions; /* NULL if it has none */
-	u64 first_function;
+	struct functions *functions; /* NULL if no symbols were found */
+	u64 first_function; /* the ID of its first function; the others follow in order */
 };
 
-static u64 function_id(const struct code *code, u64 address)
+/* Returns 0 if no function contains @address. */
+static u64 function_id(const struct binary_rows *rows, u64 address)
 {
-	const struct function *function = code->functions ? functions_at(code->functions, address) :
+	const struct function *function = rows->functions ? functions_at(rows->functions, address) :
 							    NULL;
 
-	return function ? code->first_function + (function - code->functions->entries) : 0;
+	return function ? rows->first_function + (function - rows->functions->entries) : 0;
 }
 
-static void add_functions(struct loader *loader, const struct code *code)
+static void add_functions(struct loader *loader, const struct binary_rows *rows)
 {
-	g_autofree struct code_totals *amounts =
-		code_totals_by_function(code->entry, code->functions);
+	g_autofree struct code_totals *totals =
+		code_totals_by_function(rows->entry, rows->functions);
 
-	for (size_t i = 0; i < code->functions->len; i++) {
-		const struct function *function = &code->functions->entries[i];
+	for (size_t i = 0; i < rows->functions->len; i++) {
+		const struct function *function = &rows->functions->entries[i];
 		g_autofree char *name = demangle(function->name);
 
-		insert(loader, FUNCTIONS, "nnttannn", ++loader->nr_functions, code->id, name,
-		       function->name, function->address, function->size, amounts[i].instructions,
-		       amounts[i].samples);
+		insert(loader, FUNCTIONS, "nnttannn", ++loader->nr_functions, rows->id, name,
+		       function->name, function->address, function->size, totals[i].instructions,
+		       totals[i].samples);
 	}
 }
 
-static void add_counts(struct loader *loader, const struct code *code, enum count_kind kind)
+static void add_counts(struct loader *loader, const struct binary_rows *rows, enum count_kind kind)
 {
-	g_autofree struct count *sorted = counts_sorted(&code->entry->counts[kind]);
+	g_autofree struct count *sorted = counts_sorted(&rows->entry->counts[kind]);
 
-	for (const struct count *at = sorted; at < sorted + code->entry->counts[kind].len; at++) {
+	for (const struct count *at = sorted; at < sorted + rows->entry->counts[kind].len; at++) {
 		if (kind < NR_RANGE_KINDS)
-			insert(loader, RANGES, "noaatnn", code->id, function_id(code, at->from),
+			insert(loader, RANGES, "noaatnn", rows->id, function_id(rows, at->from),
 			       at->from, at->to, count_kind_name(kind), at->count,
 			       mul_saturating(at->count, instructions_in(at->from, at->to)));
 		else
-			insert(loader, BRANCHES, "ntoooon", code->id, count_kind_name(kind),
-			       at->from, at->from ? function_id(code, at->from) : 0, at->to,
-			       at->to ? function_id(code, at->to) : 0, at->count);
+			insert(loader, BRANCHES, "ntoooon", rows->id, count_kind_name(kind),
+			       at->from, at->from ? function_id(rows, at->from) : 0, at->to,
+			       at->to ? function_id(rows, at->to) : 0, at->count);
 	}
 }
 
 static void add_binary(struct loader *loader, const struct binary_profile *entry)
 {
-	struct code code = { entry, binary_id(loader, entry->binary), NULL,
-			     loader->nr_functions + 1 };
+	struct binary_rows rows = { entry, binary_id(loader, entry->binary), NULL,
+				    loader->nr_functions + 1 };
 	g_autofree char *name = g_path_get_basename(entry->binary->path);
 	g_autofree char *id = build_id_to_hex(&entry->binary->build_id);
-	struct code_totals amounts = code_totals_of(entry);
+	struct code_totals totals = code_totals_of(entry);
 
-	insert(loader, BINARIES, "ntttnnn", code.id, entry->binary->path, name, *id ? id : NULL,
-	       amounts.instructions, amounts.taken_branches, amounts.samples);
+	insert(loader, BINARIES, "ntttnnn", rows.id, entry->binary->path, name, *id ? id : NULL,
+	       totals.instructions, totals.taken_branches, totals.samples);
 	if (!binary_profile_has_counts(entry))
 		return;
 	if (!entry->binary->is_dump &&
-	    !functions_load(loader->images, entry->binary, &code.functions))
-		add_functions(loader, &code);
+	    !functions_load(loader->images, entry->binary, &rows.functions))
+		add_functions(loader, &rows);
 	for (int kind = 0; kind <= COUNT_ENTRIES; kind++)
-		add_counts(loader, &code, kind);
-	functions_free(code.functions);
+		add_counts(loader, &rows, kind);
+	functions_free(rows.functions);
 }
 
-int sql_tables_load(sqlite3 *db, const GArray *inputs, const struct load_options *options)
+static int load_tables(sqlite3 *db, const GArray *inputs, const struct load_options *options)
 {
 	g_autoptr(GHashTable) ids = g_hash_table_new(NULL, NULL);
 	struct loader loader = { db, .images = options->images, .sum = profile_new(), .ids = ids };
 	g_autoptr(GPtrArray) entries = NULL;
 
-	check(&loader, !sqlite3_exec(db, "BEGIN", NULL, NULL, NULL));
+	check_sqlite(&loader, !sqlite3_exec(db, "BEGIN", NULL, NULL, NULL));
 	for (int table = 0; table < NR_TABLES; table++)
-		create(&loader, table);
-	check(&loader, !sqlite3_exec(db, views, NULL, NULL, NULL));
+		create_table(&loader, table);
+	check_sqlite(&loader, !sqlite3_exec(db, views, NULL, NULL, NULL));
 	for (guint i = 0; !loader.err && i < inputs->len; i++) {
 		loader.input = inputs_at(inputs, i)->path;
 		loader.err = load_parts(loader.input, options, add_part, &loader);
@@ -280,7 +291,25 @@ int sql_tables_load(sqlite3 *db, const GArray *inputs, const struct load_options
 		add_binary(&loader, entries->pdata[i]);
 	for (int table = 0; table < NR_TABLES; table++)
 		sqlite3_finalize(loader.inserts[table]);
-	check(&loader, !sqlite3_exec(db, "COMMIT", NULL, NULL, NULL));
+	check_sqlite(&loader, !sqlite3_exec(db, "COMMIT", NULL, NULL, NULL));
 	profile_free(loader.sum);
 	return loader.err;
+}
+
+int sql_tables_open(const GArray *inputs, const struct load_options *options, sqlite3 **db)
+{
+	/* A database with an empty name spills to a temporary file once it outgrows its cache. */
+	if (sqlite3_open("", db))
+		return fail(EIO, "cannot create a database: %s", sqlite3_errmsg(*db));
+	return load_tables(*db, inputs, options);
+}
+
+int sql_tables_save(sqlite3 *db, const char *path)
+{
+	sqlite3_int64 size;
+	u8 *bytes = sqlite3_serialize(db, "main", &size, 0);
+	int err = bytes ? output_write(path, bytes, size) : fail(ENOMEM, "%s: out of memory", path);
+
+	sqlite3_free(bytes);
+	return err;
 }

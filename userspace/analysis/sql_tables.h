@@ -10,7 +10,13 @@
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3, sqlite3_close)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3_stmt, sqlite3_finalize)
 
-/* Creates the tables in the empty @db, and fills them from @inputs, of struct weighted_input. */
-int sql_tables_load(sqlite3 *db, const GArray *inputs, const struct load_options *options);
+/*
+ * Creates a temporary database, and fills its tables from @inputs, an array of
+ * struct weighted_input whose weights are ignored. The caller closes *@db, even after a failure.
+ */
+int sql_tables_open(const GArray *inputs, const struct load_options *options, sqlite3 **db);
+
+/* Writes @db to @path as an SQLite database file, through output_write(). */
+int sql_tables_save(sqlite3 *db, const char *path);
 
 #endif /* ANALYSIS_SQL_TABLES_H */

@@ -5,7 +5,10 @@
 #include "cli/query_print.h"
 #include "util/json.h"
 
-/* Each printer steps through the rows, and returns SQLite's last code. */
+/*
+ * print_table(), print_csv() and print_json() each take the result of the first sqlite3_step() as
+ * @code, step through the remaining rows, and return the result of the last step.
+ */
 
 static const char *column_text(sqlite3_stmt *statement, int column)
 {
@@ -17,7 +20,8 @@ struct column {
 	bool numeric;
 };
 
-static size_t width_of(const char *text)
+/* How many terminal columns the valid UTF-8 in @text takes. */
+static size_t display_width(const char *text)
 {
 	size_t width = 0;
 
@@ -33,44 +37,45 @@ static void add_cell(GPtrArray *cells, struct column *column, const char *text)
 {
 	char *cell = printable(text ?: "NULL");
 
-	column->width = MAX(column->width, width_of(cell));
+	column->width = MAX(column->width, display_width(cell));
 	g_ptr_array_add(cells, cell);
 }
 
 static void print_cell(const struct column *column, const char *text, bool last)
 {
-	int padding = (int)(column->width - width_of(text));
+	int padding = (int)(column->width - display_width(text));
 
 	printf("%*s%s%*s%s", column->numeric ? padding : 0, "", text,
 	       column->numeric || last ? 0 : padding, "", last ? "\n" : "  ");
 }
 
-static int print_table(sqlite3_stmt *statement, int len, int code)
+static int print_table(sqlite3_stmt *statement, int nr_columns, int code)
 {
 	g_autoptr(GPtrArray) cells = g_ptr_array_new_with_free_func(g_free);
-	g_autofree struct column *columns = g_new0(struct column, len);
+	g_autofree struct column *columns = g_new0(struct column, nr_columns);
 
-	for (int i = 0; i < len; i++)
+	for (int i = 0; i < nr_columns; i++)
 		add_cell(cells, &columns[i], sqlite3_column_name(statement, i));
-	for (int i = 0; i < len; i++)
+	/* Reserve a row for the dashes under the header, whose widths are not known yet. */
+	for (int i = 0; i < nr_columns; i++)
 		g_ptr_array_add(cells, NULL);
 	for (; code == SQLITE_ROW; code = sqlite3_step(statement)) {
-		for (int i = 0; i < len; i++) {
+		for (int i = 0; i < nr_columns; i++) {
 			int type = sqlite3_column_type(statement, i);
 
 			columns[i].numeric |= type == SQLITE_INTEGER || type == SQLITE_FLOAT;
 			add_cell(cells, &columns[i], column_text(statement, i));
 		}
 	}
-	for (int i = 0; i < len; i++)
-		cells->pdata[len + i] = g_strnfill(columns[i].width, '-');
+	for (int i = 0; i < nr_columns; i++)
+		cells->pdata[nr_columns + i] = g_strnfill(columns[i].width, '-');
 	for (guint i = 0; code == SQLITE_DONE && i < cells->len; i++)
-		print_cell(&columns[i % len], cells->pdata[i], (i + 1) % len == 0);
+		print_cell(&columns[i % nr_columns], cells->pdata[i], (i + 1) % nr_columns == 0);
 	return code;
 }
 
-/* NULL is nothing at all, and the empty string a pair of quotes. */
-static void print_field(const char *text, bool terminal, bool last)
+/* Prints NULL as an empty field, and the empty string as a pair of quotes. */
+static void print_csv_field(const char *text, bool terminal, bool last)
 {
 	g_autofree char *safe = text && terminal ? printable(text) : NULL;
 
@@ -86,15 +91,15 @@ static void print_field(const char *text, bool terminal, bool last)
 	putchar(last ? '\n' : ',');
 }
 
-static int print_csv(sqlite3_stmt *statement, int len, int code)
+static int print_csv(sqlite3_stmt *statement, int nr_columns, int code)
 {
 	bool terminal = isatty(STDOUT_FILENO);
 
-	for (int i = 0; i < len; i++)
-		print_field(sqlite3_column_name(statement, i), terminal, i + 1 == len);
+	for (int i = 0; i < nr_columns; i++)
+		print_csv_field(sqlite3_column_name(statement, i), terminal, i + 1 == nr_columns);
 	for (; code == SQLITE_ROW; code = sqlite3_step(statement))
-		for (int i = 0; i < len; i++)
-			print_field(column_text(statement, i), terminal, i + 1 == len);
+		for (int i = 0; i < nr_columns; i++)
+			print_csv_field(column_text(statement, i), terminal, i + 1 == nr_columns);
 	return code;
 }
 
@@ -113,15 +118,15 @@ static json_t *column_to_json(sqlite3_stmt *statement, int column)
 	}
 }
 
-static json_t *row_to_json(sqlite3_stmt *statement, int len)
+static json_t *row_to_json(sqlite3_stmt *statement, int nr_columns)
 {
 	json_t *row = json_object();
 
-	for (int i = 0; i < len; i++) {
+	for (int i = 0; i < nr_columns; i++) {
 		g_autofree char *name = g_utf8_make_valid(sqlite3_column_name(statement, i), -1);
 		g_autofree char *key = g_strdup(name);
 
-		/* A join repeats names. Number them as SQLite does in a subquery. */
+		/* A join can repeat a column name. Number repeats as SQLite does in a subquery. */
 		for (int n = 1; json_object_get(row, key); n++) {
 			g_free(key);
 			key = g_strdup_printf("%s:%d", name, n);
@@ -131,11 +136,11 @@ static json_t *row_to_json(sqlite3_stmt *statement, int len)
 	return row;
 }
 
-static int print_json(sqlite3_stmt *statement, int len, int code)
+static int print_json(sqlite3_stmt *statement, int nr_columns, int code)
 {
 	putchar('[');
 	for (bool first = true; code == SQLITE_ROW; code = sqlite3_step(statement), first = false) {
-		g_autoptr(json_t) row = row_to_json(statement, len);
+		g_autoptr(json_t) row = row_to_json(statement, nr_columns);
 
 		fputs(first ? "" : ",\n ", stdout);
 		json_dumpf(row, stdout, JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15));
@@ -146,7 +151,8 @@ static int print_json(sqlite3_stmt *statement, int len, int code)
 
 int query_print(sqlite3 *db, const char *sql, enum row_style style)
 {
-	static int (*const printers[NR_ROW_STYLES])(sqlite3_stmt *statement, int len, int code) = {
+	static int (*const printers[NR_ROW_STYLES])(sqlite3_stmt *statement, int nr_columns,
+						    int code) = {
 		[STYLE_TABLE] = print_table,
 		[STYLE_CSV] = print_csv,
 		[STYLE_JSON] = print_json,

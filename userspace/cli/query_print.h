@@ -7,7 +7,7 @@
 
 enum row_style { STYLE_TABLE, STYLE_CSV, STYLE_JSON, NR_ROW_STYLES };
 
-/* Runs each statement of @sql, up to the first that fails, and prints its rows. */
+/* Runs each statement of @sql and prints its rows. Stops at the first statement that fails. */
 int query_print(sqlite3 *db, const char *sql, enum row_style style);
 
 #endif /* CLI_QUERY_PRINT_H */
