@@ -3,15 +3,15 @@
 
 struct code_totals code_totals_of(const struct binary_profile *entry)
 {
-	struct code_totals amounts = {
+	struct code_totals totals = {
 		.instructions = entry->instructions,
 		.taken_branches = counts_sum(&entry->counts[COUNT_TAKEN]),
 		.samples = counts_sum(&entry->counts[COUNT_SAMPLES]),
 	};
 
 	for (int kind = 0; kind < NR_RANGE_KINDS; kind++)
-		amounts.ranges = add_saturating(amounts.ranges, counts_sum(&entry->counts[kind]));
-	return amounts;
+		totals.ranges = add_saturating(totals.ranges, counts_sum(&entry->counts[kind]));
+	return totals;
 }
 
 void code_totals_add(struct code_totals *sum, const struct code_totals *more)
@@ -30,22 +30,22 @@ struct code_totals code_totals_of_profile(const struct profile *profile)
 
 	g_hash_table_iter_init(&iter, profile->binaries);
 	while (g_hash_table_iter_next(&iter, NULL, &entry)) {
-		struct code_totals amounts = code_totals_of(entry);
+		struct code_totals totals = code_totals_of(entry);
 
-		code_totals_add(&sum, &amounts);
+		code_totals_add(&sum, &totals);
 	}
 	return sum;
 }
 
-/* A range that runs on into the next function gives each its part. */
-static void credit_range(const struct functions *functions, struct code_totals *amounts,
+/* A range may run on into the next function. Each function gets the instructions that it holds. */
+static void credit_range(const struct functions *functions, struct code_totals *totals,
 			 const struct count *range)
 {
 	const struct function *function = functions_at(functions, range->from);
 
 	for (u64 at = range->from; function; function = functions_at(functions, at)) {
 		u64 last = MIN(range->to, function->address + function->size - 1);
-		u64 *sum = &amounts[function - functions->entries].instructions;
+		u64 *sum = &totals[function - functions->entries].instructions;
 
 		*sum = add_saturating(*sum,
 				      mul_saturating(instructions_in(at, last), range->count));
@@ -58,17 +58,17 @@ static void credit_range(const struct functions *functions, struct code_totals *
 struct code_totals *code_totals_by_function(const struct binary_profile *entry,
 					    const struct functions *functions)
 {
-	struct code_totals *amounts = g_new0(struct code_totals, functions->len);
+	struct code_totals *totals = g_new0(struct code_totals, functions->len);
 
 	for (int kind = 0; kind < NR_RANGE_KINDS; kind++)
 		counts_for_each(range, &entry->counts[kind])
-			credit_range(functions, amounts, range);
+			credit_range(functions, totals, range);
 	counts_for_each(sample, &entry->counts[COUNT_SAMPLES]) {
 		const struct function *function = functions_at(functions, sample->from);
 
 		if (function)
-			code_totals_add(&amounts[function - functions->entries],
+			code_totals_add(&totals[function - functions->entries],
 					&(struct code_totals){ .samples = sample->count });
 	}
-	return amounts;
+	return totals;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* How much ran in a binary, or in each of its functions. */
+/* Sums how much code ran in a profile, in one binary, or in each function of a binary. */
 #ifndef ANALYSIS_CODE_TOTALS_H
 #define ANALYSIS_CODE_TOTALS_H
 
@@ -13,6 +13,7 @@ struct code_totals {
 	u64 samples;
 };
 
+/* The length of a range of A64 code, given the addresses of its first and last instructions. */
 static inline u64 instructions_in(u64 first, u64 last)
 {
 	return (last - first) / A64_INSTRUCTION_SIZE + 1;
@@ -21,7 +22,10 @@ static inline u64 instructions_in(u64 first, u64 last)
 struct code_totals code_totals_of(const struct binary_profile *entry);
 struct code_totals code_totals_of_profile(const struct profile *profile);
 void code_totals_add(struct code_totals *sum, const struct code_totals *more);
-/* The instructions and samples of each of @functions, for the caller to free. */
+/*
+ * Returns an array with one element for each of @functions, for the caller to free. Only the
+ * instructions and the samples are filled in.
+ */
 struct code_totals *code_totals_by_function(const struct binary_profile *entry,
 					    const struct functions *functions);
 

@@ -3,7 +3,7 @@
 
 #define MAX_SPANS 4096
 
-static void coarsen(struct histogram *histogram)
+static void halve_resolution(struct histogram *histogram)
 {
 	struct counts coarse = {};
 
@@ -23,25 +23,25 @@ void histogram_add(struct histogram *histogram, u64 from, u64 until, u64 amount)
 	counts_add(&histogram->spans, from >> histogram->shift, (until - 1) >> histogram->shift,
 		   amount);
 	while (histogram->spans.len > MAX_SPANS)
-		coarsen(histogram);
+		halve_resolution(histogram);
 }
 
 void histogram_divide(const struct histogram *histogram, double *amounts, size_t len)
 {
-	double step = (double)(histogram->until - histogram->from) / (double)len;
+	double bucket_width = (double)(histogram->until - histogram->from) / (double)len;
 
 	memset(amounts, 0, len * sizeof(*amounts));
 	counts_for_each(span, &histogram->spans) {
 		u64 first = MAX(span->from << histogram->shift, histogram->from);
 		u64 last = MIN(span->to << histogram->shift | (BIT(histogram->shift) - 1),
 			       histogram->until - 1);
-		double from = (double)(first - histogram->from) / step;
-		double width = (double)(last - first + 1) / step;
+		double from = (double)(first - histogram->from) / bucket_width;
+		double width = (double)(last - first + 1) / bucket_width;
 
 		for (size_t i = (size_t)from; i < len && (double)i < from + width; i++) {
-			double shared = MIN(from + width, (double)i + 1) - MAX(from, (double)i);
+			double overlap = MIN(from + width, (double)i + 1) - MAX(from, (double)i);
 
-			amounts[i] += (double)span->count * shared / width;
+			amounts[i] += (double)span->count * overlap / width;
 		}
 	}
 }

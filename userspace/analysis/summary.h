@@ -1,61 +1,44 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What "summary" finds out. */
+/* Loads inputs and works out what they hold and what was lost, for "profcollectctl summary". */
 #ifndef ANALYSIS_SUMMARY_H
 #define ANALYSIS_SUMMARY_H
 
-#include "analysis/code_totals.h"
 #include "analysis/histogram.h"
-#include "symbols/image.h"
+#include "analysis/ranking.h"
+#include "load/load.h"
 
-struct binary_summary {
-	const struct binary *binary;
-	struct code_totals code_totals;
-	/* What a branch list holds for it that could not be followed through its code. */
-	struct {
-		u64 addresses;
-		u64 entries;
-		u64 count;
-		u64 branches;
-	} unexpanded;
-	u64 nr_functions; /* 0 if it has no symbols */
-	u64 nr_executed;
-	bool stripped;
-	double agreement; /* from 0 to 1; negative if only one window or profile has it */
+/* Into how many buckets the activity histogram is divided for printing. */
+#define SUMMARY_ACTIVITY_BUCKETS 60
+
+enum checksum_verdict {
+	CHECKSUMS_NONE, /* no input has checksums */
+	CHECKSUMS_OK,
+	CHECKSUMS_DAMAGED, /* some input is corrupt or truncated */
 };
-
-struct function_summary {
-	const struct binary *binary;
-	char *symbol;
-	u64 address;
-	u64 instructions;
-	u64 samples;
-};
-
-enum verdict { CHECKSUMS_NONE, CHECKSUMS_OK, CHECKSUMS_DAMAGED };
 
 struct summary {
 	unsigned int nr_inputs;
-	unsigned int nr_skipped;
-	u64 nr_profiles; /* stored ones */
-	struct totals totals;
-	struct code_totals code_totals;
-	enum verdict checksums;
-	/* A thread counts once in each window. */
-	u64 nr_threads;
-	u64 nr_known_threads;
+	unsigned int nr_skipped; /* inputs that could not be read */
+	u64 nr_profiles; /* stored profiles that were read */
+	enum checksum_verdict checksums;
+	struct profile *sum; /* of all parts of all inputs */
+	struct code_totals executed;
+	u64 nr_threads; /* a thread counts once for each capture that has it */
+	u64 nr_known_threads; /* the threads whose process is known */
 	struct histogram activity; /* trace bytes over real time */
-	GArray *binaries; /* struct binary_summary, hottest first */
-	GArray *functions; /* struct function_summary, hottest first */
-	unsigned int top; /* how many to show */
+	struct ranking ranking;
+	unsigned int top; /* how many binaries and functions to show */
 };
 
-#define ACTIVITY_COLUMNS 60
-
 /*
- * Fills in the amounts, the binaries and the functions. @half holds a part of
- * @profile, with which the rest is compared.
+ * Summarises the inputs in the NULL-terminated @paths. An input that cannot be read is reported
+ * and skipped, and the function fails only if every input is. Call summary_clear() either way.
  */
-void summary_rank(struct summary *summary, const struct profile *profile,
-		  const struct profile *half, struct images *images);
+int summary_gather(struct summary *summary, char **paths, const struct load_options *options,
+		   unsigned int top);
+void summary_clear(struct summary *summary);
+
+/* Fails, with a message that starts with @name and gives the cause, if the inputs are empty. */
+int summary_require_content(const struct summary *summary, const char *name);
 
 #endif /* ANALYSIS_SUMMARY_H */

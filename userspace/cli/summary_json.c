@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "cli/summary_json.h"
+
 #include <math.h>
 
-#include "cli/summary_print.h"
 #include "profile/diagnose.h"
 #include "symbols/functions.h"
 #include "util/json.h"
@@ -11,15 +12,15 @@ static void set_count(json_t *object, const char *key, u64 count)
 	json_object_set_new(object, key, json_count(count));
 }
 
-static void set_amounts(json_t *object, const struct code_totals *code_totals)
+static void set_executed(json_t *object, const struct code_totals *executed)
 {
-	set_count(object, "instructions", code_totals->instructions);
-	set_count(object, "ranges", code_totals->ranges);
-	set_count(object, "taken_branches", code_totals->taken_branches);
-	set_count(object, "samples", code_totals->samples);
+	set_count(object, "instructions", executed->instructions);
+	set_count(object, "ranges", executed->ranges);
+	set_count(object, "taken_branches", executed->taken_branches);
+	set_count(object, "samples", executed->samples);
 }
 
-static json_t *named_binary(const struct binary *binary)
+static json_t *binary_identity(const struct binary *binary)
 {
 	g_autofree char *id = build_id_to_hex(&binary->build_id);
 
@@ -28,7 +29,7 @@ static json_t *named_binary(const struct binary *binary)
 
 static json_t *binary_to_json(const struct binary_summary *summary)
 {
-	json_t *object = named_binary(summary->binary);
+	json_t *object = binary_identity(summary->binary);
 	json_t *functions = json_null(), *unexpanded = json_null();
 
 	if (summary->nr_functions) {
@@ -43,7 +44,7 @@ static json_t *binary_to_json(const struct binary_summary *summary)
 		set_count(unexpanded, "count", summary->unexpanded.count);
 		set_count(unexpanded, "branches", summary->unexpanded.branches);
 	}
-	set_amounts(object, &summary->code_totals);
+	set_executed(object, &summary->executed);
 	json_object_set_new(object, "functions", functions);
 	json_object_set_new(object, "agreement",
 			    summary->agreement < 0 ?
@@ -60,7 +61,7 @@ static json_t *function_to_json(const struct function_summary *summary)
 	json_t *object = json_pack("{s:o, s:o, s:s}", "name", json_text(name), "symbol",
 				   json_text(summary->symbol), "address", address);
 
-	json_object_update_new(object, named_binary(summary->binary));
+	json_object_update_new(object, binary_identity(summary->binary));
 	set_count(object, "instructions", summary->instructions);
 	set_count(object, "samples", summary->samples);
 	return object;
@@ -68,27 +69,27 @@ static json_t *function_to_json(const struct function_summary *summary)
 
 static json_t *activity_to_json(const struct histogram *activity)
 {
-	double code_totals[ACTIVITY_COLUMNS];
+	double buckets[SUMMARY_ACTIVITY_BUCKETS];
 	json_t *bytes;
 
 	if (!activity->until)
 		return json_null();
 	bytes = json_array();
-	histogram_divide(activity, code_totals, ARRAY_SIZE(code_totals));
-	for (size_t i = 0; i < ARRAY_SIZE(code_totals); i++)
-		json_array_append_new(bytes, json_count(llround(code_totals[i])));
+	histogram_divide(activity, buckets, ARRAY_SIZE(buckets));
+	for (size_t i = 0; i < ARRAY_SIZE(buckets); i++)
+		json_array_append_new(bytes, json_count(llround(buckets[i])));
 	return json_pack("{s:o, s:o, s:o}", "from_ns", json_count(activity->from), "until_ns",
 			 json_count(activity->until), "trace_bytes", bytes);
 }
 
-static void set_capture(json_t *object, const struct summary *summary)
+static void set_overview(json_t *object, const struct summary *summary)
 {
 	static const char *const verdicts[] = {
 		[CHECKSUMS_NONE] = "none",
 		[CHECKSUMS_OK] = "ok",
 		[CHECKSUMS_DAMAGED] = "damaged",
 	};
-	const struct totals *totals = &summary->totals;
+	const struct totals *totals = &summary->sum->totals;
 	json_t *triggers = json_object(), *decoders = json_object(), *threads = json_object();
 
 	for (int i = 0; i < __PROFCOLLECT_TRIGGER_COUNT; i++)
@@ -120,22 +121,22 @@ void summary_print_json(const struct summary *summary)
 	g_autoptr(json_t) object = json_object();
 
 	for (int loss = 0; loss < NR_LOSSES; loss++) {
-		set_count(lost, loss_name(loss), summary->totals.lost[loss]);
-		if (summary->totals.lost[loss])
+		set_count(lost, loss_name(loss), summary->sum->totals.lost[loss]);
+		if (summary->sum->totals.lost[loss])
 			json_object_set_new(advice, loss_name(loss),
 					    json_string(loss_advice(loss)));
 	}
-	for (guint i = 0; i < summary->binaries->len; i++)
+	for (guint i = 0; i < summary->ranking.binaries->len; i++)
 		json_array_append_new(binaries,
-				      binary_to_json(&g_array_index(summary->binaries,
+				      binary_to_json(&g_array_index(summary->ranking.binaries,
 								    struct binary_summary, i)));
-	for (guint i = 0; i < summary->functions->len; i++)
+	for (guint i = 0; i < summary->ranking.functions->len; i++)
 		json_array_append_new(functions,
-				      function_to_json(&g_array_index(summary->functions,
+				      function_to_json(&g_array_index(summary->ranking.functions,
 								      struct function_summary, i)));
 
-	set_capture(object, summary);
-	set_amounts(object, &summary->code_totals);
+	set_overview(object, summary);
+	set_executed(object, &summary->executed);
 	json_object_set_new(object, "lost", lost);
 	json_object_set_new(object, "advice", advice);
 	json_object_set_new(object, "binaries", binaries);

@@ -1,14 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "cli/summary_text.h"
+
 #include <math.h>
 #include <stdio.h>
 
-#include "cli/summary_print.h"
 #include "profile/diagnose.h"
 #include "symbols/functions.h"
 
 #define LABEL "%-14s"
 
-/* Returned by value, so that several fit in one call of printf(). */
+/* A formatted value. It is returned by value, so that one printf() call can use several. */
 struct figure {
 	char text[48];
 };
@@ -25,6 +26,7 @@ static struct figure figure(const char *format, ...)
 	return figure;
 }
 
+/* Groups the digits in threes with commas, whatever the locale. */
 static struct figure number(u64 value)
 {
 	if (value < 1000)
@@ -73,31 +75,31 @@ static void print_windows(const struct totals *totals)
 	putchar('\n');
 }
 
-/* Blank where there is no trace at all, so that gaps show. */
+/* Prints a sparkline. A column is blank only if it has no trace at all, so that gaps show. */
 static void print_activity(const struct histogram *activity)
 {
 	static const char *const bars[] = { " ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" };
 	const double tallest = ARRAY_SIZE(bars) - 1;
-	double code_totals[ACTIVITY_COLUMNS], most = 1;
+	double buckets[SUMMARY_ACTIVITY_BUCKETS], peak = 1;
 
-	histogram_divide(activity, code_totals, ARRAY_SIZE(code_totals));
-	for (size_t i = 0; i < ARRAY_SIZE(code_totals); i++)
-		most = MAX(most, code_totals[i]);
+	histogram_divide(activity, buckets, ARRAY_SIZE(buckets));
+	for (size_t i = 0; i < ARRAY_SIZE(buckets); i++)
+		peak = MAX(peak, buckets[i]);
 	printf(LABEL "|", "Activity");
-	for (size_t i = 0; i < ARRAY_SIZE(code_totals); i++)
-		fputs(bars[(int)ceil(code_totals[i] / most * tallest)], stdout);
+	for (size_t i = 0; i < ARRAY_SIZE(buckets); i++)
+		fputs(bars[(int)ceil(buckets[i] / peak * tallest)], stdout);
 	printf("|\n" LABEL "%s from %s\n", "", duration(activity->until - activity->from).text,
 	       date(activity->from).text);
 }
 
-static void print_capture(const struct summary *summary)
+static void print_overview(const struct summary *summary)
 {
 	static const char *const verdicts[] = {
 		[CHECKSUMS_NONE] = "none in this kind of input",
 		[CHECKSUMS_OK] = "all correct",
 		[CHECKSUMS_DAMAGED] = "DAMAGED: copy the input from the device again",
 	};
-	const u64 *value = summary->totals.value;
+	const u64 *value = summary->sum->totals.value;
 
 	if (summary->nr_inputs > 1)
 		printf(LABEL "%s, of which %s could not be read\n", "Inputs",
@@ -106,7 +108,7 @@ static void print_capture(const struct summary *summary)
 		printf(LABEL "%s\n", "Profiles", number(summary->nr_profiles).text);
 	printf(LABEL "%s\n", "Checksums", verdicts[summary->checksums]);
 	if (value[TOTAL_WINDOWS])
-		print_windows(&summary->totals);
+		print_windows(&summary->sum->totals);
 	if (value[TOTAL_DURATION_NS])
 		printf(LABEL "%s, of which %s (%s) untraced\n", "Duration",
 		       duration(value[TOTAL_DURATION_NS]).text,
@@ -119,16 +121,16 @@ static void print_capture(const struct summary *summary)
 		       number(summary->nr_threads).text,
 		       share(summary->nr_known_threads, summary->nr_threads).text);
 	if (value[TOTAL_TRACE_BYTES])
-		printf(LABEL "%s bytes; the fast decoder took %s, OpenCSD %s\n", "Trace",
+		printf(LABEL "%s bytes; the fast path decoded %s, and OpenCSD %s\n", "Trace",
 		       number(value[TOTAL_TRACE_BYTES]).text, number(value[TOTAL_FAST_BYTES]).text,
 		       number(value[TOTAL_OPENCSD_BYTES]).text);
-	if (summary->code_totals.instructions || !summary->code_totals.samples)
+	if (summary->executed.instructions || !summary->executed.samples)
 		printf(LABEL "%s instructions in %s ranges, %s taken branches\n", "Executed",
-		       number(summary->code_totals.instructions).text,
-		       number(summary->code_totals.ranges).text,
-		       number(summary->code_totals.taken_branches).text);
-	if (summary->code_totals.samples)
-		printf(LABEL "%s\n", "Samples", number(summary->code_totals.samples).text);
+		       number(summary->executed.instructions).text,
+		       number(summary->executed.ranges).text,
+		       number(summary->executed.taken_branches).text);
+	if (summary->executed.samples)
+		printf(LABEL "%s\n", "Samples", number(summary->executed.samples).text);
 }
 
 static void print_losses(const struct totals *totals)
@@ -150,9 +152,9 @@ static void print_unexpanded(const struct summary *summary)
 {
 	guint shown = 0;
 
-	for (guint i = 0; i < summary->binaries->len; i++) {
+	for (guint i = 0; i < summary->ranking.binaries->len; i++) {
 		const struct binary_summary *binary =
-			&g_array_index(summary->binaries, struct binary_summary, i);
+			&g_array_index(summary->ranking.binaries, struct binary_summary, i);
 		g_autofree char *path = printable(binary->binary->path);
 
 		if (!binary->unexpanded.entries || shown++ >= summary->top)
@@ -169,24 +171,24 @@ static void print_unexpanded(const struct summary *summary)
 		printf("%15s  and %u more\n", "", shown - summary->top);
 }
 
-/* Samples rank a profile that has no trace. */
-static u64 heat(const struct summary *summary, u64 instructions, u64 samples)
+/* The tables show instructions or, if the inputs have none, samples. */
+static u64 shown_count(const struct summary *summary, u64 instructions, u64 samples)
 {
-	return summary->code_totals.instructions ? instructions : samples;
+	return summary->executed.instructions ? instructions : samples;
 }
 
-static void print_heat(const struct summary *summary, u64 instructions, u64 samples)
+static void print_count_and_share(const struct summary *summary, u64 instructions, u64 samples)
 {
-	u64 whole = heat(summary, summary->code_totals.instructions, summary->code_totals.samples);
-	u64 part = heat(summary, instructions, samples);
+	u64 whole = shown_count(summary, summary->executed.instructions, summary->executed.samples);
+	u64 part = shown_count(summary, instructions, samples);
 
 	printf("%15s %6s  ", number(part).text, share(part, whole).text);
 }
 
-static void print_heading(const struct summary *summary, const char *rest)
+static void print_heading(const struct summary *summary, const char *other_columns)
 {
-	printf("\n%15s %6s  %s\n", summary->code_totals.instructions ? "Instructions" : "Samples",
-	       "Share", rest);
+	printf("\n%15s %6s  %s\n", summary->executed.instructions ? "Instructions" : "Samples",
+	       "Share", other_columns);
 }
 
 static struct figure coverage(const struct binary_summary *binary)
@@ -204,15 +206,16 @@ static void print_binaries(const struct summary *summary)
 	guint shown = 0;
 
 	print_heading(summary, "     Functions run  Halves agree  Binary");
-	for (guint i = 0; i < summary->binaries->len; i++) {
+	for (guint i = 0; i < summary->ranking.binaries->len; i++) {
 		const struct binary_summary *binary =
-			&g_array_index(summary->binaries, struct binary_summary, i);
+			&g_array_index(summary->ranking.binaries, struct binary_summary, i);
 		g_autofree char *path = printable(binary->binary->path);
 
-		if (!(binary->code_totals.instructions || binary->code_totals.samples) ||
+		if (!(binary->executed.instructions || binary->executed.samples) ||
 		    shown++ >= summary->top)
 			continue;
-		print_heat(summary, binary->code_totals.instructions, binary->code_totals.samples);
+		print_count_and_share(summary, binary->executed.instructions,
+				      binary->executed.samples);
 		printf("%19s %12s  %s\n", coverage(binary).text,
 		       binary->agreement < 0 ? "-" : figure("%.1f%%", 100 * binary->agreement).text,
 		       path);
@@ -227,26 +230,26 @@ static void print_binaries(const struct summary *summary)
 static void print_functions(const struct summary *summary)
 {
 	print_heading(summary, "Function");
-	for (guint i = 0; i < summary->functions->len; i++) {
+	for (guint i = 0; i < summary->ranking.functions->len; i++) {
 		const struct function_summary *function =
-			&g_array_index(summary->functions, struct function_summary, i);
+			&g_array_index(summary->ranking.functions, struct function_summary, i);
 		g_autofree char *base = g_path_get_basename(function->binary->path);
 		g_autofree char *name = demangle(function->symbol);
 		g_autofree char *text = g_strdup_printf("%s  (%s)", name, base);
 		g_autofree char *line = printable(text);
 
-		print_heat(summary, function->instructions, function->samples);
+		print_count_and_share(summary, function->instructions, function->samples);
 		puts(line);
 	}
 }
 
 void summary_print_text(const struct summary *summary)
 {
-	print_capture(summary);
-	print_losses(&summary->totals);
+	print_overview(summary);
+	print_losses(&summary->sum->totals);
 	print_unexpanded(summary);
-	if (summary->code_totals.instructions || summary->code_totals.samples)
+	if (summary->executed.instructions || summary->executed.samples)
 		print_binaries(summary);
-	if (summary->functions->len)
+	if (summary->ranking.functions->len)
 		print_functions(summary);
 }
