@@ -9,7 +9,7 @@ static char **symdirs;
 static gboolean debuginfod;
 
 const GOptionEntry decoding_options[] = {
-	{ "decoder", 0, 0, G_OPTION_ARG_STRING, &decoder,
+	{ "decoder", 0, 0, G_OPTION_ARG_FILENAME, &decoder,
 	  "Decode with auto (the default), or with opencsd, the slower reference decoder", "NAME" },
 	{ "jobs", 'j', 0, G_OPTION_ARG_INT, &jobs,
 	  "Decode on N threads (default: one for each CPU; the daemon uses one)", "N" },

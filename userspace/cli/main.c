@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "cli/command.h"
+#include "cli/glib_text.h"
 
 /* The linker defines these around the section that COMMAND() fills. */
 extern const struct command *const __start_commands[], *const __stop_commands[];
@@ -68,17 +69,11 @@ static int run(int argc, char **argv)
 	return dispatch(argc - 1, argv);
 }
 
-/* GLib would convert to the locale's character set, and names are not ours to change. */
-static void print_error(const char *text)
-{
-	fputs(text, stderr);
-}
-
 int main(int argc, char **argv)
 {
 	int status;
 
-	g_set_printerr_handler(print_error);
+	glib_text_init(argv);
 	status = run(argc, argv);
 	if (fflush(stdout) || ferror(stdout))
 		return exit_status(fail_errno("standard output"));

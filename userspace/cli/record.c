@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "cli/glib_text.h"
 #include "cli/record_options.h"
 #include "cli/values.h"
 
@@ -25,21 +26,21 @@ static const GOptionEntry options[] = {
 	  "FILE" },
 	{ "config", 'c', 0, G_OPTION_ARG_FILENAME, &flags.config,
 	  "Read a Perfetto text TraceConfig from FILE, or from standard input for -", "FILE" },
-	{ "duration", 'd', 0, G_OPTION_ARG_STRING, &flags.duration,
+	{ "duration", 'd', 0, G_OPTION_ARG_FILENAME, &flags.duration,
 	  "Stop after TIME, such as 30s (default: run until Ctrl-C)", "TIME" },
-	{ "file-write-period", 0, 0, G_OPTION_ARG_STRING, &flags.period,
+	{ "file-write-period", 0, 0, G_OPTION_ARG_FILENAME, &flags.period,
 	  "Write to the file at least every TIME (default: 1s; minimum: 100ms)", "TIME" },
-	{ "max-file-size", 0, 0, G_OPTION_ARG_STRING, &flags.max_size,
+	{ "max-file-size", 0, 0, G_OPTION_ARG_FILENAME, &flags.max_size,
 	  "Stop before writing more than SIZE in total, such as 500M", "SIZE" },
-	{ "rotate", 0, 0, G_OPTION_ARG_STRING, &flags.rotate,
+	{ "rotate", 0, 0, G_OPTION_ARG_FILENAME, &flags.rotate,
 	  "Write numbered files, and start a new file when the current file reaches SIZE", "SIZE" },
-	{ "keep", 0, 0, G_OPTION_ARG_STRING, &flags.keep,
+	{ "keep", 0, 0, G_OPTION_ARG_FILENAME, &flags.keep,
 	  "With --rotate, keep only the last N files", "N" },
 	{ "background", 0, 0, G_OPTION_ARG_NONE, &flags.background,
 	  "Return once recording has started, and continue in the background", NULL },
-	{ "provider", 0, 0, G_OPTION_ARG_STRING, &flags.provider,
+	{ "provider", 0, 0, G_OPTION_ARG_FILENAME, &flags.provider,
 	  "Record with etm or sampling (default: the provider knob)", "NAME" },
-	{ "frequency", 'f', 0, G_OPTION_ARG_STRING, &flags.frequency,
+	{ "frequency", 'f', 0, G_OPTION_ARG_FILENAME, &flags.frequency,
 	  "Take HZ samples a second on each CPU (default: the sample_frequency knob)", "HZ" },
 	{},
 };
@@ -123,7 +124,7 @@ static void print_started(void *context, const struct recording_info *info)
 
 static void print_ended(void *context, const struct recording_result *result)
 {
-	g_autofree char *size = g_format_size_full(result->size, G_FORMAT_SIZE_IEC_UNITS);
+	g_autofree char *size = glib_text_size(result->size);
 
 	fprintf(progress_stream(context), "Wrote %s in %" PRIu64 " windows%s\n", size,
 		result->nr_windows,

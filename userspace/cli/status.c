@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "cli/config.h"
+#include "cli/glib_text.h"
 #include "kernel/knobs.h"
 #include "profile/totals.h"
 
@@ -29,11 +30,6 @@ static void print_row(const char *label, const char *format, ...)
 	va_end(args);
 	safe = printable(text);
 	printf("%-16s%s\n", label, safe);
-}
-
-static char *size_text(u64 bytes)
-{
-	return g_format_size_full(bytes, G_FORMAT_SIZE_IEC_UNITS);
 }
 
 static void print_devices(const struct module_status *module)
@@ -71,8 +67,8 @@ static void print_provider(const struct module_status *module)
 static void print_module(const struct status *status)
 {
 	const struct module_status *module = &status->module;
-	g_autofree char *used = size_text(module->ring_used),
-			*limit = size_text(status->ring_limit);
+	g_autofree char *used = glib_text_size(module->ring_used),
+			*limit = glib_text_size(status->ring_limit);
 
 	print_row("State:", "%s", module->state);
 	print_provider(module);
@@ -89,7 +85,7 @@ static void print_files(const struct status *status)
 {
 	print_row("Data directory:", "%s", status->data_dir);
 	for (int i = 0; i < NR_STORED_KINDS; i++) {
-		g_autofree char *size = size_text(status->files[i].bytes);
+		g_autofree char *size = glib_text_size(status->files[i].bytes);
 
 		print_row(stored_kinds[i].label, "%u (%s)", status->files[i].count, size);
 	}
