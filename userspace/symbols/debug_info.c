@@ -8,6 +8,8 @@
 #include <dwarf.h>
 #include <elfutils/libdwelf.h>
 #include <elfutils/libdwfl.h>
+#include <fcntl.h>
+#include <unistd.h>
 
 #include "symbols/elf_file.h"
 
@@ -347,9 +349,17 @@ static Dwarf *relocate(struct debug_info *info)
 	GElf_Shdr header;
 	Dwarf_Addr bias;
 	GElf_Word index;
+	int fd;
 
 	info->relocator = dwfl_begin(&callbacks);
-	module = dwfl_report_offline(info->relocator, "", info->file->path, -1);
+	/*
+	 * Pass the descriptor, because the path need not name a file of its own. libdwfl maps
+	 * the file privately to relocate it, and takes ownership of @fd only on success.
+	 */
+	fd = fcntl(info->file->fd, F_DUPFD_CLOEXEC, 0);
+	module = dwfl_report_offline(info->relocator, "", info->file->path, fd);
+	if (!module && fd >= 0)
+		close(fd);
 	if (!module || dwfl_report_end(info->relocator, NULL, NULL))
 		return NULL;
 	for (int i = dwfl_module_relocations(module) - 1; i >= 0; i--) {

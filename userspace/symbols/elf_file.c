@@ -4,15 +4,16 @@
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/sendfile.h>
 #include <unistd.h>
 #include <zlib.h>
 
-__attribute__((constructor)) static void start_libelf(void)
+__attribute__((constructor)) static void init_libelf(void)
 {
 	elf_version(EV_CURRENT);
 }
 
-/* Takes @fd and @elf. */
+/* Takes ownership of @fd and @elf. */
 static struct elf_file *elf_file_new(const char *path, int fd, const struct stat *status, Elf *elf)
 {
 	struct elf_file *file = g_new(struct elf_file, 1);
@@ -30,26 +31,100 @@ static struct elf_file *elf_file_new(const char *path, int fd, const struct stat
 	return file;
 }
 
+static bool changed_since(int fd, const struct stat *before)
+{
+	struct stat now;
+
+	return fstat(fd, &now) || now.st_size != before->st_size ||
+	       now.st_mtim.tv_sec != before->st_mtim.tv_sec ||
+	       now.st_mtim.tv_nsec != before->st_mtim.tv_nsec;
+}
+
+static int check_regular(const struct stat *status)
+{
+	if (S_ISREG(status->st_mode))
+		return 0;
+	return S_ISDIR(status->st_mode) ? -EISDIR : -ENOEXEC;
+}
+
+static int copy_range(int to, int from, off_t offset, u64 size)
+{
+	while (size) {
+		ssize_t copied = sendfile(to, from, &offset, size);
+
+		if (copied <= 0)
+			return copied ? -errno : -ESTALE;
+		size -= copied;
+	}
+	return 0;
+}
+
+/*
+ * Replaces *@fd and *@status with those of an anonymous file that holds a copy of the range.
+ * libelf and libdwfl cannot be told to read only part of a descriptor. With a copy, neither
+ * they nor we have an offset to add, and nothing can read beyond the range.
+ */
+static int extract_range(int *fd, struct stat *status, u64 offset, u64 size)
+{
+	const struct timespec times[] = { status->st_atim, status->st_mtim };
+	int copy = memfd_create("elf", MFD_CLOEXEC), err;
+
+	if (copy < 0)
+		return -errno;
+	err = copy_range(copy, *fd, offset, size);
+	if (!err && changed_since(*fd, status))
+		err = -ESTALE;
+	if (!err && (futimens(copy, times) || fstat(copy, status)))
+		err = -errno;
+	close(*fd);
+	*fd = copy;
+	return err;
+}
+
+/* Makes *@fd hold exactly the range, and fills in its @status. */
+static int select_range(int *fd, struct stat *status, u64 offset, u64 size)
+{
+	int err = fstat(*fd, status) ? -errno : check_regular(status);
+	u64 file_size;
+
+	if (err)
+		return err;
+	file_size = status->st_size;
+	if (offset > file_size)
+		return -ERANGE;
+	if (size == ELF_FILE_TO_END)
+		size = file_size - offset;
+	if (size > file_size - offset)
+		return -ERANGE;
+	return size == file_size ? 0 : extract_range(fd, status, offset, size);
+}
+
+struct elf_file *elf_file_open(const char *name, int fd, u64 offset, u64 size)
+{
+	struct stat status;
+	int err = select_range(&fd, &status, offset, size);
+
+	if (err) {
+		close(fd);
+		errno = -err;
+		return NULL;
+	}
+	return elf_file_new(name, fd, &status, elf_begin(fd, ELF_C_READ, NULL));
+}
+
 struct elf_file *elf_file_open_path(const char *path)
 {
 	struct stat status;
-	int fd;
+	int fd, err;
 
-	/* Look first: merely opening a device can have effects. */
-	if (stat(path, &status))
-		return NULL;
-	if (!S_ISREG(status.st_mode)) {
-		errno = S_ISDIR(status.st_mode) ? EISDIR : ENOEXEC;
+	/* Check the type first, because opening a device can have side effects. */
+	err = stat(path, &status) ? -errno : check_regular(&status);
+	if (err) {
+		errno = -err;
 		return NULL;
 	}
 	fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-	if (fd < 0)
-		return NULL;
-	if (fstat(fd, &status)) {
-		close(fd);
-		return NULL;
-	}
-	return elf_file_new(path, fd, &status, elf_begin(fd, ELF_C_READ, NULL));
+	return fd < 0 ? NULL : elf_file_open(path, fd, 0, ELF_FILE_TO_END);
 }
 
 struct elf_file *elf_file_open_embedded(const struct elf_file *file)
@@ -96,11 +171,7 @@ u32 elf_file_crc(const struct elf_file *file)
 
 bool elf_file_changed(const struct elf_file *file)
 {
-	struct stat now;
-
-	return fstat(file->fd, &now) || now.st_size != file->stat.st_size ||
-	       now.st_mtim.tv_sec != file->stat.st_mtim.tv_sec ||
-	       now.st_mtim.tv_nsec != file->stat.st_mtim.tv_nsec;
+	return changed_since(file->fd, &file->stat);
 }
 
 void *elf_file_read(const struct elf_file *file, u64 offset, u64 size)

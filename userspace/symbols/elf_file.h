@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * An open file that may be ELF. It is read and never mapped, so that what we
- * hold of it stays as it was whatever happens to the file. Prints nothing.
+ * An open file, or a byte range of one, that may be in ELF format. These functions read the
+ * file and never map it, so data that has been read stays valid if another process rewrites
+ * or truncates the file. They print no messages.
  */
 #ifndef SYMBOLS_ELF_FILE_H
 #define SYMBOLS_ELF_FILE_H
@@ -11,30 +12,48 @@
 
 #include "profile/binary.h"
 
+/* A size for elf_file_open(): everything from the offset to the end of the file. */
+#define ELF_FILE_TO_END UINT64_MAX
+
 struct elf_file {
-	char *path;
-	int fd;
-	struct stat stat;
-	Elf *elf; /* NULL if it is not ELF */
+	char *path; /* the name that was given to elf_file_open() */
+	int fd; /* holds exactly the range that was opened, from offset 0 */
+	struct stat stat; /* of @fd, when it was opened */
+	Elf *elf; /* NULL if the contents are not ELF */
 	GElf_Ehdr header;
 	struct build_id build_id;
 };
 
-/* NULL, with errno set, unless it is a regular file that can be read. Never blocks. */
+/*
+ * Opens the @size bytes at @offset in the regular file @fd as a file called @name, which has
+ * the modification time of @fd. A range that is not the whole file is copied into memory.
+ * Takes ownership of @fd, even on failure.
+ *
+ * Returns NULL and sets errno on failure: ERANGE if the range goes beyond the end of the file,
+ * and ESTALE if the file changed while the range was being copied.
+ */
+struct elf_file *elf_file_open(const char *name, int fd, u64 offset, u64 size);
+/*
+ * Opens the whole regular file at @path. Never blocks, even if @path is a FIFO. Returns NULL
+ * and sets errno on failure.
+ */
 struct elf_file *elf_file_open_path(const char *path);
-/* The symbols that Android and Fedora leave in stripped files, as compressed ELF. NULL if none. */
+/*
+ * Opens the compressed ELF file in the .gnu_debugdata section of @file, where Android and Fedora
+ * keep the symbols of a stripped binary. Returns NULL if there is no such section.
+ */
 struct elf_file *elf_file_open_embedded(const struct elf_file *file);
 void elf_file_close(struct elf_file *file);
 
-/* In nanoseconds since the epoch. */
+/* Returns the modification time, in nanoseconds since the epoch. */
 u64 elf_file_mtime(const struct elf_file *file);
-/* Of the whole file, as .gnu_debuglink gives it. */
+/* Returns the CRC-32 of the contents, which is the checksum that .gnu_debuglink records. */
 u32 elf_file_crc(const struct elf_file *file);
-/* Whether it was written to since it was opened. Ask after reading. */
+/* Whether the contents have changed since @file was opened. Call this after reading them. */
 bool elf_file_changed(const struct elf_file *file);
-/* A copy of some of its bytes, or NULL if they are not all there. */
+/* Returns a copy of @size bytes for the caller to free, or NULL if they cannot all be read. */
 void *elf_file_read(const struct elf_file *file, u64 offset, u64 size);
-/* NULL if there is no such section, or if its contents were left out of the file. */
+/* Returns the section called @name and fills in @header, or NULL if it is absent or SHT_NOBITS. */
 Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header);
 
 #endif /* SYMBOLS_ELF_FILE_H */
