@@ -1,31 +1,37 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The subset construction. A state is the bitmap of the NFA's nodes that wait for input. */
+/*
+ * Converts the NFA to a DFA by the subset construction. Each DFA state is a set of the NFA
+ * nodes that consume input, stored as a bitmap.
+ */
 #include "regex/dfa.h"
 
 #include "bpf/filter.h"
 #include "regex/nfa.h"
 
-/* Nodes followed and bitmap words combined. It keeps a refusal to a fraction of a second. */
+/*
+ * A limit on work, where a step is visiting one node or combining one word of a bitmap. With
+ * this limit, a regex that is too complex fails within a fraction of a second.
+ */
 #define STEPS_MAX (1 << 26)
 
-/* The class of the terminator, which no other byte shares. */
+/* The byte class of the path's terminating NUL. No other byte is in this class. */
 #define CLASS_END 0
 
-/* Which anchors hold. */
+/* Flags for the anchors, ^ and $, that match at the current position. */
 #define AT_BEGIN BIT(NODE_BEGIN)
 #define AT_END BIT(NODE_END)
 
 struct builder {
 	const struct nfa *nfa;
 	struct dfa *dfa;
-	size_t words; /* in each bitmap */
-	u64 *takers; /* for each class, the nodes that take it */
-	u64 *waiting; /* the nodes that take any class */
-	u64 *restart; /* the nodes of a match that starts after the first byte */
-	u64 *reached; /* the state being made */
-	u16 *stack;
-	GPtrArray *states; /* of GBytes, from FILTER_START on */
-	GHashTable *numbers; /* of those states */
+	size_t words; /* the size of each bitmap */
+	u64 *consumers; /* one bitmap for each byte class: the nodes that consume the class */
+	u64 *consuming; /* the nodes that consume at least one class */
+	u64 *restart; /* the nodes at which a match can start after the first byte */
+	u64 *reached; /* the state under construction */
+	u16 *stack; /* the nodes that add_closure() has yet to visit */
+	GPtrArray *states; /* the bitmap, as GBytes, of each state from FILTER_START on */
+	GHashTable *state_numbers; /* bitmap -> state number */
 	u64 steps;
 };
 
@@ -39,7 +45,7 @@ static void set_node(u64 *bitmap, int node)
 	bitmap[node / 64] |= BIT(node % 64);
 }
 
-/* Parts the bytes of each class that are in @set from those that are not. */
+/* Splits each byte class into the bytes that are in @set and the bytes that are not. */
 static void split_classes(struct dfa *dfa, const struct byte_set *set)
 {
 	u8 renumbered[256][2] = {};
@@ -54,27 +60,27 @@ static void split_classes(struct dfa *dfa, const struct byte_set *set)
 	}
 }
 
-static void find_takers(struct builder *builder)
+static void find_consumers(struct builder *builder)
 {
 	for (int i = 0; i < builder->nfa->nr_nodes; i++) {
 		const struct node *node = &builder->nfa->nodes[i];
 
 		if (node->kind != NODE_BYTE && node->kind != NODE_END)
 			continue;
-		set_node(builder->waiting, i);
+		set_node(builder->consuming, i);
 		if (node->kind == NODE_END)
-			set_node(&builder->takers[CLASS_END * builder->words], i);
+			set_node(&builder->consumers[CLASS_END * builder->words], i);
 		for (int byte = 1; byte < 256; byte++) {
 			if (byte_set_has(&node->bytes, byte))
-				set_node(&builder->takers[builder->dfa->classes[byte] *
-							  builder->words],
+				set_node(&builder->consumers[builder->dfa->classes[byte] *
+							     builder->words],
 					 i);
 		}
 	}
 }
 
-/* Reaches @first, and whatever follows it with no input. */
-static void follow(struct builder *builder, int first, unsigned int anchors)
+/* Adds @first to the new state, with every node that follows it without consuming input. */
+static void add_closure(struct builder *builder, int first, unsigned int anchors)
 {
 	int depth = 0;
 
@@ -94,7 +100,10 @@ static void follow(struct builder *builder, int first, unsigned int anchors)
 	}
 }
 
-/* g_bytes_hash() goes byte by byte, and would take most of the time. */
+/*
+ * Hashes a word at a time. g_bytes_hash() hashes a byte at a time, and would dominate the
+ * compile time.
+ */
 static guint hash_state(gconstpointer state)
 {
 	size_t size;
@@ -106,8 +115,8 @@ static guint hash_state(gconstpointer state)
 	return hash >> 32;
 }
 
-/* Returns the number of the state that has been reached, adding it if it is new. */
-static int intern(struct builder *builder)
+/* Returns the number of the state in @builder->reached, and adds the state if it is new. */
+static int intern_state(struct builder *builder)
 {
 	g_autoptr(GBytes) state = NULL;
 	int number;
@@ -116,18 +125,18 @@ static int intern(struct builder *builder)
 	if (has_node(builder->reached, NFA_MATCH))
 		return FILTER_ACCEPT;
 	for (size_t i = 0; i < builder->words; i++) {
-		builder->reached[i] &= builder->waiting[i];
+		builder->reached[i] &= builder->consuming[i];
 		any |= builder->reached[i];
 	}
 	if (!any)
 		return FILTER_REJECT;
 
 	state = g_bytes_new(builder->reached, builder->words * sizeof(u64));
-	number = GPOINTER_TO_INT(g_hash_table_lookup(builder->numbers, state));
+	number = GPOINTER_TO_INT(g_hash_table_lookup(builder->state_numbers, state));
 	if (number)
 		return number;
 	number = FILTER_START + builder->states->len;
-	g_hash_table_insert(builder->numbers, state, GINT_TO_POINTER(number));
+	g_hash_table_insert(builder->state_numbers, state, GINT_TO_POINTER(number));
 	g_ptr_array_add(builder->states, g_steal_pointer(&state));
 	return number;
 }
@@ -135,7 +144,7 @@ static int intern(struct builder *builder)
 static int successor(struct builder *builder, int number, u32 class)
 {
 	const u64 *state = g_bytes_get_data(builder->states->pdata[number - FILTER_START], NULL);
-	const u64 *takers = &builder->takers[class * builder->words];
+	const u64 *consumers = &builder->consumers[class * builder->words];
 	unsigned int anchors = 0;
 
 	if (class == CLASS_END) {
@@ -145,25 +154,29 @@ static int successor(struct builder *builder, int number, u32 class)
 		memcpy(builder->reached, builder->restart, builder->words * sizeof(u64));
 	}
 	for (size_t i = 0; i < builder->words; i++) {
-		for (u64 bits = state[i] & takers[i]; bits; bits &= bits - 1)
-			follow(builder, builder->nfa->nodes[i * 64 + __builtin_ctzll(bits)].next,
-			       anchors);
+		for (u64 bits = state[i] & consumers[i]; bits; bits &= bits - 1)
+			add_closure(builder,
+				    builder->nfa->nodes[i * 64 + __builtin_ctzll(bits)].next,
+				    anchors);
 	}
 	builder->steps += builder->words;
 	if (class == CLASS_END)
 		return has_node(builder->reached, NFA_MATCH) ? FILTER_ACCEPT : FILTER_REJECT;
-	return intern(builder);
+	return intern_state(builder);
 }
 
-/* The start is never shared with a later state, since only there does "$^" match. */
+/*
+ * Adds the start state. It is kept out of the hash table, so that no later state is merged
+ * with it: "$^" matches only in the start state.
+ */
 static void add_start(struct builder *builder)
 {
 	size_t size = builder->words * sizeof(u64);
 
-	follow(builder, builder->nfa->start, 0);
+	add_closure(builder, builder->nfa->start, 0);
 	memcpy(builder->restart, builder->reached, size);
 	memset(builder->reached, 0, size);
-	follow(builder, builder->nfa->start, AT_BEGIN);
+	add_closure(builder, builder->nfa->start, AT_BEGIN);
 	g_ptr_array_add(builder->states, g_bytes_new(builder->reached, size));
 }
 
@@ -205,23 +218,23 @@ static int build(struct dfa *dfa, const struct nfa *nfa)
 		.nfa = nfa,
 		.dfa = dfa,
 		.words = words,
-		.waiting = bitmaps,
+		.consuming = bitmaps,
 		.restart = bitmaps + words,
 		.reached = bitmaps + 2 * words,
-		.takers = bitmaps + 3 * words,
-		/* Only a fork deepens it, by one, and each is followed once. */
+		.consumers = bitmaps + 3 * words,
+		/* Only a fork grows the stack, by one entry, and each fork is visited once. */
 		.stack = g_new(u16, nfa->nr_nodes + 1),
 		.states = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref),
-		.numbers = g_hash_table_new(hash_state, g_bytes_equal),
+		.state_numbers = g_hash_table_new(hash_state, g_bytes_equal),
 	};
 	int err;
 
-	find_takers(&builder);
+	find_consumers(&builder);
 	add_start(&builder);
 	err = add_rows(&builder, table);
 	dfa->next = (void *)g_array_free(table, false);
 
-	g_hash_table_unref(builder.numbers);
+	g_hash_table_unref(builder.state_numbers);
 	g_ptr_array_unref(builder.states);
 	g_free(builder.stack);
 	g_free(bitmaps);

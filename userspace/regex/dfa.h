@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A regex as a table that decides a path in one step per byte. */
+/* Compiles a regex to a deterministic automaton, which matches a path in one step per byte. */
 #ifndef REGEX_DFA_H
 #define REGEX_DFA_H
 
@@ -7,7 +7,7 @@
 
 #define DFA_STATES_MAX 16384
 
-/* Laid out as bpf/filter.h describes. */
+/* The transition table, laid out as bpf/filter.h describes. */
 struct dfa {
 	u8 classes[256];
 	u32 nr_classes;
@@ -16,8 +16,9 @@ struct dfa {
 };
 
 /*
- * Compiles a POSIX extended regex that may match anywhere in a path. Returns 0,
- * -EINVAL for bad syntax or -E2BIG past a limit. Release @dfa either way.
+ * Compiles a POSIX extended regex, which may match anywhere in a path. Returns 0 or, with a
+ * message, -EINVAL for bad syntax or -E2BIG if a limit is exceeded. Call dfa_release() even
+ * after a failure.
  */
 int dfa_compile(struct dfa *dfa, const char *regex);
 void dfa_release(struct dfa *dfa);

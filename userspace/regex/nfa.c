@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The automaton is built from its end. Each add_*() takes the node that comes
- * after its term and returns the one that enters it, so only loops need
- * patching. An error in place of a node passes through them all.
+ * The automaton is built backwards, from the match node. Each add_*() function takes the index
+ * of the node that follows its term, and returns the index of the term's first node, so only
+ * loops need to be patched afterwards. A function that is given a negative errno in place of
+ * an index returns an error too, so one check at the end is enough.
  */
 #include "regex/nfa.h"
 
-/* Repeating an empty group adds no node, so the terms visited need a limit of their own. */
+/* Repeating an empty group adds no node, so the number of terms visited needs its own limit. */
 #define VISITS_MAX (4 * NFA_NODES_MAX)
 
 struct builder {
@@ -52,7 +53,7 @@ static int add_choice(struct builder *builder, const struct term *term, int next
 	return entry;
 }
 
-/* "x+", or "x*" if the term may be left out. */
+/* Adds "x+", or "x*" if the minimum count is 0. */
 static int add_loop(struct builder *builder, const struct term *term, int next)
 {
 	int fork = add_fork(builder, term, next, next);
@@ -64,7 +65,7 @@ static int add_loop(struct builder *builder, const struct term *term, int next)
 	return term->min ? body : fork;
 }
 
-/* "x{2,4}" is "xx(x(x)?)?", and "x{2,}" is "xx+". */
+/* Expands "x{2,4}" to "xx(x(x)?)?", and "x{2,}" to "xx+". */
 static int add_repeat(struct builder *builder, const struct term *term, int next)
 {
 	int entry = next, required = term->min;

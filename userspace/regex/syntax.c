@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Whatever this accepts means what it does to glibc's regcomp(REG_EXTENDED) in
- * the C locale. Android's filters are ECMAScript, so it also refuses the forms
- * that glibc would take, but for something that their author did not mean.
+ * Every regex that this parser accepts has the same meaning as it has for glibc's
+ * regcomp(REG_EXTENDED) in the C locale. Android's filters are written in ECMAScript syntax,
+ * so the parser also rejects the ECMAScript forms, such as \d, that glibc would accept with a
+ * meaning that their author did not intend.
  */
 #include <ctype.h>
 
@@ -11,12 +12,13 @@
 struct parser {
 	const char *regex;
 	const char *at;
-	int groups; /* that are open */
+	int groups; /* the number of groups that are open */
 	GPtrArray *terms;
 };
 
 G_GNUC_PRINTF(3, 4)
-static void complain(const struct parser *parser, const char *where, const char *format, ...)
+static void print_syntax_error(const struct parser *parser, const char *where, const char *format,
+			       ...)
 {
 	g_autofree char *cause = NULL;
 	va_list args;
@@ -27,9 +29,10 @@ static void complain(const struct parser *parser, const char *where, const char 
 	pr_err("bad regex at byte %td, '%.16s': %s", where - parser->regex + 1, where, cause);
 }
 
-#define refuse(err, parser, where, ...) (complain(parser, where, __VA_ARGS__), -(err))
+#define syntax_error(err, parser, where, ...) \
+	(print_syntax_error(parser, where, __VA_ARGS__), -(err))
 
-static bool take(struct parser *parser, char c)
+static bool consume(struct parser *parser, char c)
 {
 	if (*parser->at != c)
 		return false;
@@ -58,7 +61,7 @@ static void add_range(struct byte_set *set, u8 first, u8 last)
 		set->words[byte / 64] |= BIT(byte % 64);
 }
 
-/* Only ASCII is in a class, whatever the locale. */
+/* Character classes contain only ASCII characters, whatever the locale. */
 static void add_class(struct byte_set *set, int (*is_member)(int))
 {
 	for (int byte = 0; byte < 128; byte++) {
@@ -92,7 +95,7 @@ static int parse_class(struct parser *parser, struct byte_set *set)
 			return 0;
 		}
 	}
-	return refuse(EINVAL, parser, parser->at, "unknown character class");
+	return syntax_error(EINVAL, parser, parser->at, "unknown character class");
 }
 
 /* Returns the byte that "x", "[.x.]" or "[=x=]" stands for between brackets. */
@@ -102,14 +105,16 @@ static int parse_member(struct parser *parser)
 
 	if (at[0] == '[' && (at[1] == '.' || at[1] == '=')) {
 		if (!at[2] || at[3] != at[1] || at[4] != ']')
-			return refuse(EINVAL, parser, at, "expected one byte and then %c]", at[1]);
+			return syntax_error(EINVAL, parser, at, "expected one byte and then %c]",
+					    at[1]);
 		parser->at += 5;
 		return (u8)at[2];
 	}
 	if (at[0] == '\\' && (g_ascii_isalnum(at[1]) || at[1] == '-' || at[1] == ']'))
-		return refuse(EINVAL, parser, at,
-			      "a backslash escapes nothing between brackets: use a class such as "
-			      "[:digit:], put ] first and - last, and write \\\\ for a backslash");
+		return syntax_error(
+			EINVAL, parser, at,
+			"a backslash escapes nothing between brackets: use a class such as "
+			"[:digit:], put ] first and - last, and write \\\\ for a backslash");
 	parser->at += g_str_has_prefix(at, "\\\\") ? 2 : 1;
 	return (u8)at[0];
 }
@@ -136,12 +141,12 @@ static int parse_range(struct parser *parser, struct byte_set *set)
 	if (!is_class && at_range_dash(parser)) {
 		parser->at++;
 		if (at_class(parser))
-			return refuse(EINVAL, parser, start, "a class cannot end a range");
+			return syntax_error(EINVAL, parser, start, "a class cannot end a range");
 		last = parse_member(parser);
 		if (last < 0)
 			return last;
 		if (last < first)
-			return refuse(EINVAL, parser, start, "the range runs backwards");
+			return syntax_error(EINVAL, parser, start, "the range runs backwards");
 	}
 	add_range(set, first, last);
 	return 0;
@@ -150,13 +155,13 @@ static int parse_range(struct parser *parser, struct byte_set *set)
 static int parse_brackets(struct parser *parser, struct byte_set *set)
 {
 	const char *start = parser->at - 1;
-	bool negated = take(parser, '^');
+	bool negated = consume(parser, '^');
 	const char *first = parser->at;
 	int err;
 
 	do {
 		if (!*parser->at)
-			return refuse(EINVAL, parser, start, "[ is never closed");
+			return syntax_error(EINVAL, parser, start, "[ is never closed");
 		if (g_str_has_prefix(parser->at, "[:"))
 			err = parse_class(parser, set);
 		else
@@ -164,19 +169,19 @@ static int parse_brackets(struct parser *parser, struct byte_set *set)
 		if (err)
 			return err;
 		if (at_range_dash(parser))
-			return refuse(EINVAL, parser, parser->at,
-				      "a range cannot start here: put a literal - last");
-	} while (!take(parser, ']'));
+			return syntax_error(EINVAL, parser, parser->at,
+					    "a range cannot start here: put a literal - last");
+	} while (!consume(parser, ']'));
 
 	if (parser->at - first > 3 && first[0] == ':' && parser->at[-2] == ':')
-		return refuse(EINVAL, parser, start,
-			      "a class needs two brackets, as in [[:digit:]]");
+		return syntax_error(EINVAL, parser, start,
+				    "a class needs two brackets, as in [[:digit:]]");
 	if (negated)
 		invert(set);
 	return 0;
 }
 
-/* Why a backslash cannot come before @c, or NULL if that makes @c a literal. */
+/* Returns why a backslash may not precede @c, or NULL if the backslash makes @c a literal. */
 static const char *escape_problem(char c)
 {
 	if (!c)
@@ -202,7 +207,7 @@ static int parse_escape(struct parser *parser, struct byte_set *set)
 	} else if (c == 's' || c == 'S') {
 		add_class(set, isspace);
 	} else if (escape_problem(c)) {
-		return refuse(EINVAL, parser, parser->at - 1, "%s", escape_problem(c));
+		return syntax_error(EINVAL, parser, parser->at - 1, "%s", escape_problem(c));
 	} else {
 		add_range(set, c, c);
 	}
@@ -227,7 +232,10 @@ static int parse_byte(struct parser *parser, struct byte_set *set)
 	return 0;
 }
 
-/* Stops growing just past the limit, so that it cannot overflow. */
+/*
+ * Parses a repeat count, or returns @absent if there is no digit. The count saturates just
+ * above the limit, so that it cannot overflow.
+ */
 static int parse_count(struct parser *parser, int absent)
 {
 	int count = 0;
@@ -249,13 +257,15 @@ static int parse_bounds(struct parser *parser, struct term *repeat)
 		return 0;
 	}
 	repeat->min = parse_count(parser, 0);
-	repeat->max = take(parser, ',') ? parse_count(parser, REPEAT_UNBOUNDED) : repeat->min;
-	if (parser->at == start + 1 || !take(parser, '}'))
-		return refuse(EINVAL, parser, start, "expected {N}, {N,} or {N,M}; a brace is \\{");
+	repeat->max = consume(parser, ',') ? parse_count(parser, REPEAT_UNBOUNDED) : repeat->min;
+	if (parser->at == start + 1 || !consume(parser, '}'))
+		return syntax_error(EINVAL, parser, start,
+				    "expected {N}, {N,} or {N,M}; write \\{ for a literal brace");
 	if (MAX(repeat->min, repeat->max) > REGEX_REPEAT_MAX)
-		return refuse(E2BIG, parser, start, "more than %d repetitions", REGEX_REPEAT_MAX);
+		return syntax_error(E2BIG, parser, start, "more than %d repetitions",
+				    REGEX_REPEAT_MAX);
 	if (repeat->max != REPEAT_UNBOUNDED && repeat->max < repeat->min)
-		return refuse(EINVAL, parser, start, "the interval runs backwards");
+		return syntax_error(EINVAL, parser, start, "the interval runs backwards");
 	return 0;
 }
 
@@ -268,7 +278,8 @@ static int check_nesting(const struct parser *parser, int depth)
 {
 	if (depth < REGEX_NESTING_MAX)
 		return 0;
-	return refuse(E2BIG, parser, parser->at, "nested more than %d deep", REGEX_NESTING_MAX);
+	return syntax_error(E2BIG, parser, parser->at, "nested more than %d deep",
+			    REGEX_NESTING_MAX);
 }
 
 /* Wraps *@term in each of the repetitions that follow it. */
@@ -281,10 +292,13 @@ static int parse_repeats(struct parser *parser, struct term **term)
 
 		if (err)
 			return err;
-		/* To POSIX "a+?" is "(a+)?". Where the minimum is 0, both readings agree. */
+		/*
+		 * POSIX reads the lazy "a+?" as "(a+)?". The two match the same paths only if
+		 * the minimum count is 0.
+		 */
 		if (repeat->min && *parser->at == '?')
-			return refuse(EINVAL, parser, start,
-				      "lazy repetition is not POSIX: leave out the ?");
+			return syntax_error(EINVAL, parser, start,
+					    "lazy repetition is not POSIX: leave out the ?");
 		add_child(repeat, *term);
 		*term = repeat;
 	}
@@ -302,13 +316,13 @@ static int parse_group(struct parser *parser, struct term *choice)
 		return err;
 	parser->at++;
 	if (*parser->at == '?')
-		return refuse(EINVAL, parser, start,
-			      "(?:, look-around and flags are not POSIX: use a plain group");
+		return syntax_error(EINVAL, parser, start,
+				    "(?:, look-around and flags are not POSIX: use a plain group");
 	parser->groups++;
 	err = parse_choice(parser, choice);
 	parser->groups--;
-	if (!err && !take(parser, ')'))
-		return refuse(EINVAL, parser, start, "( is never closed");
+	if (!err && !consume(parser, ')'))
+		return syntax_error(EINVAL, parser, start, "( is never closed");
 	return err;
 }
 
@@ -317,7 +331,8 @@ static int parse_piece(struct parser *parser, struct term **term)
 	int err;
 
 	if (at_repeat(parser))
-		return refuse(EINVAL, parser, parser->at, "%c has nothing to repeat", *parser->at);
+		return syntax_error(EINVAL, parser, parser->at, "%c has nothing to repeat",
+				    *parser->at);
 	if (*parser->at == '^' || *parser->at == '$') {
 		*term = new_term(parser, *parser->at++ == '^' ? TERM_BEGIN : TERM_END);
 		return 0;
@@ -332,7 +347,7 @@ static int parse_piece(struct parser *parser, struct term **term)
 	return err ?: parse_repeats(parser, term);
 }
 
-/* POSIX makes a ")" that closes nothing an ordinary character. */
+/* In POSIX, a ")" with no open group is an ordinary character. */
 static bool at_sequence_end(const struct parser *parser)
 {
 	return !*parser->at || *parser->at == '|' || (*parser->at == ')' && parser->groups);
@@ -352,7 +367,7 @@ static int parse_choice(struct parser *parser, struct term *choice)
 				return err;
 			add_child(sequence, piece);
 		}
-	} while (take(parser, '|'));
+	} while (consume(parser, '|'));
 	return 0;
 }
 
@@ -366,9 +381,13 @@ int syntax_parse(struct syntax *syntax, const char *regex)
 	if (strlen(regex) > REGEX_LENGTH_MAX)
 		return fail(E2BIG, "the regex is too long: %zu bytes, and the limit is %d",
 			    strlen(regex), REGEX_LENGTH_MAX);
-	/* To grep it separates patterns, and to regcomp() it is a literal. */
+	/*
+	 * A line break is ambiguous: grep takes it to separate patterns, but regcomp() as a
+	 * literal.
+	 */
 	if (line_break)
-		return refuse(EINVAL, &parser, line_break, "a line break: join patterns with |");
+		return syntax_error(EINVAL, &parser, line_break,
+				    "a line break is not allowed: join patterns with |");
 	return parse_choice(&parser, syntax->root);
 }
 

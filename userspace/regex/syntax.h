@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The syntax tree of a POSIX extended regular expression over bytes. */
+/* Parses a POSIX extended regular expression over bytes into a syntax tree. */
 #ifndef REGEX_SYNTAX_H
 #define REGEX_SYNTAX_H
 
@@ -23,18 +23,21 @@ enum term_kind { TERM_BYTE, TERM_BEGIN, TERM_END, TERM_SEQUENCE, TERM_CHOICE, TE
 
 struct term {
 	enum term_kind kind;
-	struct byte_set bytes; /* TERM_BYTE */
-	int min, max; /* TERM_REPEAT */
-	/* Children are listed last first, which is the order that the NFA is built in. */
+	struct byte_set bytes; /* the bytes that a TERM_BYTE matches */
+	int min, max; /* the bounds of a TERM_REPEAT; @max may be REPEAT_UNBOUNDED */
+	/* Children are linked from last to first, which is the order in which the NFA is built. */
 	struct term *last_child, *previous;
 };
 
 struct syntax {
 	struct term *root;
-	GPtrArray *terms; /* owns them all */
+	GPtrArray *terms; /* owns every term of the tree */
 };
 
-/* Returns 0, -EINVAL for bad syntax or -E2BIG past a limit. Release @syntax either way. */
+/*
+ * Returns 0 or, with a message, -EINVAL for bad syntax or -E2BIG if a limit is exceeded. Call
+ * syntax_release() even after a failure.
+ */
 int syntax_parse(struct syntax *syntax, const char *regex);
 void syntax_release(struct syntax *syntax);
 

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * libdw finds a unit by .debug_aranges, which clang does not write, and walks the
- * whole unit for each address. So we index units, functions and inlined calls.
+ * libdw finds a compilation unit through .debug_aranges, which clang does not write, and then
+ * walks the whole unit for each address. So we build our own indexes of the units, the
+ * functions and the inlined calls.
  */
 #include "symbols/debug_info.h"
 
@@ -13,22 +14,24 @@
 
 #include "symbols/elf_file.h"
 
-/* Bounds our recursion. Heavy C++ nests to about 100. */
+/* Limits the depth of recursion. Template-heavy C++ nests about 100 deep. */
 #define MAX_NESTING 1000
-/* The discriminator of an inlined call. libdw's header lacks it. */
+/* The attribute for the discriminator of an inlined call, which libdw's dwarf.h lacks. */
 #define AT_GNU_DISCRIMINATOR 0x2136
 
+/* A function or an inlined call, in the index. */
 struct node {
 	struct scope scope;
 	Dwarf_Die die;
-	bool expanded; /* @scope.name, @scope.first_line and @calls are filled in */
-	struct spans calls; /* of struct node, inlined directly into this */
-	struct spans pieces; /* its own addresses, if it is not inlined */
+	bool parsed; /* @scope.name, @scope.first_line and @calls are filled in */
+	struct spans calls; /* the calls inlined directly into this scope, as struct node */
+	struct spans pieces; /* the function's address ranges; empty for an inlined call */
 };
 
+/* A compilation unit. */
 struct unit {
 	Dwarf_Die die; /* has the addresses and the line table */
-	Dwarf_Die tree; /* has the functions: the same, or its half in a .dwo file */
+	Dwarf_Die full_die; /* has the functions: @die again, or the split unit in a .dwo file */
 	bool loaded;
 	struct spans functions; /* of struct node */
 	Dwarf_Lines *lines;
@@ -36,8 +39,9 @@ struct unit {
 	Dwarf_Files *files;
 	bool lacks_discriminators;
 	/*
-	 * Linkers move the lines of the functions that they discard to address 0, and
-	 * libdw mixes those with the lines of whatever real code lies below this.
+	 * Some linkers move the lines of discarded functions to address 0. This is the address
+	 * at which the longest such function ends. Below it, libdw mixes the discarded lines
+	 * with the lines of real code.
 	 */
 	u64 discarded_end;
 };
@@ -45,10 +49,10 @@ struct unit {
 struct debug_info {
 	struct elf_file *file;
 	Dwarf *dwarf;
-	Dwfl *relocator; /* for a module; it then owns @dwarf */
-	u64 base; /* where @relocator put .text */
-	struct elf_file *common_file; /* what dwz moved out of @file */
-	Dwarf *common;
+	Dwfl *relocator; /* only for a kernel module, and then the owner of @dwarf */
+	u64 base; /* the address that @relocator gave to .text */
+	struct elf_file *supplementary_file; /* holds the DWARF that dwz moved out of @file */
+	Dwarf *supplementary;
 	struct spans unit_spans;
 	GPtrArray *units;
 	GPtrArray *nodes;
@@ -72,24 +76,24 @@ static void unit_free(gpointer data)
 	g_free(unit);
 }
 
-/* One line for each binary: a cause that spoils one unit tends to spoil thousands. */
+/* Warns only once for each binary: a problem in one unit tends to recur in thousands. */
 static void warn_unit(struct debug_info *info, struct unit *unit, const char *problem,
 		      const char *detail)
 {
 	if (!info->warned)
-		pr_warn("%s: unit %s: %s: %s", info->file->path,
-			dwarf_diename(&unit->tree) ?: "without a name", problem, detail);
+		pr_warn("%s: compilation unit %s: %s: %s", info->file->path,
+			dwarf_diename(&unit->full_die) ?: "without a name", problem, detail);
 	info->warned = true;
 }
 
-static u32 number(Dwarf_Attribute *attribute)
+static u32 attribute_number(Dwarf_Attribute *attribute)
 {
 	Dwarf_Word value;
 
 	return dwarf_formudata(attribute, &value) ? 0 : value;
 }
 
-static const char *text(Dwarf_Die *die, int name)
+static const char *attribute_string(Dwarf_Die *die, int name)
 {
 	Dwarf_Attribute attribute;
 
@@ -98,14 +102,18 @@ static const char *text(Dwarf_Die *die, int name)
 
 static const char *symbol_name(Dwarf_Die *die)
 {
-	const char *mangled = text(die, DW_AT_linkage_name) ?: text(die, DW_AT_MIPS_linkage_name);
+	const char *mangled = attribute_string(die, DW_AT_linkage_name) ?:
+				      attribute_string(die, DW_AT_MIPS_linkage_name);
 
-	return mangled ?: text(die, DW_AT_name);
+	return mangled ?: attribute_string(die, DW_AT_name);
 }
 
-/* Gives the end of the longest range that the linker discarded. */
+/*
+ * Adds the address ranges of @die to @spans. A range that starts at 0 was discarded by the
+ * linker, and is skipped. Returns the highest end of a discarded range, or 0.
+ */
 static u64 add_ranges(const struct debug_info *info, Dwarf_Die *die, struct spans *spans,
-		      void *owner)
+		      void *value)
 {
 	Dwarf_Addr base, start, end, discarded_end = 0;
 
@@ -113,7 +121,7 @@ static u64 add_ranges(const struct debug_info *info, Dwarf_Die *die, struct span
 		if (!start)
 			discarded_end = MAX(discarded_end, end);
 		else if (start < end && start >= info->base)
-			spans_add(spans, start - info->base, end - info->base, owner);
+			spans_add(spans, start - info->base, end - info->base, value);
 	}
 	return discarded_end;
 }
@@ -138,14 +146,17 @@ static void add_function(struct debug_info *info, struct unit *unit, Dwarf_Die *
 			  node->pieces.entries[i].end, node);
 }
 
-/* clang defines functions in namespaces only. GCC and rustc also do so in types and functions. */
+/*
+ * clang nests function definitions only in namespaces and modules, so other entries need not
+ * be searched. GCC and rustc also nest them in types and in other functions.
+ */
 static void find_functions(struct debug_info *info, struct unit *unit, Dwarf_Die *parent,
 			   bool is_clang, int depth)
 {
 	Dwarf_Die die;
 
 	if (depth > MAX_NESTING) {
-		warn_unit(info, unit, "functions are left out", "they are nested too deeply");
+		warn_unit(info, unit, "some functions are omitted", "they are nested too deeply");
 		return;
 	}
 	for (int end = dwarf_child(parent, &die); !end; end = dwarf_siblingof(&die, &die)) {
@@ -175,27 +186,27 @@ static void load_unit(struct debug_info *info, struct unit *unit)
 	u8 type;
 
 	unit->loaded = true;
-	if (!dwarf_cu_info(unit->die.cu, NULL, &type, NULL, &unit->tree, NULL, NULL, NULL) &&
-	    type == DW_UT_skeleton && !unit->tree.addr) {
-		const char *dwo = text(&unit->die, DW_AT_dwo_name) ?:
-					  text(&unit->die, DW_AT_GNU_dwo_name);
+	if (!dwarf_cu_info(unit->die.cu, NULL, &type, NULL, &unit->full_die, NULL, NULL, NULL) &&
+	    type == DW_UT_skeleton && !unit->full_die.addr) {
+		const char *dwo = attribute_string(&unit->die, DW_AT_dwo_name) ?:
+					  attribute_string(&unit->die, DW_AT_GNU_dwo_name);
 
-		unit->tree = unit->die;
+		unit->full_die = unit->die;
 		warn_unit(info, unit, "cannot find its split debug information",
 			  dwo ?: "no file is named");
 		return;
 	}
-	if (!unit->tree.addr)
-		unit->tree = unit->die;
+	if (!unit->full_die.addr)
+		unit->full_die = unit->die;
 	if (dwarf_getsrclines(&unit->die, &unit->lines, &unit->nr_lines) ||
 	    dwarf_getsrcfiles(&unit->die, &unit->files, NULL)) {
 		warn_unit(info, unit, "cannot read its line table", dwarf_errmsg(-1));
 		return;
 	}
-	producer = text(&unit->tree, DW_AT_producer);
+	producer = attribute_string(&unit->full_die, DW_AT_producer);
 	is_clang = producer && strstr(producer, "clang version");
 	unit->lacks_discriminators = is_clang && !has_discriminators(unit);
-	find_functions(info, unit, &unit->tree, is_clang, 0);
+	find_functions(info, unit, &unit->full_die, is_clang, 0);
 	spans_sort(&unit->functions);
 }
 
@@ -207,10 +218,11 @@ static void add_call(struct debug_info *info, struct unit *unit, struct node *ca
 	Dwarf_Attribute attribute;
 
 	node->scope.caller = &caller->scope;
-	call->line = number(dwarf_attr(die, DW_AT_call_line, &attribute));
-	call->discriminator = number(dwarf_attr(die, AT_GNU_DISCRIMINATOR, &attribute));
-	call->file = dwarf_filesrc(
-		unit->files, number(dwarf_attr(die, DW_AT_call_file, &attribute)), NULL, NULL);
+	call->line = attribute_number(dwarf_attr(die, DW_AT_call_line, &attribute));
+	call->discriminator = attribute_number(dwarf_attr(die, AT_GNU_DISCRIMINATOR, &attribute));
+	call->file = dwarf_filesrc(unit->files,
+				   attribute_number(dwarf_attr(die, DW_AT_call_file, &attribute)),
+				   NULL, NULL);
 	add_ranges(info, die, &caller->calls, node);
 }
 
@@ -229,17 +241,20 @@ static void find_calls(struct debug_info *info, struct unit *unit, struct node *
 	}
 }
 
-/* False if it has no name, without which nothing can be credited to it. */
-static bool expand(struct debug_info *info, struct unit *unit, struct node *node)
+/*
+ * Parses the name and the inlined calls of @node, on first use. Returns false if @node has no
+ * name, because no count can then be attributed to it.
+ */
+static bool parse_node(struct debug_info *info, struct unit *unit, struct node *node)
 {
 	Dwarf_Attribute attribute;
 
-	if (node->expanded)
+	if (node->parsed)
 		return node->scope.name;
-	node->expanded = true;
+	node->parsed = true;
 	node->scope.name = symbol_name(&node->die);
 	node->scope.first_line =
-		number(dwarf_attr_integrate(&node->die, DW_AT_decl_line, &attribute));
+		attribute_number(dwarf_attr_integrate(&node->die, DW_AT_decl_line, &attribute));
 	find_calls(info, unit, node, &node->die, 0);
 	spans_sort(&node->calls);
 	return node->scope.name;
@@ -261,7 +276,7 @@ static struct node *function_at(struct debug_info *info, u64 address, struct uni
 		*end = MIN(*end, (*unit)->discarded_end);
 		return NULL;
 	}
-	return node && expand(info, *unit, node) ? node : NULL;
+	return node && parse_node(info, *unit, node) ? node : NULL;
 }
 
 const struct scope *debug_info_function(struct debug_info *info, u64 address,
@@ -322,7 +337,7 @@ bool debug_info_locate(struct debug_info *info, u64 address, struct location *lo
 	if (!node)
 		return false;
 	for (int depth = 0; (inner = spans_find(&node->calls, address, &location->end)); depth++) {
-		if (depth == MAX_NESTING || !expand(info, unit, inner))
+		if (depth == MAX_NESTING || !parse_node(info, unit, inner))
 			return false;
 		node = inner;
 	}
@@ -332,17 +347,20 @@ bool debug_info_locate(struct debug_info *info, u64 address, struct location *lo
 	return true;
 }
 
-static int no_other_file(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
-			 const char *path, const char *link, GElf_Word crc, char **found)
+static int find_no_debuginfo(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
+			     const char *path, const char *link, GElf_Word crc, char **found)
 {
 	return -1;
 }
 
-/* A module's DWARF awaits relocation, and all its sections start at 0 until they are laid out. */
+/*
+ * A kernel module is a relocatable file: all its sections start at address 0, and its DWARF
+ * has not been relocated. libdwfl lays the sections out and applies the relocations.
+ */
 static Dwarf *relocate(struct debug_info *info)
 {
 	static const Dwfl_Callbacks callbacks = {
-		.find_debuginfo = no_other_file,
+		.find_debuginfo = find_no_debuginfo,
 		.section_address = dwfl_offline_section_address,
 	};
 	Dwfl_Module *module;
@@ -393,31 +411,38 @@ static int check_strings(Dwarf *dwarf, const char *path)
 		data = elf_getdata(section, NULL);
 		if (data && data->d_buf && data->d_size && ((char *)data->d_buf)[data->d_size - 1])
 			return fail(EBADMSG,
-				    "%s: the strings of its debug information are cut short", path);
+				    "%s: the string table of its debug information is truncated",
+				    path);
 	}
 	return 0;
 }
 
-/* libdw would take any file at the path that the link gives, and knows nothing of our trees. */
-static int open_common(struct debug_info *info, struct images *images)
+/*
+ * Opens the supplementary file that .gnu_debugaltlink names, if any. We search for the file
+ * ourselves, because libdw would accept any file at the linked path, and would not look in the
+ * --symdir trees.
+ */
+static int open_supplementary(struct debug_info *info, struct images *images)
 {
-	struct binary common = {};
+	struct binary supplementary = {};
 	const void *id;
-	ssize_t size = dwelf_dwarf_gnu_debugaltlink(info->dwarf, (const char **)&common.path, &id);
+	ssize_t size =
+		dwelf_dwarf_gnu_debugaltlink(info->dwarf, (const char **)&supplementary.path, &id);
 
 	if (size <= 0)
 		return 0;
-	build_id_set(&common.build_id, id, size);
-	info->common_file = images_open_altlink(images, info->file, &common);
-	if (info->common_file)
-		info->common = dwarf_begin_elf(info->common_file->elf, DWARF_C_READ, NULL);
-	if (!info->common)
+	build_id_set(&supplementary.build_id, id, size);
+	info->supplementary_file = images_open_altlink(images, info->file, &supplementary);
+	if (info->supplementary_file)
+		info->supplementary =
+			dwarf_begin_elf(info->supplementary_file->elf, DWARF_C_READ, NULL);
+	if (!info->supplementary)
 		return fail(
 			ENOENT,
-			"%s: cannot find the rest of its debug information, %s; name its directory with --symdir",
-			info->file->path, common.path);
-	dwarf_setalt(info->dwarf, info->common);
-	return check_strings(info->common, common.path);
+			"%s: cannot find its supplementary debug file %s; pass that file's directory with --symdir",
+			info->file->path, supplementary.path);
+	dwarf_setalt(info->dwarf, info->supplementary);
+	return check_strings(info->supplementary, supplementary.path);
 }
 
 static int index_units(struct debug_info *info)
@@ -442,10 +467,13 @@ static int fail_unreadable(const struct debug_info *info)
 	const char *why = info->relocator ? dwfl_errmsg(-1) : dwarf_errmsg(-1);
 	GElf_Shdr header;
 
-	/* libdw expands the sections that it can in place, and passes over the rest. */
+	/*
+	 * libdw decompresses in place each section that it can, and skips the others. So a
+	 * section that is still compressed is in a format that libdw does not support.
+	 */
 	if (elf_file_section(info->file, ".debug_info", &header) &&
 	    (header.sh_flags & SHF_COMPRESSED))
-		why = "libdw cannot expand it; run llvm-objcopy --decompress-debug-sections, or build with -gz=zlib";
+		why = "libdw does not support the compression format; run llvm-objcopy --decompress-debug-sections, or build with -gz=zlib";
 	return fail(EBADMSG, "%s: cannot read its debug information: %s", info->file->path, why);
 }
 
@@ -462,7 +490,10 @@ int debug_info_open(struct images *images, const struct binary *binary, struct d
 	info->file = file;
 	info->units = g_ptr_array_new_with_free_func(unit_free);
 	info->nodes = g_ptr_array_new_with_free_func(node_free);
-	/* This reads every section that it will need. */
+	/*
+	 * libdw reads all the sections that it needs now, so later writes to the file are
+	 * harmless.
+	 */
 	info->dwarf = file->header.e_type == ET_REL ?
 			      relocate(info) :
 			      dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
@@ -471,7 +502,7 @@ int debug_info_open(struct images *images, const struct binary *binary, struct d
 		err = fail_unreadable(info);
 	if (!err && elf_file_changed(file))
 		err = fail(ESTALE, "%s changed while it was being read", file->path);
-	err = err ?: open_common(info, images);
+	err = err ?: open_supplementary(info, images);
 	if (err)
 		debug_info_close(g_steal_pointer(&info));
 	*result = info;
@@ -489,8 +520,8 @@ void debug_info_close(struct debug_info *info)
 		dwfl_end(info->relocator);
 	else
 		dwarf_end(info->dwarf);
-	dwarf_end(info->common);
-	elf_file_close(info->common_file);
+	dwarf_end(info->supplementary);
+	elf_file_close(info->supplementary_file);
 	elf_file_close(info->file);
 	g_free(info);
 }

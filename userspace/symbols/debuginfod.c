@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The client is loaded on demand, as libdw loads it: linking it would put an HTTP
- * and a TLS stack into a program that runs as root and otherwise has no use for them.
+ * libdebuginfod is loaded on demand, as libdw does it. Linking the library would add an HTTP
+ * stack and a TLS stack to a program that runs as root and has no other use for them.
  */
 #include "symbols/debuginfod.h"
 
@@ -23,7 +23,7 @@ int debuginfod_start(void)
 		return fail(EINVAL, "--debuginfod needs the servers' addresses in DEBUGINFOD_URLS");
 	library = dlopen(LIBRARY, RTLD_NOW);
 	if (!library)
-		return fail(ENOENT, "--debuginfod needs elfutils' client: %s", dlerror());
+		return fail(ENOENT, "--debuginfod cannot load libdebuginfod: %s", dlerror());
 	client_begin = dlsym(library, "debuginfod_begin");
 	client_end = dlsym(library, "debuginfod_end");
 	client_find[REMOTE_EXECUTABLE] = dlsym(library, "debuginfod_find_executable");
@@ -43,6 +43,6 @@ char *debuginfod_fetch(const struct build_id *id, enum remote_kind kind)
 	if (fd >= 0)
 		close(fd);
 	else if (fd != -ENOENT)
-		pr_warn("debuginfod cannot give build ID %s: %s", hex, g_strerror(-fd));
+		pr_warn("cannot download build ID %s from debuginfod: %s", hex, g_strerror(-fd));
 	return fd >= 0 ? path : NULL;
 }

@@ -18,8 +18,8 @@ void functions_free(struct functions *functions)
 	g_free(functions);
 }
 
-/* The number of functions that start at or below @address. */
-static size_t rank(const struct functions *functions, u64 address)
+/* Returns the number of functions that start at or below @address. */
+static size_t count_at_or_below(const struct functions *functions, u64 address)
 {
 	size_t low = 0, high = functions->len;
 
@@ -36,7 +36,7 @@ static size_t rank(const struct functions *functions, u64 address)
 
 const struct function *functions_at(const struct functions *functions, u64 address)
 {
-	size_t below = rank(functions, address);
+	size_t below = count_at_or_below(functions, address);
 	const struct function *function = below ? &functions->entries[below - 1] : NULL;
 
 	return function && address - function->address < function->size ? function : NULL;
@@ -44,7 +44,7 @@ const struct function *functions_at(const struct functions *functions, u64 addre
 
 u64 functions_next(const struct functions *functions, u64 address)
 {
-	size_t below = rank(functions, address);
+	size_t below = count_at_or_below(functions, address);
 
 	return below < functions->len ? functions->entries[below].address : UINT64_MAX;
 }

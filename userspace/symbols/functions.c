@@ -6,10 +6,10 @@
 #include "symbols/elf_file.h"
 #include "symbols/plt.h"
 
-#define FLOW_SENSITIVE_MARK "__llvm_fs_discriminator__"
+#define FLOW_SENSITIVE_SYMBOL "__llvm_fs_discriminator__"
 
 struct symbol {
-	struct function function; /* whose size may be 0, for unknown */
+	struct function function; /* its size is 0 if the symbol table gives none */
 	u64 section_end;
 	int binding_rank;
 };
@@ -26,7 +26,10 @@ static int binding_rank(const GElf_Sym *symbol)
 	}
 }
 
-/* By address, and of the aliases at one address, the one that people know first. */
+/*
+ * Sorts by address. Among aliases at one address, the most familiar name comes first: one that
+ * has a size, then the fewest leading underscores, then the strongest binding.
+ */
 static int compare_symbols(gconstpointer first, gconstpointer second)
 {
 	const struct symbol *a = first, *b = second;
@@ -39,8 +42,12 @@ static int compare_symbols(gconstpointer first, gconstpointer second)
 	return order ?: strcmp(a_name, b_name);
 }
 
-/* Assembly often leaves its entry points untyped. "$x" and the like only mark kinds of content. */
-static bool names_code(const GElf_Sym *symbol, const char *name)
+/*
+ * Entry points written in assembly often have no symbol type, so untyped symbols count too.
+ * The exceptions are local labels, and mapping symbols such as "$x", which only mark where
+ * code or data begins.
+ */
+static bool is_code_symbol(const GElf_Sym *symbol, const char *name)
 {
 	int type = GELF_ST_TYPE(symbol->st_info);
 
@@ -57,7 +64,7 @@ static bool in_code_section(const struct elf_file *file, const GElf_Sym *symbol,
 	    !(header->sh_flags & SHF_EXECINSTR) ||
 	    symbol->st_value - header->sh_addr >= header->sh_size)
 		return false;
-	/* Every section of a module starts at 0, and profiles speak of .text alone. */
+	/* Every section of a kernel module starts at address 0, and profiles cover only .text. */
 	return file->header.e_type != ET_REL ||
 	       (!elf_getshdrstrndx(file->elf, &names) &&
 		!g_strcmp0(elf_strptr(file->elf, names, header->sh_name), ".text"));
@@ -77,23 +84,27 @@ static void read_symbols(struct functions *functions, const struct elf_file *fil
 
 		if (!name)
 			continue;
-		functions->flow_sensitive |= !strcmp(name, FLOW_SENSITIVE_MARK);
-		if (!names_code(&raw, name) || !in_code_section(file, &raw, &code))
+		functions->flow_sensitive |= !strcmp(name, FLOW_SENSITIVE_SYMBOL);
+		if (!is_code_symbol(&raw, name) || !in_code_section(file, &raw, &code))
 			continue;
-		/* Bit 0 of a 32-bit Arm function's address says that it is Thumb. */
+		/* On 32-bit Arm, bit 0 of a function's address is set to mark Thumb code. */
 		symbol.function.address = raw.st_value &
 					  ~(file->header.e_machine == EM_ARM ? 1ULL : 0);
 		symbol.function.size = raw.st_size;
 		symbol.function.name =
 			g_string_chunk_insert_len(functions->names, name, strcspn(name, "@"));
 		symbol.section_end = code.sh_addr + code.sh_size;
-		/* Without the local symbols, there is no telling where it ends. */
+		/*
+		 * A symbol without a size is taken to end at the next symbol. In a stripped
+		 * binary that would take in the local functions that follow, so the symbol is
+		 * skipped.
+		 */
 		if (raw.st_size || !functions->stripped)
 			g_array_append_val(symbols, symbol);
 	}
 }
 
-/* Sorts @symbols into the table, dropping aliases and the labels inside functions. */
+/* Builds the table from @symbols, dropping aliases and the labels inside functions. */
 static void build_table(struct functions *functions, GArray *symbols)
 {
 	struct function *last = NULL;
@@ -131,6 +142,7 @@ static void add_stubs(struct functions *functions, const struct elf_file *file, 
 		build_table(functions, symbols);
 }
 
+/* @full is a file that has .symtab, and @code is one that has .text. One of them may be NULL. */
 static int read_functions(struct functions *functions, const struct elf_file *full,
 			  const struct elf_file *code)
 {
@@ -139,7 +151,7 @@ static int read_functions(struct functions *functions, const struct elf_file *fu
 	const struct elf_file *file = full ?: code;
 
 	functions->machine = file->header.e_machine;
-	/* It has the functions that are not exported, and only those. */
+	/* The embedded symbol table has only the functions that .dynsym lacks, so read both. */
 	if (embedded)
 		read_symbols(functions, embedded, ".symtab", symbols);
 	functions->stripped = !full && !symbols->len;

@@ -13,23 +13,26 @@ struct images {
 	struct symdirs *dirs;
 	bool allow_mismatch;
 	bool debuginfod;
-	GMutex lock; /* guards @searches, but not what its entries hold */
+	GMutex lock; /* protects @searches, but not the contents of its entries */
 	GHashTable *searches; /* struct binary -> struct search */
 };
 
-/* The first reason that a search met, which is about the likeliest file. */
-struct refusal {
+/* Why a search failed. Candidates are tried best first, so only the first reason is kept. */
+struct failure {
 	int err;
 	char *why;
 };
 
-/* What is known of one binary. */
+/* The cached result of the search for one binary. */
 struct search {
-	GMutex lock; /* guards the rest */
+	GMutex lock; /* protects the other fields */
 	struct image *image;
-	/* One build can have run from several paths, of which only some still exist. */
+	/*
+	 * A set of the binary's paths that have been searched for. One build can have run from
+	 * several paths, of which only some still exist.
+	 */
 	GHashTable *tried_paths;
-	struct refusal refusal;
+	struct failure failure;
 	bool warned;
 };
 
@@ -40,7 +43,7 @@ static void search_free(gpointer data)
 	g_mutex_clear(&search->lock);
 	image_free(search->image);
 	g_hash_table_unref(search->tried_paths);
-	g_free(search->refusal.why);
+	g_free(search->failure.why);
 	g_free(search);
 }
 
@@ -83,8 +86,8 @@ int images_use_debuginfod(struct images *images)
 	return err;
 }
 
-/* How @file differs from what ran, or NULL if it does not. */
-static char *mismatch(const struct elf_file *file, const struct binary *binary)
+/* Returns a message that says how @file differs from @binary, or NULL if they match. */
+static char *describe_mismatch(const struct elf_file *file, const struct binary *binary)
 {
 	if (binary->build_id.size && !binary->is_dump) {
 		g_autofree char *wanted = build_id_to_hex(&binary->build_id);
@@ -92,33 +95,34 @@ static char *mismatch(const struct elf_file *file, const struct binary *binary)
 
 		if (!memcmp(binary->build_id.bytes, file->build_id.bytes, BUILD_ID_SIZE))
 			return NULL;
-		return g_strdup_printf("%s has build ID %s, but the one that ran had %s",
+		return g_strdup_printf("%s has build ID %s, but the binary that ran had %s",
 				       file->path, *found ? found : "(none)", wanted);
 	}
 	if (binary->size && binary->size != (u64)file->stat.st_size)
-		return g_strdup_printf("%s has %jd bytes, but the one that ran had %" PRIu64
-				       " and no build ID",
+		return g_strdup_printf("%s has %jd bytes, but the binary that ran had %" PRIu64
+				       " bytes and no build ID",
 				       file->path, (intmax_t)file->stat.st_size, binary->size);
 	if (binary->mtime && binary->mtime != elf_file_mtime(file))
 		return g_strdup_printf(
-			"%s was modified at another time than the one that ran, which had no build ID",
+			"%s has a different modification time from the binary that ran, which had no build ID",
 			file->path);
 	return NULL;
 }
 
-/* Takes @why. */
-static void refuse(struct refusal *refusal, int err, char *why)
+/* Takes ownership of @why. */
+static void note_failure(struct failure *failure, int err, char *why)
 {
-	if (refusal->why) {
+	if (failure->why) {
 		g_free(why);
 		return;
 	}
-	refusal->err = err;
-	refusal->why = why;
+	failure->err = err;
+	failure->why = why;
 }
 
+/* Reads the image at @path. If @strict is false, another build is accepted with a warning. */
 static struct image *try_path(const char *path, const struct binary *binary, bool strict,
-			      struct refusal *refusal)
+			      struct failure *failure)
 {
 	struct elf_file *file = elf_file_open_path(path);
 	g_autofree char *difference = NULL;
@@ -127,20 +131,20 @@ static struct image *try_path(const char *path, const struct binary *binary, boo
 
 	if (!file) {
 		if (errno != ENOENT && errno != ENOTDIR)
-			refuse(refusal, -ENOENT,
-			       g_strdup_printf("%s: %s", path, g_strerror(errno)));
+			note_failure(failure, -ENOENT,
+				     g_strdup_printf("%s: %s", path, g_strerror(errno)));
 		return NULL;
 	}
 	if (file->elf || binary->is_dump)
-		difference = mismatch(file, binary);
+		difference = describe_mismatch(file, binary);
 	if (difference && strict) {
-		refuse(refusal, -ESTALE, g_steal_pointer(&difference));
+		note_failure(failure, -ESTALE, g_steal_pointer(&difference));
 	} else {
 		image = image_read(file, binary, &why);
 		if (!image)
-			refuse(refusal, -ENOENT, g_strdup_printf("%s %s", path, why));
+			note_failure(failure, -ENOENT, g_strdup_printf("%s %s", path, why));
 		else if (difference)
-			pr_warn("%s; using it all the same, so its counts may be wrong",
+			pr_warn("%s; using the file anyway, so its counts may be wrong",
 				difference);
 	}
 	elf_file_close(file);
@@ -148,16 +152,17 @@ static struct image *try_path(const char *path, const struct binary *binary, boo
 }
 
 static struct image *try_paths(const GPtrArray *paths, const struct binary *binary, bool strict,
-			       struct refusal *refusal)
+			       struct failure *failure)
 {
 	struct image *image = NULL;
 
 	for (guint i = 0; !image && i < paths->len; i++)
-		image = try_path(paths->pdata[i], binary, strict, refusal);
+		image = try_path(paths->pdata[i], binary, strict, failure);
 	return image;
 }
 
-static GPtrArray *candidates(struct images *images, const struct binary *binary)
+/* Returns the paths at which @binary might be, best first. */
+static GPtrArray *candidate_paths(struct images *images, const struct binary *binary)
 {
 	const char *name = binary->type == BINARY_KERNEL ? "vmlinux" : binary->path;
 	GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
@@ -169,7 +174,10 @@ static GPtrArray *candidates(struct images *images, const struct binary *binary)
 	}
 	if (binary->build_id.size)
 		symdirs_by_build_id(images->dirs, &binary->build_id, paths);
-	/* A namesake from anywhere in a tree will do only if something can vouch for it. */
+	/*
+	 * Accept a file of the same name from anywhere in a tree only if its build ID or size
+	 * can be checked, or if the user allows a mismatch.
+	 */
 	if (binary->build_id.size || binary->size || images->allow_mismatch)
 		symdirs_by_name(images->dirs, name, paths);
 	symdirs_by_path(images->dirs, name, paths);
@@ -177,15 +185,15 @@ static GPtrArray *candidates(struct images *images, const struct binary *binary)
 	return paths;
 }
 
-static void warn_missing(const struct binary *binary, const struct refusal *refusal)
+static void warn_missing(const struct binary *binary, const struct failure *failure)
 {
 	g_autofree char *id = build_id_to_hex(&binary->build_id);
 
-	if (refusal->why)
-		pr_warn("cannot use %s: %s; name the right file's directory with --symdir",
-			binary->path, refusal->why);
+	if (failure->why)
+		pr_warn("cannot use %s: %s; pass the directory of the correct file with --symdir",
+			binary->path, failure->why);
 	else
-		pr_warn("cannot find %s (%s%s); name its directory with --symdir", binary->path,
+		pr_warn("cannot find %s (%s%s); pass its directory with --symdir", binary->path,
 			*id ? "build ID " : "no build ID", id);
 }
 
@@ -195,22 +203,22 @@ static char *download(struct images *images, const struct build_id *id, enum rem
 }
 
 static struct image *find_image(struct images *images, const struct binary *binary,
-				struct refusal *refusal)
+				struct failure *failure)
 {
-	g_autoptr(GPtrArray) paths = candidates(images, binary);
-	struct image *image = try_paths(paths, binary, true, refusal);
+	g_autoptr(GPtrArray) paths = candidate_paths(images, binary);
+	struct image *image = try_paths(paths, binary, true, failure);
 	g_autofree char *remote = NULL;
 
 	if (!image)
 		remote = download(images, &binary->build_id, REMOTE_EXECUTABLE);
 	if (remote)
-		image = try_path(remote, binary, true, refusal);
+		image = try_path(remote, binary, true, failure);
 	if (!image && images->allow_mismatch)
-		image = try_paths(paths, binary, false, refusal);
+		image = try_paths(paths, binary, false, failure);
 	return image;
 }
 
-static struct search *search_for(struct images *images, const struct binary *binary)
+static struct search *get_search(struct images *images, const struct binary *binary)
 {
 	struct search *search;
 
@@ -218,7 +226,7 @@ static struct search *search_for(struct images *images, const struct binary *bin
 	search = g_hash_table_lookup(images->searches, binary);
 	if (!search) {
 		search = g_new0(struct search, 1);
-		search->refusal.err = -ENOENT;
+		search->failure.err = -ENOENT;
 		g_mutex_init(&search->lock);
 		search->tried_paths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 		g_hash_table_insert(images->searches, binary_copy(binary), search);
@@ -230,16 +238,16 @@ static struct search *search_for(struct images *images, const struct binary *bin
 static int look_up(struct images *images, const struct binary *binary, bool warn,
 		   const struct image **image)
 {
-	struct search *search = search_for(images, binary);
+	struct search *search = get_search(images, binary);
 	int err;
 
 	g_mutex_lock(&search->lock);
 	if (!search->image && g_hash_table_add(search->tried_paths, g_strdup(binary->path)))
-		search->image = find_image(images, binary, &search->refusal);
+		search->image = find_image(images, binary, &search->failure);
 	*image = search->image;
-	err = search->image ? 0 : search->refusal.err;
+	err = search->image ? 0 : search->failure.err;
 	if (err && warn && !search->warned) {
-		warn_missing(binary, &search->refusal);
+		warn_missing(binary, &search->failure);
 		search->warned = true;
 	}
 	g_mutex_unlock(&search->lock);
@@ -257,11 +265,11 @@ int images_find_quietly(struct images *images, const struct binary *binary,
 	return look_up(images, binary, false, image);
 }
 
-/* A file that holds some section of one build. */
+/* Describes the file to search for: one that has @section, and is of the given build. */
 struct wanted {
 	const char *section;
 	struct build_id build_id;
-	GElf_Word crc; /* from .gnu_debuglink: it stands in for a missing build ID */
+	GElf_Word crc; /* from .gnu_debuglink; compared if there is no build ID */
 };
 
 static bool has_section(const struct elf_file *file, const char *section)
@@ -292,7 +300,10 @@ static char *real_directory(const struct elf_file *file)
 	return g_path_get_dirname(path);
 }
 
-/* The places where GDB looks, and our own trees. */
+/*
+ * Appends the candidates for the debug file that the .gnu_debuglink section of @file names:
+ * first where GDB would look, then in the --symdir trees. Also sets @wanted->crc.
+ */
 static void add_debuglink(struct images *images, const struct elf_file *file, struct wanted *wanted,
 			  GPtrArray *paths)
 {
@@ -307,7 +318,7 @@ static void add_debuglink(struct images *images, const struct elf_file *file, st
 	symdirs_by_name(images->dirs, name, paths);
 }
 
-/* @file is the binary itself, if it was found. */
+/* Opens a separate debug file. @file is the binary itself, or NULL if that was not found. */
 static struct elf_file *open_separate(struct images *images, const struct elf_file *file,
 				      struct wanted *wanted)
 {
@@ -329,7 +340,7 @@ static struct elf_file *open_separate(struct images *images, const struct elf_fi
 	return remote ? open_wanted(remote, wanted) : found;
 }
 
-/* NULL unless it is still the file whose code was read. */
+/* Opens the file of @image again. Returns NULL if the file has changed since its code was read. */
 static struct elf_file *reopen(const struct image *image)
 {
 	struct elf_file *file = elf_file_open_path(image->path);

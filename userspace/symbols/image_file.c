@@ -3,9 +3,9 @@
 
 #include "symbols/elf_file.h"
 
-/* The opcode bits of B and BL, and the furthest that they reach backwards, in instructions. */
+/* The opcode bits of B and BL, and the offset field that branches furthest backwards. */
 #define A64_BRANCH_OPCODE 0xfc000000U
-#define A64_BRANCH_FURTHEST 0x02000000U
+#define A64_BRANCH_MAX_BACKWARD 0x02000000U
 
 static bool add_segment(struct image *image, const struct elf_file *file, u64 address, u64 offset,
 			u64 size)
@@ -15,7 +15,10 @@ static bool add_segment(struct image *image, const struct elf_file *file, u64 ad
 	if (image->nr_segments) {
 		const struct segment *last = &image->segments[image->nr_segments - 1];
 
-		/* ELF wants them in order. That also bounds what we copy by the file's size. */
+		/*
+		 * ELF requires segments in order of address. Requiring the same of their
+		 * offsets keeps the total that we copy within the size of the file.
+		 */
 		if (address < last->address + last->size || offset < last->offset + last->size)
 			return false;
 	}
@@ -29,7 +32,7 @@ static bool add_segment(struct image *image, const struct elf_file *file, u64 ad
 	return true;
 }
 
-static bool read_program(struct image *image, const struct elf_file *file)
+static bool read_segments(struct image *image, const struct elf_file *file)
 {
 	bool first = true;
 	GElf_Phdr header;
@@ -53,8 +56,9 @@ static bool read_program(struct image *image, const struct elf_file *file)
 }
 
 /*
- * In a module's file, a call that awaits relocation branches to itself. Aim those
- * whose targets are in .text, and send the rest out of the image, as they do go.
+ * In a kernel module's file, a branch that has not been relocated points to itself. Relocate
+ * the branches whose targets are in .text. The other branches leave the module at run time, so
+ * point them outside the image.
  */
 static void relocate_branches(const struct segment *text, const struct elf_file *file,
 			      size_t text_index)
@@ -69,7 +73,7 @@ static void relocate_branches(const struct segment *text, const struct elf_file 
 		return;
 	symbols = elf_getdata(elf_getscn(file->elf, header.sh_link), NULL);
 	for (int i = 0; gelf_getrela(relocations, i, &rela); i++) {
-		u32 type = GELF_R_TYPE(rela.r_info), distance = A64_BRANCH_FURTHEST, word;
+		u32 type = GELF_R_TYPE(rela.r_info), distance = A64_BRANCH_MAX_BACKWARD, word;
 
 		if ((type != R_AARCH64_CALL26 && type != R_AARCH64_JUMP26) ||
 		    add_saturating(rela.r_offset, sizeof(word)) > text->size)
@@ -83,7 +87,10 @@ static void relocate_branches(const struct segment *text, const struct elf_file 
 	}
 }
 
-/* A separate debug file keeps the program headers, which then describe bytes that are not code. */
+/*
+ * A separate debug file keeps the binary's program headers, although the code that they
+ * describe has been removed. Only the section headers show that.
+ */
 static bool is_debug_only(const struct elf_file *file)
 {
 	Elf_Scn *section = NULL;
@@ -96,6 +103,7 @@ static bool is_debug_only(const struct elf_file *file)
 	return false;
 }
 
+/* Returns NULL on success, or the reason for failure as image_read() describes it. */
 static const char *read_elf(struct image *image, const struct elf_file *file)
 {
 	GElf_Shdr header;
@@ -111,11 +119,11 @@ static const char *read_elf(struct image *image, const struct elf_file *file)
 		return "holds debug information and no code";
 
 	if (file->header.e_type != ET_REL) {
-		if (!read_program(image, file))
-			return "is cut short or damaged";
+		if (!read_segments(image, file))
+			return "is truncated or damaged";
 	} else if (text && header.sh_size) {
 		if (!add_segment(image, file, header.sh_addr, header.sh_offset, header.sh_size))
-			return "is cut short or damaged";
+			return "is truncated or damaged";
 		if (image->machine == EM_AARCH64)
 			relocate_branches(image->segments, file, elf_ndxscn(text));
 	}
@@ -176,13 +184,14 @@ const struct segment *image_segment_at_offset(const struct image *image, u64 off
 const struct segment *image_locate(const struct image *image, const struct binary *binary,
 				   u64 offset, u64 *segment_offset)
 {
-	bool by_text = binary->type != BINARY_ELF && !binary->is_dump;
+	bool relative_to_text = binary->type != BINARY_ELF && !binary->is_dump;
 	const struct segment *segment =
-		by_text ? image_segment_at(image, image->text_address + offset) :
-			  image_segment_at_offset(image, offset);
+		relative_to_text ? image_segment_at(image, image->text_address + offset) :
+				   image_segment_at_offset(image, offset);
 
 	if (segment)
-		*segment_offset = by_text ? image->text_address + offset - segment->address :
-				  offset - segment->offset;
+		*segment_offset = relative_to_text ?
+					  image->text_address + offset - segment->address :
+					  offset - segment->offset;
 	return segment;
 }

@@ -8,51 +8,54 @@ static const struct site *site_at(const struct named_stacks *named, guint index)
 	return named->stacks->sites->pdata[index];
 }
 
-static const char *keep(struct named_stacks *named, const char *text)
+static const char *intern_string(struct named_stacks *named, const char *text)
 {
-	return text ? g_string_chunk_insert_const(named->texts, text) : NULL;
+	return text ? g_string_chunk_insert_const(named->strings, text) : NULL;
 }
 
-static void name_plainly(struct named_stacks *named, struct named_site *site, const char *name)
+static void add_plain_frame(struct named_stacks *named, struct named_site *site, const char *name)
 {
-	struct frame frame = { .function = keep(named, name) };
+	struct frame frame = { .function = intern_string(named, name) };
 
 	g_array_append_val(site->frames, frame);
 }
 
-static void name_code(struct named_stacks *named, guint index, struct symbolizer *symbolizer,
-		      struct unwind *unwind)
+static void symbolize_site(struct named_stacks *named, guint index, struct symbolizer *symbolizer,
+			   struct unwind *unwind)
 {
 	const struct binary *binary = site_at(named, index)->binary;
 	struct named_site *site = &named->sites[index];
 	const struct segment *segment = NULL;
-	u64 into;
+	u64 segment_offset;
 
 	site->address = site_at(named, index)->number;
 	if (site->image)
-		segment = image_locate(site->image, binary, site->address, &into);
+		segment = image_locate(site->image, binary, site->address, &segment_offset);
 	if (segment) {
-		site->address = segment->address + into;
+		site->address = segment->address + segment_offset;
 		site->frameless = unwind_is_frameless(unwind, site->address);
 		symbolize(symbolizer, site->address, site->frames);
 	}
 	for (guint i = 0; i < site->frames->len; i++) {
 		struct frame *frame = &g_array_index(site->frames, struct frame, i);
 
-		frame->function = keep(named, frame->function);
-		frame->file = keep(named, frame->file);
+		frame->function = intern_string(named, frame->function);
+		frame->file = intern_string(named, frame->file);
 	}
 	if (!site->frames->len) {
 		g_autofree char *base = g_path_get_basename(binary->path);
 		g_autofree char *name = g_strdup_printf("[%s]", base);
 
-		name_plainly(named, site, name);
+		add_plain_frame(named, site, name);
 	}
 }
 
-/* One binary at a time, since each holds files open. */
-static void name_binary(struct named_stacks *named, const struct binary *binary, GSList *indexes,
-			struct images *images)
+/*
+ * Symbolizes the sites of one binary, and frees their list of @indexes. Binaries are handled
+ * one at a time, because each needs open files.
+ */
+static void symbolize_binary(struct named_stacks *named, const struct binary *binary,
+			     GSList *indexes, struct images *images)
 {
 	struct symbolizer *symbolizer = symbolizer_new(images, binary);
 	struct unwind *unwind = unwind_open(images, binary);
@@ -61,14 +64,14 @@ static void name_binary(struct named_stacks *named, const struct binary *binary,
 	images_find(images, binary, &image);
 	for (GSList *each = indexes; each; each = each->next) {
 		named->sites[GPOINTER_TO_UINT(each->data)].image = image;
-		name_code(named, GPOINTER_TO_UINT(each->data), symbolizer, unwind);
+		symbolize_site(named, GPOINTER_TO_UINT(each->data), symbolizer, unwind);
 	}
 	g_slist_free(indexes);
 	unwind_close(unwind);
 	symbolizer_free(symbolizer);
 }
 
-static void name_sites(struct named_stacks *named, struct images *images)
+static void symbolize_sites(struct named_stacks *named, struct images *images)
 {
 	g_autoptr(GHashTable) by_binary = g_hash_table_new(NULL, NULL);
 	void *binary, *indexes;
@@ -84,25 +87,31 @@ static void name_sites(struct named_stacks *named, struct images *images)
 					    g_slist_prepend(g_hash_table_lookup(by_binary, binary),
 							    GUINT_TO_POINTER(i)));
 		else if (site->kind == SITE_KERNEL || site->kind == SITE_LABEL)
-			name_plainly(named, &named->sites[i], site->name);
+			add_plain_frame(named, &named->sites[i], site->name);
 	}
 	g_hash_table_iter_init(&iter, by_binary);
 	while (g_hash_table_iter_next(&iter, &binary, &indexes))
-		name_binary(named, binary, indexes, images);
+		symbolize_binary(named, binary, indexes, images);
 }
 
-/* A link is left out until the code below it shows that it is the caller. */
-static u32 place(void *context, struct stacks *to, u32 parent, const struct stacks *from, u32 node)
+/*
+ * A stacks_map_fn. The link register holds the missing caller only if the sampled function has
+ * no frame. So a SITE_LINK node is skipped, and is added back when its child is found to be
+ * frameless.
+ */
+static u32 resolve_link(void *context, struct stacks *to, u32 parent, const struct stacks *from,
+			u32 node)
 {
 	const struct named_stacks *named = context;
-	const struct node *own = stacks_node(from, node);
+	const struct node *original = stacks_node(from, node);
 
 	if (stacks_site(from, node)->kind == SITE_LINK)
 		return parent;
-	if (own->parent != STACKS_ROOT && stacks_site(from, own->parent)->kind == SITE_LINK &&
-	    named->sites[own->site].frameless)
-		parent = stacks_add_node(to, parent, stacks_node(from, own->parent)->site);
-	return stacks_add_node(to, parent, own->site);
+	if (original->parent != STACKS_ROOT &&
+	    stacks_site(from, original->parent)->kind == SITE_LINK &&
+	    named->sites[original->site].frameless)
+		parent = stacks_add_node(to, parent, stacks_node(from, original->parent)->site);
+	return stacks_add_node(to, parent, original->site);
 }
 
 struct named_stacks *named_stacks_new(const struct stacks *stacks, struct images *images)
@@ -111,12 +120,12 @@ struct named_stacks *named_stacks_new(const struct stacks *stacks, struct images
 
 	named->stacks = stacks_new();
 	named->sites = g_new0(struct named_site, stacks->sites->len);
-	named->texts = g_string_chunk_new(4096);
-	/* In the same order, so that both trees number their sites alike. */
+	named->strings = g_string_chunk_new(4096);
+	/* Add the sites in the same order, so that they have the same indexes in both trees. */
 	for (guint i = 0; i < stacks->sites->len; i++)
 		stacks_add_site(named->stacks, stacks->sites->pdata[i]);
-	name_sites(named, images);
-	stacks_copy(named->stacks, stacks, 1, place, named);
+	symbolize_sites(named, images);
+	stacks_copy(named->stacks, stacks, 1, resolve_link, named);
 	return named;
 }
 
@@ -124,7 +133,7 @@ void named_stacks_free(struct named_stacks *named)
 {
 	for (guint i = 0; i < named->stacks->sites->len; i++)
 		g_array_unref(named->sites[i].frames);
-	g_string_chunk_free(named->texts);
+	g_string_chunk_free(named->strings);
 	stacks_free(named->stacks);
 	g_free(named->sites);
 	g_free(named);

@@ -1,25 +1,30 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Call stacks with their functions' names: what every output of samples is written from. */
+/* Symbolized call stacks, from which every output of sampled stacks is written. */
 #ifndef SYMBOLS_NAMED_STACKS_H
 #define SYMBOLS_NAMED_STACKS_H
 
 #include "profile/stacks.h"
 #include "symbols/symbolizer.h"
 
+/* The symbols of one struct site. */
 struct named_site {
-	const struct image *image; /* NULL unless it is code whose binary was found */
-	u64 address; /* at link time if there is an image, else the file offset */
-	/* struct frame, the innermost inlined one first. Empty for a process or a thread. */
+	const struct image *image; /* NULL unless the site is code in a binary that was found */
+	u64 address; /* a link-time address if @image contains the site, otherwise a file offset */
+	/* Of struct frame, innermost inlined function first. Empty for a process or a thread. */
 	GArray *frames;
-	bool frameless;
+	bool frameless; /* as unwind_is_frameless() reports */
 };
 
 struct named_stacks {
-	struct stacks *stacks; /* a SITE_LINK that is left in it is a true caller */
-	struct named_site *sites; /* as numbered there */
-	GStringChunk *texts;
+	struct stacks *stacks; /* every SITE_LINK node that remains here is a real caller */
+	struct named_site *sites; /* indexed like @stacks->sites */
+	GStringChunk *strings; /* stores the frames' function names and file names */
 };
 
+/*
+ * Returns a symbolized copy of @stacks, which points to images that @images owns. Code that
+ * has no symbol is named after its binary, in brackets.
+ */
 struct named_stacks *named_stacks_new(const struct stacks *stacks, struct images *images);
 void named_stacks_free(struct named_stacks *named);
 

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The size and order of stubs vary with the linker and with branch protection. What
- * never varies is that each loads one slot of the GOT, which a relocation names.
+ * The size and order of PLT stubs vary with the linker and with branch protection. But every
+ * stub loads one GOT slot, and the relocation for that slot names the stub's target. So we
+ * find the stubs by matching the instructions of that load.
  */
 #include "symbols/plt.h"
 
@@ -19,7 +20,10 @@
 #define X86_JMP_RIP_SIZE 6
 #define X86_STUB_ALIGN 8
 
-/* If a stub starts at @code, gives its slot and the bytes up to the end of the load. Else 0. */
+/*
+ * If a stub starts at @code, sets *@slot to the address of its GOT slot, and returns the
+ * number of bytes to skip to get past the load. Otherwise returns 0.
+ */
 typedef size_t (*match_fn)(const u8 *code, size_t size, u64 address, u64 *slot);
 
 static size_t match_a64(const u8 *code, size_t size, u64 address, u64 *slot)
@@ -58,7 +62,10 @@ static size_t match_x86(const u8 *code, size_t size, u64 address, u64 *slot)
 	return roundup(at + X86_JMP_RIP_SIZE, X86_STUB_ALIGN);
 }
 
-/* The name that a relocation asks for. One without a symbol gives an ifunc's resolver. */
+/*
+ * Returns the name of a relocation's symbol, or NULL. A relocation without a symbol is for an
+ * ifunc, and takes the name of the resolver to which its addend points.
+ */
 static const char *relocation_name(const struct elf_file *file, const GElf_Shdr *header,
 				   const GElf_Rela *rela, const struct functions *functions)
 {
@@ -77,6 +84,7 @@ static const char *relocation_name(const struct elf_file *file, const GElf_Shdr 
 	return elf_strptr(file->elf, table_header.sh_link, symbol.st_name);
 }
 
+/* Maps the address of each GOT slot that @section relocates to the name of the slot's target. */
 static void name_slots(const struct elf_file *file, const char *section,
 		       const struct functions *functions, GHashTable *slots)
 {
@@ -94,9 +102,12 @@ static void name_slots(const struct elf_file *file, const char *section,
 	}
 }
 
-/* Each stub runs to the end of the section here; the table cuts it where the next starts. */
-static void scan(const struct elf_file *file, const char *section, GHashTable *slots,
-		 struct functions *functions, GArray *stubs)
+/*
+ * Appends the stubs in @section to @stubs. Each stub's size reaches to the end of the section;
+ * build_table() later shortens it to end where the next stub starts.
+ */
+static void find_stubs(const struct elf_file *file, const char *section, GHashTable *slots,
+		       struct functions *functions, GArray *stubs)
 {
 	bool is_a64 = file->header.e_machine == EM_AARCH64;
 	match_fn match = is_a64 ? match_a64 : match_x86;
@@ -114,7 +125,10 @@ static void scan(const struct elf_file *file, const char *section, GHashTable *s
 
 			stub.name = g_string_chunk_insert(functions->names, name);
 		}
-		/* What comes before the first stub serves them all, in lazy binding. */
+		/*
+		 * The code before the first stub is the header that all stubs use for lazy
+		 * binding.
+		 */
 		if (target || !at)
 			g_array_append_val(stubs, stub);
 		at += length ?: is_a64 ? sizeof(u32) : X86_STUB_ALIGN;
@@ -134,6 +148,6 @@ GArray *plt_stubs(const struct elf_file *file, struct functions *functions)
 	name_slots(file, ".rela.plt", functions, slots);
 	name_slots(file, ".rela.dyn", functions, slots);
 	for (size_t i = 0; i < ARRAY_SIZE(sections); i++)
-		scan(file, sections[i], slots, functions, stubs);
+		find_stubs(file, sections[i], slots, functions, stubs);
 	return stubs;
 }

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "symbols/spans.h"
 
-void spans_add(struct spans *spans, u64 start, u64 end, void *owner)
+void spans_add(struct spans *spans, u64 start, u64 end, void *value)
 {
-	/* The room doubles whenever the length reaches a power of two. */
+	/* The allocation doubles whenever the length reaches a power of two. */
 	if (!(spans->len & (spans->len - 1)))
 		spans->entries = g_renew(struct span, spans->entries, spans->len * 2 ?: 1);
-	spans->entries[spans->len++] = (struct span){ start, end, owner };
+	spans->entries[spans->len++] = (struct span){ start, end, value };
 }
 
 static int compare_starts(gconstpointer a, gconstpointer b, gpointer unused)
@@ -49,5 +49,5 @@ void *spans_find(const struct spans *spans, u64 address, u64 *end)
 		return NULL;
 	span = &spans->entries[low];
 	*end = MIN(*end, address < span->start ? span->start : span->end);
-	return address < span->start ? NULL : span->owner;
+	return address < span->start ? NULL : span->value;
 }

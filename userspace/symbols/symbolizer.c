@@ -4,7 +4,7 @@
 #include "symbols/debug_info.h"
 #include "symbols/functions.h"
 
-/* Either may be NULL. */
+/* Each member is NULL if it could not be loaded. */
 struct symbolizer {
 	struct functions *functions;
 	struct debug_info *info;

@@ -8,7 +8,10 @@
 struct symdirs {
 	GPtrArray *roots;
 	gsize indexed;
-	/* Both give a GPtrArray of paths, and never change once @indexed. */
+	/*
+	 * Both indexes map a string to a GPtrArray of paths. They never change once @indexed
+	 * is set.
+	 */
 	GHashTable *by_build_id;
 	GHashTable *by_name;
 };
@@ -53,7 +56,7 @@ static char *build_id_key(const struct build_id *id)
 	return g_base64_encode(id->bytes, sizeof(id->bytes));
 }
 
-/* Takes @key. */
+/* Takes ownership of @key. */
 static void index_add(GHashTable *index, char *key, const char *path)
 {
 	GPtrArray *paths = g_hash_table_lookup(index, key);
@@ -85,15 +88,16 @@ static int is_child(const struct dirent *entry)
 }
 
 /*
- * Build trees are often made of links, so links are followed, and each directory
- * is entered once however many of them lead to it. The exception is a link to a
- * directory above: a root file system holds some to "/", which would be ours.
+ * Build trees often consist of symbolic links, so we follow links, and enter each directory
+ * only once however many links lead to it. We do not follow a link to an ancestor of @root: a
+ * copy of a root file system can have links to "/", which would lead to this machine's own
+ * root.
  */
 static bool should_enter(GHashTable *seen, const char *root, const char *dir,
 			 const struct stat *status)
 {
 	g_autofree char *real = NULL;
-	g_autofree char *inside = NULL;
+	g_autofree char *dir_prefix = NULL;
 
 	if (!g_hash_table_add(seen, g_strdup_printf("%ju:%ju", (uintmax_t)status->st_dev,
 						    (uintmax_t)status->st_ino)))
@@ -101,8 +105,8 @@ static bool should_enter(GHashTable *seen, const char *root, const char *dir,
 	real = realpath(dir, NULL);
 	if (!real || !root)
 		return false;
-	inside = g_build_filename(real, "/", NULL);
-	return !g_str_has_prefix(root, inside);
+	dir_prefix = g_build_filename(real, "/", NULL);
+	return !g_str_has_prefix(root, dir_prefix);
 }
 
 static void index_tree(struct symdirs *dirs, const char *root, GHashTable *seen)
@@ -174,7 +178,7 @@ void symdirs_by_path(struct symdirs *dirs, const char *path, GPtrArray *paths)
 		g_ptr_array_add(paths, g_build_filename(dirs->roots->pdata[i], name, NULL));
 }
 
-static size_t shared_suffix(const char *a, const char *b)
+static size_t common_suffix_length(const char *a, const char *b)
 {
 	size_t a_len = strlen(a), b_len = strlen(b), n = 0;
 
@@ -185,8 +189,8 @@ static size_t shared_suffix(const char *a, const char *b)
 
 static int longest_suffix_first(gconstpointer a, gconstpointer b, gpointer path)
 {
-	return compare_u64(shared_suffix(*(char *const *)b, path),
-			   shared_suffix(*(char *const *)a, path));
+	return compare_u64(common_suffix_length(*(char *const *)b, path),
+			   common_suffix_length(*(char *const *)a, path));
 }
 
 void symdirs_by_name(struct symdirs *dirs, const char *path, GPtrArray *paths)

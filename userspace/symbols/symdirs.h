@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The trees that --symdir names. They are walked once, when first asked. Safe from any thread. */
+/*
+ * Lookups in the directory trees that --symdir names. The first lookup by build ID or by name
+ * indexes the trees. Lookups may be made from any thread.
+ */
 #ifndef SYMBOLS_SYMDIRS_H
 #define SYMBOLS_SYMDIRS_H
 
@@ -9,14 +12,23 @@ struct symdirs;
 
 struct symdirs *symdirs_new(void);
 void symdirs_free(struct symdirs *dirs);
-/* Before any search. */
+/* Adds a tree, or reports why it cannot be read. Call this before the first lookup. */
 int symdirs_add(struct symdirs *dirs, const char *dir);
 
-/* Each of these appends copies of the paths that it finds to @paths, best first. */
+/*
+ * Each lookup appends newly allocated paths to @paths, best first. This one finds the ELF
+ * files that have the build ID @id.
+ */
 void symdirs_by_build_id(struct symdirs *dirs, const struct build_id *id, GPtrArray *paths);
-/* @path under each tree, then its last component at the top of each. They may not exist. */
+/*
+ * Appends @path under each tree, then the base name of @path at the top of each tree. These
+ * paths are not checked, and may not exist.
+ */
 void symdirs_by_path(struct symdirs *dirs, const char *path, GPtrArray *paths);
-/* ELF files anywhere that are named as @path is, by how much of its end they share. */
+/*
+ * Finds the ELF files, at any depth, that have the same base name as @path. The file whose
+ * path has the longest suffix in common with @path comes first.
+ */
 void symdirs_by_name(struct symdirs *dirs, const char *path, GPtrArray *paths);
 
 #endif /* SYMBOLS_SYMDIRS_H */

@@ -6,7 +6,7 @@
 
 #include "symbols/elf_file.h"
 
-#define X86_64_RSP 7 /* as DWARF numbers it */
+#define X86_64_RSP 7 /* the DWARF register number */
 
 struct unwind {
 	struct elf_file *file;

@@ -1,20 +1,21 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What a binary's unwinding tables say about code that has made no frame. */
+/* Uses a binary's unwind tables (.eh_frame) to find the code that has no stack frame. */
 #ifndef SYMBOLS_UNWIND_H
 #define SYMBOLS_UNWIND_H
 
 #include "symbols/image.h"
 
-/* It holds a file open. */
+/* Each struct unwind keeps a file open. */
 struct unwind;
 
-/* NULL if the binary is not found, or has no such tables. */
+/* Returns NULL if @binary is not found, or has no unwind tables. */
 struct unwind *unwind_open(struct images *images, const struct binary *binary);
 void unwind_close(struct unwind *unwind);
 
 /*
- * Whether the function at a link-time address has its return address still where
- * the call left it. Frame pointers then lead past its caller.
+ * Whether, at the link-time @address, the return address is still where the call put it: in
+ * the link register or, on x86-64, on top of the stack. The function then has no frame record,
+ * so a walk of the frame pointers skips its caller. Returns false if @unwind is NULL.
  */
 bool unwind_is_frameless(struct unwind *unwind, u64 address);
 

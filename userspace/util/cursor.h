@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Reads little-endian fields in turn. Past the end they are zero, so one check serves them all. */
+/*
+ * A parser for consecutive little-endian fields in a buffer. A read past the end returns zero
+ * and sets @overrun, so the caller needs only one check, after the last field.
+ */
 #ifndef UTIL_CURSOR_H
 #define UTIL_CURSOR_H
 
@@ -13,7 +16,7 @@ struct cursor {
 	bool overrun;
 };
 
-/* The next @size bytes, as a cursor of their own. */
+/* Consumes @size bytes, and returns a cursor over them. On overrun, that cursor is empty. */
 static inline struct cursor cursor_take(struct cursor *c, u64 size)
 {
 	struct cursor part = { c->at, size, false };
@@ -52,7 +55,7 @@ static inline u64 cursor_u64(struct cursor *c)
 	return cursor_number(c, sizeof(u64));
 }
 
-/* Empty if it has no terminator. */
+/* Consumes a NUL-terminated string. Returns "", and sets @overrun, if there is no terminator. */
 static inline const char *cursor_string(struct cursor *c)
 {
 	size_t len = c->left ? strnlen((const char *)c->at, c->left) : 0;

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* An open input, which its captures share and read from any thread. */
+/*
+ * An open, reference-counted input file. The captures in the file share it, and may read it
+ * from any thread.
+ */
 #ifndef UTIL_INPUT_FILE_H
 #define UTIL_INPUT_FILE_H
 
@@ -11,7 +14,10 @@ struct input_file {
 	u64 size; /* when it was opened */
 };
 
-/* Regular files only: streams are read out of order, and more than once. */
+/*
+ * Opens @path and returns one reference in *@file, or reports the error. Accepts only regular
+ * files, because streams are read out of order and more than once.
+ */
 int input_file_open(const char *path, struct input_file **file);
 struct input_file *input_file_get(struct input_file *file);
 void input_file_put(struct input_file *file);
@@ -24,7 +30,7 @@ static inline bool input_file_holds(const struct input_file *file, u64 offset, u
 	return offset <= file->size && size <= file->size - offset;
 }
 
-/* All of @size bytes, or a reported error. */
+/* Reads exactly @size bytes at @offset. Reports an error if the file ends sooner. */
 int input_file_read(const struct input_file *file, u64 offset, void *buffer, size_t size);
 
 #endif /* UTIL_INPUT_FILE_H */

@@ -10,7 +10,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* The columns of /proc/stat. Those after them count guests' time a second time. */
+/* The columns of /proc/stat. Later columns give guest time, which USER and NICE already include. */
 enum { USER, NICE, SYSTEM, IDLE, IOWAIT, IRQ, SOFTIRQ, STEAL, NR_COLUMNS };
 
 bool cpu_times_parse(const char *line, struct cpu_times *times)
@@ -44,7 +44,7 @@ int cpu_times_read(struct cpu_times *times)
 
 unsigned int cpu_spare_percent(const struct cpu_times *from, const struct cpu_times *until)
 {
-	/* The counters can step back, when a CPU goes offline. */
+	/* The counters can decrease when a CPU goes offline. */
 	if (until->total <= from->total || until->spare < from->spare)
 		return 0;
 	return MIN(100 * (until->spare - from->spare) / (until->total - from->total), 100);
@@ -73,7 +73,10 @@ pid_t fork_tied_to_parent(void)
 {
 	pid_t parent = getpid(), child;
 
-	/* If whoever started us ignores it, the child could not be waited for. */
+	/*
+	 * If we inherited an ignored SIGCHLD, the child would be reaped before we could wait
+	 * for it.
+	 */
 	signal(SIGCHLD, SIG_DFL);
 	fflush(stdout);
 	child = fork();
@@ -86,10 +89,13 @@ pid_t fork_tied_to_parent(void)
 
 int become_idle_priority(void)
 {
-	/* SCHED_IDLE ignores the nice value, but /proc/stat goes by it. */
+	/*
+	 * SCHED_IDLE ignores the nice value. Set the value anyway, so that /proc/stat accounts
+	 * our time as niced, which struct cpu_times counts as spare.
+	 */
 	if (setpriority(PRIO_PROCESS, 0, 19) ||
 	    sched_setscheduler(0, SCHED_IDLE, &(struct sched_param){}) ||
 	    syscall(SYS_ioprio_set, IOPRIO_WHO_PROCESS, 0, IOPRIO_PRIO_VALUE(IOPRIO_CLASS_IDLE, 0)))
-		return fail_errno("cannot lower the priority");
+		return fail_errno("cannot switch to idle priority");
 	return 0;
 }

@@ -18,7 +18,7 @@ char *printable(const char *text)
 }
 
 G_GNUC_PRINTF(3, 0)
-static void report(const char *level, int err, const char *format, va_list args)
+static void print_message(const char *level, int err, const char *format, va_list args)
 {
 	g_autofree char *message = g_strdup_vprintf(format, args);
 	g_autofree char *line = printable(message);
@@ -32,7 +32,7 @@ void pr_err(const char *format, ...)
 	va_list args;
 
 	va_start(args, format);
-	report("", 0, format, args);
+	print_message("", 0, format, args);
 	va_end(args);
 }
 
@@ -42,7 +42,7 @@ int pr_errno(const char *format, ...)
 	va_list args;
 
 	va_start(args, format);
-	report("", err, format, args);
+	print_message("", err, format, args);
 	va_end(args);
 	return err;
 }
@@ -52,6 +52,6 @@ void pr_warn(const char *format, ...)
 	va_list args;
 
 	va_start(args, format);
-	report("warning: ", 0, format, args);
+	print_message("warning: ", 0, format, args);
 	va_end(args);
 }

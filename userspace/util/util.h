@@ -37,42 +37,48 @@ static inline u64 mul_saturating(u64 a, u64 b)
 	return __builtin_mul_overflow(a, b, &product) ? UINT64_MAX : product;
 }
 
-/* For sorting: -1, 0 or 1. */
+/* A comparison for sorting: returns -1, 0 or 1 as @a is below, equal to or above @b. */
 static inline int compare_u64(u64 a, u64 b)
 {
 	return (a > b) - (a < b);
 }
 
-/* Some editors start a text file with one. */
+/* Returns the size of the UTF-8 byte order mark that some editors put before @text, or 0. */
 static inline size_t byte_order_mark_size(const char *text)
 {
 	return g_str_has_prefix(text, "\xef\xbb\xbf") ? 3 : 0;
 }
 
 /*
- * The function that knows the file and the cause reports a failure, once, and
- * its callers only pass the negative errno on. These write one line through
- * g_printerr(), made printable, from any thread.
+ * Error reporting. A failure is reported once, by the function that knows the file and the
+ * cause. That function's callers only pass on the negative errno.
+ *
+ * Each macro and function below prints one line through g_printerr(), escaped as by
+ * printable(). They may be called from any thread.
  */
 
-/* Returns -@err. */
+/* Prints an error message, and evaluates to -@err. */
 #define fail(err, ...) (pr_err(__VA_ARGS__), -(err))
-/* Appends ": " and the text of errno, and returns -errno. */
+/* Prints an error message followed by ": " and the text of errno, and evaluates to -errno. */
 #define fail_errno(...) negative(pr_errno(__VA_ARGS__))
 
 void pr_err(const char *format, ...) G_GNUC_PRINTF(1, 2);
 int pr_errno(const char *format, ...) G_GNUC_PRINTF(1, 2);
 void pr_warn(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
-/* Never 0, so that a failure cannot pass for success when errno was not set. */
+/*
+ * Negates an errno value. Returns -EIO for 0, so that a failure that did not set errno is not
+ * mistaken for success.
+ */
 static inline int negative(int err)
 {
 	return err > 0 ? -err : -EIO;
 }
 
 /*
- * A copy of users' text that is safe on one line of a terminal: control
- * characters are escaped, and bytes that are not UTF-8 are replaced.
+ * Returns a copy of untrusted @text that is safe to print on one line of a terminal: control
+ * characters are escaped, and bytes that are not UTF-8 are replaced. The caller frees the
+ * copy.
  */
 char *printable(const char *text);
 
