@@ -8,42 +8,45 @@
 #include "profile/stored_stacks.h"
 
 struct writer {
-	bool extended; /* with our own fields */
+	bool extended; /* also write the fields that we add to simpleperf's format */
 	GByteArray *bytes;
-	GPtrArray *memory; /* what the message being built points to */
+	GPtrArray *allocations; /* for the message being built; append() frees them */
 };
 
-static void *keep(struct writer *writer, void *memory)
+static void *track_allocation(struct writer *writer, void *memory)
 {
-	g_ptr_array_add(writer->memory, memory);
+	g_ptr_array_add(writer->allocations, memory);
 	return memory;
 }
 
-#define keep_new(writer, type, n) ((type *)keep(writer, g_new(type, n)))
+#define writer_alloc(writer, type, n) ((type *)track_allocation(writer, g_new(type, n)))
 
-/* Messages that follow each other parse as one, so each binary is packed, and freed, alone. */
+/*
+ * Concatenated protobuf messages parse as one message, so each binary is packed and freed
+ * separately.
+ */
 static void append(struct writer *writer, const Pb__BranchList *list)
 {
 	guint at = writer->bytes->len;
 
 	g_byte_array_set_size(writer->bytes, at + pb__branch_list__get_packed_size(list));
 	pb__branch_list__pack(list, writer->bytes->data + at);
-	g_ptr_array_set_size(writer->memory, 0);
+	g_ptr_array_set_size(writer->allocations, 0);
 }
 
 static Pb__Table *pack_table(struct writer *writer, enum count_kind kind,
 			     const struct counts *counts)
 {
 	g_autofree struct count *sorted = counts_sorted(counts);
-	Pb__Table *table = keep_new(writer, Pb__Table, 1);
+	Pb__Table *table = writer_alloc(writer, Pb__Table, 1);
 
 	pb__table__init(table);
 	table->has_kind = true;
 	table->kind = kind;
 	table->n_from = table->n_to = table->n_count = counts->len;
-	table->from = keep_new(writer, u64, counts->len);
-	table->to = keep_new(writer, s64, counts->len);
-	table->count = keep_new(writer, u64, counts->len);
+	table->from = writer_alloc(writer, u64, counts->len);
+	table->to = writer_alloc(writer, s64, counts->len);
+	table->count = writer_alloc(writer, u64, counts->len);
 	for (size_t i = 0; i < counts->len; i++) {
 		table->from[i] = sorted[i].from - (i ? sorted[i - 1].from : 0);
 		table->to[i] = (s64)(sorted[i].to - sorted[i].from);
@@ -56,28 +59,29 @@ static void add_tables(struct writer *writer, Pb__Binary *message,
 		       const struct binary_profile *entry)
 {
 	message->instructions = entry->instructions;
-	message->tables = keep_new(writer, Pb__Table *, NR_COUNT_KINDS);
+	message->tables = writer_alloc(writer, Pb__Table *, NR_COUNT_KINDS);
 	for (int kind = 0; kind < NR_COUNT_KINDS; kind++)
 		if (entry->counts[kind].len)
 			message->tables[message->n_tables++] =
 				pack_table(writer, kind, &entry->counts[kind]);
 }
 
-static void describe(struct writer *writer, Pb__Binary *message, const struct binary *binary)
+static void set_identity(struct writer *writer, Pb__Binary *message, const struct binary *binary)
 {
 	message->has_path = true;
 	message->path = (ProtobufCBinaryData){ strlen(binary->path), (u8 *)binary->path };
 	message->has_type = binary->type != BINARY_ELF;
 	message->type = binary->type;
 	if (binary->build_id.size)
-		message->build_id = keep(writer, build_id_to_padded_hex(&binary->build_id));
+		message->build_id =
+			track_allocation(writer, build_id_to_padded_hex(&binary->build_id));
 	if (!writer->extended)
 		return;
 
 	message->has_instructions = true;
 	message->has_build_id_size = binary->build_id.size;
 	message->build_id_size = binary->build_id.size;
-	/* One build has different times on different devices. */
+	/* Omit these if there is a build ID: the time of one build differs between devices. */
 	message->has_size = message->has_mtime = !binary->build_id.size;
 	message->size = binary->size;
 	message->mtime = binary->mtime;
@@ -90,7 +94,7 @@ static Pb__Run *pack_run(struct writer *writer, const struct binary_profile *ent
 {
 	const struct atom_run *unexpanded =
 		entry->atom_runs ? g_tree_lookup(entry->atom_runs, run) : NULL;
-	Pb__Run *message = keep_new(writer, Pb__Run, 1);
+	Pb__Run *message = writer_alloc(writer, Pb__Run, 1);
 
 	pb__run__init(message);
 	message->has_atoms = message->has_nr_atoms = message->has_count = true;
@@ -102,7 +106,10 @@ static Pb__Run *pack_run(struct writer *writer, const struct binary_profile *ent
 	return message;
 }
 
-/* Takes the runs from @node on that have @kernel_start, and gives the first that has not. */
+/*
+ * Adds to @message the consecutive runs, from @node on, that have @kernel_start. Returns the
+ * first node that was not added, or NULL.
+ */
 static GTreeNode *add_runs(struct writer *writer, Pb__Binary *message,
 			   const struct binary_profile *entry, GTreeNode *node, u64 kernel_start)
 {
@@ -113,13 +120,13 @@ static GTreeNode *add_runs(struct writer *writer, Pb__Binary *message,
 	for (GTreeNode *at = node; at; at = g_tree_node_next(at), len++)
 		if (((const struct atom_run *)g_tree_node_key(at))->kernel_start != kernel_start)
 			break;
-	runs = keep_new(writer, Pb__Run *, len);
-	message->addresses = keep_new(writer, Pb__Address *, len);
+	runs = writer_alloc(writer, Pb__Run *, len);
+	message->addresses = writer_alloc(writer, Pb__Address *, len);
 	for (size_t i = 0; i < len; i++, node = g_tree_node_next(node)) {
 		const struct atom_run *run = g_tree_node_key(node);
 
 		if (!address || address->address != run->address) {
-			address = keep_new(writer, Pb__Address, 1);
+			address = writer_alloc(writer, Pb__Address, 1);
 			pb__address__init(address);
 			address->has_address = true;
 			address->address = run->address;
@@ -132,7 +139,11 @@ static GTreeNode *add_runs(struct writer *writer, Pb__Binary *message,
 	return node;
 }
 
-/* Each once: simpleperf lets a repeated entry replace the earlier one. */
+/*
+ * Returns the runs that simpleperf will read: the entry's own runs, and a run of one atom for
+ * each range that ends in a branch. Equal runs are summed, because simpleperf lets a repeated
+ * run replace the earlier one.
+ */
 static GTree *legacy_runs(const struct binary_profile *entry)
 {
 	GTree *runs = NULL;
@@ -145,7 +156,7 @@ static GTree *legacy_runs(const struct binary_profile *entry)
 	return runs;
 }
 
-/* One message for link-time addresses, then one for each place that a kernel was loaded at. */
+/* Appends one message for link-time addresses, then one for each load address of the kernel. */
 static void append_binary(struct writer *writer, const struct binary_profile *entry)
 {
 	g_autoptr(GTree) runs = legacy_runs(entry);
@@ -156,7 +167,7 @@ static void append_binary(struct writer *writer, const struct binary_profile *en
 		Pb__Binary message = PB__BINARY__INIT, *messages = &message;
 		Pb__BranchList list = PB__BRANCH_LIST__INIT;
 
-		describe(writer, &message, entry->binary);
+		set_identity(writer, &message, entry->binary);
 		if (entry->binary->type == BINARY_KERNEL)
 			message.kernel = &kernel;
 		if (writer->extended && !kernel.start_address)
@@ -173,8 +184,11 @@ static void append_binary(struct writer *writer, const struct binary_profile *en
 	}
 }
 
-/* So that the bytes stay the same when a later version learns to count something new. */
-static size_t without_zeros(const u64 *values, size_t len)
+/*
+ * Returns @len less the trailing zeros. Omitting those keeps the output the same when a later
+ * version adds a counter.
+ */
+static size_t trimmed_length(const u64 *values, size_t len)
 {
 	while (len && !values[len - 1])
 		len--;
@@ -190,12 +204,12 @@ static void append_trailer(struct writer *writer, struct totals totals)
 	list.has_version = list.has_checksum = true;
 	list.version = BRANCH_LIST_VERSION;
 	list.totals = totals.value;
-	list.n_totals = without_zeros(totals.value, NR_TOTALS);
+	list.n_totals = trimmed_length(totals.value, NR_TOTALS);
 	list.lost = totals.lost;
-	list.n_lost = without_zeros(totals.lost, NR_LOSSES);
+	list.n_lost = trimmed_length(totals.lost, NR_LOSSES);
 	list.windows_by_trigger = totals.windows_by_trigger;
 	list.n_windows_by_trigger =
-		without_zeros(totals.windows_by_trigger, ARRAY_SIZE(totals.windows_by_trigger));
+		trimmed_length(totals.windows_by_trigger, ARRAY_SIZE(totals.windows_by_trigger));
 	list.has_origin = totals.origin != 0;
 	list.origin = totals.origin;
 	append(writer, &list);
@@ -216,9 +230,9 @@ static void append_stacks(struct writer *writer, const struct stacks *stacks)
 
 static GByteArray *pack(const struct profile *profile, bool extended, bool with_magic)
 {
-	g_autoptr(GPtrArray) memory = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GPtrArray) allocations = g_ptr_array_new_with_free_func(g_free);
 	g_autoptr(GPtrArray) entries = profile_sorted(profile);
-	struct writer writer = { extended, g_byte_array_new(), memory };
+	struct writer writer = { extended, g_byte_array_new(), allocations };
 	Pb__BranchList head = PB__BRANCH_LIST__INIT;
 
 	head.magic = BRANCH_LIST_MAGIC;
@@ -240,7 +254,7 @@ void branch_list_write(const struct profile *profile, FILE *out)
 	fwrite(bytes->data, 1, bytes->len, out);
 }
 
-/* The framed container, which is the one that simpleperf compresses. */
+/* Writes the framed format, because simpleperf supports compression only in that format. */
 static int write_compressed(const GByteArray *bytes, FILE *out)
 {
 	size_t size = ZSTD_compressBound(bytes->len);

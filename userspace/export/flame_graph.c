@@ -5,7 +5,7 @@
 #include "symbols/functions.h"
 #include "util/json.h"
 
-#define DATA_MARK "@DATA@"
+#define DATA_PLACEHOLDER "@DATA@"
 
 __asm__(".pushsection .rodata\n"
 	"flame_graph_page: .incbin \"userspace/export/flame_graph.html\"\n"
@@ -13,8 +13,12 @@ __asm__(".pushsection .rodata\n"
 	".popsection");
 extern const char flame_graph_page[] __attribute__((visibility("hidden")));
 
-/* From addresses to functions: calls from one function to another become one box. */
-static u32 place(void *context, struct stacks *to, u32 parent, const struct stacks *from, u32 node)
+/*
+ * A stacks_map_fn that turns addresses into functions, so that all the calls from one function
+ * to another merge into one box. Each inlined function gets a box too, and threads get none.
+ */
+static u32 add_boxes(void *context, struct stacks *to, u32 parent, const struct stacks *from,
+		     u32 node)
 {
 	const GArray *frames = named_site_of(context, node)->frames;
 	const struct site *site = stacks_site(from, node);
@@ -26,7 +30,7 @@ static u32 place(void *context, struct stacks *to, u32 parent, const struct stac
 			.kind = site->binary ? SITE_CODE : site->kind,
 			.binary = site->binary,
 			.name = g_array_index(frames, struct frame, i).function,
-			.number = i + 1 < frames->len, /* inlined */
+			.number = i + 1 < frames->len, /* 1 if the function is inlined */
 		};
 
 		parent = stacks_descend(to, parent, &box);
@@ -34,7 +38,7 @@ static u32 place(void *context, struct stacks *to, u32 parent, const struct stac
 	return parent;
 }
 
-static json_t *describe(const struct site *site)
+static json_t *site_to_json(const struct site *site)
 {
 	g_autofree char *name = NULL;
 
@@ -56,14 +60,17 @@ static json_t *describe(const struct site *site)
 								""));
 }
 
-/* The nodes are one flat list of parent, site and own samples, so that depth needs no nesting. */
+/*
+ * The nodes are written as one flat list, of parent, site and own samples for each node, so
+ * that deep stacks do not make deeply nested JSON.
+ */
 static char *to_json(const struct stacks *boxes)
 {
 	json_t *sites = json_array(), *nodes = json_array();
 	g_autoptr(json_t) data = json_pack("{s:o, s:o}", "sites", sites, "nodes", nodes);
 
 	for (guint i = 0; i < boxes->sites->len; i++)
-		json_array_append_new(sites, describe(boxes->sites->pdata[i]));
+		json_array_append_new(sites, site_to_json(boxes->sites->pdata[i]));
 	for (u32 i = STACKS_ROOT + 1; i < boxes->nodes->len; i++) {
 		const struct node *node = stacks_node(boxes, i);
 
@@ -76,21 +83,24 @@ static char *to_json(const struct stacks *boxes)
 
 int flame_graph_write(const struct named_stacks *named, FILE *out)
 {
-	const char *mark = strstr(flame_graph_page, DATA_MARK);
+	const char *placeholder = strstr(flame_graph_page, DATA_PLACEHOLDER);
 	struct stacks *boxes = stacks_new();
 	g_autofree char *json = NULL;
 
-	stacks_copy(boxes, named->stacks, 1, place, (void *)named);
+	stacks_copy(boxes, named->stacks, 1, add_boxes, (void *)named);
 	json = to_json(boxes);
 	stacks_free(boxes);
 
-	fwrite(flame_graph_page, 1, mark - flame_graph_page, out);
-	/* Only a "<" could end the script element that holds users' names. */
+	fwrite(flame_graph_page, 1, placeholder - flame_graph_page, out);
+	/*
+	 * The JSON holds untrusted names. Escape "<", the only character that could end the
+	 * script element.
+	 */
 	for (const char *c = json; *c; c++)
 		if (*c == '<')
 			fputs("\\u003c", out);
 		else
 			fputc(*c, out);
-	fputs(mark + strlen(DATA_MARK), out);
+	fputs(placeholder + strlen(DATA_PLACEHOLDER), out);
 	return 0;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A flame graph, as one HTML file that needs no network. */
+/* Writes a flame graph, as one self-contained HTML file. */
 #ifndef EXPORT_FLAME_GRAPH_H
 #define EXPORT_FLAME_GRAPH_H
 

@@ -1,39 +1,44 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The arithmetic is llvm-profgen's, quirks included: clang's thresholds are tuned to it. */
+/*
+ * The counts are computed as llvm-profgen computes them, including its quirks, because clang's
+ * thresholds are tuned to llvm-profgen's output.
+ */
 #include "export/llvm_tree.h"
 
-/* A place in a function, as clang looks it up, and for a call, whom it calls. */
-struct site {
-	u16 offset; /* in lines from the function's first */
+/* A line of a function, as clang looks it up, and for a call, the name of the callee. */
+struct line_key {
+	u16 offset; /* the line number, relative to the function's first line */
 	u16 discriminator;
-	const char *name; /* interned; NULL for the line itself */
+	const char *name; /* of the callee, interned; NULL for the line itself */
 };
 
-/* A line's own count, or the count of its calls to one function. */
-struct tally {
-	struct site site;
+/* The execution count of a line, or the count of the line's calls to one function. */
+struct line_count {
+	struct line_key key;
 	u64 count;
 };
 
 /* A function, or a call that was inlined into one. */
 struct body {
-	struct site site;
+	struct line_key key;
 	u64 total;
 	u64 entries;
 	struct body *caller;
-	GTree *tallies;
+	GTree *line_counts; /* of struct line_count */
 	GTree *inlined; /* of struct body */
 };
 
 struct llvm_tree {
 	GTree *functions; /* of struct body */
-	GHashTable *bodies; /* struct scope -> struct body; copies of a call share one */
+	/* struct scope -> struct body; duplicates of an inlined call share a body */
+	GHashTable *bodies;
 	GStringChunk *names;
 };
 
 /*
- * A discriminator packs a base, a duplication factor and a copy number. Each is 1 bit if it
- * is zero, 7 bits up to 31, and otherwise 14.
+ * A discriminator encodes three components, from its low bits up: a base, a duplication factor
+ * and a copy number. A component takes 1 bit if it is zero, 7 bits if it is at most 31, and
+ * otherwise 14 bits. Returns the lowest component.
  */
 static u32 first_component(u32 packed)
 {
@@ -43,7 +48,10 @@ static u32 first_component(u32 packed)
 	return (packed & 0x20 ? packed >> 1 & 0xfe0 : 0) | (packed & 0x1f);
 }
 
-/* How many times over an unrolled or vectorised instruction does its line's work. */
+/*
+ * Returns how many iterations of its source line one execution of an unrolled or vectorised
+ * instruction stands for.
+ */
 static u32 duplication_factor(u32 packed)
 {
 	int base_width = packed & 1 ? 1 : packed & 0x40 ? 14 : 7;
@@ -51,30 +59,30 @@ static u32 duplication_factor(u32 packed)
 	return first_component(packed >> base_width) ?: 1;
 }
 
-static struct site site_at(const struct scope *scope, const struct position *position,
-			   const char *name)
+static struct line_key key_at(const struct scope *scope, const struct position *position,
+			      const char *name)
 {
-	return (struct site){ position->line - scope->first_line,
-			      first_component(position->discriminator), name };
+	return (struct line_key){ position->line - scope->first_line,
+				  first_component(position->discriminator), name };
 }
 
-static int compare_places(const struct site *a, const struct site *b)
+static int compare_lines(const struct line_key *a, const struct line_key *b)
 {
 	return a->offset - b->offset ?: a->discriminator - b->discriminator;
 }
 
-static int compare_sites(gconstpointer first, gconstpointer second, gpointer unused)
+static int compare_keys(gconstpointer first, gconstpointer second, gpointer unused)
 {
-	const struct site *a = first, *b = second;
+	const struct line_key *a = first, *b = second;
 
-	return compare_places(a, b) ?: a->name == b->name ? 0 : g_strcmp0(a->name, b->name);
+	return compare_lines(a, b) ?: a->name == b->name ? 0 : g_strcmp0(a->name, b->name);
 }
 
 static void body_free(gpointer data)
 {
 	struct body *body = data;
 
-	g_tree_unref(body->tallies);
+	g_tree_unref(body->line_counts);
 	g_tree_unref(body->inlined);
 	g_free(body);
 }
@@ -83,7 +91,7 @@ struct llvm_tree *llvm_tree_new(void)
 {
 	struct llvm_tree *tree = g_new(struct llvm_tree, 1);
 
-	tree->functions = g_tree_new_full(compare_sites, NULL, NULL, body_free);
+	tree->functions = g_tree_new_full(compare_keys, NULL, NULL, body_free);
 	tree->bodies = g_hash_table_new(NULL, NULL);
 	tree->names = g_string_chunk_new(1 << 16);
 	return tree;
@@ -115,51 +123,52 @@ static struct body *body_of(struct llvm_tree *tree, const struct scope *scope)
 {
 	struct body *body = g_hash_table_lookup(tree->bodies, scope), *caller = NULL;
 	GTree *siblings = tree->functions;
-	struct site site = {};
+	struct line_key key = {};
 
 	if (body)
 		return body;
-	site.name = llvm_tree_name(tree, scope->name);
+	key.name = llvm_tree_name(tree, scope->name);
 	if (scope->caller) {
 		caller = body_of(tree, scope->caller);
 		siblings = caller->inlined;
-		site = site_at(scope->caller, &scope->call, site.name);
+		key = key_at(scope->caller, &scope->call, key.name);
 	}
-	body = g_tree_lookup(siblings, &site);
+	body = g_tree_lookup(siblings, &key);
 	if (!body) {
 		body = g_new(struct body, 1);
 		*body = (struct body){
-			.site = site,
+			.key = key,
 			.caller = caller,
-			.tallies = g_tree_new_full(compare_sites, NULL, NULL, g_free),
-			.inlined = g_tree_new_full(compare_sites, NULL, NULL, body_free),
+			.line_counts = g_tree_new_full(compare_keys, NULL, NULL, g_free),
+			.inlined = g_tree_new_full(compare_keys, NULL, NULL, body_free),
 		};
-		g_tree_insert(siblings, &body->site, body);
+		g_tree_insert(siblings, &body->key, body);
 	}
 	g_hash_table_insert(tree->bodies, (gpointer)scope, body);
 	return body;
 }
 
-static struct tally *tally_at(struct body *body, const struct location *at, const char *callee)
+static struct line_count *line_count_at(struct body *body, const struct location *at,
+					const char *callee)
 {
-	struct site site = site_at(at->scope, &at->position, callee);
-	struct tally *tally = g_tree_lookup(body->tallies, &site);
+	struct line_key key = key_at(at->scope, &at->position, callee);
+	struct line_count *counter = g_tree_lookup(body->line_counts, &key);
 
-	if (!tally) {
-		tally = g_new0(struct tally, 1);
-		tally->site = site;
-		g_tree_insert(body->tallies, &tally->site, tally);
+	if (!counter) {
+		counter = g_new0(struct line_count, 1);
+		counter->key = key;
+		g_tree_insert(body->line_counts, &counter->key, counter);
 	}
-	return tally;
+	return counter;
 }
 
 void llvm_tree_add_code(struct llvm_tree *tree, const struct location *at, u64 size, u64 count)
 {
-	u64 runs = mul_saturating(count, duplication_factor(at->position.discriminator));
+	u64 executions = mul_saturating(count, duplication_factor(at->position.discriminator));
 	struct body *body = body_of(tree, at->scope);
-	struct tally *line = tally_at(body, at, NULL);
+	struct line_count *line = line_count_at(body, at, NULL);
 
-	line->count = MAX(line->count, runs);
+	line->count = MAX(line->count, executions);
 	for (; count && body; body = body->caller)
 		body->total = add_saturating(body->total, mul_saturating(count, size));
 }
@@ -168,60 +177,69 @@ void llvm_tree_add_calls(struct llvm_tree *tree, const struct location *from,
 			 const struct scope *callee, u64 count)
 {
 	struct body *target = body_of(tree, callee), *body;
-	struct tally *calls;
+	struct line_count *calls;
 
 	target->entries = add_saturating(target->entries, count);
 	if (!from)
 		return;
 	body = body_of(tree, from->scope);
-	tally_at(body, from, NULL);
-	calls = tally_at(body, from, target->site.name);
+	line_count_at(body, from, NULL);
+	calls = line_count_at(body, from, target->key.name);
 	calls->count = add_saturating(calls->count, count);
 }
 
-/* Every unit has its own function of these names, so their counts would be applied to strangers. */
+/*
+ * Many compilation units each have a different function with one of these names. clang would
+ * apply the merged counts to all of those functions, so they are omitted.
+ */
 static bool is_ambiguous(const struct body *body)
 {
-	return g_str_has_prefix(body->site.name, "__cxx_global_var_init") ||
-	       g_str_has_prefix(body->site.name, "__tls_init");
+	return g_str_has_prefix(body->key.name, "__cxx_global_var_init") ||
+	       g_str_has_prefix(body->key.name, "__tls_init");
 }
 
-static void print_site(const struct site *site, int depth, FILE *out)
+static void print_key(const struct line_key *key, int depth, FILE *out)
 {
-	fprintf(out, "%*s%u", depth, "", site->offset);
-	if (site->discriminator)
-		fprintf(out, ".%u", site->discriminator);
+	fprintf(out, "%*s%u", depth, "", key->offset);
+	if (key->discriminator)
+		fprintf(out, ".%u", key->discriminator);
 }
 
-/* A line's calls sort straight after it. */
-static const struct tally *call_at(GTreeNode *node)
+/*
+ * Returns the call at @node, or NULL if @node is not a call. A line's calls sort directly
+ * after the line.
+ */
+static const struct line_count *call_at(GTreeNode *node)
 {
-	const struct tally *tally = node ? g_tree_node_value(node) : NULL;
+	const struct line_count *counter = node ? g_tree_node_value(node) : NULL;
 
-	return tally && tally->site.name ? tally : NULL;
+	return counter && counter->key.name ? counter : NULL;
 }
 
-/* Gives the next line. */
+/* Prints the line at @first with its calls, and returns the node of the next line. */
 static GTreeNode *print_line(GTreeNode *first, int depth, FILE *out)
 {
-	const struct tally *line = g_tree_node_value(first), *call;
+	const struct line_count *line = g_tree_node_value(first), *call;
 	GTreeNode *node;
 	u64 calls = 0;
 
 	for (node = g_tree_node_next(first); (call = call_at(node)); node = g_tree_node_next(node))
 		calls = add_saturating(calls, call->count);
-	print_site(&line->site, depth, out);
-	/* Copies of a call add up, but only outside inlined code. */
+	print_key(&line->key, depth, out);
+	/*
+	 * The calls from duplicates of a line are summed, and can exceed the line's own count.
+	 * llvm-profgen then raises the line's count to that sum, except in inlined code.
+	 */
 	fprintf(out, ": %" PRIu64, depth == 1 ? MAX(line->count, calls) : line->count);
 	for (node = g_tree_node_next(first); (call = call_at(node)); node = g_tree_node_next(node))
-		fprintf(out, " %s:%" PRIu64, call->site.name, call->count);
+		fprintf(out, " %s:%" PRIu64, call->key.name, call->count);
 	fputc('\n', out);
 	return node;
 }
 
 static void print_body(const struct body *body, int depth, FILE *out)
 {
-	for (GTreeNode *node = g_tree_node_first(body->tallies); node;)
+	for (GTreeNode *node = g_tree_node_first(body->line_counts); node;)
 		node = print_line(node, depth, out);
 	for (GTreeNode *node = g_tree_node_first(body->inlined); node;
 	     node = g_tree_node_next(node)) {
@@ -229,8 +247,8 @@ static void print_body(const struct body *body, int depth, FILE *out)
 
 		if (is_ambiguous(callee))
 			continue;
-		print_site(&callee->site, depth, out);
-		fprintf(out, ": %s:%" PRIu64 "\n", callee->site.name, callee->total);
+		print_key(&callee->key, depth, out);
+		fprintf(out, ": %s:%" PRIu64 "\n", callee->key.name, callee->total);
 		print_body(callee, depth + 1, out);
 	}
 }
@@ -252,7 +270,7 @@ void llvm_tree_print(struct llvm_tree *tree, FILE *out)
 	for (guint i = 0; i < functions->len; i++) {
 		const struct body *body = functions->pdata[i];
 
-		fprintf(out, "%s:%" PRIu64 ":%" PRIu64 "\n", body->site.name, body->total,
+		fprintf(out, "%s:%" PRIu64 ":%" PRIu64 "\n", body->key.name, body->total,
 			body->entries);
 		print_body(body, 1, out);
 	}

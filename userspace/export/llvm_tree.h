@@ -9,23 +9,26 @@
 
 struct llvm_tree;
 
-/* The scopes that it is given must outlive it. */
+/* Every struct scope that is passed to the tree must outlive the tree. */
 struct llvm_tree *llvm_tree_new(void);
 void llvm_tree_free(struct llvm_tree *tree);
 
 /*
- * @name as clang looks it up: without what link-time optimisation and partial inlining
- * append. Equal names give equal pointers.
+ * Returns @name as clang looks it up: without the suffixes that link-time optimisation and
+ * partial inlining append. The result is interned, so equal names give equal pointers.
  */
 const char *llvm_tree_name(struct llvm_tree *tree, const char *name);
 
-/* Each of @size bytes of code ran @count times. 0 tells the compiler that they are cold. */
+/*
+ * Records that @size bytes of code at @at ran @count times. A @count of 0 tells the compiler
+ * that the code is cold.
+ */
 void llvm_tree_add_code(struct llvm_tree *tree, const struct location *at, u64 size, u64 count);
-/* @from is NULL if the caller is not known. */
+/* Records @count calls to @callee. @from is NULL if the caller is not known. */
 void llvm_tree_add_calls(struct llvm_tree *tree, const struct location *from,
 			 const struct scope *callee, u64 count);
 
-/* In LLVM's text format, hottest function first. */
+/* Prints the profile in LLVM's text format, hottest function first. */
 void llvm_tree_print(struct llvm_tree *tree, FILE *out);
 
 #endif /* EXPORT_LLVM_TREE_H */

@@ -17,16 +17,16 @@ struct writer {
 	const struct named_stacks *named;
 	FILE *out;
 	bool started;
-	u64 last_id; /* one count serves every kind of ID */
-	GHashTable *function_names; /* text -> ID */
-	GHashTable *mappings; /* struct binary, or NULL for the kernel -> ID */
-	struct counts tracks; /* by kind and number */
-	struct counts frames; /* by site and depth of inlining */
-	u64 *callstacks; /* by node */
+	u64 last_id; /* all kinds of ID are allocated from this one counter */
+	GHashTable *function_names; /* mangled name -> ID */
+	GHashTable *mappings; /* struct binary, or the name of a mapping that has no binary -> ID */
+	struct counts tracks; /* (enum track, number) -> ID */
+	struct counts frames; /* (site index, depth of inlining) -> ID */
+	u64 *callstacks; /* the ID of each node's stack, or 0 if not written yet */
 };
 
-/* Messages that follow each other parse as one. */
-static void put(struct writer *writer, Perfetto__Packet *packet)
+/* Concatenated protobuf messages parse as one, so each packet is written as a whole trace. */
+static void put_packet(struct writer *writer, Perfetto__Packet *packet)
 {
 	Perfetto__Trace trace = PERFETTO__TRACE__INIT;
 	g_autofree u8 *bytes = NULL;
@@ -47,7 +47,7 @@ static void put(struct writer *writer, Perfetto__Packet *packet)
 		Perfetto__Packet packet_ = PERFETTO__PACKET__INIT;            \
 		data_.field = (value);                                        \
 		packet_.interned_data = &data_;                               \
-		put(writer, &packet_);                                        \
+		put_packet(writer, &packet_);                                 \
 	} while (0)
 
 static Perfetto__InternedString new_string(struct writer *writer, const void *bytes, size_t size)
@@ -98,14 +98,14 @@ static u64 add_mapping(struct writer *writer, const char *path, const struct bui
 
 static u64 mapping_id(struct writer *writer, const struct site *site)
 {
-	const char *place = site->kind == SITE_KERNEL ? "kernel" : "unknown";
-	void *key = site->binary ? (void *)site->binary : (void *)place;
+	const char *fallback = site->kind == SITE_KERNEL ? "kernel" : "unknown";
+	void *key = site->binary ? (void *)site->binary : (void *)fallback;
 	u64 id = GPOINTER_TO_SIZE(g_hash_table_lookup(writer->mappings, key));
 
 	if (!id) {
 		id = site->binary ?
 			     add_mapping(writer, site->binary->path, &site->binary->build_id) :
-			     add_mapping(writer, place, &(struct build_id){});
+			     add_mapping(writer, fallback, &(struct build_id){});
 		g_hash_table_insert(writer->mappings, key, GSIZE_TO_POINTER(id));
 	}
 	return id;
@@ -148,7 +148,7 @@ static u64 callstack_id(struct writer *writer, u32 leaf)
 	return callstack.iid;
 }
 
-/* Describes the track unless that has been done, and gives its ID. */
+/* Returns the ID of a track. On first use of the track, writes its descriptor @track. */
 static u64 track_id(struct writer *writer, u64 kind, u64 number, Perfetto__TrackDescriptor *track)
 {
 	Perfetto__Packet packet = PERFETTO__PACKET__INIT;
@@ -159,7 +159,7 @@ static u64 track_id(struct writer *writer, u64 kind, u64 number, Perfetto__Track
 	track->uuid = ++writer->last_id;
 	counts_add(&writer->tracks, kind, number, track->uuid);
 	packet.track_descriptor = track;
-	put(writer, &packet);
+	put_packet(writer, &packet);
 	return track->uuid;
 }
 
@@ -168,22 +168,22 @@ static void describe_task(struct writer *writer, const struct site *process,
 {
 	g_autofree char *process_name = g_utf8_make_valid(process->name, -1);
 	g_autofree char *thread_name = g_utf8_make_valid(thread->name, -1);
-	Perfetto__ProcessDescriptor of_process = PERFETTO__PROCESS_DESCRIPTOR__INIT;
-	Perfetto__ThreadDescriptor of_thread = PERFETTO__THREAD_DESCRIPTOR__INIT;
+	Perfetto__ProcessDescriptor process_descriptor = PERFETTO__PROCESS_DESCRIPTOR__INIT;
+	Perfetto__ThreadDescriptor thread_descriptor = PERFETTO__THREAD_DESCRIPTOR__INIT;
 	Perfetto__TrackDescriptor track = PERFETTO__TRACK_DESCRIPTOR__INIT;
 
-	of_process.pid = of_thread.pid = (s32)process->number;
-	of_process.process_name = process_name;
-	of_thread.tid = (s32)thread->number;
-	of_thread.thread_name = thread_name;
-	track.process = &of_process;
+	process_descriptor.pid = thread_descriptor.pid = (s32)process->number;
+	process_descriptor.process_name = process_name;
+	thread_descriptor.tid = (s32)thread->number;
+	thread_descriptor.thread_name = thread_name;
+	track.process = &process_descriptor;
 	track_id(writer, TRACK_PROCESS, process->number, &track);
 	track.process = NULL;
-	track.thread = &of_thread;
+	track.thread = &thread_descriptor;
 	track_id(writer, TRACK_THREAD, thread->number, &track);
 }
 
-/* The thread that a sample's stack hangs from. */
+/* Returns the SITE_THREAD ancestor of @node. */
 static u32 thread_node(const struct stacks *stacks, u32 node)
 {
 	while (stacks_site(stacks, node)->kind != SITE_THREAD)
@@ -196,7 +196,10 @@ static void put_samples(struct writer *writer)
 	const struct stacks *stacks = writer->named->stacks;
 	const GArray *samples = stacks->timeline.samples;
 
-	/* Backwards, so that a process goes by the name that it ended with. */
+	/*
+	 * The first description of a task is the one that is written. Go backwards, so that
+	 * each task has the last name that it had.
+	 */
 	for (guint i = samples->len; i--;) {
 		u32 thread =
 			thread_node(stacks, g_array_index(samples, struct timeline_sample, i).node);
@@ -205,21 +208,21 @@ static void put_samples(struct writer *writer)
 			      stacks_site(stacks, thread));
 	}
 	for (guint i = 0; i < samples->len; i++) {
-		const struct timeline_sample *taken =
+		const struct timeline_sample *entry =
 			&g_array_index(samples, struct timeline_sample, i);
 		Perfetto__PerfSample sample = PERFETTO__PERF_SAMPLE__INIT;
 		Perfetto__Packet packet = PERFETTO__PACKET__INIT;
-		u32 thread = thread_node(stacks, taken->node);
+		u32 thread = thread_node(stacks, entry->node);
 
-		sample.cpu = taken->cpu;
+		sample.cpu = entry->cpu;
 		sample.pid = stacks_site(stacks, stacks_node(stacks, thread)->parent)->number;
 		sample.tid = stacks_site(stacks, thread)->number;
-		sample.callstack_iid = callstack_id(writer, taken->node);
-		sample.cpu_mode = taken->in_kernel ? MODE_KERNEL : MODE_USER;
+		sample.callstack_iid = callstack_id(writer, entry->node);
+		sample.cpu_mode = entry->in_kernel ? MODE_KERNEL : MODE_USER;
 		packet.has_timestamp = true;
-		packet.timestamp = taken->time;
+		packet.timestamp = entry->time;
 		packet.perf_sample = &sample;
-		put(writer, &packet);
+		put_packet(writer, &packet);
 	}
 }
 
@@ -234,7 +237,7 @@ static void put_event(struct writer *writer, u64 track, u32 type, u64 time, char
 	packet.has_timestamp = true;
 	packet.timestamp = time;
 	packet.track_event = &event;
-	put(writer, &packet);
+	put_packet(writer, &packet);
 }
 
 static void put_slice(struct writer *writer, u64 track, u64 from, u64 until, char *name)
@@ -244,7 +247,7 @@ static void put_slice(struct writer *writer, u64 track, u64 from, u64 until, cha
 		put_event(writer, track, SLICE_END, until, NULL);
 }
 
-/* Each load of the module has its own tracks, since it may have been in another boot. */
+/* Each load of the module has its own tracks, because its times may be from another boot. */
 static void put_window(struct writer *writer, const struct timeline_window *window)
 {
 	Perfetto__TrackDescriptor track = PERFETTO__TRACK_DESCRIPTOR__INIT;
@@ -260,18 +263,18 @@ static void put_window(struct writer *writer, const struct timeline_window *wind
 		  window->until, name->str);
 }
 
-static void put_loss(struct writer *writer, const struct timeline_loss *past)
+static void put_loss(struct writer *writer, const struct timeline_loss *entry)
 {
 	Perfetto__TrackDescriptor track = PERFETTO__TRACK_DESCRIPTOR__INIT;
-	enum loss loss = loss_of_cause(past->cause);
+	enum loss loss = loss_of_cause(entry->cause);
 	g_autofree char *title = NULL, *name = NULL;
 
 	if (loss == NR_LOSSES)
 		return;
 	track.name = title = g_strconcat("Lost: ", loss_description(loss), NULL);
-	name = g_strdup_printf("%s: %u", loss_name(loss), past->count);
-	put_slice(writer, track_id(writer, TRACK_LOSSES + loss, past->instance, &track), past->from,
-		  past->until, name);
+	name = g_strdup_printf("%s: %u", loss_name(loss), entry->count);
+	put_slice(writer, track_id(writer, TRACK_LOSSES + loss, entry->instance, &track),
+		  entry->from, entry->until, name);
 }
 
 int perfetto_write(const struct named_stacks *named, FILE *out)

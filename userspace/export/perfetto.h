@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A Perfetto trace: windows, their triggers, losses and samples on a timeline. */
+/* Writes a Perfetto trace, which shows windows, their triggers, losses and samples over time. */
 #ifndef EXPORT_PERFETTO_H
 #define EXPORT_PERFETTO_H
 
@@ -7,7 +7,7 @@
 
 #include "symbols/named_stacks.h"
 
-/* Needs the history, which only the module's own traces have. */
+/* @named must have a timeline, which only the module's own trace files provide. */
 int perfetto_write(const struct named_stacks *named, FILE *out);
 
 #endif /* EXPORT_PERFETTO_H */

@@ -8,41 +8,41 @@ enum value { VALUE_INSTRUCTIONS, VALUE_SAMPLES, NR_VALUES };
 
 struct conversion {
 	struct pprof *pprof;
-	enum value first_value; /* the file has no column of instructions if there are none */
+	enum value first_value; /* VALUE_SAMPLES if the file has no column of instructions */
 	GArray *frames;
-	/* Of the binary in hand. */
+	/* These belong to the binary that is being converted. */
 	struct symbolizer *symbolizer;
 	u64 mapping;
 };
 
-/* At the location whose frames were looked up last. */
-static void add_value(struct conversion *job, u64 address, enum value kind, u64 value)
+/* Adds a sample at @address, whose frames the caller has put in @conv->frames. */
+static void add_value(struct conversion *conv, u64 address, enum value kind, u64 value)
 {
-	u64 location = pprof_add_location(job->pprof, job->mapping, address, job->frames);
+	u64 location = pprof_add_location(conv->pprof, conv->mapping, address, conv->frames);
 	u64 values[NR_VALUES] = {};
 
 	values[kind] = value;
-	pprof_add_sample(job->pprof, &location, 1, values + job->first_value);
+	pprof_add_sample(conv->pprof, &location, 1, values + conv->first_value);
 }
 
-/* One sample for each run of instructions that share a count and a line. */
-static void add_instructions(struct conversion *job, const struct binary_profile *entry)
+/* Adds one pprof sample for each sequence of instructions with the same count and line. */
+static void add_instructions(struct conversion *conv, const struct binary_profile *entry)
 {
-	g_autoptr(GArray) stretches = instruction_counts_of(entry, A64_INSTRUCTION_SIZE);
+	g_autoptr(GArray) spans = instruction_counts_of(entry, A64_INSTRUCTION_SIZE);
 	u64 total = 0;
 
-	for (guint i = 0; i < stretches->len; i++) {
-		const struct instruction_count *stretch =
-			&g_array_index(stretches, struct instruction_count, i);
+	for (guint i = 0; i < spans->len; i++) {
+		const struct instruction_count *span =
+			&g_array_index(spans, struct instruction_count, i);
 
-		for (u64 address = stretch->start, end; address < stretch->end; address = end) {
+		for (u64 address = span->start, end; address < span->end; address = end) {
 			u64 executed;
 
-			end = symbolize(job->symbolizer, address, job->frames);
-			end = MIN(end, stretch->end);
+			end = symbolize(conv->symbolizer, address, conv->frames);
+			end = MIN(end, span->end);
 			executed = mul_saturating((end - address - 1) / A64_INSTRUCTION_SIZE + 1,
-						  stretch->count);
-			add_value(job, address, VALUE_INSTRUCTIONS, executed);
+						  span->count);
+			add_value(conv, address, VALUE_INSTRUCTIONS, executed);
 			total = add_saturating(total, executed);
 		}
 	}
@@ -51,24 +51,24 @@ static void add_instructions(struct conversion *job, const struct binary_profile
 			entry->binary->path);
 }
 
-static void add_binary(struct conversion *job, const struct binary_profile *entry,
+static void add_binary(struct conversion *conv, const struct binary_profile *entry,
 		       struct images *images)
 {
 	g_autofree struct count *samples = counts_sorted(&entry->counts[COUNT_SAMPLES]);
 	const struct image *image;
 
 	images_find(images, entry->binary, &image);
-	job->mapping = pprof_add_mapping(job->pprof, entry->binary, image);
-	job->symbolizer = symbolizer_new(images, entry->binary);
-	if (symbolizer_lacks_lines(job->symbolizer))
-		pr_warn("%s has no debug information, so no lines and no inlined functions: give --symdir its debug file",
+	conv->mapping = pprof_add_mapping(conv->pprof, entry->binary, image);
+	conv->symbolizer = symbolizer_new(images, entry->binary);
+	if (symbolizer_lacks_lines(conv->symbolizer))
+		pr_warn("%s has no debug information, so the output lacks its lines and inlined functions: pass the directory of its debug file with --symdir",
 			entry->binary->path);
-	add_instructions(job, entry);
+	add_instructions(conv, entry);
 	for (size_t i = 0; i < entry->counts[COUNT_SAMPLES].len; i++) {
-		symbolize(job->symbolizer, samples[i].from, job->frames);
-		add_value(job, samples[i].from, VALUE_SAMPLES, samples[i].count);
+		symbolize(conv->symbolizer, samples[i].from, conv->frames);
+		add_value(conv, samples[i].from, VALUE_SAMPLES, samples[i].count);
 	}
-	symbolizer_free(job->symbolizer);
+	symbolizer_free(conv->symbolizer);
 }
 
 static bool has_ranges(const struct binary_profile *entry)
@@ -89,7 +89,7 @@ int pprof_export(const struct profile *profile, const struct export_options *opt
 {
 	g_autoptr(GArray) frames = g_array_new(false, false, sizeof(struct frame));
 	g_autoptr(GPtrArray) entries = profile_sorted(profile);
-	struct conversion job = { .frames = frames };
+	struct conversion conv = { .frames = frames };
 	bool traced = false, sampled = false;
 	int err;
 
@@ -102,17 +102,17 @@ int pprof_export(const struct profile *profile, const struct export_options *opt
 	if (!traced && !sampled)
 		return fail(ENODATA, "the profile holds neither instructions nor samples");
 
-	job.pprof = pprof_new();
-	job.first_value = traced ? VALUE_INSTRUCTIONS : VALUE_SAMPLES;
+	conv.pprof = pprof_new();
+	conv.first_value = traced ? VALUE_INSTRUCTIONS : VALUE_SAMPLES;
 	if (traced)
-		pprof_add_value_type(job.pprof, "instructions", "count");
+		pprof_add_value_type(conv.pprof, "instructions", "count");
 	if (sampled)
-		pprof_add_value_type(job.pprof, "samples", "count");
+		pprof_add_value_type(conv.pprof, "samples", "count");
 	g_ptr_array_sort(entries, busiest_first);
 	for (guint i = 0; i < entries->len; i++)
 		if (binary_profile_has_counts(entries->pdata[i]))
-			add_binary(&job, entries->pdata[i], options->images);
-	err = pprof_write(job.pprof, out);
-	pprof_free(job.pprof);
+			add_binary(&conv, entries->pdata[i], options->images);
+	err = pprof_write(conv.pprof, out);
+	pprof_free(conv.pprof);
 	return err;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A profile for pprof: instructions executed and samples taken, by function and line. */
+/* Writes a profile's counts for pprof: instructions and samples, by function and line. */
 #ifndef EXPORT_PPROF_H
 #define EXPORT_PPROF_H
 

@@ -18,14 +18,14 @@ struct pprof {
 	GPtrArray *locations;
 	GPtrArray *functions;
 	GPtrArray *strings;
-	GPtrArray *parts; /* whatever else the messages point to */
+	GPtrArray *allocations; /* the other allocations to which the messages point */
 
 	GHashTable *string_indexes;
-	struct counts location_ids; /* by mapping and address */
-	struct counts function_ids; /* by name and file */
+	struct counts location_ids; /* (mapping ID, address) -> ID */
+	struct counts function_ids; /* (name's string index, file's string index) -> ID */
 };
 
-static void *keep(GPtrArray *table, const void *data, size_t size)
+static void *append_copy(GPtrArray *table, const void *data, size_t size)
 {
 	void *copy = g_memdup2(data, size);
 
@@ -35,7 +35,7 @@ static void *keep(GPtrArray *table, const void *data, size_t size)
 
 static s64 string_index(struct pprof *pprof, const char *text)
 {
-	/* Protobuf's strings are UTF-8, and some readers insist. */
+	/* Protobuf strings must be UTF-8, and some readers reject a file in which they are not. */
 	g_autofree char *valid = g_utf8_make_valid(text ?: "", -1);
 	gpointer index;
 
@@ -56,7 +56,7 @@ struct pprof *pprof_new(void)
 	pprof->locations = g_ptr_array_new_with_free_func(g_free);
 	pprof->functions = g_ptr_array_new_with_free_func(g_free);
 	pprof->strings = g_ptr_array_new_with_free_func(g_free);
-	pprof->parts = g_ptr_array_new_with_free_func(g_free);
+	pprof->allocations = g_ptr_array_new_with_free_func(g_free);
 	pprof->string_indexes = g_hash_table_new(g_str_hash, g_str_equal);
 	string_index(pprof, "");
 	return pprof;
@@ -67,7 +67,7 @@ void pprof_free(struct pprof *pprof)
 	counts_clear(&pprof->function_ids);
 	counts_clear(&pprof->location_ids);
 	g_hash_table_unref(pprof->string_indexes);
-	g_ptr_array_unref(pprof->parts);
+	g_ptr_array_unref(pprof->allocations);
 	g_ptr_array_unref(pprof->strings);
 	g_ptr_array_unref(pprof->functions);
 	g_ptr_array_unref(pprof->locations);
@@ -83,7 +83,7 @@ void pprof_add_value_type(struct pprof *pprof, const char *type, const char *uni
 
 	value_type.type = string_index(pprof, type);
 	value_type.unit = string_index(pprof, unit);
-	keep(pprof->value_types, &value_type, sizeof(value_type));
+	append_copy(pprof->value_types, &value_type, sizeof(value_type));
 }
 
 u64 pprof_add_mapping(struct pprof *pprof, const struct binary *binary, const struct image *image)
@@ -102,7 +102,7 @@ u64 pprof_add_mapping(struct pprof *pprof, const struct binary *binary, const st
 		mapping.memory_limit = last->address + last->size;
 		mapping.file_offset = image->segments->offset;
 	}
-	keep(pprof->mappings, &mapping, sizeof(mapping));
+	append_copy(pprof->mappings, &mapping, sizeof(mapping));
 	return mapping.id;
 }
 
@@ -120,7 +120,7 @@ static u64 function_id(struct pprof *pprof, const struct frame *frame)
 	function.id = pprof->functions->len + 1;
 	function.name = string_index(pprof, name);
 	function.start_line = frame->first_line;
-	keep(pprof->functions, &function, sizeof(function));
+	append_copy(pprof->functions, &function, sizeof(function));
 	counts_add(&pprof->function_ids, function.system_name, function.filename, function.id);
 	return function.id;
 }
@@ -146,18 +146,18 @@ u64 pprof_add_location(struct pprof *pprof, u64 mapping, u64 address, const GArr
 	location.address = address;
 	location.n_line = frames->len;
 	location.line = g_new(Pprof__Line *, frames->len);
-	g_ptr_array_add(pprof->parts, location.line);
+	g_ptr_array_add(pprof->allocations, location.line);
 	for (guint i = 0; i < frames->len; i++) {
 		const struct frame *frame = &g_array_index(frames, struct frame, i);
 		Pprof__Line line = PPROF__LINE__INIT;
 
 		line.function_id = function_id(pprof, frame);
 		line.line = frame->line;
-		location.line[i] = keep(pprof->parts, &line, sizeof(line));
+		location.line[i] = append_copy(pprof->allocations, &line, sizeof(line));
 		if (mapping)
 			mark_symbolized(pprof->mappings->pdata[mapping - 1], frame);
 	}
-	keep(pprof->locations, &location, sizeof(location));
+	append_copy(pprof->locations, &location, sizeof(location));
 	counts_add(&pprof->location_ids, mapping, address, location.id);
 	return location.id;
 }
@@ -167,12 +167,12 @@ void pprof_add_sample(struct pprof *pprof, const u64 *locations, size_t depth, c
 	Pprof__Sample sample = PPROF__SAMPLE__INIT;
 
 	sample.n_location_id = depth;
-	sample.location_id = keep(pprof->parts, locations, depth * sizeof(*locations));
+	sample.location_id = append_copy(pprof->allocations, locations, depth * sizeof(*locations));
 	sample.n_value = pprof->value_types->len;
-	sample.value = keep(pprof->parts, values, sample.n_value * sizeof(*values));
+	sample.value = append_copy(pprof->allocations, values, sample.n_value * sizeof(*values));
 	for (size_t i = 0; i < sample.n_value; i++)
 		sample.value[i] = MIN(values[i], INT64_MAX);
-	keep(pprof->samples, &sample, sizeof(sample));
+	append_copy(pprof->samples, &sample, sizeof(sample));
 }
 
 void pprof_add_label(struct pprof *pprof, const char *key, const char *text)
@@ -185,10 +185,10 @@ void pprof_add_label(struct pprof *pprof, const char *key, const char *text)
 	label.key = string_index(pprof, key);
 	label.str = string_index(pprof, text);
 	labels = g_new(Pprof__Label *, sample->n_label + 1);
-	g_ptr_array_add(pprof->parts, labels);
+	g_ptr_array_add(pprof->allocations, labels);
 	for (size_t i = 0; i < sample->n_label; i++)
 		labels[i] = sample->label[i];
-	labels[sample->n_label++] = keep(pprof->parts, &label, sizeof(label));
+	labels[sample->n_label++] = append_copy(pprof->allocations, &label, sizeof(label));
 	sample->label = labels;
 }
 

@@ -10,7 +10,10 @@ static const struct column {
 	const char *type;
 	const char *unit;
 } columns[] = {
-	/* pprof shows the first, and periods differ from one sample to the next. */
+	/*
+	 * pprof shows the first column by default. Cycles or time are a better default than
+	 * the number of samples, because the sampling period varies.
+	 */
 	{ WEIGHT_CYCLES, "cycles", "count" },
 	{ WEIGHT_NANOSECONDS, "cpu", "nanoseconds" },
 	{ WEIGHT_SAMPLES, "samples", "count" },
@@ -18,96 +21,97 @@ static const struct column {
 
 struct conversion {
 	const struct named_stacks *named;
-	bool has_column[ARRAY_SIZE(columns)]; /* the same in every file, so that they merge */
+	/* the same for every file, so that pprof can merge the files */
+	bool has_column[ARRAY_SIZE(columns)];
 	struct pprof *pprof;
 	GHashTable *mappings; /* struct binary -> its ID */
 	GArray *locations;
 };
 
-static void begin(struct conversion *job)
+static void begin_file(struct conversion *conv)
 {
-	job->pprof = pprof_new();
-	job->mappings = g_hash_table_new(NULL, NULL);
-	job->locations = g_array_new(false, false, sizeof(u64));
+	conv->pprof = pprof_new();
+	conv->mappings = g_hash_table_new(NULL, NULL);
+	conv->locations = g_array_new(false, false, sizeof(u64));
 	for (size_t i = 0; i < ARRAY_SIZE(columns); i++)
-		if (job->has_column[i])
-			pprof_add_value_type(job->pprof, columns[i].type, columns[i].unit);
+		if (conv->has_column[i])
+			pprof_add_value_type(conv->pprof, columns[i].type, columns[i].unit);
 }
 
-static int finish(struct conversion *job, FILE *out)
+static int finish_file(struct conversion *conv, FILE *out)
 {
-	int err = pprof_write(job->pprof, out);
+	int err = pprof_write(conv->pprof, out);
 
-	g_array_unref(job->locations);
-	g_hash_table_unref(job->mappings);
-	pprof_free(job->pprof);
+	g_array_unref(conv->locations);
+	g_hash_table_unref(conv->mappings);
+	pprof_free(conv->pprof);
 	return err;
 }
 
-static u64 location_of(struct conversion *job, u32 node)
+static u64 location_of(struct conversion *conv, u32 node)
 {
-	const struct binary *binary = stacks_site(job->named->stacks, node)->binary;
-	const struct named_site *site = named_site_of(job->named, node);
-	u64 mapping = GPOINTER_TO_SIZE(g_hash_table_lookup(job->mappings, binary));
+	const struct binary *binary = stacks_site(conv->named->stacks, node)->binary;
+	const struct named_site *site = named_site_of(conv->named, node);
+	u64 mapping = GPOINTER_TO_SIZE(g_hash_table_lookup(conv->mappings, binary));
 
-	/* A frame that is only a name has no address, and any number of its own will do. */
+	/* A frame with no binary has no address. Use the site's index, which is unique. */
 	if (!binary)
-		return pprof_add_location(job->pprof, 0, site - job->named->sites, site->frames);
+		return pprof_add_location(conv->pprof, 0, site - conv->named->sites, site->frames);
 	if (!mapping) {
-		mapping = pprof_add_mapping(job->pprof, binary, site->image);
-		g_hash_table_insert(job->mappings, (void *)binary, GSIZE_TO_POINTER(mapping));
+		mapping = pprof_add_mapping(conv->pprof, binary, site->image);
+		g_hash_table_insert(conv->mappings, (void *)binary, GSIZE_TO_POINTER(mapping));
 	}
-	return pprof_add_location(job->pprof, mapping, site->address, site->frames);
+	return pprof_add_location(conv->pprof, mapping, site->address, site->frames);
 }
 
-static void add_stack(struct conversion *job, u32 leaf)
+static void add_stack(struct conversion *conv, u32 leaf)
 {
-	const struct stacks *stacks = job->named->stacks;
+	const struct stacks *stacks = conv->named->stacks;
 	const char *names[SITE_THREAD + 1] = {};
 	u64 values[ARRAY_SIZE(columns)];
 	size_t nr_values = 0;
 
-	g_array_set_size(job->locations, 0);
+	g_array_set_size(conv->locations, 0);
 	for (u32 node = leaf; node != STACKS_ROOT; node = stacks_node(stacks, node)->parent) {
 		const struct site *site = stacks_site(stacks, node);
 
 		if (site->kind <= SITE_THREAD)
 			names[site->kind] = site->name;
 		else
-			g_array_append_vals(job->locations, &(u64){ location_of(job, node) }, 1);
+			g_array_append_vals(conv->locations, &(u64){ location_of(conv, node) }, 1);
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(columns); i++)
-		if (job->has_column[i])
+		if (conv->has_column[i])
 			values[nr_values++] = stacks_node(stacks, leaf)->weights[columns[i].weight];
-	pprof_add_sample(job->pprof, (u64 *)job->locations->data, job->locations->len, values);
-	pprof_add_label(job->pprof, "process", names[SITE_PROCESS]);
-	pprof_add_label(job->pprof, "thread", names[SITE_THREAD]);
+	pprof_add_sample(conv->pprof, (u64 *)conv->locations->data, conv->locations->len, values);
+	pprof_add_label(conv->pprof, "process", names[SITE_PROCESS]);
+	pprof_add_label(conv->pprof, "thread", names[SITE_THREAD]);
 }
 
-static struct conversion conversion_of(const struct named_stacks *named)
+static struct conversion conversion_init(const struct named_stacks *named)
 {
-	struct conversion job = { .named = named };
+	struct conversion conv = { .named = named };
 
 	for (size_t i = 0; i < ARRAY_SIZE(columns); i++)
-		job.has_column[i] = stacks_total(named->stacks, columns[i].weight);
-	/* Neither unit covers a mixture of the two. */
-	if (job.has_column[0] && job.has_column[1])
-		job.has_column[0] = job.has_column[1] = false;
-	return job;
+		conv.has_column[i] = stacks_total(named->stacks, columns[i].weight);
+	/* If some samples count cycles and others count time, neither column is complete. */
+	if (conv.has_column[0] && conv.has_column[1])
+		conv.has_column[0] = conv.has_column[1] = false;
+	return conv;
 }
 
 int pprof_stacks_write(const struct named_stacks *named, FILE *out)
 {
-	struct conversion job = conversion_of(named);
+	struct conversion conv = conversion_init(named);
 
-	begin(&job);
+	begin_file(&conv);
 	for (u32 node = STACKS_ROOT + 1; node < named->stacks->nodes->len; node++)
 		if (stacks_node(named->stacks, node)->weights[WEIGHT_SAMPLES])
-			add_stack(&job, node);
-	return finish(&job, out);
+			add_stack(&conv, node);
+	return finish_file(&conv, out);
 }
 
-static int write_file(struct conversion *job, const char *path, const GSList *leaves)
+static int write_file(struct conversion *conv, const char *path, const GSList *leaves)
 {
 	g_autofree char *data = NULL;
 	size_t size = 0;
@@ -116,10 +120,10 @@ static int write_file(struct conversion *job, const char *path, const GSList *le
 
 	if (!out)
 		return fail_errno("%s", path);
-	begin(job);
+	begin_file(conv);
 	for (; leaves; leaves = leaves->next)
-		add_stack(job, GPOINTER_TO_UINT(leaves->data));
-	err = finish(job, out);
+		add_stack(conv, GPOINTER_TO_UINT(leaves->data));
+	err = finish_file(conv, out);
 	if (fclose(out) && !err)
 		err = fail_errno("%s", path);
 	return err ?: output_write(path, data, size);
@@ -139,7 +143,10 @@ static int compare_paths(const void *a, const void *b, void *unused)
 	return strcmp(a, b);
 }
 
-/* Path -> the nodes that have samples. Two names may make one path. */
+/*
+ * Returns a tree that maps each output path to a list of the nodes that have samples. Two
+ * processes can have the same path, and then share a file.
+ */
 static GTree *leaves_by_path(const struct stacks *stacks, const char *dir)
 {
 	GTree *files = g_tree_new_full(compare_paths, NULL, g_free, NULL);
@@ -162,11 +169,11 @@ static GTree *leaves_by_path(const struct stacks *stacks, const char *dir)
 int pprof_stacks_write_each(const struct named_stacks *named, const char *dir, GPtrArray *paths)
 {
 	g_autoptr(GTree) files = leaves_by_path(named->stacks, dir);
-	struct conversion job = conversion_of(named);
+	struct conversion conv = conversion_init(named);
 	int err = 0;
 
 	for (GTreeNode *file = g_tree_node_first(files); file; file = g_tree_node_next(file)) {
-		err = err ?: write_file(&job, g_tree_node_key(file), g_tree_node_value(file));
+		err = err ?: write_file(&conv, g_tree_node_key(file), g_tree_node_value(file));
 		g_ptr_array_add(paths, g_strdup(g_tree_node_key(file)));
 		g_slist_free(g_tree_node_value(file));
 	}

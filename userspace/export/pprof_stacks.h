@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Sampled call stacks for pprof. */
+/* Writes sampled call stacks in pprof's format. */
 #ifndef EXPORT_PPROF_STACKS_H
 #define EXPORT_PPROF_STACKS_H
 

@@ -24,7 +24,7 @@ static struct counts branches_of(const struct binary_profile *entry,
 	return branches;
 }
 
-/* The printers consume @counts. */
+/* The next three functions print @counts and then free its entries. */
 
 static void print_pairs(struct counts *counts, const char *before, const char *between,
 			const char *before_count, const char *after, FILE *out)
@@ -61,7 +61,7 @@ static void print_comments(const struct binary *binary, FILE *out)
 	fprintf(out, "// build_id: 0x%s\n// %s\n", id, path);
 }
 
-static bool to_autofdo(const struct image *image, enum address_base base, u64 *address)
+static bool to_autofdo_address(const struct image *image, enum address_base base, u64 *address)
 {
 	const struct segment *segment = image_segment_at(image, *address);
 
@@ -72,24 +72,27 @@ static bool to_autofdo(const struct image *image, enum address_base base, u64 *a
 	return true;
 }
 
-/* Replaces link-time addresses with AutoFDO's. A branch may leave the code; a range may not. */
-static void rebase(struct counts *counts, const struct image *image, enum address_base base,
-		   bool branches)
+/*
+ * Replaces link-time addresses with AutoFDO's. Drops an entry that starts outside the code. An
+ * entry that ends outside the code is kept, with a target of 0, only if @branches is set.
+ */
+static void convert_addresses(struct counts *counts, const struct image *image,
+			      enum address_base base, bool branches)
 {
-	struct counts rebased = {};
+	struct counts converted = {};
 
 	counts_for_each(entry, counts) {
 		u64 from = entry->from, to = entry->to;
 
-		if (!to_autofdo(image, base, &from))
+		if (!to_autofdo_address(image, base, &from))
 			continue;
-		if (to && to_autofdo(image, base, &to))
-			counts_add(&rebased, from, to, entry->count);
+		if (to && to_autofdo_address(image, base, &to))
+			counts_add(&converted, from, to, entry->count);
 		else if (branches || !entry->to)
-			counts_add(&rebased, from, 0, entry->count);
+			counts_add(&converted, from, 0, entry->count);
 	}
 	counts_clear(counts);
-	*counts = rebased;
+	*counts = converted;
 }
 
 int autofdo_write(const struct binary_profile *entry, const struct export_options *options,
@@ -100,14 +103,16 @@ int autofdo_write(const struct binary_profile *entry, const struct export_option
 	int err = images_find(options->images, entry->binary, &image);
 
 	if (err)
-		return fail(-err, "%s: AutoFDO's addresses depend on the file: give --symdir",
-			    entry->binary->path);
+		return fail(
+			-err,
+			"%s: AutoFDO output needs the binary to compute its addresses: pass the binary's directory with --symdir",
+			entry->binary->path);
 	ranges = ranges_of(entry);
 	branches = branches_of(entry, options);
 	counts_merge(&addresses, &entry->counts[COUNT_SAMPLES], 1);
-	rebase(&ranges, image, options->address_base, false);
-	rebase(&addresses, image, options->address_base, false);
-	rebase(&branches, image, options->address_base, true);
+	convert_addresses(&ranges, image, options->address_base, false);
+	convert_addresses(&addresses, image, options->address_base, false);
+	convert_addresses(&branches, image, options->address_base, true);
 	if (!ranges.len && !addresses.len) {
 		counts_clear(&branches);
 		return fail(ENODATA, "%s: none of the profile's addresses is in the code of %s",
@@ -136,7 +141,7 @@ int bolt_write(const struct binary_profile *entry, const struct export_options *
 	}
 	print_pairs(&ranges, "F ", " ", " ", "", out);
 	print_pairs(&branches, "B ", " ", " ", " 0", out);
-	/* BOLT itself takes comments for errors. */
+	/* Write the comments only to imitate simpleperf, because BOLT rejects them as errors. */
 	if (options->like_simpleperf)
 		print_comments(entry->binary, out);
 	return 0;
@@ -148,7 +153,7 @@ int unsymbolized_write(const struct binary_profile *entry, const struct export_o
 	struct counts ranges = ranges_of(entry), branches = branches_of(entry, options);
 
 	counts_merge(&ranges, &entry->counts[COUNT_SAMPLES], 1);
-	/* llvm-profgen counts a branch from nowhere towards its target's head count. */
+	/* llvm-profgen adds a branch from address 0 to the head count of the branch's target. */
 	counts_merge(&branches, &entry->counts[COUNT_ENTRIES], 1);
 	print_section(&ranges, "-", out);
 	print_section(&branches, "->", out);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * What Android's branch lists hold: runs of atoms, which become ranges only once
- * they are followed through the binary's code.
+ * Atom runs, as Android's branch lists hold them: a start address, and the outcomes of the
+ * branches that followed. Turning an atom run into ranges needs the binary's code.
  */
 #ifndef PROFILE_ATOM_RUNS_H
 #define PROFILE_ATOM_RUNS_H
@@ -9,10 +9,11 @@
 #include "util/util.h"
 
 struct atom_run {
-	u64 kernel_start; /* if not 0, @address is a run-time one, and this was _stext */
+	/* If not 0, @address is a run-time kernel address, and this was the address of _stext. */
+	u64 kernel_start;
 	u64 address;
 	u32 nr_atoms;
-	const u8 *atoms; /* from the least significant bit; 1 is taken */
+	const u8 *atoms; /* one bit for each branch, least significant first; 1 means taken */
 	u64 count;
 };
 
@@ -21,13 +22,17 @@ static inline size_t atom_run_size(const struct atom_run *run)
 	return (run->nr_atoms + 7ULL) / 8;
 }
 
-/* Adds a copy of @run to the set at @runs, which is NULL while empty, and gives the sum. */
+/*
+ * Adds @run to the tree *@runs, which is NULL while empty. A new run is copied, and the count
+ * of an equal run is increased. Returns the run in the tree.
+ */
 struct atom_run *atom_runs_add(GTree **runs, const struct atom_run *run);
+/* Adds each run of @other, with its count multiplied by @weight. */
 void atom_runs_merge(GTree **runs, GTree *other, u64 weight);
-/* How many branches were executed in all. */
+/* Returns the total number of branches that @runs executed. */
 u64 atom_runs_count_branches(GTree *runs);
 
-/* By kernel start, then address, then atoms. */
+/* Iterates in order of kernel start, then address, then atoms. @runs may be NULL. */
 #define atom_runs_for_each(run, runs)                                           \
 	for (GTreeNode *node_ = (runs) ? g_tree_node_first(runs) : NULL; node_; \
 	     node_ = g_tree_node_next(node_))                                   \

@@ -8,25 +8,29 @@ static size_t capacity(const struct counts *counts)
 	return BIT(counts->index_bits) / 2;
 }
 
-/* Where an entry is in the index, or would go. */
-struct spot {
+/* The slot of the index that holds a key or would receive it, and the key's tag. */
+struct probe {
 	u32 *slot;
 	u32 tag;
 };
 
-/* The bits of a slot that a position leaves free hold more of the hash, which spares most looks. */
-static inline struct count *find(const struct counts *counts, u64 from, u64 to, struct spot *spot)
+/*
+ * Returns the entry for a key, or NULL, and fills in @probe. If a slot's tag differs from the
+ * key's, the XOR leaves high bits set and the position is out of range. So most collisions are
+ * rejected without loading the entry.
+ */
+static inline struct count *find(const struct counts *counts, u64 from, u64 to, struct probe *probe)
 {
 	size_t mask = BIT(counts->index_bits) - 1;
 	u64 hash = from * 0x9e3779b97f4a7c15ULL;
 
 	hash = (hash ^ hash >> 32 ^ to) * 0xd6e8feb86659fd93ULL;
-	spot->tag = hash >> 16 << counts->index_bits;
+	probe->tag = hash >> 16 << counts->index_bits;
 	for (size_t i = hash >> (64 - counts->index_bits);; i = (i + 1) & mask) {
-		u32 position = (counts->index[i] ^ spot->tag) - 1;
+		u32 position = (counts->index[i] ^ probe->tag) - 1;
 
-		spot->slot = &counts->index[i];
-		if (!*spot->slot)
+		probe->slot = &counts->index[i];
+		if (!*probe->slot)
 			return NULL;
 		if (position < mask && counts->entries[position].from == from &&
 		    counts->entries[position].to == to)
@@ -43,34 +47,34 @@ void counts_reserve(struct counts *counts, size_t more)
 	g_free(counts->index);
 	counts->index = g_new0(u32, BIT(counts->index_bits));
 	for (size_t i = 0; i < counts->len; i++) {
-		struct spot spot;
+		struct probe probe;
 
-		find(counts, counts->entries[i].from, counts->entries[i].to, &spot);
-		*spot.slot = spot.tag | (i + 1);
+		find(counts, counts->entries[i].from, counts->entries[i].to, &probe);
+		*probe.slot = probe.tag | (i + 1);
 	}
 }
 
 void counts_add(struct counts *counts, u64 from, u64 to, u64 count)
 {
 	struct count *entry;
-	struct spot spot;
+	struct probe probe;
 
 	if (!count)
 		return;
 	if (counts->len == capacity(counts))
 		counts_reserve(counts, 1);
-	entry = find(counts, from, to, &spot);
+	entry = find(counts, from, to, &probe);
 	if (entry) {
 		entry->count = add_saturating(entry->count, count);
 		return;
 	}
 	counts->entries[counts->len] = (struct count){ from, to, count };
-	*spot.slot = spot.tag | ++counts->len;
+	*probe.slot = probe.tag | ++counts->len;
 }
 
 u64 counts_get(const struct counts *counts, u64 from, u64 to)
 {
-	const struct count *entry = counts->len ? find(counts, from, to, &(struct spot){}) : NULL;
+	const struct count *entry = counts->len ? find(counts, from, to, &(struct probe){}) : NULL;
 
 	return entry ? entry->count : 0;
 }

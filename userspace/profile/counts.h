@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Saturating counts keyed by a pair of addresses. A zeroed table is empty. */
+/* A hash table of saturating counts, keyed by a pair of addresses. A zeroed table is empty. */
 #ifndef PROFILE_COUNTS_H
 #define PROFILE_COUNTS_H
 
@@ -12,9 +12,14 @@ struct count {
 };
 
 struct counts {
-	struct count *entries; /* in the order of their first counts */
+	struct count *entries; /* in order of insertion */
 	size_t len;
-	u32 *index; /* open addressing: 0, or a tag above 1 more than an entry's position */
+	/*
+	 * An open-addressed index of 2^@index_bits slots. An empty slot is 0. In any other
+	 * slot, the low @index_bits bits are the position in @entries plus 1, and the high
+	 * bits are a tag taken from the key's hash.
+	 */
+	u32 *index;
 	unsigned int index_bits;
 };
 
@@ -22,14 +27,16 @@ struct counts {
 	for (const struct count *entry = (table)->entries; \
 	     (entry) && (entry) < (table)->entries + (table)->len; (entry)++)
 
-/* Makes room for @more entries at once, which is quicker than growing to it. */
+/* Allocates room for @more entries in one step, which is faster than growing repeatedly. */
 void counts_reserve(struct counts *counts, size_t more);
+/* Adds @count to the entry for (@from, @to). A @count of 0 creates no entry. */
 void counts_add(struct counts *counts, u64 from, u64 to, u64 count);
+/* Returns 0 if there is no such entry. */
 u64 counts_get(const struct counts *counts, u64 from, u64 to);
 u64 counts_sum(const struct counts *counts);
-/* Adds each count of @other, times @weight. */
+/* Adds each count of @other, multiplied by @weight. */
 void counts_merge(struct counts *counts, const struct counts *other, u64 weight);
-/* Its @len entries in order of address, for the caller to free. */
+/* Returns a copy of the entries, sorted by @from and then @to. The caller frees the copy. */
 struct count *counts_sorted(const struct counts *counts);
 void counts_clear(struct counts *counts);
 

@@ -1,45 +1,52 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "profile/diagnose.h"
 
+/*
+ * The descriptions of the losses that loss_of_cause() returns are also track names in Perfetto
+ * output, so changing one changes that output.
+ */
 static const struct {
 	const char *description;
-	const char *cure;
+	const char *advice;
 } losses[NR_LOSSES] = {
 	[LOSS_COPY_GAPS] = { "gaps while a sink was copied",
-			     "raise sink_buffer_size and flush_period for fewer copies" },
-	[LOSS_SINK_WRAPS] = { "sink wraps", "raise sink_buffer_size, or lower flush_period" },
+			     "raise sink_buffer_size and flush_period, so that sinks are copied less often" },
+	[LOSS_SINK_WRAPS] = { "sink wraps",
+			      "raise sink_buffer_size or lower flush_period, so that trace is copied before the sink overwrites it" },
 	[LOSS_RING_DROPS] = { "drops from a full ring",
 			      "raise ring_limit and max_trace_limit, or drain more often" },
 	[LOSS_RING_DROPPED_BYTES] = { "bytes dropped from a full ring",
 				      "raise ring_limit and max_trace_limit, or drain more often" },
 	[LOSS_UNRECORDED_MAPS] = { "mappings that were not recorded",
 				   "lower sampling_period, or free some memory" },
-	[LOSS_SINK_ERRORS] = { "failures to read a sink", "see 'status' and the kernel's log" },
+	[LOSS_SINK_ERRORS] = { "failures to read a sink",
+			       "check 'profcollectctl status' and the kernel log" },
 	[LOSS_DAMAGED_RECORDS] = { "damaged records", "copy the file from the device again" },
 	[LOSS_DAMAGED_WINDOWS] = { "damaged windows", "copy the file from the device again" },
-	[LOSS_TRUNCATED] = { "windows or AUX blocks cut short",
-			     "copy the whole file; give perf a larger AUX buffer" },
-	[LOSS_MISSING_BYTES] = { "bytes announced but not in the file",
+	[LOSS_TRUNCATED] = { "truncated windows or perf AUX blocks",
+			     "check that the whole file was copied; with perf, record with a larger AUX buffer" },
+	[LOSS_MISSING_BYTES] = { "bytes of trace that the file lists but does not contain",
 				 "record again with a larger AUX buffer" },
-	[LOSS_UNSYNCED_BYTES] = { "bytes before a synchronisation packet",
-				  "some follow every gap; raise sink_buffer_size for fewer" },
+	[LOSS_UNSYNCED_BYTES] = { "bytes skipped before a synchronisation packet",
+				  "some bytes are skipped after every gap; raise sink_buffer_size to have fewer gaps" },
 	[LOSS_OVERFLOWS] = { "trace unit overflows",
-			     "the trace bus is too slow: trace fewer CPUs, or lower their clock" },
+			     "the trace bus is too slow: trace fewer CPUs, or lower their clock frequency" },
 	[LOSS_BAD_PACKETS] = { "bad packets",
-			       "look for damage in transfer, or a faulty trace path" },
+			       "check whether the file was damaged in transfer, or the trace hardware is faulty" },
 	[LOSS_UNKNOWN_THREAD] = { "addresses in unknown threads",
 				  "use a kernel with CONFIG_PID_IN_CONTEXTIDR" },
 	[LOSS_UNMAPPED] = { "addresses outside any mapping",
-			    "record that code's mapping, or add its dump to the snapshot" },
-	[LOSS_NAMELESS] = { "addresses in filtered or generated code",
-			    "widen 'profcollectctl filter' if that code matters" },
-	[LOSS_AMBIGUOUS] = { "addresses that two mappings could own", "lower flush_period" },
+			    "make sure that the code's mapping is recorded; for a snapshot, add a memory dump of the code" },
+	[LOSS_NAMELESS] = { "addresses in code that the filter rejected or that no file backs",
+			    "if you need a rejected binary, change the filter with 'profcollectctl filter'" },
+	[LOSS_AMBIGUOUS] = { "addresses that could belong to either of two mappings",
+			     "lower flush_period" },
 	[LOSS_MISSING_BINARY] = { "addresses in missing binaries",
-				  "name their directory with --symdir" },
+				  "pass the directory of the binaries with --symdir" },
 	[LOSS_MISMATCHED_BINARY] = { "addresses in binaries with the wrong build ID",
-				     "name the directory of the builds that ran with --symdir" },
-	[LOSS_INCONSISTENT] = { "places where trace and code disagree",
-				"supply the code as it ran, with any run-time patches" },
+				     "pass the directory of the builds that ran with --symdir" },
+	[LOSS_INCONSISTENT] = { "mismatches between the trace and the code",
+				"supply the code exactly as it ran, including any run-time patches" },
 	[LOSS_DAMAGED_PROFILES] = { "damaged profiles in reports",
 				    "copy the report from the device again" },
 	[LOSS_DROPPED_SAMPLES] = { "samples dropped from a full buffer",
@@ -53,16 +60,19 @@ const char *loss_description(enum loss loss)
 
 const char *loss_advice(enum loss loss)
 {
-	return losses[loss].cure;
+	return losses[loss].advice;
 }
 
-/* In each list, the loss that happened most often is the one to blame. */
-struct suspect {
+/*
+ * A loss that can leave a profile empty, and the cause to report for it. Each list below ends
+ * with an empty entry.
+ */
+struct empty_cause {
 	enum loss loss;
 	const char *cause;
 };
 
-static const struct suspect before_decoding[] = {
+static const struct empty_cause capture_causes[] = {
 	{ LOSS_DAMAGED_PROFILES, "the input is damaged" },
 	{ LOSS_DAMAGED_RECORDS, "the input is damaged" },
 	{ LOSS_DAMAGED_WINDOWS, "the input is damaged" },
@@ -72,51 +82,58 @@ static const struct suspect before_decoding[] = {
 	{},
 };
 
-static const struct suspect after_decoding[] = {
+static const struct empty_cause binary_causes[] = {
 	{ LOSS_MISMATCHED_BINARY, "the binaries are not the builds that ran" },
 	{ LOSS_MISSING_BINARY, "the binaries were not found" },
 	{},
 };
 
-static const struct suspect unplaced[] = {
-	{ LOSS_NAMELESS, "the kernel's filter rejected all the code that ran" },
-	{ LOSS_UNKNOWN_THREAD, "no thread of the trace is known" },
-	{ LOSS_UNMAPPED, "no mapping holds the trace's addresses" },
-	{ LOSS_AMBIGUOUS, "no address has one certain mapping" },
-	{ LOSS_INCONSISTENT, "the trace does not fit the code" },
+static const struct empty_cause address_causes[] = {
+	{ LOSS_NAMELESS, "the module's filter rejected all the code that ran" },
+	{ LOSS_UNKNOWN_THREAD, "none of the traced threads is known" },
+	{ LOSS_UNMAPPED, "no mapping contains the trace's addresses" },
+	{ LOSS_AMBIGUOUS, "every address could belong to more than one mapping" },
+	{ LOSS_INCONSISTENT, "the trace does not match the code" },
 	{},
 };
 
-static char *blame(const struct totals *totals, const struct suspect *suspect)
+/* Describes the most frequent loss in a list, or returns NULL if none of them happened. */
+static char *describe_worst_loss(const struct totals *totals, const struct empty_cause *candidate)
 {
-	const struct suspect *worst = suspect;
+	const struct empty_cause *worst = candidate;
 
-	for (; suspect->cause; suspect++)
-		if (totals->lost[suspect->loss] > totals->lost[worst->loss])
-			worst = suspect;
+	for (; candidate->cause; candidate++)
+		if (totals->lost[candidate->loss] > totals->lost[worst->loss])
+			worst = candidate;
 	if (!totals->lost[worst->loss])
 		return NULL;
 	return g_strdup_printf("%s (%" PRIu64 " %s): %s", worst->cause, totals->lost[worst->loss],
 			       loss_description(worst->loss), loss_advice(worst->loss));
 }
 
-static char *find_cause(const struct totals *totals, bool has_runs)
+static char *find_cause(const struct totals *totals, bool has_atom_runs)
 {
-	if (has_runs)
+	if (has_atom_runs)
 		return g_strdup(
-			"a branch list means nothing without its binaries: name their directory with --symdir");
-	/* A filter leaves alone the binaries that it keeps, so their absence comes first. */
+			"a branch list cannot be decoded without its binaries: pass their directory with --symdir");
+	/*
+	 * Report missing binaries before blaming the filters. A binary counts as missing only
+	 * if it passed the filters, so it is a binary that the user wanted.
+	 */
 	if (totals->lost[LOSS_MISSING_BINARY] || totals->lost[LOSS_MISMATCHED_BINARY])
-		return blame(totals, after_decoding);
+		return describe_worst_loss(totals, binary_causes);
 	if (totals->value[TOTAL_EXCLUDED_INSTRUCTIONS] || totals->value[TOTAL_EXCLUDED_SAMPLES])
 		return g_strdup("--binary and the --exclude options left out everything");
 	if (totals->value[TOTAL_SAMPLES])
-		return blame(totals, unplaced) ?: g_strdup("every sample is in the kernel");
+		return describe_worst_loss(totals, address_causes) ?:
+			       g_strdup("every sample is in the kernel");
 	if (totals->value[TOTAL_ATOMS])
-		return blame(totals, unplaced) ?: g_strdup("the trace never gives an address");
+		return describe_worst_loss(totals, address_causes) ?:
+			       g_strdup("the trace contains no address");
 	if (totals->value[TOTAL_TRACE_BYTES])
-		return g_strdup("the trace holds no branches: record for longer, or a busier CPU");
-	return blame(totals, before_decoding) ?: g_strdup("no trace was captured");
+		return g_strdup(
+			"the trace holds no branches: record for longer, or while the CPUs are busier");
+	return describe_worst_loss(totals, capture_causes) ?: g_strdup("no trace was captured");
 }
 
 int profile_require_content(const struct profile *profile, const char *name)
@@ -131,20 +148,20 @@ int profile_require_counts(const struct profile *profile, const char *name)
 	const u64 *value = profile->totals.value;
 	struct binary_profile *entry;
 	g_autofree char *cause = NULL;
-	bool has_runs = false;
+	bool has_atom_runs = false;
 	GHashTableIter iter;
 
 	g_hash_table_iter_init(&iter, profile->binaries);
 	while (g_hash_table_iter_next(&iter, NULL, (void **)&entry)) {
 		if (binary_profile_has_counts(entry))
 			return 0;
-		has_runs |= entry->atom_runs != NULL;
+		has_atom_runs |= entry->atom_runs != NULL;
 	}
-	cause = find_cause(&profile->totals, has_runs);
+	cause = find_cause(&profile->totals, has_atom_runs);
 	pr_err("%s: the profile is empty: %s", name, cause);
 	return fail(ENODATA,
 		    "%s: captured %" PRIu64 " bytes, decoded %" PRIu64 " branches, mapped %" PRIu64
-		    " instructions, kept by the filter 0",
+		    " instructions, and kept 0 after filtering",
 		    name, value[TOTAL_TRACE_BYTES], value[TOTAL_ATOMS],
 		    value[TOTAL_EXCLUDED_INSTRUCTIONS]);
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "profile/instruction_counts.h"
 
-/* Where a range starts or stops. */
+/* An address at which a range starts or ends, and by how much the count changes there. */
 struct edge {
 	u64 address;
 	__int128 change;
@@ -28,7 +28,7 @@ static void add_edges(GArray *edges, const struct counts *ranges, unsigned int l
 GArray *instruction_counts_of(const struct binary_profile *entry, unsigned int last_size)
 {
 	g_autoptr(GArray) edges = g_array_new(false, false, sizeof(struct edge));
-	GArray *stretches = g_array_new(false, false, sizeof(struct instruction_count));
+	GArray *counts = g_array_new(false, false, sizeof(struct instruction_count));
 	__int128 count = 0;
 
 	for (int kind = 0; kind < NR_RANGE_KINDS; kind++)
@@ -36,12 +36,12 @@ GArray *instruction_counts_of(const struct binary_profile *entry, unsigned int l
 	g_array_sort(edges, compare_edges);
 	for (guint i = 0; i + 1 < edges->len; i++) {
 		const struct edge *edge = &g_array_index(edges, struct edge, i);
-		struct instruction_count stretch = { edge[0].address, edge[1].address, 0 };
+		struct instruction_count span = { edge[0].address, edge[1].address, 0 };
 
 		count += edge->change;
-		stretch.count = MIN(count, UINT64_MAX);
-		if (stretch.count && stretch.start < stretch.end)
-			g_array_append_val(stretches, stretch);
+		span.count = MIN(count, UINT64_MAX);
+		if (span.count && span.start < span.end)
+			g_array_append_val(counts, span);
 	}
-	return stretches;
+	return counts;
 }

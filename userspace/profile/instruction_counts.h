@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* How often each instruction ran: a binary's ranges, which overlap, summed. */
+/* Computes how often each instruction ran, by summing a binary's overlapping ranges. */
 #ifndef PROFILE_INSTRUCTION_COUNTS_H
 #define PROFILE_INSTRUCTION_COUNTS_H
 
@@ -10,11 +10,15 @@
 /* Consecutive instructions that each ran @count times. */
 struct instruction_count {
 	u64 start;
-	u64 end; /* excluded */
+	u64 end; /* exclusive */
 	u64 count;
 };
 
-/* An array of struct instruction_count in order of address. A range's last instruction is @last_size long. */
+/*
+ * Returns an array of struct instruction_count in order of address, for the caller to free. A
+ * range gives only the address of its last instruction, which is taken to be @last_size bytes
+ * long.
+ */
 GArray *instruction_counts_of(const struct binary_profile *entry, unsigned int last_size);
 
 #endif /* PROFILE_INSTRUCTION_COUNTS_H */

@@ -4,12 +4,12 @@
 #define SLOT_BITS 14
 
 struct overlap {
-	struct sighting {
+	struct origin_slot {
 		u64 origin;
 		const char *input;
 	} slots[1 << SLOT_BITS];
 	u64 repeats;
-	const char *example[2];
+	const char *example[2]; /* the two inputs of the first repeat */
 };
 
 struct overlap *overlap_new(void)
@@ -20,7 +20,8 @@ struct overlap *overlap_new(void)
 void overlap_note(struct overlap *overlap, const struct profile *profile, const char *input)
 {
 	u64 origin = profile->totals.origin;
-	struct sighting *slot = &overlap->slots[origin * 0x9e3779b97f4a7c15ULL >> (64 - SLOT_BITS)];
+	struct origin_slot *slot =
+		&overlap->slots[origin * 0x9e3779b97f4a7c15ULL >> (64 - SLOT_BITS)];
 
 	if (!origin)
 		return;
@@ -29,18 +30,19 @@ void overlap_note(struct overlap *overlap, const struct profile *profile, const 
 		overlap->example[1] = input;
 	}
 	/*
-	 * The smaller origin keeps the slot. If the newer did, a long input would
-	 * push out all that the next one is about to repeat.
+	 * On a collision, the smaller origin keeps the slot. If the latest origin replaced the
+	 * earlier, a long input would evict its first origins, and the next input would evict
+	 * the rest before it repeated them.
 	 */
 	if (!slot->origin || origin < slot->origin)
-		*slot = (struct sighting){ origin, input };
+		*slot = (struct origin_slot){ origin, input };
 }
 
 void overlap_finish(struct overlap *overlap)
 {
 	if (overlap->repeats)
-		pr_warn("%s repeats trace that %s holds, so it counts twice (repeats seen: %" PRIu64
-			"); a device's latest report includes its earlier ones",
+		pr_warn("%s repeats trace that is also in %s, so that trace counts twice (repeats seen: %" PRIu64
+			"); a device's latest report includes its earlier reports",
 			overlap->example[1], overlap->example[0], overlap->repeats);
 	g_free(overlap);
 }

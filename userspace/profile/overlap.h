@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Notices inputs that repeat each other, as a device's reports do until it is
- * reset. Memory is fixed, so among very many profiles it can miss some repeats.
+ * Detects inputs that contain the same trace. For example, each report from a device includes
+ * the earlier reports until the device is reset. The table has a fixed size, so some repeats
+ * can be missed among very many profiles.
  */
 #ifndef PROFILE_OVERLAP_H
 #define PROFILE_OVERLAP_H
@@ -11,9 +12,12 @@
 struct overlap;
 
 struct overlap *overlap_new(void);
-/* @input names where @profile came from. It must outlive @overlap, and its address identifies it. */
+/*
+ * Records that @profile came from the input called @input. Inputs are compared by the address
+ * of that string, which must outlive @overlap.
+ */
 void overlap_note(struct overlap *overlap, const struct profile *profile, const char *input);
-/* Warns if anything was repeated, and frees @overlap. */
+/* Warns if any trace was repeated, and frees @overlap. */
 void overlap_finish(struct overlap *overlap);
 
 #endif /* PROFILE_OVERLAP_H */

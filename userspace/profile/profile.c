@@ -51,11 +51,14 @@ struct binary_profile *profile_binary(struct profile *profile, const struct bina
 		entry->binary = binary_copy(binary);
 		g_hash_table_insert(profile->binaries, entry->binary, entry);
 	} else if (strcmp(binary->path, entry->binary->path) < 0) {
-		/* One build under two names: keep the same one whichever came first. */
+		/*
+		 * One build has two paths. Keep the path that sorts first, so that the result
+		 * does not depend on the order of the inputs.
+		 */
 		g_free(entry->binary->path);
 		entry->binary->path = g_strdup(binary->path);
 	}
-	/* Android's lists pad their build IDs. */
+	/* Android's branch lists pad their build IDs, so the shorter size is the true one. */
 	entry->binary->build_id.size = MIN(entry->binary->build_id.size, binary->build_id.size);
 	return entry;
 }

@@ -5,10 +5,11 @@
 
 #define NAMES_SUGGESTED 8
 
-struct sieve {
+/* The state of one call of selection_apply(). */
+struct selector {
 	const struct selection *selection;
-	GHashTable *family; /* the PIDs of the ancestor and its descendants */
-	/* Which of the wanted names and PIDs a process has had. */
+	GHashTable *process_tree; /* the PIDs of the ancestor and its descendants */
+	/* For each wanted name and PID, whether it has matched a process. */
 	bool *names_seen;
 	bool *pids_seen;
 };
@@ -54,26 +55,35 @@ const char *process_short_name(const char *name)
 {
 	const char *slash = strrchr(name, '/');
 
-	/* A kernel thread is in brackets, and "[kworker/0:1]" is no path. */
+	/*
+	 * A kernel thread's name is in brackets, and is not a path even if it has a slash, as
+	 * "[kworker/0:1]" does.
+	 */
 	return slash && slash[1] && name[0] != '[' ? slash + 1 : name;
 }
 
 static bool name_matches(const char *pattern, const char *name, bool partial)
 {
 	const char *subject = strchr(pattern, '/') ? name : process_short_name(name);
-	g_autofree char *bare = NULL;
+	g_autofree char *unbracketed = NULL;
 
 	if (!strcmp(pattern, subject) || (partial && strstr(name, pattern)))
 		return true;
 	if (name[0] == '[' && g_str_has_suffix(name, "]"))
-		subject = bare = g_strndup(name + 1, strlen(name) - 2);
-	/* Without a wildcard, "[kswapd0]" is a name and not a set of letters. */
+		subject = unbracketed = g_strndup(name + 1, strlen(name) - 2);
+	/*
+	 * Without * or ?, compare literally: fnmatch() would take "[kswapd0]" for a set of
+	 * letters.
+	 */
 	if (!strpbrk(pattern, "*?"))
 		return !strcmp(pattern, subject);
 	return !fnmatch(pattern, subject, FNM_NOESCAPE);
 }
 
-/* Marks every entry that matches, where there is an array for that. */
+/*
+ * Whether @process matches @list. Marks each matching entry in @names_seen and @pids_seen,
+ * unless those are NULL.
+ */
 static bool is_listed(const struct process_list *list, const struct site *process, bool partial,
 		      bool *names_seen, bool *pids_seen)
 {
@@ -96,39 +106,44 @@ static bool is_listed(const struct process_list *list, const struct site *proces
 	return listed;
 }
 
-static bool keeps_process(struct sieve *sieve, const struct site *process)
+static bool keeps_process(struct selector *selector, const struct site *process)
 {
-	const struct selection *selection = sieve->selection;
+	const struct selection *selection = selector->selection;
 	const struct process_list *wanted = &selection->wanted;
 
-	if (is_listed(wanted, process, selection->partial, sieve->names_seen, sieve->pids_seen) ||
-	    g_hash_table_contains(sieve->family, GUINT_TO_POINTER(process->number)) ||
+	if (is_listed(wanted, process, selection->partial, selector->names_seen,
+		      selector->pids_seen) ||
+	    g_hash_table_contains(selector->process_tree, GUINT_TO_POINTER(process->number)) ||
 	    !(nr_names(wanted) || nr_pids(wanted) || selection->ancestor))
 		return !is_listed(&selection->excluded, process, false, NULL, NULL);
 	return false;
 }
 
-static u32 place(void *context, struct stacks *to, u32 parent, const struct stacks *from, u32 node)
+static u32 copy_if_selected(void *context, struct stacks *to, u32 parent, const struct stacks *from,
+			    u32 node)
 {
 	const struct site *site = stacks_site(from, node);
-	struct sieve *sieve = context;
+	struct selector *selector = context;
 
-	if (site->kind == SITE_PROCESS && !keeps_process(sieve, site))
+	if (site->kind == SITE_PROCESS && !keeps_process(selector, site))
 		return STACKS_DROPPED;
-	if (site->kind == SITE_KERNEL && sieve->selection->omit_kernel_frames)
+	if (site->kind == SITE_KERNEL && selector->selection->omit_kernel_frames)
 		return parent;
-	if ((site->binary || site->kind == SITE_LABEL) && sieve->selection->omit_user_frames)
+	if ((site->binary || site->kind == SITE_LABEL) && selector->selection->omit_user_frames)
 		return parent;
 	return stacks_descend(to, parent, site);
 }
 
-/* The entries are in no order of time, so each parent's children are listed first. */
-static GHashTable *find_family(const GArray *parents, u32 ancestor)
+/*
+ * Returns the set of @ancestor and its descendants. @parents is not in order of time, so one
+ * pass is not enough: first list each parent's children, then walk the tree.
+ */
+static GHashTable *find_process_tree(const GArray *parents, u32 ancestor)
 {
 	g_autoptr(GHashTable)
 		children = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_slist_free);
 	GSList *pending = ancestor ? g_slist_prepend(NULL, GUINT_TO_POINTER(ancestor)) : NULL;
-	GHashTable *family = g_hash_table_new(NULL, NULL);
+	GHashTable *process_tree = g_hash_table_new(NULL, NULL);
 
 	for (guint i = 0; ancestor && i < parents->len; i++) {
 		const struct process_parent *relation =
@@ -143,11 +158,11 @@ static GHashTable *find_family(const GArray *parents, u32 ancestor)
 		void *pid = pending->data, *more = NULL;
 
 		pending = g_slist_delete_link(pending, pending);
-		g_hash_table_add(family, pid);
+		g_hash_table_add(process_tree, pid);
 		g_hash_table_steal_extended(children, pid, NULL, &more);
 		pending = g_slist_concat(more, pending);
 	}
-	return family;
+	return process_tree;
 }
 
 static int busiest_first(const void *a, const void *b, void *inclusive)
@@ -178,16 +193,16 @@ static char *suggest_names(const struct stacks *stacks)
 	return g_strjoinv(", ", (char **)names->pdata);
 }
 
-static void report_unseen(const struct sieve *sieve)
+static void warn_unmatched(const struct selector *selector)
 {
-	const struct process_list *wanted = &sieve->selection->wanted;
+	const struct process_list *wanted = &selector->selection->wanted;
 
 	for (guint i = 0; i < nr_names(wanted); i++)
-		if (!sieve->names_seen[i])
+		if (!selector->names_seen[i])
 			pr_warn("'%s' matched no process that ran",
 				(char *)wanted->names->pdata[i]);
 	for (guint i = 0; i < nr_pids(wanted); i++)
-		if (!sieve->pids_seen[i])
+		if (!selector->pids_seen[i])
 			pr_warn("PID %u matched no process that ran",
 				g_array_index(wanted->pids, u32, i));
 }
@@ -197,20 +212,21 @@ int selection_apply(const struct selection *selection, struct stacks **stacks)
 	g_autofree bool *names_seen = g_new0(bool, nr_names(&selection->wanted) + 1);
 	g_autofree bool *pids_seen = g_new0(bool, nr_pids(&selection->wanted) + 1);
 	struct stacks *all = *stacks ?: stacks_new();
-	g_autoptr(GHashTable) family = find_family(all->timeline.parents, selection->ancestor);
-	struct sieve sieve = { selection, family, names_seen, pids_seen };
+	g_autoptr(GHashTable)
+		process_tree = find_process_tree(all->timeline.parents, selection->ancestor);
+	struct selector selector = { selection, process_tree, names_seen, pids_seen };
 	u64 nr_samples = stacks_total(all, WEIGHT_SAMPLES);
 	int err = 0;
 
 	*stacks = stacks_new();
-	stacks_copy(*stacks, all, 1, place, &sieve);
-	report_unseen(&sieve);
+	stacks_copy(*stacks, all, 1, copy_if_selected, &selector);
+	warn_unmatched(&selector);
 	if (nr_samples && !stacks_total(*stacks, WEIGHT_SAMPLES)) {
 		g_autofree char *names = suggest_names(all);
 
 		err = fail(ENODATA,
 			   "none of the %" PRIu64
-			   " samples is of a chosen process; the busiest were: %s",
+			   " samples is from a selected process; the busiest processes were: %s",
 			   nr_samples, names);
 	}
 	stacks_free(all);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "profile/stacks.h"
 
-/* The tree holds each binary and each name once, so their addresses tell them apart. */
+/* The tree interns binaries and names, so sites can be hashed and compared by pointer. */
 static guint site_hash(const void *key)
 {
 	const struct site *site = key;
@@ -47,33 +47,36 @@ void stacks_free(struct stacks *stacks)
 	g_free(stacks);
 }
 
-static const struct binary *own_binary(struct stacks *stacks, const struct binary *binary)
+static const struct binary *intern_binary(struct stacks *stacks, const struct binary *binary)
 {
-	struct binary *own = g_hash_table_lookup(stacks->binaries, binary);
+	struct binary *interned = g_hash_table_lookup(stacks->binaries, binary);
 
-	if (!own) {
-		own = binary_copy(binary);
-		g_hash_table_add(stacks->binaries, own);
-	} else if (strcmp(binary->path, own->path) < 0) {
-		/* One build under two names goes by the same one as in the profile's counts. */
-		g_free(own->path);
-		own->path = g_strdup(binary->path);
+	if (!interned) {
+		interned = binary_copy(binary);
+		g_hash_table_add(stacks->binaries, interned);
+	} else if (strcmp(binary->path, interned->path) < 0) {
+		/*
+		 * One build has two paths. Keep the path that sorts first, as profile_binary()
+		 * does.
+		 */
+		g_free(interned->path);
+		interned->path = g_strdup(binary->path);
 	}
-	return own;
+	return interned;
 }
 
 u32 stacks_add_site(struct stacks *stacks, const struct site *site)
 {
-	struct site own = *site, *copy;
+	struct site interned = *site, *copy;
 	void *index;
 
 	if (site->binary)
-		own.binary = own_binary(stacks, site->binary);
+		interned.binary = intern_binary(stacks, site->binary);
 	if (site->name)
-		own.name = g_string_chunk_insert_const(stacks->names, site->name);
-	if (g_hash_table_lookup_extended(stacks->site_indexes, &own, NULL, &index))
+		interned.name = g_string_chunk_insert_const(stacks->names, site->name);
+	if (g_hash_table_lookup_extended(stacks->site_indexes, &interned, NULL, &index))
 		return GPOINTER_TO_UINT(index);
-	copy = g_memdup2(&own, sizeof(own));
+	copy = g_memdup2(&interned, sizeof(interned));
 	g_hash_table_insert(stacks->site_indexes, copy, GUINT_TO_POINTER(stacks->sites->len));
 	g_ptr_array_add(stacks->sites, copy);
 	return stacks->sites->len - 1;
@@ -126,29 +129,29 @@ u64 *stacks_inclusive(const struct stacks *stacks)
 	return sums;
 }
 
-void stacks_copy(struct stacks *to, const struct stacks *from, u64 factor, stacks_map_fn place,
+void stacks_copy(struct stacks *to, const struct stacks *from, u64 factor, stacks_map_fn map,
 		 void *context)
 {
-	g_autofree u32 *places = g_new0(u32, from->nodes->len);
+	g_autofree u32 *new_nodes = g_new0(u32, from->nodes->len);
 	const GArray *samples = from->timeline.samples;
 
 	for (u32 i = STACKS_ROOT + 1; i < from->nodes->len; i++) {
 		const struct node *node = stacks_node(from, i);
-		u32 parent = places[node->parent];
+		u32 parent = new_nodes[node->parent];
 
 		if (parent == STACKS_DROPPED)
-			places[i] = STACKS_DROPPED;
-		else if (place)
-			places[i] = place(context, to, parent, from, i);
+			new_nodes[i] = STACKS_DROPPED;
+		else if (map)
+			new_nodes[i] = map(context, to, parent, from, i);
 		else
-			places[i] = stacks_descend(to, parent, stacks_site(from, i));
-		if (places[i] != STACKS_DROPPED)
-			stacks_add_weights(to, places[i], node->weights, factor);
+			new_nodes[i] = stacks_descend(to, parent, stacks_site(from, i));
+		if (new_nodes[i] != STACKS_DROPPED)
+			stacks_add_weights(to, new_nodes[i], node->weights, factor);
 	}
 	for (guint i = 0; i < samples->len; i++) {
 		struct timeline_sample sample = g_array_index(samples, struct timeline_sample, i);
 
-		sample.node = places[sample.node];
+		sample.node = new_nodes[sample.node];
 		if (sample.node != STACKS_DROPPED)
 			g_array_append_val(to->timeline.samples, sample);
 	}

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Sampled call stacks, as one tree. From the root, a path names a process, then
- * perhaps a thread, then the frames from the outermost. It needs no binary at
- * hand, so it can be symbolized anywhere.
+ * Sampled call stacks, merged into one tree. A path from the root consists of a process,
+ * optionally a thread, and then the frames, outermost first. Building the tree needs no
+ * binaries, so the tree can be symbolized later, on any machine.
  */
 #ifndef PROFILE_STACKS_H
 #define PROFILE_STACKS_H
@@ -11,56 +11,61 @@
 #include "profile/counts.h"
 #include "profile/timeline.h"
 
-/* Profiles store these numbers: append only. */
+/* These values are stored in profiles, so add new ones only at the end. */
 enum site_kind {
-	SITE_PROCESS, /* a name and, unless it was stored, a PID */
-	SITE_THREAD, /* a name and a TID */
-	SITE_CODE, /* a file offset in a binary; for a caller, within the call */
-	SITE_LINK, /* the same, but a caller only if the code below it had made no frame */
-	SITE_KERNEL, /* a function's name */
-	SITE_LABEL, /* a name that stands for frames that are not known */
+	SITE_PROCESS, /* @name, and a PID in @number; the PID is 0 in a stored profile */
+	SITE_THREAD, /* @name, and a TID in @number */
+	SITE_CODE, /* @binary, and a file offset in @number; for a caller, inside the call */
+	/*
+	 * Like SITE_CODE, but from the link register. The site is a real caller only if the
+	 * sampled function had no stack frame.
+	 */
+	SITE_LINK,
+	SITE_KERNEL, /* @name of a kernel function */
+	SITE_LABEL, /* @name of a placeholder for frames that are unknown or omitted */
 	NR_SITE_KINDS,
 };
 
+/* What a node stands for: a process, a thread or a frame. Many nodes can share a site. */
 struct site {
 	enum site_kind kind;
-	const struct binary *binary; /* for SITE_CODE and SITE_LINK, else NULL */
-	const char *name; /* NULL for those two */
+	const struct binary *binary; /* only for SITE_CODE and SITE_LINK, otherwise NULL */
+	const char *name; /* NULL for SITE_CODE and SITE_LINK */
 	u64 number;
 };
 
-/* Profiles store these numbers: append only. */
+/* These values are stored in profiles, so add new ones only at the end. */
 enum weight { WEIGHT_SAMPLES, WEIGHT_NANOSECONDS, WEIGHT_CYCLES, NR_WEIGHTS };
 
 struct node {
-	u32 parent; /* always below the node's own index */
-	u32 site;
-	u64 weights[NR_WEIGHTS]; /* of the stacks that end here */
+	u32 parent; /* an index that is always lower than the node's own */
+	u32 site; /* an index into the tree's sites */
+	u64 weights[NR_WEIGHTS]; /* of the stacks that end at this node */
 };
 
 #define STACKS_ROOT 0
-/* In place of a node: the stacks through it are left out. */
+/* Returned by a stacks_map_fn to drop a node and every stack that passes through it. */
 #define STACKS_DROPPED UINT32_MAX
 
 struct stacks {
-	GArray *nodes; /* struct node; the root has no site */
-	GPtrArray *sites; /* struct site, each once */
+	GArray *nodes; /* of struct node; the root has no site */
+	GPtrArray *sites; /* of struct site, without duplicates */
 	struct timeline timeline;
 
-	struct counts children; /* by parent and site */
-	GHashTable *site_indexes;
-	GHashTable *binaries;
-	GStringChunk *names;
+	struct counts children; /* (parent, site) -> the index of the node */
+	GHashTable *site_indexes; /* struct site -> its index in @sites */
+	GHashTable *binaries; /* owns the sites' binaries */
+	GStringChunk *names; /* owns the sites' names */
 };
 
 struct stacks *stacks_new(void);
 void stacks_free(struct stacks *stacks);
 
-/* The index of the tree's own copy of @site. */
+/* Returns the index of @site in the tree, and adds a copy of @site if it is new. */
 u32 stacks_add_site(struct stacks *stacks, const struct site *site);
-/* The node under @parent for the site of that index, added if it is new. */
+/* Returns the child of @parent that has the site index @site, and adds the child if it is new. */
 u32 stacks_add_node(struct stacks *stacks, u32 parent, u32 site);
-/* Both of those. */
+/* Calls stacks_add_site(), then stacks_add_node(). */
 u32 stacks_descend(struct stacks *stacks, u32 parent, const struct site *site);
 void stacks_add_weights(struct stacks *stacks, u32 node, const u64 *weights, u64 factor);
 
@@ -74,22 +79,26 @@ static inline const struct site *stacks_site(const struct stacks *stacks, u32 no
 	return stacks->sites->pdata[stacks_node(stacks, node)->site];
 }
 
-/* 0 if @stacks is NULL. */
+/* Returns the sum of @weight over all nodes, or 0 if @stacks is NULL. */
 u64 stacks_total(const struct stacks *stacks, enum weight weight);
-/* The samples in and under each node, for the caller to free. */
+/* Returns an array of the samples in each node and its descendants. The caller frees it. */
 u64 *stacks_inclusive(const struct stacks *stacks);
 
 /*
- * Says which node of @to takes the place of @from's @node, whose parent became
- * @parent: one that it adds, or @parent itself, or STACKS_DROPPED.
+ * A callback with which stacks_copy() transforms a tree. @node is a node of @from, and @parent
+ * is the node of @to to which its parent was mapped. Returns the node of @to to which @node
+ * maps: a node that the callback adds, @parent to omit @node alone, or STACKS_DROPPED.
  */
 typedef u32 (*stacks_map_fn)(void *context, struct stacks *to, u32 parent,
 			     const struct stacks *from, u32 node);
 
-/* Adds @from's weights times @factor, and its history once. Without @place, each keeps its own. */
-void stacks_copy(struct stacks *to, const struct stacks *from, u64 factor, stacks_map_fn place,
+/*
+ * Adds the stacks of @from to @to, with their weights multiplied by @factor, and appends the
+ * timeline of @from. If @map is NULL, the nodes are copied unchanged.
+ */
+void stacks_copy(struct stacks *to, const struct stacks *from, u64 factor, stacks_map_fn map,
 		 void *context);
-/* The same, where either may be NULL. */
+/* Like stacks_copy() with no callback. Both *@stacks and @other may be NULL. */
 void stacks_merge(struct stacks **stacks, const struct stacks *other, u64 factor);
 
 #endif /* PROFILE_STACKS_H */

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the readers and writers of branch lists share. The messages are in branch_list.proto. */
+/*
+ * Definitions that the reader and the writer of branch lists share. The protobuf messages are
+ * in branch_list.proto.
+ */
 #ifndef PROFILE_STORED_H
 #define PROFILE_STORED_H
 
@@ -7,11 +10,14 @@
 #include "util/util.h"
 
 #define BRANCH_LIST_MAGIC "simpleperf:EtmBranchList"
-/* Of the fields that we add. */
+/* The version of the fields that we add to simpleperf's format. */
 #define BRANCH_LIST_VERSION 1
 #define FRAMED_VERSION 1
 
-/* Of simpleperf's newer container. Messages follow, each after its 32-bit length. */
+/*
+ * The header of simpleperf's newer, framed format. Protobuf messages follow the header, each
+ * preceded by its 32-bit length.
+ */
 struct framed_header {
 	char magic[sizeof(BRANCH_LIST_MAGIC) - 1];
 	u32 version;

@@ -3,11 +3,12 @@
 
 #include "profile/stacks.pb-c.h"
 
-/* Two full stacks, and room for the process and for the frames that mark things. */
+/* A full user stack and a full kernel stack, with room for the process and for labels. */
 #define DEPTH_MAX (2 * PROFCOLLECT_STACK_MAX + 8)
 
-static u32 place_anonymously(void *context, struct stacks *to, u32 parent,
-			     const struct stacks *from, u32 node)
+/* A stacks_map_fn that removes threads and PIDs. */
+static u32 copy_without_ids(void *context, struct stacks *to, u32 parent, const struct stacks *from,
+			    u32 node)
 {
 	struct site site = *stacks_site(from, node);
 
@@ -19,20 +20,21 @@ static u32 place_anonymously(void *context, struct stacks *to, u32 parent,
 }
 
 struct pruning {
-	u64 *samples; /* in and under each node */
-	u64 rare; /* as many as this, or fewer */
+	u64 *samples; /* for each node, including its descendants */
+	u64 threshold; /* a node with this many samples or fewer is rare */
 };
 
-static u32 place_if_common(void *context, struct stacks *to, u32 parent, const struct stacks *from,
-			   u32 node)
+/* A stacks_map_fn that collapses each rare subtree to "[rare]". Processes are always kept. */
+static u32 copy_unless_rare(void *context, struct stacks *to, u32 parent, const struct stacks *from,
+			    u32 node)
 {
 	static const struct site rare = { .kind = SITE_LABEL, .name = "[rare]" };
 	const struct pruning *pruning = context;
 	u32 caller = stacks_node(from, node)->parent;
 
-	if (caller == STACKS_ROOT || pruning->samples[node] > pruning->rare)
+	if (caller == STACKS_ROOT || pruning->samples[node] > pruning->threshold)
 		return stacks_descend(to, parent, stacks_site(from, node));
-	if (pruning->samples[caller] > pruning->rare ||
+	if (pruning->samples[caller] > pruning->threshold ||
 	    stacks_site(from, caller)->kind == SITE_PROCESS)
 		return stacks_descend(to, parent, &rare);
 	return parent;
@@ -43,7 +45,10 @@ static int largest_first(const void *a, const void *b)
 	return compare_u64(*(const u64 *)b, *(const u64 *)a);
 }
 
-/* Each node that stays may gain a "[rare]" child, so half as many stay as there is room for. */
+/*
+ * Returns a smaller tree, and frees @stacks. Each node that is kept may gain a "[rare]" child,
+ * so only half of @max_nodes are kept.
+ */
 static struct stacks *prune(struct stacks *stacks, u32 max_nodes)
 {
 	g_autofree u64 *samples = stacks_inclusive(stacks);
@@ -51,7 +56,7 @@ static struct stacks *prune(struct stacks *stacks, u32 max_nodes)
 	struct stacks *pruned = stacks_new();
 
 	qsort(sorted, stacks->nodes->len, sizeof(*sorted), largest_first);
-	stacks_copy(pruned, stacks, 1, place_if_common,
+	stacks_copy(pruned, stacks, 1, copy_unless_rare,
 		    &(struct pruning){ samples, sorted[max_nodes / 2] });
 	stacks_free(stacks);
 	return pruned;
@@ -80,13 +85,16 @@ static int compare_nodes(const void *a, const void *b, void *stacks)
 			     stacks_site(stacks, *(const u32 *)a));
 }
 
-/* The same tree, with its nodes depth first and each one's children in order of their sites. */
-static struct stacks *put_in_order(struct stacks *stacks)
+/*
+ * Returns the same tree in a canonical order: depth first, with each node's children sorted by
+ * site. Frees @stacks.
+ */
+static struct stacks *sort_tree(struct stacks *stacks)
 {
 	g_autoptr(GArray) pending = g_array_new(false, false, sizeof(u32));
 	g_autofree u32 *first_child = g_new0(u32, stacks->nodes->len);
 	g_autofree u32 *next_sibling = g_new0(u32, stacks->nodes->len);
-	g_autofree u32 *places = g_new0(u32, stacks->nodes->len);
+	g_autofree u32 *new_nodes = g_new0(u32, stacks->nodes->len);
 	struct stacks *ordered = stacks_new();
 
 	for (u32 node = STACKS_ROOT + 1; node < stacks->nodes->len; node++) {
@@ -104,15 +112,16 @@ static struct stacks *put_in_order(struct stacks *stacks)
 				  sizeof(u32), compare_nodes, stacks);
 		node = g_array_index(pending, u32, pending->len - 1);
 		g_array_set_size(pending, pending->len - 1);
-		places[node] = stacks_descend(ordered, places[stacks_node(stacks, node)->parent],
-					      stacks_site(stacks, node));
-		stacks_add_weights(ordered, places[node], stacks_node(stacks, node)->weights, 1);
+		new_nodes[node] = stacks_descend(ordered,
+						 new_nodes[stacks_node(stacks, node)->parent],
+						 stacks_site(stacks, node));
+		stacks_add_weights(ordered, new_nodes[node], stacks_node(stacks, node)->weights, 1);
 	}
 	stacks_free(stacks);
 	return ordered;
 }
 
-/* Messages that follow each other parse as one, so each entry is packed alone. */
+/* Concatenated protobuf messages parse as one message, so each entry is packed separately. */
 static void append(GByteArray *bytes, const Pb__Stacks *message)
 {
 	guint at = bytes->len;
@@ -121,7 +130,7 @@ static void append(GByteArray *bytes, const Pb__Stacks *message)
 	pb__stacks__pack(message, bytes->data + at);
 }
 
-static ProtobufCBinaryData text_bytes(const char *text)
+static ProtobufCBinaryData string_to_bytes(const char *text)
 {
 	return (ProtobufCBinaryData){ text ? strlen(text) : 0, (u8 *)text };
 }
@@ -132,7 +141,7 @@ static void append_binary(GByteArray *bytes, const struct binary *binary)
 	Pb__Stacks message = PB__STACKS__INIT;
 
 	entry.has_path = true;
-	entry.path = text_bytes(binary->path);
+	entry.path = string_to_bytes(binary->path);
 	entry.has_build_id = binary->build_id.size;
 	entry.build_id =
 		(ProtobufCBinaryData){ binary->build_id.size, (u8 *)binary->build_id.bytes };
@@ -160,7 +169,7 @@ static void append_site(GByteArray *bytes, const struct site *site, GHashTable *
 	entry.binary = GPOINTER_TO_UINT(g_hash_table_lookup(binary_indexes, site->binary));
 	entry.offset = site->number;
 	entry.has_name = !site->binary;
-	entry.name = text_bytes(site->name);
+	entry.name = string_to_bytes(site->name);
 	message.n_sites = 1;
 	message.sites = &entries;
 	append(bytes, &message);
@@ -204,10 +213,10 @@ GByteArray *stacks_pack(const struct stacks *stacks, u32 max_nodes)
 	GByteArray *bytes = g_byte_array_new();
 	struct stacks *stored = stacks_new();
 
-	stacks_copy(stored, stacks, 1, place_anonymously, NULL);
+	stacks_copy(stored, stacks, 1, copy_without_ids, NULL);
 	if (stored->nodes->len > max_nodes)
 		stored = prune(stored, max_nodes);
-	stored = put_in_order(stored);
+	stored = sort_tree(stored);
 	for (guint i = 0; i < stored->sites->len; i++)
 		append_site(bytes, stored->sites->pdata[i], binary_indexes);
 	if (stored->sites->len)
@@ -216,7 +225,7 @@ GByteArray *stacks_pack(const struct stacks *stacks, u32 max_nodes)
 	return bytes;
 }
 
-static char *bytes_text(ProtobufCBinaryData bytes)
+static char *bytes_to_string(ProtobufCBinaryData bytes)
 {
 	return g_strndup(bytes.len ? (char *)bytes.data : "", bytes.len);
 }
@@ -235,7 +244,7 @@ static bool unpack_site(struct stacks *stacks, const Pb__Stacks *message, const 
 
 		if (!stored || stored->path.len > PATH_MAX || stored->build_id.len > BUILD_ID_SIZE)
 			return false;
-		binary.path = text = bytes_text(stored->path);
+		binary.path = text = bytes_to_string(stored->path);
 		if (stored->build_id.len)
 			build_id_set(&binary.build_id, stored->build_id.data, stored->build_id.len);
 		binary.size = stored->size;
@@ -243,8 +252,8 @@ static bool unpack_site(struct stacks *stacks, const Pb__Stacks *message, const 
 		site.binary = &binary;
 		site.number = entry->offset;
 	} else if (entry->name.len < PROFCOLLECT_NAME_MAX) {
-		site.name = text = bytes_text(entry->name);
-		/* Something that a later version marks. */
+		site.name = text = bytes_to_string(entry->name);
+		/* Show a kind of site from a later version as a label. */
 		if (entry->kind >= NR_SITE_KINDS)
 			site.kind = SITE_LABEL;
 	} else {
@@ -256,7 +265,7 @@ static bool unpack_site(struct stacks *stacks, const Pb__Stacks *message, const 
 
 static bool unpack_nodes(struct stacks *stacks, const Pb__Stacks *message, const u32 *sites)
 {
-	g_autofree u32 *places = g_new0(u32, message->n_parents + 1);
+	g_autofree u32 *new_nodes = g_new0(u32, message->n_parents + 1);
 	g_autofree u16 *depths = g_new0(u16, message->n_parents + 1);
 
 	for (size_t i = 0; i < message->n_parents; i++) {
@@ -274,9 +283,9 @@ static bool unpack_nodes(struct stacks *stacks, const Pb__Stacks *message, const
 		for (size_t weight = 0; weight < MIN(message->n_weights, NR_WEIGHTS); weight++)
 			if (i < message->weights[weight]->n_values)
 				weights[weight] = message->weights[weight]->values[i];
-		places[node] =
-			stacks_add_node(stacks, places[parent], sites[message->node_sites[i]]);
-		stacks_add_weights(stacks, places[node], weights, 1);
+		new_nodes[node] =
+			stacks_add_node(stacks, new_nodes[parent], sites[message->node_sites[i]]);
+		stacks_add_weights(stacks, new_nodes[node], weights, 1);
 	}
 	return true;
 }

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Call stacks as a stored profile keeps them: by process name, with no PIDs,
- * threads or times, so that they grow with the code that ran and not with time.
+ * Serialises call stacks for a stored profile. Stacks are stored by process name, without
+ * PIDs, threads or times, so their size depends on the code that ran and not on how long it
+ * ran.
  */
 #ifndef PROFILE_STORED_STACKS_H
 #define PROFILE_STORED_STACKS_H
@@ -11,11 +12,15 @@
 #define STORED_NODES_MAX (1 << 20)
 
 /*
- * The same stacks give the same bytes, in whatever order they were added. Past
- * @max_nodes, the rarest call paths are cut back to a "[rare]" frame.
+ * Returns a packed Stacks message, for the caller to free. Equal stacks give equal bytes, in
+ * whatever order they were added. If the tree has more than @max_nodes nodes, its rarest
+ * subtrees are replaced by a "[rare]" frame.
  */
 GByteArray *stacks_pack(const struct stacks *stacks, u32 max_nodes);
-/* Adds to @stacks, which may be NULL. False, with nothing printed, if the bytes make no sense. */
+/*
+ * Parses @data and adds its stacks to *@stacks, which is allocated if NULL. Returns false,
+ * with no message, if @data is malformed.
+ */
 bool stacks_unpack(struct stacks **stacks, const u8 *data, size_t size);
 
 #endif /* PROFILE_STORED_STACKS_H */

@@ -1,22 +1,26 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* When things happened, for a timeline. It grows with time, so it is never stored. */
+/*
+ * The times of windows, losses and samples. A timeline grows with the length of the trace, so
+ * it is never stored in a profile.
+ */
 #ifndef PROFILE_TIMELINE_H
 #define PROFILE_TIMELINE_H
 
 #include "uapi/profcollect_record.h"
 #include "util/util.h"
 
-/* Times are those of CLOCK_BOOTTIME, in nanoseconds. */
+/* All times in this file are in nanoseconds of CLOCK_BOOTTIME. */
+
 struct timeline_window {
-	u64 instance;
+	u64 instance; /* identifies one load of the module */
 	u32 number;
 	enum profcollect_trigger trigger;
 	enum profcollect_provider provider;
-	u32 pid;
+	u32 pid; /* the process that launched or asked for the window; 0 for the timer */
 	u64 from;
 	u64 until;
 	u64 bytes;
-	bool incomplete; /* the file is damaged or cut short there */
+	bool incomplete; /* the window is damaged or truncated in the trace file */
 };
 
 struct timeline_loss {
@@ -28,10 +32,9 @@ struct timeline_loss {
 	u32 count;
 };
 
-/* One sample. */
 struct timeline_sample {
 	u64 time;
-	u32 node; /* its stack */
+	u32 node; /* the node of struct stacks at which the sample's stack ends */
 	u32 cpu : 31;
 	u32 in_kernel : 1;
 };
@@ -41,7 +44,7 @@ struct process_parent {
 	u32 parent;
 };
 
-/* Arrays of those four, in no order. */
+/* Each array holds one of the four structures above, in no particular order. */
 struct timeline {
 	GArray *windows;
 	GArray *losses;
@@ -51,7 +54,10 @@ struct timeline {
 
 void timeline_init(struct timeline *timeline);
 void timeline_uninit(struct timeline *timeline);
-/* All but the moments, which mean something only in their own tree. */
+/*
+ * Appends everything in @other except the samples, whose node indexes are valid only in their
+ * own tree. stacks_copy() translates and appends the samples.
+ */
 void timeline_merge_events(struct timeline *timeline, const struct timeline *other);
 
 #endif /* PROFILE_TIMELINE_H */

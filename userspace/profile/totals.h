@@ -1,28 +1,35 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What went into a profile and what was lost on the way. Totals add up when profiles merge. */
+/*
+ * Statistics of a profile: how much trace went into it, and how much was lost at each stage.
+ * Merging profiles adds their totals.
+ */
 #ifndef PROFILE_TOTALS_H
 #define PROFILE_TOTALS_H
 
 #include "uapi/profcollect_record.h"
 #include "util/util.h"
 
-/* Profiles store these numbers: append only. */
+/* These values are stored in profiles, so add new ones only at the end. */
 enum total {
 	TOTAL_WINDOWS,
 	TOTAL_DURATION_NS,
-	TOTAL_UNTRACED_NS, /* the part of the duration that losses cover */
-	TOTAL_TRACE_BYTES, /* as the input holds them, once decompressed */
-	TOTAL_FAST_BYTES, /* packet bytes that each decoder took */
-	TOTAL_OPENCSD_BYTES,
-	TOTAL_ATOMS, /* branch outcomes in the packets, whether or not they could be placed */
-	TOTAL_EXCLUDED_INSTRUCTIONS, /* decoded, then left out by a command-line filter */
-	TOTAL_SAMPLES, /* all that were captured, in the kernel and in unknown code too */
-	TOTAL_EXCLUDED_SAMPLES, /* of those, left out by a command-line filter */
-	TOTAL_SPLIT_RANGES, /* ran from one binary into the next, so each is stored as two */
+	TOTAL_UNTRACED_NS, /* the part of the duration during which trace was being lost */
+	TOTAL_TRACE_BYTES, /* bytes of trace in the input, after decompression */
+	TOTAL_FAST_BYTES, /* bytes of packets that the fast path decoded */
+	TOTAL_OPENCSD_BYTES, /* bytes of packets that OpenCSD decoded */
+	TOTAL_ATOMS, /* all atoms in the trace, whether or not their code was found */
+	TOTAL_EXCLUDED_INSTRUCTIONS, /* decoded, then excluded by a command-line filter */
+	TOTAL_SAMPLES, /* all samples, including those in the kernel and in unknown code */
+	TOTAL_EXCLUDED_SAMPLES, /* samples excluded by a command-line filter */
+	/* ranges that ran from one binary into the next; each is stored as two */
+	TOTAL_SPLIT_RANGES,
 	NR_TOTALS,
 };
 
-/* Profiles store these numbers: append only. Each counts occurrences unless it says bytes. */
+/*
+ * Each loss counts occurrences, unless its name ends in BYTES. These values are stored in
+ * profiles, so add new ones only at the end.
+ */
 enum loss {
 	LOSS_COPY_GAPS,
 	LOSS_SINK_WRAPS,
@@ -33,18 +40,18 @@ enum loss {
 	LOSS_DAMAGED_RECORDS,
 	LOSS_DAMAGED_WINDOWS,
 	LOSS_TRUNCATED, /* a window or a perf AUX block that ends early */
-	LOSS_MISSING_BYTES, /* announced by perf.data and not in it */
+	LOSS_MISSING_BYTES, /* trace that perf.data reports but does not contain */
 	LOSS_UNSYNCED_BYTES, /* skipped while waiting for a synchronisation packet */
 	LOSS_OVERFLOWS,
 	LOSS_BAD_PACKETS,
-	/* The trace led to an address that could not be followed, because... */
+	/* Each loss from here to LOSS_INCONSISTENT is a reason why an address was not decoded. */
 	LOSS_UNKNOWN_THREAD,
 	LOSS_UNMAPPED,
-	LOSS_NAMELESS, /* the kernel's filter rejected the binary, or no file backs it */
-	LOSS_AMBIGUOUS, /* two mappings could own it */
+	LOSS_NAMELESS, /* the module's filter rejected the file, or no file backs the mapping */
+	LOSS_AMBIGUOUS, /* the address could belong to either of two mappings */
 	LOSS_MISSING_BINARY,
 	LOSS_MISMATCHED_BINARY,
-	LOSS_INCONSISTENT, /* the code there cannot have produced the trace */
+	LOSS_INCONSISTENT, /* the code at the address cannot have produced the trace */
 	LOSS_DAMAGED_PROFILES, /* entries of a report that could not be read */
 	LOSS_DROPPED_SAMPLES,
 	NR_LOSSES,
@@ -55,23 +62,24 @@ struct totals {
 	u64 lost[NR_LOSSES];
 	u64 windows_by_trigger[__PROFCOLLECT_TRIGGER_COUNT];
 	/*
-	 * Names one of the recordings in it, or is 0. For the module's windows it is
-	 * the real time of the first. Profiles with the same origin overlap.
+	 * Identifies one of the captures in the profile, or is 0 if unknown. For the module's
+	 * windows, this is the wall-clock time of the earliest window. Two profiles with the
+	 * same origin contain some of the same trace.
 	 */
 	u64 origin;
 };
 
 void totals_merge(struct totals *totals, const struct totals *other);
 
-/* What an enum profcollect_loss_cause counts as; NR_LOSSES for one of a later version. */
+/* Converts an enum profcollect_loss_cause. Returns NR_LOSSES for a cause from a later version. */
 enum loss loss_of_cause(u32 cause);
-/* The key in JSON and SQL. */
+/* Returns the name of @loss in JSON and SQL output. */
 const char *loss_name(enum loss loss);
-/* The tag in file names. */
+/* Returns the name of @trigger, which is also its tag in file names. */
 const char *trigger_name(enum profcollect_trigger trigger);
-/* As perf spells it. */
+/* Returns perf's name for @event. */
 const char *event_name(enum profcollect_event event);
-/* As the knob spells it. */
+/* Returns the name of @provider, as the "provider" knob spells it. */
 const char *provider_name(enum profcollect_provider provider);
 
 #endif /* PROFILE_TOTALS_H */
