@@ -1,38 +1,46 @@
 # SPDX-License-Identifier: GPL-2.0
-# Each tools/testing/fuzz/*_fuzz.c is a libFuzzer target. The other files there support them all.
+# Each tools/testing/fuzz/*_fuzz.c is a libFuzzer target. Every target also links the other C files
+# of that folder.
 
 FUZZ_SECONDS ?= 600
 
-FUZZ_O := build/fuzz
 FUZZ_DIR := tools/testing/fuzz
 FUZZ_SOURCES := $(wildcard $(FUZZ_DIR)/*_fuzz.c)
 FUZZ_SUPPORT := $(filter-out $(FUZZ_SOURCES),$(wildcard $(FUZZ_DIR)/*.c))
 FUZZ_NAMES := $(FUZZ_SOURCES:$(FUZZ_DIR)/%_fuzz.c=%)
+FUZZ_PROGRAMS := $(FUZZ_SOURCES:%.c=$(O)/%)
 
-# Warnings are left to the ordinary build.
-FUZZ_CFLAGS := -O1 -g -w -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
+# Fuzzing needs coverage counters, which would slow the unit tests, so it has a build of its own.
+# Replaying the seeds needs no coverage, and shares the unit tests' build.
+FUZZ_O := build/fuzz
+make_with_coverage = $(call make_with_clang,$(FUZZ_O),$(SANITIZED_CFLAGS) -fsanitize=fuzzer-no-link)
 
-# GLib's own allocator would hide errors from ASan. A failing input is kept in $(FUZZ_O).
-run_fuzzer = G_SLICE=always-malloc G_DEBUG=fatal-criticals $(FUZZ_O)/$(FUZZ_DIR)/$*_fuzz \
-	-timeout=25 -artifact_prefix=$(FUZZ_O)/$*-
+.PHONY: test-fuzz fuzz $(FUZZ_NAMES:%=replay-%) $(FUZZ_NAMES:%=fuzz-%)
+test-fuzz: ## Replay the fuzzers' seeds under ASan and UBSan; replay-NAME replays one fuzzer's
+	+$(Q)$(make_sanitized) $(FUZZ_NAMES:%=run-replay-%)
 
-$(FUZZ_SOURCES:%.c=$(O)/%): %: %.o $(FUZZ_SUPPORT:%.c=$(O)/%.o) $(O)/libprofcollect.a
+$(FUZZ_NAMES:%=replay-%): replay-%:
+	+$(Q)$(make_sanitized) run-replay-$*
+
+fuzz: $(FUZZ_NAMES:%=fuzz-%) ## Fuzz each parser for FUZZ_SECONDS; fuzz-NAME runs one
+
+# An input that fails is saved in $(FUZZ_O).
+$(FUZZ_NAMES:%=fuzz-%): fuzz-%:
+	+$(Q)$(make_with_coverage) $(FUZZ_O)/$(FUZZ_DIR)/$*_fuzz
+	$(Q)mkdir -p $(FUZZ_O)/corpus/$*
+	$(Q)$(RUN_SANITIZED) $(FUZZ_O)/$(FUZZ_DIR)/$*_fuzz -timeout=25 -print_final_stats=1 \
+		-max_total_time=$(FUZZ_SECONDS) -artifact_prefix=$(FUZZ_O)/$*- \
+		$(FUZZ_O)/corpus/$* $(FUZZ_DIR)/seeds/$*
+
+# The rules below work on the build that O and CC select.
+
+$(FUZZ_PROGRAMS): %: %.o $(FUZZ_SUPPORT:%.c=$(O)/%.o) $(O)/libprofcollect.a
 	$(call say,LINK,$@)
 	$(Q)$(CC) $(HELPER_CFLAGS) -fsanitize=fuzzer $(LDFLAGS) -o $@ $^ $(HELPER_LIBS)
 
-.PHONY: fuzzers fuzz test-fuzz $(FUZZ_NAMES:%=fuzz-%) $(FUZZ_NAMES:%=replay-%)
-fuzz: $(FUZZ_NAMES:%=fuzz-%) ## Fuzz each parser for FUZZ_SECONDS; fuzz-NAME runs one
-test-fuzz: $(FUZZ_NAMES:%=replay-%) ## Replay the fuzzers' seeds under ASan and UBSan
+.PHONY: fuzz-programs $(FUZZ_NAMES:%=run-replay-%)
+fuzz-programs: $(FUZZ_PROGRAMS)
 
-fuzzers:
-	$(Q)$(MAKE) O=$(FUZZ_O) CC=clang-19 CFLAGS='$(FUZZ_CFLAGS)' $(FUZZ_SOURCES:%.c=$(FUZZ_O)/%)
-
-$(FUZZ_NAMES:%=fuzz-%): fuzz-%: fuzzers
-	$(Q)mkdir -p $(FUZZ_O)/corpus/$*
-	$(Q)$(run_fuzzer) -max_total_time=$(FUZZ_SECONDS) -print_final_stats=1 \
-		$(FUZZ_O)/corpus/$* $(FUZZ_DIR)/seeds/$*
-
-$(FUZZ_NAMES:%=replay-%): replay-%: fuzzers
+$(FUZZ_NAMES:%=run-replay-%): run-replay-%: $(O)/$(FUZZ_DIR)/%_fuzz
 	$(call say,REPLAY,$*)
-	$(Q)$(run_fuzzer) -runs=0 $(FUZZ_DIR)/seeds/$* 2> $(FUZZ_O)/$*.log || \
-		{ cat $(FUZZ_O)/$*.log; exit 1; }
+	$(Q)$(RUN_SANITIZED) $< -timeout=25 $(FUZZ_DIR)/seeds/$*/* 2> $<.log || { cat $<.log; exit 1; }
