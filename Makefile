@@ -19,11 +19,12 @@ endif
 .PHONY: all clean help
 all:
 
-include scripts/make/helper.mk
-include $(filter-out %/helper.mk,$(wildcard scripts/make/*.mk))
+# The other files use variables of these files in their prerequisites, so these are read first.
+FIRST_MAKEFILES := $(patsubst %,scripts/make/%.mk,helper module)
+include $(FIRST_MAKEFILES) $(filter-out $(FIRST_MAKEFILES),$(wildcard scripts/make/*.mk))
 
 clean: ## Remove what was built, and keep what was downloaded
 	$(Q)rm -rf $(filter-out build/cache,$(wildcard build/*))
 
 help: ## List these targets
-	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(filter-out %.d,$(MAKEFILE_LIST)) | sort | expand -t 14
+	@sed -n 's/^\([a-z0-9-]*\):.*## /\1\t/p' $(filter-out %.d,$(MAKEFILE_LIST)) | sort | expand -t 24

@@ -11,7 +11,8 @@ GUEST_CXX := $(GUEST_TRIPLET)-g++ --sysroot=$(GUEST_SYSROOT)
 GUEST_PKG_CONFIG := PKG_CONFIG_SYSROOT_DIR=$(GUEST_SYSROOT) \
 	PKG_CONFIG_LIBDIR=$(GUEST_SYSROOT)/usr/lib/$(GUEST_TRIPLET)/pkgconfig:$(GUEST_SYSROOT)/usr/share/pkgconfig \
 	pkg-config
-GUEST_MAKE = O=$(GUEST_O) CC='$(GUEST_CC)' CXX='$(GUEST_CXX)' AR=$(GUEST_TRIPLET)-ar \
+# Nothing on the board needs more debug information than line numbers, and -g1 compiles faster.
+GUEST_MAKE = O=$(GUEST_O) CFLAGS='-O2 -g1' CC='$(GUEST_CC)' CXX='$(GUEST_CXX)' AR=$(GUEST_TRIPLET)-ar \
 	PKG_CONFIG='$(GUEST_PKG_CONFIG)'
 
 BOARD := tools/testing/board
@@ -41,10 +42,20 @@ $(STAGED)/initrd: $(addprefix $(BOARD)/,stage-kernel modules initramfs-init) \
 	$(call say,STAGE,$@)
 	$(Q)$(BOARD)/stage-kernel $(GUEST_KERNEL) $(GUEST_SYSROOT) $(STAGED)
 
-board-module: $(STAGED)/initrd
-	$(Q)$(MAKE) module KDIR=$(GUEST_KERNEL)/build KMODULES=$(GUEST_KERNEL)/modules \
-		MODULE_O=$(STAGED)/module ARCH=$(GUEST) CROSS_COMPILE=$(GUEST_TRIPLET)-
-	$(Q)install -Dm 644 -t $(STAGED_MODULES)/updates $(STAGED)/module/profcollect.ko
-	$(Q)PATH="$$PATH:/usr/sbin" depmod -b $(STAGED) $(notdir $(STAGED_MODULES))
+# The default board loads the module that "lint" checks, so that the module is compiled only once.
+ifeq ($(GUEST)$(GUEST_VARIANT),arm64)
+BOARD_MODULE_O := build/lint-module
+BOARD_MODULE_GOAL := lint-module
+else
+BOARD_MODULE_O := $(STAGED)/module
+BOARD_MODULE_GOAL := module KDIR=$(GUEST_KERNEL)/build KMODULES=$(GUEST_KERNEL)/modules \
+	MODULE_O=$(BOARD_MODULE_O) ARCH=$(GUEST) CROSS_COMPILE=$(GUEST_TRIPLET)-
+endif
 
-lint: $(patsubst %.c,$(O)/%.tidy,$(MODEL_SOURCES) $(BOARD)/count-instructions.c)
+# The stamp file saves each boot from running Kbuild, which is slow even with nothing to compile.
+board-module: $(STAGED)/module.stamp
+$(STAGED)/module.stamp: $(STAGED)/initrd $(MODULE_FILES)
+	$(Q)$(MAKE) $(BOARD_MODULE_GOAL)
+	$(Q)install -Dm 644 -t $(STAGED_MODULES)/updates $(BOARD_MODULE_O)/profcollect.ko
+	$(Q)PATH="$$PATH:/usr/sbin" depmod -b $(STAGED) $(notdir $(STAGED_MODULES))
+	$(Q)touch $@

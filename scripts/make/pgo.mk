@@ -65,5 +65,3 @@ $(PGO_O)/count.so: $(PGO)/count.c
 	$(call say,CC,$@)
 	$(Q)mkdir -p $(@D)
 	$(Q)$(CC) $(HELPER_CFLAGS) -fPIC -shared -o $@ $<
-
-lint: $(O)/$(PGO)/count.tidy
