@@ -5,14 +5,29 @@ DEBUG_BOARD := --kernel $(DEBUG_KERNEL) --timeout 10800
 NEWEST_KERNEL := build/cache/arm64/newest
 MAINLINE_EXPORTS := build/cache/arm64/mainline-exports
 
-.PHONY: test test-debug test-debian13 test-newest test-mainline-exports test-install
-# The board leaves most of a core idle, so the rest runs beside it, once what they share is built.
-test: ## Install what is missing, then run the linters and every quick test
-	$(Q)scripts/setup
-	$(Q)scripts/unpack arm64/sysroot
-	$(Q)$(MAKE) -j$$(nproc) selftests NAMES='$(SELFTEST_NAMES)'
-	$(Q)$(MAKE) -j$$(nproc) --output-sync=target test-guest test-unit test-fuzz lint
+.PHONY: test test-more
+test: ## Install what is missing, then run the linters, the unit tests and the main guest tests
+	$(Q)scripts/run-stages 'make $@' 'setup guest-build' test-guest \
+		'sanitized-build test-unit test-fuzz lint'
 
+test-more: ## Install what is missing, then run the static analyzer and the other quick tests
+	$(Q)scripts/run-stages 'make $@' 'setup guest-build' test-guest-more \
+		'host-build test-unit-plain analyze'
+
+.PHONY: setup guest-build guest-programs host-build
+setup:
+	$(Q)scripts/setup
+
+# Everything that the arm64 boards run. The sub-makes write to one directory, so they take turns.
+guest-build: guest-programs board-module build/board/model.so
+guest-programs:
+	$(Q)$(MAKE) board-programs
+	$(Q)$(MAKE) selftests NAMES='$(SELFTEST_NAMES)'
+
+# gcc warns of other things than clang does, so gcc compiles every host source too.
+host-build: helper $(MAN_PAGES) unit-programs $(TIDY_SOURCES:%.c=$(O)/%.o)
+
+.PHONY: test-debug test-debian13 test-newest test-mainline-exports test-install
 $(DEBUG_KERNEL)/image: tools/testing/board/debug.config
 	$(Q)scripts/setup build test kernel guest
 	$(Q)scripts/unpack source
@@ -23,8 +38,9 @@ test-debug: $(DEBUG_KERNEL)/image ## Run the guest's tests, and then faults, on 
 	+$(Q)BOARD='$(DEBUG_BOARD)' ON='^$$' $(SELFTESTS)/run $(sort $(SELFTEST_NAMES))
 	+$(Q)BOARD='$(DEBUG_BOARD)' ON='^$$' $(SELFTESTS)/run --slow daemon faults
 
-test-debian13: ## Run "make test" and "make test-newest" in a Debian 13 root; needs to be root
+test-debian13: ## As root, run test, test-more and test-newest in a Debian 13 chroot
 	$(Q)tools/testing/in-debian13 make test
+	$(Q)tools/testing/in-debian13 make test-more
 	$(Q)tools/testing/in-debian13 make test-newest
 
 test-newest: ## On Debian 13, run the guest's tests on the kernel in its backports
