@@ -2,8 +2,8 @@
 /*
  * usage: count-instructions [COMMAND...]
  *
- * Prints how many instructions all CPUs have executed: since boot, or else, on stderr, while
- * COMMAND ran.
+ * Prints how many instructions all CPUs have executed since boot. With COMMAND, runs the command
+ * and prints on stderr how many instructions all CPUs executed meanwhile.
  */
 #include <err.h>
 #include <inttypes.h>

@@ -14,7 +14,7 @@
 
 #define MAX_CPUS 4
 #define COUNTERS_ADDRESS 0xbf000000
-#define COUNTERS_MARK "/sys/firmware/devicetree/base/instruction-counters"
+#define COUNTERS_DT_NODE "/sys/firmware/devicetree/base/instruction-counters"
 
 struct cpu_counters {
 	uint64_t user, kernel;
@@ -31,13 +31,13 @@ static inline uint64_t counters_total(const volatile struct cpu_counters *counte
 	return total;
 }
 
-/* For the guest's root. Returns NULL if the board is not counting. */
+/* Maps the counters in the guest, which needs root. Returns NULL if the board is not counting. */
 static inline const volatile struct cpu_counters *counters_map(void)
 {
 	void *counters;
 	int fd;
 
-	fd = access(COUNTERS_MARK, F_OK) ? -1 : open("/dev/mem", O_RDONLY | O_CLOEXEC);
+	fd = access(COUNTERS_DT_NODE, F_OK) ? -1 : open("/dev/mem", O_RDONLY | O_CLOEXEC);
 	if (fd < 0)
 		return NULL;
 	counters = mmap(NULL, MAX_CPUS * sizeof(struct cpu_counters), PROT_READ, MAP_SHARED, fd,

@@ -9,7 +9,7 @@
 #define FRAME_POINTER 29
 #define STACK_POINTER 31
 
-/* The first match counts. A direct branch has its displacement in @width bits from @shift. */
+/* The first match applies. A direct branch's displacement is the @width bits from bit @shift. */
 static const struct encoding {
 	uint32_t mask, value;
 	enum last_instruction kind;
@@ -40,7 +40,7 @@ static int32_t displacement(const struct encoding *encoding, uint32_t instructio
 static enum exposed_register exposed_by(uint32_t instruction)
 {
 	switch (instruction & ~REGISTER_MASK) {
-	case MRS_ELR_EL1: /* Linux's entry code keeps it in a callee-saved register */
+	case MRS_ELR_EL1: /* Linux's entry code keeps ELR in a callee-saved register */
 		return EXPOSES_ELR;
 	case MSR_CONTEXTIDR_EL1: /* QEMU ends a block at an MSR */
 		return EXPOSES_CONTEXTIDR;
@@ -63,7 +63,7 @@ union block block_describe(uint64_t address, const uint32_t *code, size_t length
 	block.last = encoding->kind;
 	block.displacement = displacement(encoding, code[length - 1]);
 
-	/* A program can hold these instructions too, but they would trap. */
+	/* Only kernel code counts: in user space, these instructions would trap. */
 	for (size_t i = 0; address >> 63 && i < length; i++) {
 		if (exposed_by(code[i])) {
 			block.exposes = exposed_by(code[i]);

@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * What we need to know of a block that QEMU has translated. Only its last instruction can branch.
+ * Describes a block of guest code that QEMU has translated. Only the last instruction of a block
+ * can branch.
  *
- * QEMU runs one translation at every address at which the same physical page is mapped, so
- * nothing here depends on the address beyond its offset in the page.
+ * QEMU runs one translation at every address at which the same physical page is mapped, so a
+ * description holds only the block's offset in the page, and not its full address.
  */
 #ifndef BOARD_BLOCK_H
 #define BOARD_BLOCK_H
@@ -29,22 +30,22 @@ enum last_instruction {
 /* A system register whose value is in a general register when the block ends. */
 enum exposed_register { EXPOSES_NOTHING, EXPOSES_ELR, EXPOSES_CONTEXTIDR, EXPOSES_VBAR };
 
-/* It fits in the pointer that QEMU hands to a callback, so there is nothing to free. */
+/* A description fits in the pointer that QEMU passes to a callback, so none is allocated. */
 union block {
 	struct {
-		uint64_t offset : 12;
+		uint64_t offset : 12; /* in the page */
 		uint64_t length : 11; /* in instructions */
-		uint64_t last : 3;
-		uint64_t exposes : 2;
-		uint64_t exposed_in : 5;
-		uint64_t is_vector : 1;
+		uint64_t last : 3; /* enum last_instruction */
+		uint64_t exposes : 2; /* enum exposed_register */
+		uint64_t exposed_in : 5; /* the number of the general register */
+		uint64_t is_vector : 1; /* the block starts at an exception vector */
 		int64_t displacement : 26; /* of a direct branch, in instructions */
 	};
 	void *packed;
 };
 
 union block block_describe(uint64_t address, const uint32_t *code, size_t length);
-/* Whether it could be a writel(). */
+/* Whether @instruction is a 32-bit store that could be a writel(). */
 bool is_register_write(uint32_t instruction);
 
 static inline uint64_t block_end(union block block, uint64_t start)
@@ -62,6 +63,7 @@ static inline uint64_t block_target(union block block, uint64_t start)
 	return block_end(block, start) - 4 + 4ll * block.displacement;
 }
 
+/* Whether the block ends in a direct branch to one of its own instructions. */
 static inline bool block_loops(union block block)
 {
 	return block_is_direct(block) && block_target(block, 0) < block_end(block, 0);

@@ -2,8 +2,8 @@
 /*
  * What all CoreSight components share: a page of registers, and a place on the trace bus.
  *
- * The page is guest RAM that the kernel does not manage. The guest reads and writes it freely,
- * and a component hears of each write just after it.
+ * The page is guest RAM that the kernel does not manage. The guest reads and writes the page
+ * directly, and the component's written() callback runs just after each write.
  */
 #ifndef BOARD_COMPONENT_H
 #define BOARD_COMPONENT_H
@@ -27,7 +27,7 @@ struct component_type {
 	const char *name;
 	const char *compatible;
 	uint8_t devtype;
-	/* Each of these is optional. */
+	/* Each callback is optional. */
 	void (*reset)(struct component *c);
 	void (*written)(struct component *c, unsigned int offset, uint32_t value);
 	void (*receive)(struct component *c, unsigned int port, uint8_t id, const uint8_t *data,
@@ -37,16 +37,16 @@ struct component_type {
 
 struct component {
 	const struct component_type *type;
-	uint32_t peripheral_id; /* 0 if it has no registers */
+	uint32_t peripheral_id; /* 0 if the component has no registers */
 	uint64_t address;
-	char *properties; /* more for its device tree node, or NULL */
+	char *properties; /* extra properties for the device tree node, or NULL */
 	volatile uint32_t *registers;
 	uint32_t claim_tags;
 
 	struct component *inputs[MAX_INPUTS];
 	struct component *output;
-	unsigned int output_port; /* ours */
-	unsigned int input_port; /* @output's */
+	unsigned int output_port; /* the port of this component that leads to @output */
+	unsigned int input_port; /* the port of @output that this component feeds */
 };
 
 #define REG(c, offset) ((c)->registers[(offset) / 4])
@@ -56,7 +56,7 @@ void component_reset(struct component *c, void *registers);
 void component_written(struct component *c, unsigned int offset);
 /* Passes trace downstream. */
 void component_send(struct component *c, uint8_t id, const uint8_t *data, size_t length);
-/* Has everything upstream send what it holds. The caller holds no lock. */
+/* Makes every upstream component send its buffered trace. The caller must hold no lock. */
 void component_flush_inputs(struct component *c);
 
 #endif

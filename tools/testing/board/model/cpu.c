@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * How a block ended shows only in what comes next, so each is accounted for one block late.
+ * Only the next block shows how a block ended, so each block is traced and counted one block late.
  *
- * QEMU takes interrupts between blocks. It leaves a block early for a fault, or to run an
- * instruction again by other means; either way, execution is to resume inside the block.
+ * QEMU takes interrupts between blocks. QEMU leaves a block early for a fault, or to run an
+ * instruction again from a new translation. In both cases, execution resumes inside the block.
  */
 #include "cpu.h"
 
@@ -29,8 +29,8 @@ static bool contains(const struct step *step, uint64_t address)
 	return address >= step->start && address < block_end(step->block, step->start);
 }
 
-/* Whether the open block stopped short at @next, rather than branched there. */
-static bool stopped_short(const struct cpu *cpu, uint64_t next, bool synchronous)
+/* Whether QEMU left the open block early at @next, as opposed to the block branching to @next. */
+static bool left_early(const struct cpu *cpu, uint64_t next, bool synchronous)
 {
 	if (!contains(&cpu->open, next) || cpu->reached_branch)
 		return false;
@@ -75,18 +75,18 @@ static void retire(struct cpu *cpu, uint64_t next, bool is_partial)
 		return;
 	if (run.end != run.start)
 		etm_run(cpu->etm, &run);
-	/* Firmware, which QEMU stands in for, can restart a CPU anywhere. */
+	/* QEMU emulates the firmware, which can restart a CPU at any address without a branch. */
 	if (run.waypoint == WAYPOINT_NONE && next != run.end)
 		etm_discontinuity(cpu->etm);
 }
 
 static void advance(struct cpu *cpu, const struct step *next)
 {
-	retire(cpu, next->start, stopped_short(cpu, next->start, false));
+	retire(cpu, next->start, left_early(cpu, next->start, false));
 	cpu->open = *next;
 }
 
-/* ESR_EL1 is read too late to be of use, but the instruction that stopped tells as much. */
+/* The kernel reads ESR_EL1 too late, so the type is inferred from the faulting instruction. */
 static enum exception_type synchronous_type(const struct step *step, uint64_t elr, bool is_partial)
 {
 	enum last_instruction last = step->block.last;
@@ -106,7 +106,7 @@ static void take_exception(struct cpu *cpu, uint64_t elr)
 		[VECTOR_SYSTEM_ERROR] = EXCEPTION_SYSTEM_ERROR,
 	};
 	enum vector vector = cpu->entry[0].start / VECTOR_SIZE % 4;
-	bool is_partial = stopped_short(cpu, elr, vector == VECTOR_SYNCHRONOUS);
+	bool is_partial = left_early(cpu, elr, vector == VECTOR_SYNCHRONOUS);
 	struct exception exception = {
 		.type = vector == VECTOR_SYNCHRONOUS ?
 				synchronous_type(&cpu->open, elr, is_partial) :
@@ -141,8 +141,11 @@ static void read_exposed_register(struct cpu *cpu, union block block)
 		take_exception(cpu, value);
 }
 
-/* Asking QEMU is slow, and most blocks can only be one of the last block's two successors. */
-static uint64_t locate(const struct cpu *cpu, union block block)
+/*
+ * Returns the address of @block. Reading the PC from QEMU is slow, so after a direct branch the
+ * offset in the page is used to choose between the previous block's two successors.
+ */
+static uint64_t block_address(const struct cpu *cpu, union block block)
 {
 	const struct step *latest = &cpu->latest;
 	uint64_t end = block_end(latest->block, latest->start);
@@ -160,7 +163,7 @@ static uint64_t locate(const struct cpu *cpu, union block block)
 
 static void follow(struct cpu *cpu, union block block)
 {
-	struct step step = { block, locate(cpu, block) };
+	struct step step = { block, block_address(cpu, block) };
 
 	if (!cpu->following || cpu->nr_entry == MAX_ENTRY_BLOCKS) {
 		if (cpu->etm)

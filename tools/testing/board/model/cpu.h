@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Works out what a CPU executed, and which exceptions it took, from the blocks that it enters. */
+/* Derives a CPU's executed instructions and exceptions from the blocks that the CPU enters. */
 #ifndef BOARD_CPU_H
 #define BOARD_CPU_H
 
@@ -9,35 +9,39 @@
 
 #define MAX_ENTRY_BLOCKS 32
 
+/* One execution of a block, at the virtual address @start. */
 struct step {
 	union block block;
 	uint64_t start;
 };
 
-/* Only the CPU's own thread uses this. */
+/* Only the QEMU thread that runs the CPU uses this structure. */
 struct cpu {
 	unsigned int index;
 	struct etm *etm; /* or NULL */
 	volatile struct cpu_counters *counters; /* or NULL */
-	uint32_t thread;
+	uint32_t thread; /* what the kernel last wrote to CONTEXTIDR */
 
-	struct step latest; /* its @start is known only while @following */
-	bool following;
-	struct step open; /* entered, but not yet accounted for */
-	bool reached_branch; /* of @open, if that loops */
+	struct step latest; /* the block last entered; @start is valid only while @following */
+	bool following; /* the CPU is being traced, or its instructions counted */
+	struct step open; /* the block that was entered, but is not yet traced or counted */
+	bool reached_branch; /* @open is a block that loops, and its branch was executed */
 	bool was_tracing;
 
-	/* Blocks since a vector. They wait for the kernel to read the return address. */
+	/*
+	 * The blocks entered since an exception vector, which are queued until the kernel reads
+	 * the return address. The array comes last, to keep CPUs off each other's cache lines.
+	 */
 	unsigned int nr_entry;
-	struct step entry[MAX_ENTRY_BLOCKS]; /* last, to keep CPUs off each other's cache lines */
+	struct step entry[MAX_ENTRY_BLOCKS];
 };
 
-/* Whether the kernel has said that exceptions are taken to @address. */
+/* Whether @address is an entry of the vector table that the kernel wrote to VBAR_EL1. */
 bool is_vector(uint64_t address);
 
 void cpu_enter_block(struct cpu *cpu, union block block);
 
-/* To be called before the last instruction of a block that loops. */
+/* Call this before the last instruction of a block for which block_loops() is true. */
 static inline void cpu_reach_branch(struct cpu *cpu)
 {
 	cpu->reached_branch = true;

@@ -33,7 +33,7 @@ enum {
 #define AUTHSTATUS_ALLOWED 0x8c
 #define AUTHSTATUS_FORBIDDEN 0x88
 
-/* Resource 0 is always false. The others are not modelled, and are always true. */
+/* Resource 0 is always false. The other resources are not modelled, and are always true. */
 #define EVENT_IS_TRUE(reg) (((reg) & 0xff) != 0)
 
 #define FIFO_THRESHOLD 48
@@ -43,7 +43,7 @@ static const struct identity {
 	uint32_t peripheral_id, devarch, idr[6];
 	unsigned int vmid_size;
 } identities[] = {
-	/* They admit to having no return stack, no cycle counter and only address comparators. */
+	/* The ID registers report no return stack, no cycle counter and only address comparators. */
 	{
 		.peripheral_id = 0x000bb95d,
 		.devarch = 0x47704a13,
@@ -63,7 +63,7 @@ static struct etm *to_etm(struct component *c)
 	return container_of(c, struct etm, component);
 }
 
-static void drain(struct etm *etm)
+static void send_fifo(struct etm *etm)
 {
 	struct packets *packets = &etm->tracer.packets;
 
@@ -72,13 +72,13 @@ static void drain(struct etm *etm)
 	packets->length = 0;
 }
 
-/* The bus takes trace in bursts, and catches up whenever no more is coming. */
-static void drain_if_due(struct etm *etm)
+/* The FIFO is sent to the trace bus at a threshold, and whenever tracing is off. */
+static void send_fifo_if_due(struct etm *etm)
 {
 	G_STATIC_ASSERT(FIFO_THRESHOLD + TRACER_MAX_BYTES <= sizeof(etm->tracer.packets.bytes));
 
 	if (etm->tracer.packets.length >= FIFO_THRESHOLD || !etm->tracer.on)
-		drain(etm);
+		send_fifo(etm);
 }
 
 void etm_run(struct etm *etm, const struct run *run)
@@ -86,7 +86,7 @@ void etm_run(struct etm *etm, const struct run *run)
 	pthread_mutex_lock(&etm->lock);
 	if (etm->enabled) {
 		tracer_run(&etm->tracer, run);
-		drain_if_due(etm);
+		send_fifo_if_due(etm);
 	}
 	pthread_mutex_unlock(&etm->lock);
 }
@@ -96,7 +96,7 @@ void etm_exception(struct etm *etm, const struct exception *exception)
 	pthread_mutex_lock(&etm->lock);
 	if (etm->enabled) {
 		tracer_exception(&etm->tracer, exception);
-		drain_if_due(etm);
+		send_fifo_if_due(etm);
 	}
 	pthread_mutex_unlock(&etm->lock);
 }
@@ -105,7 +105,7 @@ void etm_discontinuity(struct etm *etm)
 {
 	pthread_mutex_lock(&etm->lock);
 	tracer_off(&etm->tracer);
-	drain(etm);
+	send_fifo(etm);
 	pthread_mutex_unlock(&etm->lock);
 }
 
@@ -116,7 +116,7 @@ static void etm_flush(struct component *c)
 	pthread_mutex_lock(&etm->lock);
 	if (etm->enabled) {
 		tracer_flush(&etm->tracer);
-		drain(etm);
+		send_fifo(etm);
 	}
 	pthread_mutex_unlock(&etm->lock);
 }
@@ -160,7 +160,7 @@ static struct tracer_config read_config(const struct etm *etm)
 	};
 }
 
-/* The other registers may be changed only while the unit is idle, so they are read here. */
+/* The configuration registers may change only while the unit is idle, so read them once here. */
 static void enable(struct etm *etm)
 {
 	etm->tracer = (struct tracer){ .config = read_config(etm), .view = read_view(etm) };
@@ -173,7 +173,7 @@ static void disable(struct etm *etm)
 	struct component *c = &etm->component;
 
 	tracer_flush(&etm->tracer);
-	drain(etm);
+	send_fifo(etm);
 	REG(c, TRCVICTLR) = (REG(c, TRCVICTLR) & ~VICTLR_STARTED) |
 			    (etm->tracer.view.started ? VICTLR_STARTED : 0);
 	REG(c, TRCSTATR) = STATR_IDLE_AND_STABLE;

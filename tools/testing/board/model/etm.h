@@ -9,16 +9,16 @@
 #include "tracer.h"
 
 struct etm_options {
-	bool el2; /* a Neoverse N1's, under a kernel at EL2; otherwise a Cortex-A53's */
-	bool locked; /* non-invasive debug is not authorised: it obeys, but traces nothing */
-	bool overflows; /* now and then */
+	bool el2; /* model a Neoverse N1 with the kernel at EL2, and not a Cortex-A53 */
+	bool locked; /* non-invasive debug is forbidden: the registers work, but nothing is traced */
+	bool overflows; /* the FIFO overflows periodically */
 };
 
 struct etm {
 	struct component component;
 	struct etm_options options;
 
-	/* Guards the rest against a flush from another CPU. */
+	/* Protects the fields below against a flush from another CPU. */
 	pthread_mutex_t lock;
 	bool enabled;
 	uint8_t trace_id;
@@ -32,6 +32,7 @@ static inline bool etm_is_enabled(const struct etm *etm)
 	return __atomic_load_n(&etm->enabled, __ATOMIC_RELAXED);
 }
 
+/* These pass an event to the tracer, and send the resulting packets to the trace bus. */
 void etm_run(struct etm *etm, const struct run *run);
 void etm_exception(struct etm *etm, const struct exception *exception);
 void etm_discontinuity(struct etm *etm);

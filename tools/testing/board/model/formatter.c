@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * An odd byte of a frame is data. An even byte is a new ID if its bit 0 is set, and otherwise
- * data. The last byte has a flag for each even byte: the data's own bit 0, or that the new ID
- * takes effect one byte late.
+ * data. The last byte has a flag for each even byte. For data, the flag is the data's bit 0. For
+ * an ID, the flag says that the next byte still belongs to the previous ID.
  */
 #include "formatter.h"
 
@@ -28,7 +28,7 @@ static void put_data(struct formatter *f, uint8_t byte)
 	advance(f, byte);
 }
 
-/* The byte before must be data, unless it is in the frame before. */
+/* The previous byte of the frame, if there is one, must be data. */
 static void put_id(struct formatter *f, uint8_t id)
 {
 	unsigned int pair = f->length / 2;
@@ -39,7 +39,7 @@ static void put_id(struct formatter *f, uint8_t id)
 		advance(f, id << 1 | 1);
 		return;
 	}
-	/* An ID cannot stand at an odd place, so it changes places with the last byte of data. */
+	/* An ID must be at an even offset, so swap the ID with the last byte of data. */
 	displaced = f->frame[2 * pair] | (f->frame[FLAGS] >> pair & 1);
 	f->frame[2 * pair] = id << 1 | 1;
 	f->frame[FLAGS] |= 1 << pair;

@@ -1,14 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The components between a source and a sink. Each drops trace until it is programmed. */
+/* The funnels and the replicator, which carry trace from the trace units to a sink. */
 #ifndef BOARD_LINKS_H
 #define BOARD_LINKS_H
 
 #include "component.h"
 
-/* This one has no registers and is always open. */
+/* A static funnel has no registers, and passes all trace. */
 struct component *static_funnel_new(void);
+/* A programmable funnel drops the trace of each input port until the port is enabled. */
 struct component *funnel_new(void);
-/* Only its second output is connected. */
+/* Only the replicator's second output is connected. */
 struct component *replicator_new(void);
 
 #endif

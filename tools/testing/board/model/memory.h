@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The guest's RAM. scripts/board gives QEMU and the kernel the same sizes. */
+/* The layout of the guest's RAM. The sizes must match those in scripts/board. */
 #ifndef BOARD_MEMORY_H
 #define BOARD_MEMORY_H
 

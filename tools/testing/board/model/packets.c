@@ -56,13 +56,13 @@ static uint32_t low_bits(uint32_t value, unsigned int count)
 	return value & ((1u << count) - 1);
 }
 
-/* Writes the packet that holds most of the oldest atoms. Returns how many that is. */
+/* Writes as many of the oldest atoms as one packet can hold, and returns their number. */
 static unsigned int put_atoms(struct packets *p)
 {
 	static const uint8_t verbatim[] = { 0, ATOMS_1, ATOMS_2, ATOMS_3 };
 	unsigned int count = MIN(__builtin_ctz(~p->atoms) + 1u, p->nr_atoms);
 
-	/* Format 6 is three or more taken branches, and one more of either kind. */
+	/* Format 6 is three or more taken branches, and then one atom of either kind. */
 	if (count >= 4) {
 		put(p, ATOMS_6 | !(p->atoms >> (count - 1) & 1) << 5 | (count - 4));
 		return count;
@@ -177,7 +177,7 @@ void packets_timestamp(struct packets *p, uint64_t timestamp)
 	uint64_t changed = p->timestamp ? timestamp ^ p->timestamp : UINT64_MAX;
 	unsigned int shift = 0;
 
-	/* Seven bits a byte, up to the highest that changed. The ninth byte has eight. */
+	/* Each byte holds seven bits, up to the highest changed bit. The ninth byte holds eight. */
 	start_packet(p, TIMESTAMP);
 	for (; shift < 56 && changed >> (shift + 7); shift += 7)
 		put(p, timestamp >> shift | MORE);

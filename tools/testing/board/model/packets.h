@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* ETMv4 instruction trace packets for AArch64, each in the shortest form that fits. */
+/* Encodes ETMv4 instruction trace packets for AArch64, each in the shortest form that fits. */
 #ifndef BOARD_PACKETS_H
 #define BOARD_PACKETS_H
 
@@ -24,15 +24,15 @@ struct context {
 	uint8_t el;
 };
 
-/* The owner takes @bytes away and zeroes @length before they can pass the end. */
+/* The caller must consume @bytes and zero @length before the array can overflow. */
 struct packets {
 	uint8_t bytes[256];
 	unsigned int length;
-	unsigned int since_sync; /* bytes */
+	unsigned int since_sync; /* bytes written since the last synchronisation */
 	uint32_t atoms; /* not yet in a packet; the oldest is bit 0 */
 	unsigned int nr_atoms;
-	uint64_t addresses[3]; /* the newest first */
-	uint64_t timestamp; /* 0 if the next must be written in full */
+	uint64_t addresses[3]; /* the last addresses written, newest first */
+	uint64_t timestamp; /* as last written; 0 if the next timestamp must be written in full */
 };
 
 void packets_atom(struct packets *p, bool taken);
@@ -40,14 +40,14 @@ void packets_flush_atoms(struct packets *p);
 void packets_address(struct packets *p, uint64_t address);
 void packets_address_with_context(struct packets *p, uint64_t address,
 				  const struct context *context);
-/* With @is_target, @address is also where the last branch went. */
+/* @address is the return address. With @is_target, it is also the target of the last branch. */
 void packets_exception(struct packets *p, enum exception_type type, uint64_t address,
 		       bool is_target);
 void packets_exception_return(struct packets *p);
 void packets_timestamp(struct packets *p, uint64_t timestamp);
 void packets_trace_on(struct packets *p);
 void packets_overflow(struct packets *p);
-/* A-Sync and Trace Info: a decoder can start here. */
+/* Writes the A-Sync and Trace Info packets, at which a decoder can start. */
 void packets_sync(struct packets *p);
 
 #endif

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * CoreSight for QEMU's virt machine, as a TCG plugin. Its arguments are NAME=NUMBER, for the
- * members of struct soc_options, and devicetree=FILE to have the components described there.
+ * A TCG plugin that adds CoreSight to QEMU's virt machine. An argument NAME=NUMBER sets a member of
+ * struct soc_options. The argument devicetree=FILE writes the components' device tree to FILE.
  */
 #include <glib.h>
 #include <stdlib.h>
@@ -39,7 +39,7 @@ static void on_translate(uint64_t id, struct qemu_plugin_tb *tb)
 	for (size_t i = 0; i < length; i++) {
 		insn = qemu_plugin_tb_get_insn(tb, i);
 		code[i] = qemu_read_instruction(insn);
-		/* QEMU 7.2 mixes up loads and stores if asked for only one kind. */
+		/* QEMU 7.2 confuses loads and stores if a callback asks for only one kind. */
 		if (address >> 63 && is_register_write(code[i]))
 			qemu_plugin_register_vcpu_mem_cb(insn, on_write, QEMU_PLUGIN_CB_NO_REGS,
 							 QEMU_PLUGIN_MEM_RW, NULL);

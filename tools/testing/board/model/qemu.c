@@ -9,19 +9,19 @@
 #include "../counters.h"
 #include "memory.h"
 
-/* Of Debian 13's QEMU 10. */
+/* The version of the plugin API in Debian 13's QEMU 10. */
 #define NEWER_VERSION 4
 
 QEMU_PLUGIN_EXPORT int qemu_plugin_version = QEMU_PLUGIN_VERSION;
 
-/* Version 1 takes only @insn and returns its bytes. Later ones copy them, and return a size. */
+/* In version 1, this takes only @insn and returns the bytes. Later versions copy them to @to. */
 const void *qemu_plugin_insn_data(const struct qemu_plugin_insn *insn, void *to, size_t size);
 size_t qemu_plugin_insn_size(const struct qemu_plugin_insn *insn);
 struct qemu_plugin_hwaddr *qemu_plugin_get_hwaddr(uint32_t info, uint64_t address);
 bool qemu_plugin_hwaddr_is_io(const struct qemu_plugin_hwaddr *hwaddr);
 uint64_t qemu_plugin_hwaddr_phys_addr(const struct qemu_plugin_hwaddr *hwaddr);
 
-/* Version 1 cannot read registers. This is what its GDB stub uses, exported for QEMU's modules. */
+/* Version 1 cannot read registers, so use the GDB stub's functions, which QEMU exports. */
 struct CPUState *qemu_get_cpu(int index);
 __attribute__((weak)) int aarch64_cpu_gdb_read_register(struct CPUState *cpu, GByteArray *value,
 							int number);
@@ -35,7 +35,7 @@ struct register_descriptor {
 __attribute__((weak)) GArray *qemu_plugin_get_registers(void);
 __attribute__((weak)) int qemu_plugin_read_register(void *handle, GByteArray *value);
 
-/* QEMU looks at the version once it has loaded us, and each refuses the other's. */
+/* QEMU checks the version after loading the plugin. QEMU 7.2 and 10 accept no common version. */
 static __attribute__((constructor)) void choose_version(void)
 {
 	if (qemu_plugin_read_register)

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* All that we use of QEMU. Debian 12's QEMU 7.2 has version 1 of the plugin API, but no header. */
+/*
+ * Declares the parts of QEMU's plugin API that the model uses. Debian 12's QEMU 7.2 has version 1
+ * of the API, but ships no header for it.
+ */
 #ifndef BOARD_QEMU_H
 #define BOARD_QEMU_H
 
@@ -36,15 +39,15 @@ size_t qemu_plugin_tb_n_insns(const struct qemu_plugin_tb *tb);
 uint64_t qemu_plugin_tb_vaddr(const struct qemu_plugin_tb *tb);
 struct qemu_plugin_insn *qemu_plugin_tb_get_insn(const struct qemu_plugin_tb *tb, size_t index);
 
-/* The rest differs between versions of QEMU, and is wrapped by qemu.c. */
+/* The functions below, in qemu.c, hide the differences between versions of QEMU. */
 
 #define REGISTER_ZERO 31
 #define REGISTER_PC 32
 
-/* Reads X0 to X30, or the PC. Only the CPU itself may ask, and only at the start of a block. */
+/* Reads X0 to X30, or the PC. Call this only on @cpu's own thread, at the start of a block. */
 uint64_t qemu_read_register(unsigned int cpu, unsigned int number);
 uint32_t qemu_read_instruction(const struct qemu_plugin_insn *insn);
-/* Returns the physical address that a memory callback is about, or 0 if it is not RAM. */
+/* Returns the physical address of a memory callback's access, or 0 if that is not in RAM. */
 uint64_t qemu_physical_address(uint32_t info, uint64_t address);
 /* Returns a mapping of the guest's RAM, which must be a memory-backend-memfd, or NULL. */
 uint8_t *qemu_map_ram(void);

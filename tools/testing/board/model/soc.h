@@ -6,7 +6,7 @@
 #include "cpu.h"
 #include "memory.h"
 
-/* These follow the options of scripts/board. A set of CPUs has a bit for each. */
+/* These match the options of scripts/board. @cpus_without_etm and @locked_cpus are bit masks. */
 struct soc_options {
 	unsigned int cpus, sinks;
 	unsigned int cpus_without_etm, locked_cpus;
@@ -17,14 +17,14 @@ struct soc {
 	struct cpu cpus[MAX_CPUS];
 	struct soc_options options;
 	uint8_t *ram;
-	/* By page. The first page is the instruction counters', and has none. */
+	/* Indexed by page. Page 0 holds the instruction counters, and has no component. */
 	struct component *components[MAX_DEVICES];
 	unsigned int nr_pages;
 };
 
 void soc_build(struct soc *soc, const struct soc_options *options);
 void soc_reset(struct soc *soc, uint8_t *ram);
-/* The guest has written 32 bits at the physical @address. */
+/* Tells the component at the physical @address, if any, that the guest wrote 32 bits there. */
 void soc_written(struct soc *soc, uint64_t address);
 
 #endif

@@ -47,10 +47,10 @@ struct tmc {
 	uint32_t devid;
 	uint8_t *const *ram;
 
-	/* Guards the rest, and STS, RRP and RWP. Taken after the lock of anything upstream. */
+	/* Protects the fields below, STS, RRP and RWP. Nests inside upstream components' locks. */
 	pthread_mutex_t lock;
-	bool enabled; /* by CTL */
-	bool running; /* and not stopped since */
+	bool enabled; /* CTL_CAPTURE is set */
+	bool running; /* enabled, and not stopped by a flush or an error since */
 	struct formatter formatter;
 	uint64_t next; /* where the next frame goes */
 	uint64_t end; /* of the buffer or, with scatter-gather, of the page */
@@ -126,7 +126,7 @@ static void write_frame(struct formatter *formatter, const uint8_t frame[FRAME_S
 		REG(c, STS) |= STS_FULL;
 	}
 
-	/* Whoever sees the pointer must see the frame. RAM ends below 4 GiB: RWPHI stays 0. */
+	/* A CPU that sees RWP must see the frame. RAM ends below 4 GiB, so RWPHI stays 0. */
 	__atomic_store_n(&REG(c, RWP), tmc->next, __ATOMIC_RELEASE);
 	if (REG(c, STS) & STS_FULL)
 		REG(c, RRP) = tmc->next;
@@ -148,7 +148,7 @@ static void start(struct tmc *tmc)
 
 static void set_capture(struct tmc *tmc, bool enable)
 {
-	/* What the sources made while we were stopped would have reached us by now, and is lost. */
+	/* Discard buffered trace: on hardware it would have arrived while the TMC was stopped. */
 	if (enable && !tmc->enabled)
 		component_flush_inputs(&tmc->component);
 

@@ -5,9 +5,9 @@
 
 #include "component.h"
 
-/* A sink that writes a circular buffer in the guest's RAM, once *@ram is mapped. */
+/* An ETR is a sink that writes a circular buffer in the guest's RAM. *@ram may be set later. */
 struct component *etr_new(uint8_t *const *ram, bool scatter_gather);
-/* A FIFO on the way to a sink. Used as a sink itself, it stays empty. */
+/* An ETF is a FIFO on the way to a sink. An ETF that is used as a sink stores nothing. */
 struct component *etf_new(void);
 
 #endif

@@ -14,7 +14,7 @@ static unsigned int level_of(const struct tracer *t, uint64_t address)
 static struct context context_at(const struct tracer *t, uint64_t address, uint32_t thread)
 {
 	const struct tracer_config *config = &t->config;
-	/* A kernel at EL2 names CONTEXTIDR_EL1, but reaches CONTEXTIDR_EL2. */
+	/* At EL2, the kernel's writes to CONTEXTIDR_EL1 are redirected to CONTEXTIDR_EL2. */
 	bool el2 = config->kernel_el == 2;
 
 	return (struct context){
@@ -59,12 +59,12 @@ static void put_destination(struct tracer *t, uint64_t address, uint32_t thread)
 		packets_address(&t->packets, address);
 }
 
-/* A branch's target is held back, because an exception taken there can stand for it. */
+/* A branch's target is written late, because an exception at the target carries the address. */
 static void put_target(struct tracer *t)
 {
-	if (t->owes_target)
+	if (t->target_pending)
 		packets_address(&t->packets, t->target);
-	t->owes_target = false;
+	t->target_pending = false;
 }
 
 static bool sync_is_due(const struct tracer *t)
@@ -117,7 +117,7 @@ static void put_waypoint(struct tracer *t, const struct run *run)
 	} else {
 		t->at_target = taken;
 		t->target = run->next;
-		t->owes_target = run->waypoint == WAYPOINT_INDIRECT ||
+		t->target_pending = run->waypoint == WAYPOINT_INDIRECT ||
 				 (taken && t->config.branch_broadcast);
 	}
 }
@@ -176,10 +176,10 @@ void tracer_exception(struct tracer *t, const struct exception *exception)
 		trace_on(t, address, exception->thread);
 
 	packets_exception(&t->packets, exception->type, address, t->at_target);
-	/* The vector is given even if the kernel is not traced. */
+	/* The vector's address is written even if the kernel is not traced. */
 	put_destination(t, exception->vector, exception->thread);
 	put_timestamp(t);
-	t->owes_target = false;
+	t->target_pending = false;
 	t->at_target = false;
 	t->at_waypoint = true;
 }

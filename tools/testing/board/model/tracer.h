@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Turns what a CPU did into packets, in the order in which a Cortex-A53 writes them. */
+/* Turns what a CPU did into packets, in the order in which a Cortex-A53 writes packets. */
 #ifndef BOARD_TRACER_H
 #define BOARD_TRACER_H
 
 #include "packets.h"
 #include "view.h"
 
-/* What ends a run. Each but the first is a P0 element, for which there is an atom. */
+/* What ends a run. Every kind except WAYPOINT_NONE is a P0 element, and produces an atom. */
 enum waypoint {
 	WAYPOINT_NONE,
 	WAYPOINT_NOT_TAKEN,
@@ -15,7 +15,7 @@ enum waypoint {
 	WAYPOINT_EXCEPTION_RETURN,
 };
 
-/* The instructions in [@start, @end) were executed, and the one at @next is due. */
+/* The instructions in [@start, @end) were executed, and execution continues at @next. */
 struct run {
 	uint64_t start, end, next;
 	enum waypoint waypoint;
@@ -34,36 +34,36 @@ struct tracer_config {
 	bool vmid_is_thread;
 	bool branch_broadcast;
 	bool timestamps;
-	bool timestamp_event; /* more are wanted than those at exceptions and syncs */
-	unsigned int sync_period; /* in bytes; 0 for only the first */
+	bool timestamp_event; /* write timestamps periodically, not only at exceptions and syncs */
+	unsigned int sync_period; /* in bytes; 0 to synchronise only at the start */
 	unsigned int overflow_period; /* in atoms; 0 for never */
 };
 
-/* Starts as zeroes, apart from @config and @view. */
+/* To initialise a tracer, set @config and @view and zero the rest. */
 struct tracer {
 	struct tracer_config config;
 	struct view view;
 	struct packets packets;
 
-	bool synced;
-	bool on; /* a decoder knows where execution is */
+	bool synced; /* a synchronisation was written, and no overflow since */
+	bool on; /* tracing is on, so a decoder knows the current address */
 	bool at_waypoint; /* nothing has been executed since the last P0 element */
-	bool at_target; /* which was a taken branch */
-	bool owes_target; /* whose @target is yet to be written */
+	bool at_target; /* the last P0 element was a taken branch, to @target */
+	bool target_pending; /* @target still has to be written in an address packet */
 	uint64_t target;
 	struct context context; /* as last written */
-	uint64_t atoms;
-	unsigned int runs_to_lose; /* until an overflow ends */
+	uint64_t atoms; /* how many were written */
+	unsigned int runs_to_lose; /* how many more runs the current overflow drops */
 };
 
-/* None of these writes more than this many bytes. */
+/* The most bytes that one call of a function below can write. */
 #define TRACER_MAX_BYTES 128
 
 void tracer_run(struct tracer *t, const struct run *run);
 void tracer_exception(struct tracer *t, const struct exception *exception);
-/* Execution will go on at a place that does not follow from the trace. */
+/* Turns tracing off, because execution continues at an address that the trace does not imply. */
 void tracer_off(struct tracer *t);
-/* Writes all that has been held back to save space. */
+/* Writes the atoms and the branch target that were delayed to save space. */
 void tracer_flush(struct tracer *t);
 
 #endif

@@ -8,7 +8,7 @@
 
 #define NR_COMPARATORS 8
 
-/* Sets of exception levels, of comparators and of their pairs have one bit for each. */
+/* The uint8_t fields are bit masks of exception levels, of comparator pairs and of comparators. */
 struct view {
 	bool enabled;
 	bool started; /* the state of the start/stop logic */
@@ -22,7 +22,10 @@ struct view {
 };
 
 bool view_includes(const struct view *view, uint64_t address, unsigned int el);
-/* Executes [@start, @end). Returns the first instruction that is in view, or else @end. */
+/*
+ * Updates the start/stop logic for the instructions in [@start, @end). Returns the address of the
+ * first instruction that the filter includes, or @end if it includes none.
+ */
 uint64_t view_execute(struct view *view, uint64_t start, uint64_t end, unsigned int el);
 
 #endif
