@@ -23,7 +23,7 @@ all:
 FIRST_MAKEFILES := $(patsubst %,scripts/make/%.mk,helper module)
 include $(FIRST_MAKEFILES) $(filter-out $(FIRST_MAKEFILES),$(wildcard scripts/make/*.mk))
 
-clean: ## Remove what was built, and keep what was downloaded
+clean: ## Remove the build products, and keep the downloads in build/cache
 	$(Q)rm -rf $(filter-out build/cache,$(wildcard build/*))
 
 help: ## List these targets

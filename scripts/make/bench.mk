@@ -1,12 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
-# Speed and memory, each beside a peer in the same run. See Documentation/performance.md.
+# The benchmarks, which compare profcollect with other tools. See Documentation/performance.md.
 
 BENCH := tools/testing/bench
 BENCHMARKS := decoding exporting overhead
 
 .PHONY: bench $(BENCHMARKS:%=bench-%)
-# One at a time, whatever -j says, and all of them even if one misses a target.
-bench: ## Measure speed, memory and overhead; bench-decoding, -exporting and -overhead run one
+# The benchmarks run one at a time whatever -j says, and a missed target does not stop the rest.
+bench: ## Measure speed, memory and overhead; or bench-decoding, -exporting or -overhead
 	+$(Q)status=0; for name in $(BENCHMARKS); do $(MAKE) -s bench-$$name || status=1; done; exit $$status
 
 $(BENCHMARKS:%=bench-%): bench-%:

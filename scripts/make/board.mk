@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# What scripts/board boots. GUEST and GUEST_KERNEL follow its --arch and --kernel.
+# Builds what scripts/board boots. Its --arch sets GUEST, and its --kernel sets GUEST_KERNEL.
 
 GUEST ?= arm64
 GUEST_KERNEL ?= $(CURDIR)/build/cache/$(GUEST)/kernel
@@ -17,14 +17,14 @@ GUEST_MAKE = O=$(GUEST_O) CFLAGS='-O2 -g1' CC='$(GUEST_CC)' CXX='$(GUEST_CXX)' A
 
 BOARD := tools/testing/board
 MODEL_SOURCES := $(wildcard $(BOARD)/model/*.c)
-# Each kernel has its own initrd and modules, which GUEST_VARIANT tells apart.
+# Each kernel has its own initrd and modules, in a directory whose name ends in GUEST_VARIANT.
 STAGED := $(GUEST_O)/kernel$(GUEST_VARIANT)
 STAGED_MODULES = $(STAGED)/lib/modules/$(notdir $(realpath $(GUEST_KERNEL)/modules))
 
 .PHONY: board board-programs board-module
 board: build/board/model.so board-programs board-module
 
-# One compilation, so that the path from block to packet is inlined across the files.
+# Link-time optimisation inlines the model's hot path, from block to packet, across its files.
 build/board/model.so: $(MODEL_SOURCES) $(wildcard $(BOARD)/*.h $(BOARD)/model/*.h)
 	$(call say,CC,$@)
 	$(Q)mkdir -p $(@D)

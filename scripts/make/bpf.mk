@@ -1,17 +1,17 @@
 # SPDX-License-Identifier: GPL-2.0
-# The filter program, which the helper embeds. It is the same for every little-endian machine.
+# The filter's BPF program, which the helper embeds. One object suits every little-endian machine.
 
 BPF_CC ?= clang-19
-# Debian keeps it in /usr/sbin, which is not on a user's PATH.
+# Debian installs bpftool in /usr/sbin, which is not on a user's PATH.
 BPFTOOL ?= PATH="$$PATH:/usr/sbin" bpftool
 
-# <linux/types.h> needs some machine's <asm/types.h>, and the BPF target has none.
+# <linux/types.h> needs <asm/types.h>, which the BPF target lacks, so the host's header is used.
 BPF_CFLAGS = --target=bpfel -O2 -g -Wall -Wextra -Werror -ffile-prefix-map=$(CURDIR)=. \
 	-idirafter /usr/include/$(shell uname -m)-linux-gnu
 
 generated: $(O)/generated/filter.skel.h
 
-# Linking drops the DWARF and keeps the BTF. clang-tidy sees a leak in the skeleton that is not one.
+# Linking drops the DWARF and keeps the BTF. NOLINT hides a false report of a leak in the skeleton.
 $(O)/generated/%.skel.h: bpf/%.bpf.c bpf/%.h
 	$(call say,BPF,$<)
 	$(Q)mkdir -p $(@D)

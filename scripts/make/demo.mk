@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
+# A demonstration that needs no Arm hardware.
 
 .PHONY: demo
 demo: ## Install what is missing, boot the virtual board, and profile some of Debian's programs

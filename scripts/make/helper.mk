@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# profcollectctl. O, CC and PKG_CONFIG choose the machine that it is for.
+# Builds profcollectctl in the directory O. CC and PKG_CONFIG select the target machine.
 
 O ?= build/host
 PKG_CONFIG ?= pkg-config
@@ -27,7 +27,7 @@ LIB_OBJECTS := $(patsubst %.c,$(O)/%.o,$(filter-out userspace/cli/%,$(wildcard u
 all: helper
 helper: $(O)/profcollectctl ## Build profcollectctl for this machine
 
-# Whatever writes to $(O)/generated adds itself here.
+# Every file in $(O)/generated must be a prerequisite of this target.
 generated: $(PROTO_SOURCES)
 
 $(O)/profcollectctl: $(CLI_OBJECTS) $(O)/libprofcollect.a

@@ -9,11 +9,11 @@ MANDIR ?= $(DATADIR)/man
 MODPROBEDIR ?= $(PREFIX)/lib/modprobe.d
 UNITDIR ?= $(PREFIX)/lib/systemd/system
 
-# $(call install_template,NAME,DIRECTORY,MODE) fills in scripts/system/NAME.in.
+# $(call install_template,NAME,DIRECTORY,MODE) fills in and installs scripts/system/NAME.in.
 install_template = sed -e 's|@BINDIR@|$(BINDIR)|g' -e 's|@LIBEXECDIR@|$(LIBEXECDIR)|g' \
 	scripts/system/$(1).in | install -D -m $(3) /dev/stdin '$(DESTDIR)$(2)/$(1)'
 
-# The manual's pages on using the product are also its man pages.
+# The man pages are generated from the user's pages in Documentation/.
 MAN_PAGES := $(addprefix build/man/,profcollectctl.1 profcollect-knobs.7 profcollect-filter.7 \
 	$(patsubst %,profcollectctl-%.1,inject query summary) \
 	$(patsubst %,profcollect-%.7,decoding formats pgo real-board recording sampling))

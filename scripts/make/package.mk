@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# The product in forms that are taken to another machine.
+# The Debian packages and the static helper, for installing on another machine.
 
 STATIC_ARCHIVES := $(CURDIR)/build/cache/arm64/static
 
@@ -15,8 +15,8 @@ static: ## Build build/static/profcollectctl, for any arm64 Linux or Android
 	$(Q)scripts/unpack arm64/static
 	+$(Q)$(MAKE) $(GUEST_MAKE) build/static/profcollectctl
 
-# The linker warns of dlopen() and of GLib's user lookups, which may fail on the device. We need
-# neither there.
+# The linker warns that dlopen() and GLib's user lookups may fail in a static program. The helper
+# needs neither on a device, so the warnings are turned off.
 build/static/profcollectctl: $(CLI_OBJECTS) $(O)/libprofcollect.a
 	$(call say,LINK,$@)
 	$(Q)mkdir -p $(@D)

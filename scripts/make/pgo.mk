@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# From a program to a faster one, by way of the board. See Documentation/pgo.md.
+# Traces a program on the board, and rebuilds it with the profile. See Documentation/pgo.md.
 
 PGO := tools/testing/bench/pgo
 PGO_O := build/pgo
@@ -17,7 +17,7 @@ define build_duktape
 endef
 
 .PHONY: pgo-demo pgo-packages
-pgo-demo: $(PGO_O)/count.so $(patsubst %,$(PGO_O)/%/duk,plain ours bolt instrumented) ## Optimise Duktape with profiles from the board, and count the gain
+pgo-demo: $(PGO_O)/count.so $(patsubst %,$(PGO_O)/%/duk,plain ours bolt instrumented) ## Optimise Duktape with profiles from the board, and measure the gain
 	$(Q)$(PGO)/compare $(PGO_O)
 
 pgo-packages:
@@ -49,7 +49,7 @@ $(PGO_O)/bolt/duk: $(PGO_O)/ours/duk.bolt
 	$(Q)llvm-bolt-19 $(<D)/duk -o $@ -pa -p $< -reorder-blocks=ext-tsp -reorder-functions=cdsort \
 		-split-functions -split-all-cold > $@.log 2>&1 || { cat $@.log; exit 1; }
 
-# The yardstick: the compiler's own counters, on the same training script.
+# For comparison: clang's instrumented PGO, trained on the same script.
 $(PGO_O)/counting/duk: $(PGO)/duk.c | pgo-packages
 	$(call build_duktape,-fprofile-generate -resource-dir $(PGO_RUNTIME) \
 		-isystem $$(clang-19 -print-resource-dir)/include)

@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
+# The targets that run whole test suites. Documentation/board.md describes them.
 
 DEBUG_KERNEL := build/cache/arm64/debug
 DEBUG_BOARD := --kernel $(DEBUG_KERNEL) --timeout 10800
@@ -24,7 +25,7 @@ guest-programs:
 	$(Q)$(MAKE) board-programs
 	$(Q)$(MAKE) selftests NAMES='$(SELFTEST_NAMES)'
 
-# gcc warns of other things than clang does, so gcc compiles every host source too.
+# gcc and clang have different warnings, so gcc compiles the tests' host sources too.
 host-build: helper $(MAN_PAGES) unit-programs $(TIDY_SOURCES:%.c=$(O)/%.o)
 
 .PHONY: test-debug test-debian13 test-newest test-mainline-exports test-install
@@ -34,7 +35,7 @@ $(DEBUG_KERNEL)/image: tools/testing/board/debug.config
 	$(call say,KERNEL,$@)
 	$(Q)tools/testing/board/build-debug-kernel build/cache/source $(DEBUG_KERNEL)
 
-test-debug: $(DEBUG_KERNEL)/image ## Run the guest's tests, and then faults, on a kernel with KASAN and lockdep
+test-debug: $(DEBUG_KERNEL)/image ## Run the guest tests and the fault tests on a kernel with KASAN and lockdep
 	+$(Q)BOARD='$(DEBUG_BOARD)' ON='^$$' $(SELFTESTS)/run $(sort $(SELFTEST_NAMES))
 	+$(Q)BOARD='$(DEBUG_BOARD)' ON='^$$' $(SELFTESTS)/run --slow daemon faults
 
@@ -43,7 +44,7 @@ test-debian13: ## As root, run test, test-more and test-newest in a Debian 13 ch
 	$(Q)tools/testing/in-debian13 make test-more
 	$(Q)tools/testing/in-debian13 make test-newest
 
-test-newest: ## On Debian 13, run the guest's tests on the kernel in its backports
+test-newest: ## On Debian 13, run the guest tests on the backports kernel
 	$(Q)scripts/setup
 	$(Q)scripts/unpack arm64/newest
 	+$(Q)BOARD='--kernel $(NEWEST_KERNEL) --add $(NEWEST_KERNEL)/usr/bin/perf' ON='^($$|--c|--n)' \
@@ -55,5 +56,5 @@ test-mainline-exports: ## Test a module that was built without Debian's export o
 	$(Q)sed -i '/\btask_work_add\b/d' $(MAINLINE_EXPORTS)/build/Module.symvers
 	+$(Q)BOARD='--kernel $(MAINLINE_EXPORTS)' ON='^$$' $(SELFTESTS)/run knobs windows record
 
-test-install: ## Install from a clone and from the packages on a new arm64 Debian; needs to be root
+test-install: ## As root, install from a clone and from the packages on a new arm64 Debian
 	$(Q)tools/testing/install/run

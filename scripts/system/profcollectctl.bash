@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # SPDX-License-Identifier: GPL-2.0
-# Completion for profcollectctl. The words come from the program and the module, so none go stale.
+# Bash completion for profcollectctl. Commands and options are read from the program's help, and
+# knobs from sysfs, so that the completions are always up to date.
 
 _profcollectctl_words() {
 	local program=$1 command=${COMP_WORDS[1]}

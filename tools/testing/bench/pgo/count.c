@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * A plugin for qemu-aarch64 that counts the instructions and the taken branches of a program
- * with one thread, its libraries included. It shares no code with what it judges.
+ * with one thread, its libraries included. The plugin shares no code with profcollect, so the
+ * measurement is independent.
  */
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// What the builds are judged on: a calculator, a maze, an index of words and a game of life.
+// The workload that is measured: a calculator, a maze, an index of words and a game of life.
 var state = 7;
 
 function pick(count) {

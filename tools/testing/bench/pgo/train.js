@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// What the profiles are collected on: a shop's ledger, a heap, a sieve and an edit distance.
+// The training workload: a shop's ledger, a heap, a sieve and an edit distance.
 var seed = 1;
 
 function random(limit) {
