@@ -118,7 +118,7 @@ static void put_waypoint(struct tracer *t, const struct run *run)
 		t->at_target = taken;
 		t->target = run->next;
 		t->target_pending = run->waypoint == WAYPOINT_INDIRECT ||
-				 (taken && t->config.branch_broadcast);
+				    (taken && t->config.branch_broadcast);
 	}
 }
 
