@@ -24,10 +24,12 @@ format: ## Lay out the C files as "lint" requires
 	$(Q)scripts/lint --fix
 
 # clang-tidy drops -MD and the like, so -Wp asks the preprocessor itself to list the headers.
+# sed makes the source's path relative again, so that the tree can be moved.
 $(O)/%.tidy: %.c .clang-tidy | generated
 	$(call say,TIDY,$<)
 	$(Q)mkdir -p $(@D)
 	$(Q)clang-tidy --quiet --checks='$(TIDY_CHECKS)' $< -- $(HELPER_CPPFLAGS) -std=gnu11 \
 		-Wp,-dependency-file,$@.d,-MT,$@,-MP,-sys-header-deps > $@.log 2>&1 || \
 		{ cat $@.log; rm -f $@; exit 1; }
+	$(Q)sed -i 's|$(CURDIR)/$<|$<|' $@.d
 	$(Q)mv $@.log $@
