@@ -38,6 +38,18 @@ $(FUZZ_PROGRAMS): %: %.o $(FUZZ_SUPPORT:%.c=$(O)/%.o) $(O)/libprofcollect.a
 	$(call say,LINK,$@)
 	$(Q)$(CC) $(HELPER_CFLAGS) -fsanitize=fuzzer $(LDFLAGS) -o $@ $^ $(HELPER_LIBS)
 
+# deformat_fuzz links the module's own deformat.c. kernel_shim.h defines what that file needs, and
+# empty files replace the kernel headers that it includes.
+EMPTY_KERNEL_HEADERS := $(patsubst %,$(O)/shim/linux/%.h,mm sched sizes slab unaligned)
+SHIM_USERS := $(O)/kmod/etm/deformat.o $(addprefix $(O)/$(FUZZ_DIR)/deformat_fuzz,.o .tidy)
+
+$(O)/$(FUZZ_DIR)/deformat_fuzz: $(O)/kmod/etm/deformat.o
+$(SHIM_USERS): private CPPFLAGS += -I$(O)/shim -Ikmod -include $(FUZZ_DIR)/kernel_shim.h
+$(SHIM_USERS): | $(EMPTY_KERNEL_HEADERS)
+$(EMPTY_KERNEL_HEADERS):
+	$(Q)mkdir -p $(@D) && touch $@
+-include $(wildcard $(O)/kmod/etm/deformat.d)
+
 .PHONY: fuzz-programs $(FUZZ_NAMES:%=run-replay-%)
 fuzz-programs: $(FUZZ_PROGRAMS)
 
