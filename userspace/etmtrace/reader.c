@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "etmtrace/reader.h"
+
 #include <endian.h>
 #include <lz4.h>
-#include <zlib.h>
-
-#include "etmtrace/reader.h"
 
 #define HEADER_SIZE sizeof(struct profcollect_record)
 /* Small records come many to a read, and skipping to a large one wastes little. */
@@ -25,54 +24,6 @@ struct record_iter {
 	u8 body[PROFCOLLECT_BODY_MAX] __attribute__((aligned(PROFCOLLECT_RECORD_ALIGN)));
 };
 
-bool record_header_is_valid(const struct profcollect_record *header)
-{
-	u32 stored_size = le32toh(header->stored_size), size = le32toh(header->size);
-
-	return le32toh(header->magic) == PROFCOLLECT_RECORD_MAGIC &&
-	       stored_size <= PROFCOLLECT_BODY_MAX && size <= PROFCOLLECT_BODY_MAX &&
-	       (header->flags || stored_size == size);
-}
-
-size_t record_size(const struct profcollect_record *header)
-{
-	size_t stored_size = le32toh(header->stored_size);
-
-	return HEADER_SIZE + stored_size + (-stored_size % PROFCOLLECT_RECORD_ALIGN);
-}
-
-u32 record_crc(const struct profcollect_record *header)
-{
-	size_t skip = offsetof(struct profcollect_record, type);
-
-	return crc32(0, (const u8 *)header + skip, record_size(header) - skip);
-}
-
-bool record_is_intact(const struct profcollect_record *header)
-{
-	return record_crc(header) == le32toh(header->crc);
-}
-
-const char *record_type_name(u16 type)
-{
-	static const char *const names[] = {
-		[PROFCOLLECT_RECORD_WINDOW_BEGIN] = "window_begin",
-		[PROFCOLLECT_RECORD_WINDOW_END] = "window_end",
-		[PROFCOLLECT_RECORD_SOURCES] = "sources",
-		[PROFCOLLECT_RECORD_FILES] = "files",
-		[PROFCOLLECT_RECORD_THREADS] = "threads",
-		[PROFCOLLECT_RECORD_MAPS] = "maps",
-		[PROFCOLLECT_RECORD_TRACE] = "trace",
-		[PROFCOLLECT_RECORD_LOSSES] = "losses",
-		[PROFCOLLECT_RECORD_SAMPLING] = "sampling",
-		[PROFCOLLECT_RECORD_PROCESSES] = "processes",
-		[PROFCOLLECT_RECORD_SYMBOLS] = "symbols",
-		[PROFCOLLECT_RECORD_SAMPLES] = "samples",
-	};
-
-	return type < ARRAY_SIZE(names) ? names[type] : NULL;
-}
-
 struct record_iter *record_iter_at(struct input_file *file, u64 offset)
 {
 	struct record_iter *iter = g_new(struct record_iter, 1);
@@ -86,6 +37,14 @@ struct record_iter *record_iter_at(struct input_file *file, u64 offset)
 void record_iter_seek(struct record_iter *iter, u64 offset)
 {
 	iter->next = offset;
+}
+
+bool is_etmtrace_file(const struct input_file *file)
+{
+	struct profcollect_file_header header;
+
+	return file->size >= sizeof(header) && !input_file_read(file, 0, &header, sizeof(header)) &&
+	       !memcmp(header.magic, PROFCOLLECT_FILE_MAGIC, sizeof(header.magic));
 }
 
 int record_iter_new(struct input_file *file, struct record_iter **iter)
@@ -204,7 +163,7 @@ int record_iter_next(struct record_iter *iter, struct record *record)
 	record->stored_size = le32toh(header->stored_size);
 	record->size = le32toh(header->size);
 	record->window = le32toh(header->window);
-	record->seq = le64toh(header->seq);
+	record->seq = record_seq(header);
 	iter->next += record_size(header);
 	return 1;
 }
@@ -225,4 +184,29 @@ const void *record_iter_body(struct record_iter *iter, size_t size)
 		return LZ4_decompress_safe(stored, body, stored_size, whole) == whole ? body : NULL;
 	got = LZ4_decompress_safe_partial(stored, body, stored_size, size, size);
 	return got == (int)size ? body : NULL;
+}
+
+void record_iter_entries(struct record_iter *iter, struct entry_iter *entries)
+{
+	u32 size = le32toh(iter->current->size);
+
+	entry_iter_init(entries, le16toh(iter->current->type), record_iter_body(iter, size), size);
+}
+
+bool record_iter_peek_trace(struct record_iter *iter, struct trace_entry *trace)
+{
+	size_t size = le32toh(iter->current->size), head_size = sizeof(struct profcollect_trace);
+	struct entry_iter entries;
+	union entry entry;
+
+	if (size < head_size)
+		return false;
+	entry_iter_init(&entries, PROFCOLLECT_RECORD_TRACE, record_iter_body(iter, head_size),
+			head_size);
+	if (!entry_iter_next(&entries, &entry))
+		return false;
+	*trace = entry.trace;
+	trace->data = NULL;
+	trace->size = size - head_size;
+	return true;
 }

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "input/samples.h"
 
-#include <endian.h>
-
+#include "etmtrace/reader.h"
 #include "profile/timeline.h"
 
 /* What a thread or a process is called from a time on, or a kernel function from an address. */
@@ -63,12 +62,12 @@ void samples_name_thread(struct samples *samples, const struct thread *thread, u
 			 (struct name){ thread->tid, time, 0, thread->comm });
 }
 
-static struct samples *samples_new(struct input_file *file, const struct profcollect_sampling *how)
+static struct samples *samples_new(struct input_file *file, const struct sampling_entry *sampling)
 {
 	struct samples *samples = g_new(struct samples, 1);
 
-	samples->event = le32toh(how->event);
-	samples->frequency = le32toh(how->frequency);
+	samples->event = sampling->event;
+	samples->frequency = sampling->frequency;
 	samples->parents = g_array_new(false, false, sizeof(struct process_parent));
 	samples->file = file;
 	samples->offsets = g_array_new(false, false, sizeof(u64));
@@ -92,77 +91,32 @@ void samples_free(struct samples *samples)
 	g_free(samples);
 }
 
-/*
- * Each of these looks at the entry that starts the @left bytes of a body, and
- * gives its size before padding, or 0 if it makes no sense.
- */
-
-static size_t named_size(size_t head_size, const char *name, __le16 name_size, size_t left)
+static void add_process(struct samples *samples, const struct process_entry *process)
 {
-	size_t size = le16toh(name_size);
+	struct process_parent parent = { process->pid, process->parent };
 
-	if (!size || size > MIN(left - head_size, PROFCOLLECT_NAME_MAX) || name[size - 1])
-		return 0;
-	return head_size + size;
-}
-
-static size_t add_process(struct samples *samples, const struct profcollect_process *entry,
-			  size_t left)
-{
-	struct process_parent relation;
-	size_t size = 0;
-
-	if (left >= sizeof(*entry))
-		size = named_size(sizeof(*entry), entry->name, entry->name_size, left);
-	if (!size)
-		return 0;
-	relation = (struct process_parent){ le32toh(entry->pid), le32toh(entry->parent) };
-	g_array_append_val(samples->parents, relation);
+	g_array_append_val(samples->parents, parent);
 	add_name(samples, samples->processes,
-		 (struct name){ relation.pid, le64toh(entry->time), 0, entry->name });
-	return size;
+		 (struct name){ process->pid, process->time, 0, process->name.text });
 }
 
-static size_t add_symbol(struct samples *samples, const struct profcollect_symbol *entry,
-			 size_t left)
+static void add_symbol(struct samples *samples, const struct symbol_entry *symbol)
 {
-	size_t size = 0;
-
-	if (left >= sizeof(*entry))
-		size = named_size(sizeof(*entry), entry->name, entry->name_size, left);
-	if (size)
-		add_name(samples, samples->symbols,
-			 (struct name){ 0, le64toh(entry->start), le32toh(entry->size),
-					entry->name });
-	return size;
+	add_name(samples, samples->symbols,
+		 (struct name){ 0, symbol->start, symbol->size, symbol->name.text });
 }
 
-static size_t sample_size(const struct profcollect_sample *entry, size_t left)
-{
-	size_t nr_kernel, nr_user, size;
-
-	if (left < sizeof(*entry))
-		return 0;
-	nr_kernel = le16toh(entry->nr_kernel);
-	nr_user = le16toh(entry->nr_user);
-	size = sizeof(*entry) + (nr_kernel + nr_user) * sizeof(entry->stack[0]);
-	return MAX(nr_kernel, nr_user) <= PROFCOLLECT_STACK_MAX && size <= left ? size : 0;
-}
-
-/* Only notes where they are, and only if all of them are whole. */
-static bool add_samples(struct capture *capture, const struct record *record, const void *body,
-			u64 *until)
+/* Saves only the record's offset, for samples_read(). One malformed sample rejects the record. */
+static bool add_samples(struct capture *capture, const struct record *record,
+			struct entry_iter *entries, u64 *until)
 {
 	u64 count = 0, last = *until;
+	union entry entry;
 
-	for (size_t at = 0, size; at < record->size; at += size, count++) {
-		const struct profcollect_sample *entry = body + at;
-
-		size = sample_size(entry, record->size - at);
-		if (!size)
-			return false;
-		last = MAX(last, le64toh(entry->time));
-	}
+	for (; entry_iter_next(entries, &entry); count++)
+		last = MAX(last, entry.sample.time);
+	if (entries->malformed)
+		return false;
 	g_array_append_val(capture->samples->offsets, record->offset);
 	capture->totals.value[TOTAL_SAMPLES] += count;
 	capture->totals.value[TOTAL_TRACE_BYTES] += record->size;
@@ -178,57 +132,51 @@ bool is_sampling_record(u16 type)
 bool samples_add_record(struct capture *capture, struct input_file *file, struct record_iter *iter,
 			const struct record *record, u64 *until)
 {
-	const void *body = record_iter_body(iter, record->size);
-	bool opens = record->type == PROFCOLLECT_RECORD_SAMPLING;
+	struct entry_iter entries;
+	union entry entry;
 
-	if (!body || opens != !capture->samples)
+	/* A window has one SAMPLING record, before any record of the other three types. */
+	if ((record->type == PROFCOLLECT_RECORD_SAMPLING) != !capture->samples)
 		return false;
-	if (opens) {
-		if (record->size >= sizeof(struct profcollect_sampling))
-			capture->samples = samples_new(file, body);
-		return capture->samples;
-	}
+	record_iter_entries(iter, &entries);
 	if (record->type == PROFCOLLECT_RECORD_SAMPLES)
-		return add_samples(capture, record, body, until);
+		return add_samples(capture, record, &entries, until);
 
-	for (size_t at = 0, size; at < record->size;
-	     at += size + -size % PROFCOLLECT_RECORD_ALIGN) {
-		if (record->type == PROFCOLLECT_RECORD_PROCESSES)
-			size = add_process(capture->samples, body + at, record->size - at);
+	while (entry_iter_next(&entries, &entry)) {
+		if (record->type == PROFCOLLECT_RECORD_SAMPLING)
+			capture->samples = samples_new(file, &entry.sampling);
+		else if (record->type == PROFCOLLECT_RECORD_PROCESSES)
+			add_process(capture->samples, &entry.process);
 		else
-			size = add_symbol(capture->samples, body + at, record->size - at);
-		if (!size)
-			return false;
+			add_symbol(capture->samples, &entry.symbol);
 	}
-	return true;
+	return !entries.malformed;
 }
 
-static void deliver(const struct samples *samples, const struct profcollect_sample *entry,
-		    sample_fn fn, void *context)
+static void emit_sample(const struct samples *samples, const struct sample_entry *entry,
+			sample_fn fn, void *context)
 {
-	size_t nr_kernel = le16toh(entry->nr_kernel), nr_user = le16toh(entry->nr_user);
 	u64 addresses[2 * PROFCOLLECT_STACK_MAX];
 	g_autofree char *bracketed = NULL;
-	u32 flags = le32toh(entry->flags);
 	struct sample sample = {
-		.time = le64toh(entry->time),
-		.period = le64toh(entry->period),
-		.cpu = le32toh(entry->cpu),
-		.thread = { .tid = le32toh(entry->tid), .pid = le32toh(entry->pid) },
-		.kernel = { addresses, nr_kernel, flags & PROFCOLLECT_SAMPLE_F_KERNEL_TRUNCATED },
-		.user = { addresses + nr_kernel, nr_user,
-			  flags & PROFCOLLECT_SAMPLE_F_USER_TRUNCATED },
-		.link = le64toh(entry->link),
+		.time = entry->time,
+		.period = entry->period,
+		.cpu = entry->cpu,
+		.thread = { .tid = entry->tid, .pid = entry->pid },
+		.kernel = { addresses, entry->nr_kernel,
+			    entry->flags & PROFCOLLECT_SAMPLE_F_KERNEL_TRUNCATED },
+		.user = { addresses + entry->nr_kernel, entry->nr_user,
+			  entry->flags & PROFCOLLECT_SAMPLE_F_USER_TRUNCATED },
+		.link = entry->link,
 	};
 
-	for (size_t i = 0; i < nr_kernel + nr_user; i++)
-		addresses[i] = le64toh(entry->stack[i]);
+	sample_entry_addresses(entry, addresses);
 	sample.thread.comm = name_at(samples->threads, sample.thread.tid, sample.time);
 	sample.process = name_at(samples->processes, sample.thread.pid, sample.time);
 	if (!sample.process[0]) {
 		sample.process = name_at(samples->threads, sample.thread.pid, sample.time);
 		/* A kernel thread, as ps shows it. Bare, "kworker/0:1" would pass for a path. */
-		if (sample.process[0] && !nr_user)
+		if (sample.process[0] && !entry->nr_user)
 			sample.process = bracketed = g_strconcat("[", sample.process, "]", NULL);
 	}
 	fn(context, &sample);
@@ -238,17 +186,15 @@ static void deliver(const struct samples *samples, const struct profcollect_samp
 static bool read_record(const struct samples *samples, struct record_iter *iter,
 			const struct record *record, sample_fn fn, void *context)
 {
-	const void *body = record_iter_body(iter, record->size);
+	struct entry_iter entries;
+	union entry entry;
 
-	if (!body || record->damaged_bytes || record->type != PROFCOLLECT_RECORD_SAMPLES)
+	if (record->damaged_bytes || record->type != PROFCOLLECT_RECORD_SAMPLES)
 		return false;
-	for (size_t at = 0, size; at < record->size; at += size) {
-		size = sample_size(body + at, record->size - at);
-		if (!size)
-			return false;
-		deliver(samples, body + at, fn, context);
-	}
-	return true;
+	record_iter_entries(iter, &entries);
+	while (entry_iter_next(&entries, &entry))
+		emit_sample(samples, &entry.sample, fn, context);
+	return !entries.malformed;
 }
 
 int samples_read(const struct capture *capture, sample_fn fn, void *context)

@@ -4,7 +4,10 @@
 #define INPUT_SAMPLES_H
 
 #include "input/capture.h"
-#include "etmtrace/reader.h"
+#include "util/input_file.h"
+
+struct record;
+struct record_iter;
 
 /* A program counter, then return addresses. */
 struct stack {

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <endian.h>
+#include "input/window.h"
 
 #include "input/samples.h"
-#include "input/window.h"
 
 struct stream {
 	struct trace_unit unit;
@@ -24,219 +23,188 @@ static struct window_capture *to_window(const struct capture *capture)
 	return (struct window_capture *)capture;
 }
 
-static void *lookup(GHashTable *table, __le32 key)
+static void *lookup(GHashTable *table, u32 key)
 {
-	return g_hash_table_lookup(table, GUINT_TO_POINTER(le32toh(key)));
+	return g_hash_table_lookup(table, GUINT_TO_POINTER(key));
 }
 
-static void insert(GHashTable *table, __le32 key, const void *value)
+static void insert(GHashTable *table, u32 key, const void *value)
 {
-	g_hash_table_insert(table, GUINT_TO_POINTER(le32toh(key)), (void *)value);
+	g_hash_table_insert(table, GUINT_TO_POINTER(key), (void *)value);
 }
 
-static bool add_begin(struct window_capture *w, const void *entry, size_t size)
+static void add_begin(struct window_capture *w, const struct window_begin_entry *begin)
 {
-	const struct profcollect_window_begin *begin = entry;
 	struct totals *totals = &w->capture.totals;
 
-	w->window.instance = le64toh(begin->instance);
-	w->window.trigger = le16toh(begin->trigger);
-	w->window.provider = le16toh(begin->provider);
-	w->window.pid = le32toh(begin->pid);
-	w->window.from = le64toh(begin->time);
-	w->window.until = w->window.from;
-	w->window.realtime = le64toh(begin->realtime);
+	w->window.instance = begin->instance;
+	w->window.trigger = begin->trigger;
+	w->window.provider = begin->provider;
+	w->window.pid = begin->pid;
+	w->window.from = begin->time;
+	w->window.until = begin->time;
+	w->window.realtime = begin->realtime;
 	w->capture.window = &w->window;
 
-	totals->origin = w->window.realtime;
+	totals->origin = begin->realtime;
 	totals->value[TOTAL_WINDOWS] = 1;
-	if (w->window.trigger < ARRAY_SIZE(totals->windows_by_trigger))
-		totals->windows_by_trigger[w->window.trigger] = 1;
-	return true;
+	if (begin->trigger < ARRAY_SIZE(totals->windows_by_trigger))
+		totals->windows_by_trigger[begin->trigger] = 1;
 }
 
-static bool add_end(struct window_capture *w, const void *entry, size_t size)
+static bool add_source(struct window_capture *w, const struct source_entry *source)
 {
-	const struct profcollect_window_end *end = entry;
-
-	w->window.until = MAX(w->window.until, le64toh(end->time));
-	return true;
-}
-
-static bool add_source(struct window_capture *w, const void *entry, size_t size)
-{
-	const struct profcollect_source *unit = entry;
 	struct stream *stream;
 
-	if (lookup(w->cpus, unit->cpu))
+	if (lookup(w->cpus, source->cpu))
 		return false;
 	stream = g_new(struct stream, 1);
 	stream->offsets = g_array_new(false, false, sizeof(u64));
 	stream->unit = (struct trace_unit){
-		.cpu = le32toh(unit->cpu),
-		.trctraceidr = le32toh(unit->trctraceidr),
-		.trcconfigr = le32toh(unit->trcconfigr),
-		.trcidr0 = le32toh(unit->trcidr0),
-		.trcidr1 = le32toh(unit->trcidr1),
-		.trcidr2 = le32toh(unit->trcidr2),
-		.trcidr8 = le32toh(unit->trcidr8),
-		.trcdevarch = le32toh(unit->trcdevarch),
+		.cpu = source->cpu,
+		.trctraceidr = source->trctraceidr,
+		.trcconfigr = source->trcconfigr,
+		.trcidr0 = source->trcidr0,
+		.trcidr1 = source->trcidr1,
+		.trcidr2 = source->trcidr2,
+		.trcidr8 = source->trcidr8,
+		.trcdevarch = source->trcdevarch,
 	};
-	insert(w->cpus, unit->cpu, stream);
+	insert(w->cpus, source->cpu, stream);
 	return true;
 }
 
-static bool add_files(struct window_capture *w, const void *body, size_t size)
+static void add_file(struct window_capture *w, const struct file_entry *file)
 {
-	for (size_t at = 0; at < size; at += -at % PROFCOLLECT_RECORD_ALIGN) {
-		const struct profcollect_file *file = body + at;
-		struct binary binary = { .path = (char *)file->path };
-		size_t path_size;
+	struct binary binary = { .path = (char *)file->path.text };
 
-		if (size - at < sizeof(*file))
-			return false;
-		at += sizeof(*file);
-		path_size = le16toh(file->path_size);
-		if (!path_size || path_size > size - at || file->path[path_size - 1])
-			return false;
-		at += path_size;
-
-		build_id_set(&binary.build_id, file->build_id, file->build_id_size);
-		if (!binary.build_id.size) {
-			binary.size = le64toh(file->size);
-			binary.mtime = le64toh(file->mtime);
-		}
-		insert(w->files, file->id, spaces_binary(w->capture.spaces, &binary));
+	build_id_set(&binary.build_id, file->build_id, file->build_id_size);
+	if (!binary.build_id.size) {
+		binary.size = file->size;
+		binary.mtime = file->mtime;
 	}
-	return true;
+	insert(w->files, file->id, spaces_binary(w->capture.spaces, &binary));
 }
 
-/* NULL for number 0. */
-static struct space *find_space(struct window_capture *w, __le32 number)
+/* Returns NULL for number 0, which stands for mappings that are not known. */
+static struct space *find_or_add_space(struct window_capture *w, u32 number)
 {
 	if (number && !lookup(w->spaces, number))
 		insert(w->spaces, number, spaces_add(w->capture.spaces, NULL, 0));
 	return lookup(w->spaces, number);
 }
 
-static bool add_thread(struct window_capture *w, const void *entry, size_t size)
+static bool add_thread(struct window_capture *w, const struct thread_entry *entry)
 {
-	const struct profcollect_thread *binding = entry;
-	char comm[sizeof(binding->comm) + 1] = "";
-	struct thread thread = { le32toh(binding->tid), le32toh(binding->pid), comm };
+	struct thread thread = { entry->tid, entry->pid, entry->comm };
 
 	if (thread.tid == TID_UNKNOWN)
 		return false;
-	memcpy(comm, binding->comm, sizeof(binding->comm));
-	spaces_bind(w->capture.spaces, &thread, find_space(w, binding->space),
-		    le64toh(binding->time));
-	samples_name_thread(w->capture.samples, &thread, le64toh(binding->time));
+	spaces_bind(w->capture.spaces, &thread, find_or_add_space(w, entry->space), entry->time);
+	samples_name_thread(w->capture.samples, &thread, entry->time);
 	return true;
 }
 
-static bool add_map(struct window_capture *w, const void *entry, size_t size)
+static bool add_map(struct window_capture *w, const struct map_entry *map)
 {
-	const struct profcollect_map *map = entry;
-	struct space *space = find_space(w, map->space);
+	struct space *space = find_or_add_space(w, map->space);
 	struct region region = {
-		.start = le64toh(map->start),
-		.end = le64toh(map->end),
-		.kind = map->file ? REGION_BINARY : REGION_NAMELESS,
+		.start = map->start,
+		.end = map->end,
+		.kind = map->file == PROFCOLLECT_MAP_NAMELESS ? REGION_NAMELESS : REGION_BINARY,
 		.binary = lookup(w->files, map->file),
-		.offset = le64toh(map->offset),
+		.offset = map->offset,
 	};
 
 	if (!space)
 		return false;
-	if (le32toh(map->file) == PROFCOLLECT_MAP_GONE)
-		space_unmap(space, region.start, region.end, le64toh(map->time));
+	if (map->file == PROFCOLLECT_MAP_GONE)
+		space_unmap(space, map->start, map->end, map->time);
 	else if (region.kind == REGION_NAMELESS || region.binary)
-		space_map(space, &region, le64toh(map->time));
+		space_map(space, &region, map->time);
 	else
 		return false;
 	return true;
 }
 
-static bool add_loss(struct window_capture *w, const void *entry, size_t size)
+static void add_loss(struct window_capture *w, const struct loss_entry *entry)
 {
-	const struct profcollect_loss *loss = entry;
+	struct window_loss loss = { entry->from, entry->until, entry->bytes, entry->cause,
+				    entry->count };
 	u64 *lost = w->capture.totals.lost;
-	u32 cause = le32toh(loss->cause);
 
-	g_array_append_vals(w->window.losses,
-			    &(struct window_loss){ le64toh(loss->from), le64toh(loss->until),
-						   le64toh(loss->bytes), cause,
-						   le32toh(loss->count) },
-			    1);
-	if (loss_of_cause(cause) < NR_LOSSES)
-		lost[loss_of_cause(cause)] += le32toh(loss->count);
-	if (cause == PROFCOLLECT_LOSS_RING_FULL)
+	g_array_append_val(w->window.losses, loss);
+	if (loss_of_cause(loss.cause) < NR_LOSSES)
+		lost[loss_of_cause(loss.cause)] += loss.count;
+	if (loss.cause == PROFCOLLECT_LOSS_RING_FULL)
 		lost[LOSS_RING_DROPPED_BYTES] =
-			add_saturating(lost[LOSS_RING_DROPPED_BYTES], le64toh(loss->bytes));
+			add_saturating(lost[LOSS_RING_DROPPED_BYTES], loss.bytes);
+}
+
+/* Returns false if the entry contradicts the window's earlier entries, or has an invalid ID. */
+static bool add_entry(struct window_capture *w, u16 type, const union entry *entry)
+{
+	switch (type) {
+	case PROFCOLLECT_RECORD_WINDOW_BEGIN:
+		add_begin(w, &entry->begin);
+		break;
+	case PROFCOLLECT_RECORD_WINDOW_END:
+		w->window.until = MAX(w->window.until, entry->end.time);
+		break;
+	case PROFCOLLECT_RECORD_SOURCES:
+		return add_source(w, &entry->source);
+	case PROFCOLLECT_RECORD_FILES:
+		add_file(w, &entry->file);
+		break;
+	case PROFCOLLECT_RECORD_THREADS:
+		return add_thread(w, &entry->thread);
+	case PROFCOLLECT_RECORD_MAPS:
+		return add_map(w, &entry->map);
+	case PROFCOLLECT_RECORD_LOSSES:
+		add_loss(w, &entry->loss);
+		break;
+	}
 	return true;
 }
 
-/* Only notes where the trace is: its stream reads it. */
+/* Saves only the record's offset. read_stream() reads the packets later. */
 static bool add_trace(struct window_capture *w, struct record_iter *iter,
 		      const struct record *record)
 {
-	const struct profcollect_trace *trace;
+	struct trace_entry trace;
 	struct stream *stream;
 
-	trace = record->size >= sizeof(*trace) ? record_iter_body(iter, sizeof(*trace)) : NULL;
-	stream = trace ? lookup(w->cpus, trace->cpu) : NULL;
+	if (!record_iter_peek_trace(iter, &trace))
+		return false;
+	stream = lookup(w->cpus, trace.cpu);
 	if (!stream)
 		return false;
 	if (!stream->offsets->len)
 		g_ptr_array_add(w->streams, stream);
 	g_array_append_val(stream->offsets, record->offset);
-	w->window.until = MAX(w->window.until, le64toh(trace->until));
-	w->capture.totals.value[TOTAL_TRACE_BYTES] += record->size - sizeof(*trace);
+	w->window.until = MAX(w->window.until, trace.until);
+	w->capture.totals.value[TOTAL_TRACE_BYTES] += trace.size;
 	return true;
 }
-
-static const struct record_type {
-	bool (*add)(struct window_capture *w, const void *entry, size_t size);
-	size_t size; /* of each entry of an array, else the least of the body */
-	bool is_array;
-} record_types[] = {
-	[PROFCOLLECT_RECORD_WINDOW_BEGIN] = { add_begin, sizeof(struct profcollect_window_begin),
-					      false },
-	[PROFCOLLECT_RECORD_WINDOW_END] = { add_end, sizeof(struct profcollect_window_end), false },
-	[PROFCOLLECT_RECORD_SOURCES] = { add_source, sizeof(struct profcollect_source), true },
-	[PROFCOLLECT_RECORD_FILES] = { add_files, 0, false },
-	[PROFCOLLECT_RECORD_THREADS] = { add_thread, sizeof(struct profcollect_thread), true },
-	[PROFCOLLECT_RECORD_MAPS] = { add_map, sizeof(struct profcollect_map), true },
-	[PROFCOLLECT_RECORD_LOSSES] = { add_loss, sizeof(struct profcollect_loss), true },
-};
 
 bool window_capture_add(struct capture *capture, struct record_iter *iter,
 			const struct record *record)
 {
 	struct window_capture *w = to_window(capture);
-	const struct record_type *type;
-	const void *body;
+	struct entry_iter entries;
+	union entry entry;
 
 	w->window.number = record->window;
 	if (record->type == PROFCOLLECT_RECORD_TRACE)
 		return add_trace(w, iter, record);
 	if (is_sampling_record(record->type))
 		return samples_add_record(capture, w->file, iter, record, &w->window.until);
-	if (record->type >= ARRAY_SIZE(record_types) || !record_types[record->type].add)
-		return true;
 
-	type = &record_types[record->type];
-	body = record_iter_body(iter, record->size);
-	if (!body)
-		return false;
-	if (!type->is_array)
-		return record->size >= type->size && type->add(w, body, record->size);
-	if (record->size % type->size)
-		return false;
-	for (size_t at = 0; at < record->size; at += type->size)
-		if (!type->add(w, body + at, type->size))
+	record_iter_entries(iter, &entries);
+	while (entry_iter_next(&entries, &entry))
+		if (!add_entry(w, record->type, &entry))
 			return false;
-	return true;
+	return !entries.malformed;
 }
 
 static int compare_losses(const void *a, const void *b)
@@ -284,8 +252,9 @@ static int read_stream(const struct capture *capture, size_t index, chunk_fn fn,
 	struct chunk chunk = { .unit = &stream->unit, .gap = true, .tid = TID_UNKNOWN };
 
 	for (guint i = 0; i < stream->offsets->len; i++) {
-		const struct profcollect_trace *trace;
+		struct entry_iter entries;
 		struct record record;
+		union entry entry;
 		int err;
 
 		record_iter_seek(iter, g_array_index(stream->offsets, u64, i));
@@ -293,20 +262,20 @@ static int read_stream(const struct capture *capture, size_t index, chunk_fn fn,
 		if (err < 0)
 			return err;
 		if (!err || record.damaged_bytes || record.type != PROFCOLLECT_RECORD_TRACE ||
-		    record.size < sizeof(*trace))
+		    record.size < sizeof(struct profcollect_trace))
 			return fail(ESTALE, "%s: changed while it was being read", capture->path);
 
-		trace = record_iter_body(iter, record.size);
-		if (!trace) {
+		record_iter_entries(iter, &entries);
+		if (!entry_iter_next(&entries, &entry)) {
 			totals->lost[LOSS_DAMAGED_RECORDS]++;
 			chunk.gap = true;
 			continue;
 		}
-		chunk.data = trace->data;
-		chunk.size = record.size - sizeof(*trace);
-		chunk.gap |= le32toh(trace->flags) & PROFCOLLECT_TRACE_F_GAP;
-		chunk.from = le64toh(trace->from);
-		chunk.until = le64toh(trace->until);
+		chunk.data = entry.trace.data;
+		chunk.size = entry.trace.size;
+		chunk.gap |= entry.trace.gap;
+		chunk.from = entry.trace.from;
+		chunk.until = entry.trace.until;
 		err = fn(context, &chunk);
 		if (err)
 			return err;

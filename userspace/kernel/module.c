@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "kernel/module.h"
 
-#include <endian.h>
-
-#include "etmtrace/reader.h"
+#include "etmtrace/record.h"
 #include "kernel/genl.h"
 #include "kernel/knobs.h"
 
@@ -290,7 +288,7 @@ static int add_fragment(struct reader *reader, u64 seq, u32 offset, const struct
 	size = record_header_is_valid(record) ? record_size(record) : 0;
 	if (bytes->len < size)
 		return 0;
-	if (bytes->len > size || le64toh(record->seq) != seq || !record_is_intact(record))
+	if (bytes->len > size || record_seq(record) != seq || !record_is_intact(record))
 		return fail(EBADMSG, "record %" PRIu64 " of the module's ring is damaged", seq);
 
 	result = reader->fn(reader->context, record, size);

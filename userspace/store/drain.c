@@ -8,6 +8,9 @@
 
 #include <endian.h>
 
+#include "etmtrace/entries.h"
+#include "etmtrace/record.h"
+#include "etmtrace/writer.h"
 #include "kernel/knobs.h"
 #include "profile/totals.h"
 #include "store/journal.h"
@@ -24,12 +27,14 @@ struct cursor {
 
 struct writer {
 	struct drain *drain;
+	const char *trace_dir; /* the full path, for error messages */
 	u64 instance;
 	u64 stored_seq;
 	u64 limit;
 	u64 used; /* of the limit */
 	/* The window in progress. */
 	FILE *file;
+	struct record_writer records; /* writes to the descriptor of @file */
 	s64 began;
 	const char *tag;
 };
@@ -125,29 +130,21 @@ static int measure(struct writer *writer)
 
 static int begin_file(struct writer *writer, const struct profcollect_record *record)
 {
-	const struct profcollect_window_begin *begin = (const void *)(record + 1);
-	const struct profcollect_file_header header = {
-		.magic = PROFCOLLECT_FILE_MAGIC,
-		.version = htole32(PROFCOLLECT_FILE_VERSION),
-		.size = htole32(sizeof(header)),
-	};
+	struct window_begin_entry begin;
 	int err;
 
-	if (le16toh(record->type) == PROFCOLLECT_RECORD_WINDOW_BEGIN && !record->flags &&
-	    le32toh(record->stored_size) >= sizeof(*begin)) {
-		writer->began = (s64)(le64toh(begin->realtime) / NSEC_PER_SEC);
-		writer->tag = trigger_name(le16toh(begin->trigger));
+	if (record_parse_window_begin(record, &begin)) {
+		writer->began = (s64)(begin.realtime / NSEC_PER_SEC);
+		writer->tag = trigger_name(begin.trigger);
 	} else {
 		/* Another drainer took the start of this window. */
 		writer->began = time(NULL);
 		writer->tag = "partial";
 	}
 	err = store_create(writer->drain->store, STAGED_TRACE, &writer->file);
-	if (err)
-		return err;
-	fwrite(&header, sizeof(header), 1, writer->file);
-	writer->used += sizeof(header);
-	return 0;
+	if (!err)
+		record_writer_init(&writer->records, fileno(writer->file), writer->trace_dir);
+	return err;
 }
 
 static int commit_file(struct writer *writer, u64 seq)
@@ -177,7 +174,7 @@ static int write_record(void *context, const struct profcollect_record *record, 
 	int err;
 
 	if (!writer->file) {
-		if (writer->drain->end && le64toh(record->seq) >= writer->drain->end)
+		if (writer->drain->end && record_seq(record) >= writer->drain->end)
 			return 1;
 		/* As on Android, the last window may overshoot: any window fits any limit. */
 		writer->drain->full = writer->used > writer->limit;
@@ -187,12 +184,11 @@ static int write_record(void *context, const struct profcollect_record *record, 
 		if (err)
 			return err;
 	}
-	if (fwrite(record, size, 1, writer->file) != 1)
-		return fail_errno("%s/%s", writer->drain->store->path, TRACE_DIR);
-	writer->used += size;
-	if (le16toh(record->type) != PROFCOLLECT_RECORD_WINDOW_END)
-		return 0;
-	return commit_file(writer, le64toh(record->seq));
+	err = record_writer_add(&writer->records, record, size);
+	if (err || !record_ends_window(record))
+		return err;
+	writer->used += writer->records.size;
+	return commit_file(writer, record_seq(record));
 }
 
 static int save_settings(struct writer *writer, const char *filter)
@@ -226,7 +222,8 @@ static int copy_windows(struct writer *writer)
 
 int drain_run(struct drain *drain)
 {
-	struct writer writer = { .drain = drain };
+	g_autofree char *trace_dir = store_path(drain->store, TRACE_DIR);
+	struct writer writer = { .drain = drain, .trace_dir = trace_dir };
 	struct module_status status;
 	int err, ack_err = 0;
 
@@ -259,8 +256,8 @@ int drain_up_to(const struct store *store, struct module *module, u64 end)
 
 static int note_window_end(void *seq, const struct profcollect_record *record, size_t size)
 {
-	if (le16toh(record->type) == PROFCOLLECT_RECORD_WINDOW_END)
-		*(u64 *)seq = le64toh(record->seq);
+	if (record_ends_window(record))
+		*(u64 *)seq = record_seq(record);
 	return 0;
 }
 

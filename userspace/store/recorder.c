@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "store/recorder.h"
 
-#include <endian.h>
 #include <poll.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "etmtrace/record.h"
 #include "store/drain.h"
 
 /* A window is overdue after this many periods, and we ask whether the recording still runs. */
@@ -73,11 +73,11 @@ static int write_record(void *context, const struct profcollect_record *record, 
 	struct pass *pass = context;
 	int err;
 
-	if (le64toh(record->seq) >= pass->end)
+	if (record_seq(record) >= pass->end)
 		return 1;
 	err = trace_writer_add(pass->writer, record, size);
-	if (!err && le16toh(record->type) == PROFCOLLECT_RECORD_WINDOW_END)
-		pass->last = le64toh(record->seq);
+	if (!err && record_ends_window(record))
+		pass->last = record_seq(record);
 	return err;
 }
 

@@ -1,17 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "store/trace_writer.h"
 
-#include <endian.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-#include "etmtrace/reader.h"
-
-struct closing {
-	struct profcollect_record header;
-	struct profcollect_window_end end;
-};
 
 static bool is_stdout(const struct trace_writer *writer)
 {
@@ -33,76 +25,58 @@ static char *numbered(const char *path, unsigned int number)
 static int open_file(struct trace_writer *writer)
 {
 	bool rotates = writer->limits.rotate_size;
+	int fd;
 
 	do {
 		g_free(writer->name);
 		writer->name = rotates ? numbered(writer->path, ++writer->number) :
 					 g_strdup(writer->path);
-		writer->fd = open(writer->name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-	} while (writer->fd < 0 && errno == EEXIST && rotates);
-	writer->is_new = writer->fd >= 0;
+		fd = open(writer->name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	} while (fd < 0 && errno == EEXIST && rotates);
+	writer->is_new = fd >= 0;
 	if (!writer->is_new && errno == EEXIST)
-		writer->fd = open(writer->name, O_WRONLY | O_CLOEXEC);
-	writer->file_size = 0;
-	return writer->fd < 0 ? fail_errno("cannot write to %s", writer->name) : 0;
+		fd = open(writer->name, O_WRONLY | O_CLOEXEC);
+	record_writer_init(&writer->file, fd, writer->name);
+	return fd < 0 ? fail_errno("cannot write to %s", writer->name) : 0;
 }
 
 int trace_writer_open(struct trace_writer *writer, const char *path,
 		      const struct trace_limits *limits)
 {
-	*writer = (struct trace_writer){ .path = path, .limits = *limits, .fd = STDOUT_FILENO };
+	*writer = (struct trace_writer){ .path = path, .limits = *limits };
 	if (!is_stdout(writer))
 		return open_file(writer);
 	writer->name = g_strdup("standard output");
+	record_writer_init(&writer->file, STDOUT_FILENO, writer->name);
 	return isatty(STDOUT_FILENO) ? fail(EINVAL, "will not write a trace to a terminal") : 0;
 }
 
-static int put(struct trace_writer *writer, const void *data, size_t size)
+/* Empties a regular file that existed, and makes it private: trace defeats address randomisation. */
+static int reset_existing_file(struct trace_writer *writer)
 {
-	while (size) {
-		ssize_t written = write(writer->fd, data, size);
-
-		if (written < 0)
-			return fail_errno("%s", writer->name);
-		data = (const char *)data + written;
-		size -= written;
-		writer->size += written;
-		writer->file_size += written;
-	}
-	return 0;
-}
-
-static int begin_file(struct trace_writer *writer)
-{
-	const struct profcollect_file_header header = {
-		.magic = PROFCOLLECT_FILE_MAGIC,
-		.version = htole32(PROFCOLLECT_FILE_VERSION),
-		.size = htole32(sizeof(header)),
-	};
+	int fd = writer->file.fd;
 	struct stat status;
 
-	/* Trace defeats address randomisation, so a file that is reused becomes private too. */
-	if (!writer->is_new && !is_stdout(writer) && !fstat(writer->fd, &status) &&
-	    S_ISREG(status.st_mode) && (ftruncate(writer->fd, 0) || fchmod(writer->fd, 0600)))
-		return fail_errno("%s", writer->name);
-	return put(writer, &header, sizeof(header));
+	if (writer->is_new || is_stdout(writer) || fstat(fd, &status) || !S_ISREG(status.st_mode))
+		return 0;
+	return ftruncate(fd, 0) || fchmod(fd, 0600) ? fail_errno("%s", writer->name) : 0;
 }
 
 int trace_writer_sync(struct trace_writer *writer)
 {
 	/* Pipes and sockets have nothing to sync. */
-	return fdatasync(writer->fd) && errno != EINVAL ? fail_errno("%s", writer->name) : 0;
+	return fdatasync(writer->file.fd) && errno != EINVAL ? fail_errno("%s", writer->name) : 0;
 }
 
 static int close_file(struct trace_writer *writer)
 {
 	int err = trace_writer_sync(writer);
 
-	if (!is_stdout(writer) && close(writer->fd) && !err)
+	if (!is_stdout(writer) && close(writer->file.fd) && !err)
 		err = fail_errno("%s", writer->name);
-	if (writer->is_new && !writer->file_size)
+	if (writer->is_new && !writer->file.size)
 		unlink(writer->name);
-	writer->fd = -1;
+	writer->file.fd = -1;
 	return err;
 }
 
@@ -124,50 +98,45 @@ static int rotate(struct trace_writer *writer)
 	return err;
 }
 
-/* In place of @record. With no time of its own, the window ends with its last data. */
-static int end_window(struct trace_writer *writer, const struct profcollect_record *record)
+/* Writes @record or, if the writer is full, ends the window in its place. */
+static int write_record(struct trace_writer *writer, const struct profcollect_record *record,
+			size_t size)
 {
-	struct closing closing = { .header = *record };
+	struct record_writer *file = &writer->file;
+	u64 size_before = file->size;
+	int err = writer->full ? record_writer_end_window(file, record) :
+				 record_writer_add(file, record, size);
 
-	closing.header.type = htole16(PROFCOLLECT_RECORD_WINDOW_END);
-	closing.header.flags = 0;
-	closing.header.stored_size = closing.header.size = htole32(sizeof(closing.end));
-	closing.header.crc = htole32(record_crc(&closing.header));
-	writer->nr_windows++;
-	return put(writer, &closing, sizeof(closing));
+	writer->size += file->size - size_before;
+	writer->nr_windows += !err && !file->in_window;
+	return err;
 }
 
 int trace_writer_add(struct trace_writer *writer, const struct profcollect_record *record,
 		     size_t size)
 {
 	const struct trace_limits *limits = &writer->limits;
-	bool ends = le16toh(record->type) == PROFCOLLECT_RECORD_WINDOW_END;
-	bool rotates = !writer->in_window && limits->rotate_size &&
-		       writer->file_size >= limits->rotate_size;
-	u64 needed = size + (ends ? 0 : sizeof(struct closing));
+	const struct record_writer *file = &writer->file;
+	bool rotates = !file->in_window && limits->rotate_size && file->size >= limits->rotate_size;
+	u64 needed = record_writer_space_needed(record, rotates || !file->size);
 	int err = 0;
 
 	if (writer->full)
 		return 0;
-	if (rotates || !writer->file_size)
-		needed += sizeof(struct profcollect_file_header);
 	writer->full = limits->max_size && writer->size + needed > limits->max_size;
 	if (writer->full)
-		return writer->in_window ? end_window(writer, record) : 0;
+		return file->in_window ? write_record(writer, record, size) : 0;
 
 	if (rotates)
 		err = rotate(writer);
-	if (!err && !writer->file_size)
-		err = begin_file(writer);
-	err = err ?: put(writer, record, size);
-	writer->in_window = !ends;
-	writer->nr_windows += ends && !err;
-	return err;
+	if (!err && !file->size)
+		err = reset_existing_file(writer);
+	return err ?: write_record(writer, record, size);
 }
 
 int trace_writer_close(struct trace_writer *writer)
 {
-	int err = writer->fd < 0 ? 0 : close_file(writer);
+	int err = writer->file.fd < 0 ? 0 : close_file(writer);
 
 	g_clear_pointer(&writer->name, g_free);
 	g_queue_clear_full(&writer->earlier, g_free);

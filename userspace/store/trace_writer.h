@@ -3,8 +3,7 @@
 #ifndef STORE_TRACE_WRITER_H
 #define STORE_TRACE_WRITER_H
 
-#include "uapi/profcollect_record.h"
-#include "util/util.h"
+#include "etmtrace/writer.h"
 
 /* A limit of 0 is none. */
 struct trace_limits {
@@ -23,13 +22,11 @@ struct trace_writer {
 	u64 nr_windows;
 	bool full;
 
-	int fd;
+	struct record_writer file; /* its fd is -1 while no file is open */
 	char *name; /* of the file that is open */
 	bool is_new;
-	u64 file_size;
 	unsigned int number;
 	GQueue earlier; /* the names of those that are kept */
-	bool in_window;
 };
 
 /* Fails if the place cannot be written. What it holds is replaced only by the first record. */

@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "etmtrace/record.h"
+
+#include <endian.h>
+#include <zlib.h>
+
+bool record_header_is_valid(const struct profcollect_record *header)
+{
+	u32 stored_size = le32toh(header->stored_size), size = le32toh(header->size);
+
+	return le32toh(header->magic) == PROFCOLLECT_RECORD_MAGIC &&
+	       stored_size <= PROFCOLLECT_BODY_MAX && size <= PROFCOLLECT_BODY_MAX &&
+	       (header->flags || stored_size == size);
+}
+
+size_t record_size(const struct profcollect_record *header)
+{
+	size_t stored_size = le32toh(header->stored_size);
+
+	return sizeof(*header) + stored_size + (-stored_size % PROFCOLLECT_RECORD_ALIGN);
+}
+
+u64 record_seq(const struct profcollect_record *header)
+{
+	return le64toh(header->seq);
+}
+
+bool record_ends_window(const struct profcollect_record *header)
+{
+	return le16toh(header->type) == PROFCOLLECT_RECORD_WINDOW_END;
+}
+
+u32 record_crc(const struct profcollect_record *header)
+{
+	size_t skip = offsetof(struct profcollect_record, type);
+
+	return crc32(0, (const u8 *)header + skip, record_size(header) - skip);
+}
+
+bool record_is_intact(const struct profcollect_record *header)
+{
+	return record_crc(header) == le32toh(header->crc);
+}
+
+const char *record_type_name(u16 type)
+{
+	static const char *const names[] = {
+		[PROFCOLLECT_RECORD_WINDOW_BEGIN] = "window_begin",
+		[PROFCOLLECT_RECORD_WINDOW_END] = "window_end",
+		[PROFCOLLECT_RECORD_SOURCES] = "sources",
+		[PROFCOLLECT_RECORD_FILES] = "files",
+		[PROFCOLLECT_RECORD_THREADS] = "threads",
+		[PROFCOLLECT_RECORD_MAPS] = "maps",
+		[PROFCOLLECT_RECORD_TRACE] = "trace",
+		[PROFCOLLECT_RECORD_LOSSES] = "losses",
+		[PROFCOLLECT_RECORD_SAMPLING] = "sampling",
+		[PROFCOLLECT_RECORD_PROCESSES] = "processes",
+		[PROFCOLLECT_RECORD_SYMBOLS] = "symbols",
+		[PROFCOLLECT_RECORD_SAMPLES] = "samples",
+	};
+
+	return type < ARRAY_SIZE(names) ? names[type] : NULL;
+}
