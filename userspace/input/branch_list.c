@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "input/branch_list.h"
-#include "profile/stored_stacks.h"
 
 #include <zlib.h>
 #include <zstd.h>
+
+#include "input/decompression.h"
+#include "profile/stored_stacks.h"
 
 #define starts_with(data, size, text) \
 	((size) >= sizeof(text) - 1 && !memcmp(data, text, sizeof(text) - 1))

@@ -3,9 +3,9 @@
 #ifndef INPUT_BRANCH_LIST_H
 #define INPUT_BRANCH_LIST_H
 
-#include "util/input_file.h"
 #include "input/input.h"
 #include "profile/stored.h"
+#include "util/input_file.h"
 
 /* The key and the length of field 1, then the magic, with which the framed container starts. */
 #define LEGACY_START "\x0a\x18" BRANCH_LIST_MAGIC
@@ -13,12 +13,6 @@
 
 /* The most that one message may hold, once decompressed. Android's stay under a fifth of it. */
 #define BRANCH_LIST_MAX (512 << 20)
-
-/* The most that @size compressed bytes may become. Real profiles shrink less than tenfold. */
-static inline u64 decompression_limit(u64 size)
-{
-	return add_saturating(mul_saturating(size, 100), 16 << 20);
-}
 
 /* Whether @path is a file that starts as a profile does. Prints nothing. */
 bool is_branch_list_file(const char *path);

@@ -5,6 +5,7 @@
  * announced a mapping.
  */
 #include "input/etmtrace.h"
+
 #include "input/window.h"
 
 struct scan {

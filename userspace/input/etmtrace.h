@@ -3,8 +3,8 @@
 #ifndef INPUT_ETMTRACE_H
 #define INPUT_ETMTRACE_H
 
+#include "input/input_reader.h"
 #include "util/input_file.h"
-#include "input/input.h"
 
 /*
  * Damage is skipped, counted and warned of once. What belongs to no window comes

@@ -4,9 +4,9 @@
  * data. An even byte with bit 0 clear is data, whose own bit 0 is its flag. With
  * bit 0 set it is a new trace ID, and its flag gives the next byte to the old ID.
  */
-#include <endian.h>
-
 #include "input/frames.h"
+
+#include <endian.h>
 
 #define FRAME_DATA (FRAME_SIZE - 1)
 #define EVEN_BYTES_BIT_0 0x0001000100010001ULL

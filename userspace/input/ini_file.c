@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "input/ini_file.h"
+
 #include <ini.h>
 
 #include "util/input_file.h"
-#include "input/ini_file.h"
 
 #define INI_SIZE_MAX (1 << 20)
 

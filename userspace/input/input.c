@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "input/input.h"
+
 #include "input/branch_list.h"
 #include "input/etmtrace.h"
-#include "util/input_file.h"
-#include "input/input.h"
 #include "input/perf_data.h"
 #include "input/report.h"
 #include "input/snapshot.h"
+#include "util/input_file.h"
 
 #define MAGIC(text) text, sizeof(text) - 1
 #define MAGIC_MAX 32

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "input/perf_binaries.h"
+
 #include <sys/mman.h>
 
-#include "input/perf_binaries.h"
 #include "input/simpleperf.pb-c.h"
 
 #define KERNEL_NAME "[kernel.kallsyms]"

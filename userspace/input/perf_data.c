@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "input/perf_data.h"
+
 #include "input/branch_list.h"
 #include "input/perf_aux.h"
-#include "input/perf_data.h"
 #include "input/perf_tasks.h"
 
 /* Blocks decode alone. Enough streams to keep all threads busy, each worth starting. */

@@ -3,7 +3,7 @@
 #ifndef INPUT_PERF_DATA_H
 #define INPUT_PERF_DATA_H
 
-#include "input/input.h"
+#include "input/input_reader.h"
 #include "input/perf_file.h"
 
 /* Android 14 and 15 store a branch list in place of the trace, and that becomes a profile. */

@@ -3,8 +3,8 @@
 #ifndef INPUT_PERF_ETM_H
 #define INPUT_PERF_ETM_H
 
-#include "input/trace_extent.h"
 #include "input/perf_records.h"
+#include "input/trace_extent.h"
 
 struct perf_etm;
 

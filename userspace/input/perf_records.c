@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "input/perf_records.h"
+
 #include <zstd.h>
 
-#include "input/branch_list.h"
-#include "input/perf_records.h"
+#include "input/decompression.h"
 
 #define HEADER_SIZE sizeof(struct perf_event_header)
 #define RECORD_MAX UINT16_MAX

@@ -4,6 +4,7 @@
 #include <zip.h>
 
 #include "input/branch_list.h"
+#include "input/decompression.h"
 
 /* Older versions of libzip take an archive that has lost its end for no archive. */
 #ifndef ZIP_ER_TRUNCATED_ZIP

@@ -3,8 +3,8 @@
 #ifndef INPUT_REPORT_H
 #define INPUT_REPORT_H
 
+#include "input/input_reader.h"
 #include "util/input_file.h"
-#include "input/input.h"
 
 /* A damaged profile is named, counted and skipped, unless none is whole. */
 int report_read(struct input_file *file, const struct input_reader *reader);

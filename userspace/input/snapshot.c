@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "input/snapshot.h"
+
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "input/trace_extent.h"
 #include "input/ini_file.h"
-#include "input/snapshot.h"
+#include "input/trace_extent.h"
 
 #define DEVICES_MAX 4096
 

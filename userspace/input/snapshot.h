@@ -3,8 +3,8 @@
 #ifndef INPUT_SNAPSHOT_H
 #define INPUT_SNAPSHOT_H
 
+#include "input/input_reader.h"
 #include "util/input_file.h"
-#include "input/input.h"
 
 int snapshot_read(const char *dir, const struct input_reader *reader);
 /* For users who name the snapshot.ini in place of its directory. */

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <zstd.h>
-
 #include "input/trace_extent.h"
+
+#include <zstd.h>
 
 /* Small enough to stay in the cache between the read and the decoder. */
 #define PIECE_SIZE (64 << 10)

@@ -3,8 +3,8 @@
 #ifndef INPUT_TRACE_EXTENT_H
 #define INPUT_TRACE_EXTENT_H
 
-#include "util/input_file.h"
 #include "input/frames.h"
+#include "util/input_file.h"
 
 /* A stretch of trace that continues nothing. */
 struct trace_extent {

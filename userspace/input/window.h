@@ -3,8 +3,8 @@
 #ifndef INPUT_WINDOW_H
 #define INPUT_WINDOW_H
 
-#include "input/capture.h"
 #include "etmtrace/reader.h"
+#include "input/capture.h"
 
 /* With no window and no trace, until records are added. */
 struct capture *window_capture_new(struct input_file *file);

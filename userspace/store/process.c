@@ -7,9 +7,9 @@
 #include <unistd.h>
 
 #include "export/branch_list.h"
-#include "util/machine.h"
 #include "profile/diagnose.h"
 #include "store/journal.h"
+#include "util/machine.h"
 
 /* Shared with the child that decodes. */
 struct batch {
