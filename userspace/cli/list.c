@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The "list" command: the events and the trace that this machine can record. */
 #include <stdio.h>
 
 #include "cli/command.h"
@@ -9,35 +10,37 @@
 struct recordable {
 	const char *kind;
 	const char *name;
-	const char *obstacle; /* NULL if it can be recorded */
+	const char *why_unusable; /* NULL if this machine can record the event */
 };
 
-static void print(const struct recordable *each, size_t count, const char *kind, bool json)
+/* Prints the items of @kind or, if @kind is NULL, all items. */
+static void print_recordables(const struct recordable *item, size_t count, const char *kind,
+			      bool json)
 {
 	g_autoptr(json_t) list = json_array();
 
-	for (; count--; each++) {
-		if (kind && g_ascii_strcasecmp(kind, each->kind))
+	for (; count--; item++) {
+		if (kind && g_ascii_strcasecmp(kind, item->kind))
 			continue;
 		if (json)
-			json_array_append_new(list,
-					      json_pack("{s:s, s:s, s:b, s:s?}", "name", each->name,
-							"kind", each->kind, "available",
-							!each->obstacle, "reason", each->obstacle));
-		else if (each->obstacle)
-			pr_warn("%s cannot be recorded: %s", each->name, each->obstacle);
+			json_array_append_new(list, json_pack("{s:s, s:s, s:b, s:s?}", "name",
+							      item->name, "kind", item->kind,
+							      "available", !item->why_unusable,
+							      "reason", item->why_unusable));
+		else if (item->why_unusable)
+			pr_warn("%s cannot be recorded: %s", item->name, item->why_unusable);
 		else
-			puts(each->name);
+			puts(item->name);
 	}
 	if (json)
 		json_print(list);
 }
 
-static struct recordable of_event(const struct module_status *status, enum profcollect_event event,
-				  const char *kind, const char *obstacle)
+static struct recordable recordable_event(const struct module_status *status,
+					  enum profcollect_event event, const char *kind)
 {
 	return (struct recordable){ kind, event_name(event),
-				    status->events & BIT(event) ? NULL : obstacle };
+				    module_event_why_unusable(status, event) };
 }
 
 static int run_list(const struct command *command, int argc, char **argv)
@@ -45,7 +48,7 @@ static int run_list(const struct command *command, int argc, char **argv)
 	gboolean json = false;
 	const GOptionEntry options[] = {
 		{ "json", 0, 0, G_OPTION_ARG_NONE, &json,
-		  "Print JSON, with what cannot be recorded too", NULL },
+		  "Print JSON, including the events that cannot be recorded", NULL },
 		{},
 	};
 	struct module_status status = {};
@@ -59,14 +62,12 @@ static int run_list(const struct command *command, int argc, char **argv)
 	err = module_open(&module) ?: module_status(module, &status);
 	if (!err) {
 		const struct recordable all[] = {
-			of_event(&status, PROFCOLLECT_EVENT_CPU_CYCLES, "hw",
-				 "there is no cycle counter that can interrupt"),
-			of_event(&status, PROFCOLLECT_EVENT_CPU_CLOCK, "sw",
-				 "the kernel has no such event"),
+			recordable_event(&status, PROFCOLLECT_EVENT_CPU_CYCLES, "hw"),
+			recordable_event(&status, PROFCOLLECT_EVENT_CPU_CLOCK, "sw"),
 			{ "etm", "cs-etm", status.etm_reason },
 		};
 
-		print(all, ARRAY_SIZE(all), argv[0], json);
+		print_recordables(all, ARRAY_SIZE(all), argv[0], json);
 	}
 	module_status_clear(&status);
 	module_close(module);
@@ -74,4 +75,4 @@ static int run_list(const struct command *command, int argc, char **argv)
 }
 
 COMMAND(list, .name = "list", .group = GROUP_CONTROL, .arguments = "[hw|sw|etm]",
-	.summary = "List what this machine can record, and say why not the rest", .run = run_list);
+	.summary = "List the events that this machine can record", .run = run_list);

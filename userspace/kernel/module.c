@@ -190,6 +190,16 @@ void module_status_clear(struct module_status *status)
 	g_clear_pointer(&status->cpus, g_array_unref);
 }
 
+const char *module_event_why_unusable(const struct module_status *status,
+				      enum profcollect_event event)
+{
+	if (status->events & BIT(event))
+		return NULL;
+	if (event == PROFCOLLECT_EVENT_CPU_CYCLES)
+		return "there is no cycle counter that can interrupt";
+	return "the kernel has no such event";
+}
+
 static int parse_window(void *window, const struct nlmsghdr *reply)
 {
 	const struct nlattr *attr;

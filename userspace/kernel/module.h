@@ -43,6 +43,10 @@ void module_status_clear(struct module_status *status);
 
 bool module_is_recording(struct module *module);
 
+/* Returns why the module cannot sample @event, as a static string, or NULL if it can. */
+const char *module_event_why_unusable(const struct module_status *status,
+				      enum profcollect_event event);
+
 static inline enum profcollect_event module_best_event(const struct module_status *status)
 {
 	return status->events & BIT(PROFCOLLECT_EVENT_CPU_CYCLES) ? PROFCOLLECT_EVENT_CPU_CYCLES :
