@@ -5,20 +5,21 @@
 #include <lz4.h>
 
 #define HEADER_SIZE sizeof(struct profcollect_record)
-/* Small records come many to a read, and skipping to a large one wastes little. */
+/* Enough to get many small records in one read, and little to waste after a seek. */
 #define READ_AHEAD (16 << 10)
 /*
- * Each false header costs a checksum of up to a whole record. Past this many
- * bytes of them for each byte of the file, it is no accident.
+ * Each header that looks valid but has a wrong CRC costs a checksum of up to a
+ * whole record. Accidental damage never costs this many checksummed bytes for each
+ * byte of the file, so the reader gives up there instead of taking quadratic time.
  */
-#define WASTE_RATIO_MAX 64
+#define BAD_CRC_RATIO_MAX 64
 
 struct record_iter {
 	struct input_file *file;
-	u64 next;
-	u64 wasted;
-	const struct profcollect_record *current;
-	u64 buffer_offset;
+	u64 next; /* the file offset at which to look for a record */
+	u64 bad_crc_bytes;
+	const struct profcollect_record *current; /* points into @buffer */
+	u64 buffer_offset; /* the file offset of @buffer */
 	size_t buffered;
 	u8 buffer[RECORD_SIZE_MAX + READ_AHEAD] __attribute__((aligned(PROFCOLLECT_RECORD_ALIGN)));
 	u8 body[PROFCOLLECT_BODY_MAX] __attribute__((aligned(PROFCOLLECT_RECORD_ALIGN)));
@@ -54,7 +55,7 @@ int record_iter_new(struct input_file *file, struct record_iter **iter)
 	int err;
 
 	if (file->size < sizeof(header))
-		return fail(EINVAL, "%s: truncated within its header", file->path);
+		return fail(EINVAL, "%s: the file is truncated within its header", file->path);
 	err = input_file_read(file, 0, &header, sizeof(header));
 	if (err)
 		return err;
@@ -67,7 +68,7 @@ int record_iter_new(struct input_file *file, struct record_iter **iter)
 			    "%s: .etmtrace format version %u; this profcollectctl reads version %d",
 			    file->path, version, PROFCOLLECT_FILE_VERSION);
 	if (size < sizeof(header) || size > file->size)
-		return fail(EINVAL, "%s: its header is damaged", file->path);
+		return fail(EINVAL, "%s: the file's header is damaged", file->path);
 	*iter = record_iter_at(file, size);
 	return 0;
 }
@@ -79,7 +80,7 @@ void record_iter_free(struct record_iter *iter)
 	g_free(iter);
 }
 
-/* Points at @size bytes of the file, from the next offset, at an aligned address. */
+/* Points @bytes at an aligned copy of the @size bytes at offset @iter->next. */
 static int peek(struct record_iter *iter, size_t size, const void **bytes)
 {
 	u64 at = iter->next - iter->buffer_offset;
@@ -100,7 +101,7 @@ static int peek(struct record_iter *iter, size_t size, const void **bytes)
 	return 0;
 }
 
-/* Returns 1 if an intact record is at the next offset. */
+/* Returns 1 if an intact record is at @iter->next, 0 if not, or a negative errno. */
 static int try_record(struct record_iter *iter)
 {
 	const void *header;
@@ -120,14 +121,18 @@ static int try_record(struct record_iter *iter)
 		iter->current = header;
 		return 1;
 	}
-	iter->wasted += size;
-	if (iter->wasted / WASTE_RATIO_MAX > iter->file->size)
+	iter->bad_crc_bytes += size;
+	if (iter->bad_crc_bytes / BAD_CRC_RATIO_MAX > iter->file->size)
 		return fail(EINVAL, "%s: too damaged to read beyond byte %" PRIu64,
 			    iter->file->path, iter->next);
 	return 0;
 }
 
-/* At any byte, since a transfer may have dropped some, or a writer resumed after a cut. */
+/*
+ * Advances to the next magic number. The search is not limited to aligned offsets,
+ * because a transfer may have dropped bytes, or a writer may have appended to a
+ * truncated file.
+ */
 static void skip_to_magic(struct record_iter *iter)
 {
 	u32 magic = htole32(PROFCOLLECT_RECORD_MAGIC);

@@ -13,11 +13,11 @@
 struct parser {
 	const char *name;
 	struct profile *profile;
-	u64 budget; /* of decompressed bytes */
-	bool ours; /* the message has our fields */
+	u64 budget; /* how many more bytes decompression may produce */
+	bool has_extensions; /* the current message has profcollect's own fields */
 };
 
-static int damaged(const struct parser *parser, const char *problem)
+static int fail_damaged(const struct parser *parser, const char *problem)
 {
 	return fail(EBADMSG, "%s: damaged branch list: %s", parser->name, problem);
 }
@@ -36,7 +36,7 @@ static bool parse_build_id(struct build_id *id, const Pb__Binary *message)
 		if (high < 0 || low < 0)
 			return false;
 		id->bytes[i] = high << 4 | low;
-		/* Linkers make IDs of whole words, which tells the ID from its padding. */
+		/* A build ID is whole 4-byte words, and the zeros after it are padding. */
 		if (id->bytes[i])
 			id->size = (i | 3) + 1;
 	}
@@ -50,30 +50,31 @@ static int parse_table(struct parser *parser, struct binary_profile *entry, cons
 	u64 from = 0;
 
 	if (table->n_to != table->n_from || table->n_count != table->n_from)
-		return damaged(parser, "a table's columns differ in length");
-	/* Something that a later version counts. */
+		return fail_damaged(parser, "a table's columns differ in length");
+	/* Ignore a kind of count that a later version added. */
 	if (table->kind >= NR_COUNT_KINDS)
 		return 0;
 	for (size_t i = 0; i < table->n_from; i++) {
 		from += table->from[i];
 		if (table->kind < NR_RANGE_KINDS && from + table->to[i] < from)
-			return damaged(parser, "a range ends before it starts");
+			return fail_damaged(parser, "a range ends before it starts");
 		counts_add(&entry->counts[table->kind], from, from + table->to[i], table->count[i]);
 	}
 	return 0;
 }
 
-static int parse_runs(struct parser *parser, GTree **runs, const Pb__Address *address,
-		      u64 kernel_start)
+static int parse_atom_runs(struct parser *parser, GTree **runs, const Pb__Address *address,
+			   u64 kernel_start)
 {
 	for (size_t i = 0; i < address->n_runs; i++) {
 		Pb__Run *message = address->runs[i];
 		struct atom_run run = { kernel_start, address->address, message->nr_atoms,
 					message->atoms.data,
-					parser->ours ? message->unexpanded : message->count };
+					parser->has_extensions ? message->unexpanded :
+								 message->count };
 
 		if (atom_run_size(&run) > message->atoms.len)
-			return damaged(parser, "an entry has fewer atoms than it says");
+			return fail_damaged(parser, "an atom run has fewer atoms than it declares");
 		if (!run.count || !run.nr_atoms)
 			continue;
 		if (run.nr_atoms % 8)
@@ -96,9 +97,9 @@ static int parse_counts(struct parser *parser, struct binary_profile *entry,
 	for (size_t i = 0; !err && i < message->n_tables; i++)
 		err = parse_table(parser, entry, message->tables[i]);
 	for (size_t i = 0; !err && i < message->n_addresses; i++)
-		err = parse_runs(parser, &runs, message->addresses[i],
-				 message->type == BINARY_KERNEL ? kernel_start : 0);
-	if (!parser->ours)
+		err = parse_atom_runs(parser, &runs, message->addresses[i],
+				      message->type == BINARY_KERNEL ? kernel_start : 0);
+	if (!parser->has_extensions)
 		*atoms = add_saturating(*atoms, atom_runs_count_branches(runs));
 	if (entry->atom_runs)
 		atom_runs_merge(&entry->atom_runs, runs, 1);
@@ -119,30 +120,31 @@ static int parse_binary(struct parser *parser, const Pb__Binary *message)
 		.dump_address = message->dump_address,
 	};
 
-	if (message->has_instructions != parser->ours)
-		return damaged(parser, "it is cut short");
+	/* The version and checksum come last, so a truncated profile has lost them. */
+	if (message->has_instructions != parser->has_extensions)
+		return fail_damaged(parser, "the data is truncated");
 	if (!path || !path[0])
-		return damaged(parser, "a binary has no path");
+		return fail_damaged(parser, "a binary has no path");
 	if (message->type > BINARY_MODULE)
-		return damaged(parser, "a binary is of no known type");
+		return fail_damaged(parser, "a binary is of no known type");
 	if (!parse_build_id(&binary.build_id, message))
-		return damaged(parser, "a build ID is malformed");
+		return fail_damaged(parser, "a build ID is malformed");
 	return parse_counts(parser, profile_binary(parser->profile, &binary), message);
 }
 
-static void copy_known(u64 *to, size_t nr_known, const u64 *from, size_t len)
+static void copy_known_counters(u64 *to, size_t nr_known, const u64 *from, size_t len)
 {
 	for (size_t i = 0; i < MIN(nr_known, len); i++)
 		to[i] = from[i];
 }
 
-static int parse_trailer(struct parser *parser, const Pb__BranchList *list, const u8 *data,
-			 size_t size)
+static int parse_extensions(struct parser *parser, const Pb__BranchList *list, const u8 *data,
+			    size_t size)
 {
 	struct totals totals = { .origin = list->origin };
 
 	if (!list->has_checksum || list->checksum != crc32_z(0, data, size - sizeof(u32)))
-		return damaged(parser, "its checksum is wrong");
+		return fail_damaged(parser, "the checksum is wrong");
 	if (list->version != BRANCH_LIST_VERSION)
 		return fail(
 			EPROTONOSUPPORT,
@@ -150,18 +152,21 @@ static int parse_trailer(struct parser *parser, const Pb__BranchList *list, cons
 			parser->name, list->version, BRANCH_LIST_VERSION);
 	if (list->has_stacks &&
 	    !stacks_unpack(&parser->profile->stacks, list->stacks.data, list->stacks.len))
-		return damaged(parser, "its call stacks make no sense");
-	copy_known(totals.value, NR_TOTALS, list->totals, list->n_totals);
-	copy_known(totals.lost, NR_LOSSES, list->lost, list->n_lost);
-	copy_known(totals.windows_by_trigger, ARRAY_SIZE(totals.windows_by_trigger),
-		   list->windows_by_trigger, list->n_windows_by_trigger);
+		return fail_damaged(parser, "the call stacks are malformed");
+	copy_known_counters(totals.value, NR_TOTALS, list->totals, list->n_totals);
+	copy_known_counters(totals.lost, NR_LOSSES, list->lost, list->n_lost);
+	copy_known_counters(totals.windows_by_trigger, ARRAY_SIZE(totals.windows_by_trigger),
+			    list->windows_by_trigger, list->n_windows_by_trigger);
 	totals_merge(&parser->profile->totals, &totals);
 	parser->profile->verified = true;
 	return 0;
 }
 
-/* Android's lists have no time, so their content names them. The top bit keeps it from times. */
-static struct totals origin_of(const u8 *data, size_t size)
+/*
+ * Android's branch lists have no timestamp, so their size and checksum serve as
+ * the origin. The top bit is set so that the value never equals a real time.
+ */
+static struct totals origin_from_content(const u8 *data, size_t size)
 {
 	return (struct totals){ .origin = BIT(63) | (u64)size << 32 | crc32_z(0, data, size) };
 }
@@ -176,16 +181,16 @@ static int parse_message(struct parser *parser, const u8 *data, size_t size)
 			    BRANCH_LIST_MAX >> 20);
 	list = pb__branch_list__unpack(NULL, size, data);
 	if (!list)
-		return damaged(parser, "it is cut short, or its bytes were changed");
-	parser->ours = list->has_version || list->has_checksum;
-	if (parser->ours) {
-		err = parse_trailer(parser, list, data, size);
+		return fail_damaged(parser, "the data is truncated or corrupt");
+	parser->has_extensions = list->has_version || list->has_checksum;
+	if (parser->has_extensions) {
+		err = parse_extensions(parser, list, data, size);
 	} else if (list->lbr_data.len) {
 		err = fail(EOPNOTSUPP,
 			   "%s: holds LBR samples from x86, not ETM trace: use simpleperf",
 			   parser->name);
 	} else if (list->n_binaries) {
-		struct totals totals = origin_of(data, size);
+		struct totals totals = origin_from_content(data, size);
 
 		totals_merge(&parser->profile->totals, &totals);
 	}
@@ -195,7 +200,7 @@ static int parse_message(struct parser *parser, const u8 *data, size_t size)
 	return err;
 }
 
-/* Frames need not say how much they hold, and may lie. */
+/* Decompresses in blocks, because the size in a zstd frame's header is optional and untrusted. */
 static int decompress(struct parser *parser, const u8 *data, size_t size, GByteArray *bytes)
 {
 	ZSTD_DCtx *context = ZSTD_createDCtx();
@@ -214,11 +219,11 @@ static int decompress(struct parser *parser, const u8 *data, size_t size, GByteA
 	ZSTD_freeDCtx(context);
 
 	if (bytes->len > MIN(parser->budget, BRANCH_LIST_MAX))
-		return fail(EFBIG, "%s: decompresses to more than any branch list of its size",
+		return fail(EFBIG, "%s: the data decompresses to more than the size limit",
 			    parser->name);
 	if (left)
-		return damaged(parser,
-			       ZSTD_isError(left) ? ZSTD_getErrorName(left) : "it is cut short");
+		return fail_damaged(parser, ZSTD_isError(left) ? ZSTD_getErrorName(left) :
+								 "the data is truncated");
 	parser->budget -= bytes->len;
 	return 0;
 }
@@ -241,7 +246,7 @@ static int parse_framed(struct parser *parser, const u8 *data, size_t size)
 	int err = 0;
 
 	if (size < sizeof(*header))
-		return damaged(parser, "it is cut short");
+		return fail_damaged(parser, "the data is truncated");
 	if (GUINT32_FROM_LE(header->version) != FRAMED_VERSION)
 		return fail(EPROTONOSUPPORT,
 			    "%s: simpleperf's container version %u is not supported", parser->name,
@@ -250,12 +255,12 @@ static int parse_framed(struct parser *parser, const u8 *data, size_t size)
 		u32 length;
 
 		if (size - at < sizeof(length))
-			return damaged(parser, "it is cut short");
+			return fail_damaged(parser, "the data is truncated");
 		memcpy(&length, data + at, sizeof(length));
 		length = GUINT32_FROM_LE(length);
 		at += sizeof(length);
 		if (size - at < length)
-			return damaged(parser, "it is cut short");
+			return fail_damaged(parser, "the data is truncated");
 		err = parse_frame(parser, data + at, length, header->compressed);
 		at += length;
 	}

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Trace chunks plus address spaces: what every input that holds trace becomes. */
+/* The capture: trace or samples, and their mappings. Every format with trace is read into one. */
 #ifndef INPUT_CAPTURE_H
 #define INPUT_CAPTURE_H
 
 #include "input/spaces.h"
 #include "profile/totals.h"
 
-/* A trace unit's registers, which say how to read its packets. */
+/* The registers of a trace unit that determine how its packets are encoded. */
 struct trace_unit {
 	u32 cpu;
 	u32 trctraceidr;
@@ -15,20 +15,21 @@ struct trace_unit {
 	u32 trcidr1;
 	u32 trcidr2;
 	u32 trcidr8;
-	u32 trcdevarch; /* 0 unless it is ETE */
+	u32 trcdevarch; /* 0 unless the trace unit is an ETE */
 };
 
-/* A piece of one trace unit's packets, with no framing or compression left. */
+/* Consecutive bytes of one trace unit's packets, deformatted and decompressed. */
 struct chunk {
 	const struct trace_unit *unit;
 	const u8 *data; /* may begin and end in the middle of a packet */
 	size_t size;
-	bool gap; /* it does not continue the previous chunk of its source */
-	u64 from; /* it ran no earlier than this, and before @until */
+	bool gap; /* the data does not continue the previous chunk of @unit */
+	u64 from; /* the traced code ran no earlier than @from, and before @until */
 	u64 until;
-	u32 tid; /* whose it is if the packets do not say, else TID_UNKNOWN */
+	u32 tid; /* the thread, for packets that carry no thread ID; may be TID_UNKNOWN */
 };
 
+/* @chunk and its data are valid only during the call. Returns 0 or a negative errno. */
 typedef int (*chunk_fn)(void *context, const struct chunk *chunk);
 
 /* A struct profcollect_loss in the host's byte order. */
@@ -40,7 +41,7 @@ struct window_loss {
 	u32 count;
 };
 
-/* One of the module's windows. */
+/* One of the module's windows. See struct profcollect_window_begin for most of the fields. */
 struct window {
 	u64 instance;
 	u32 number;
@@ -54,23 +55,24 @@ struct window {
 };
 
 /*
- * Trace that decodes alone: a window, a perf.data file or a snapshot. Its trace
- * stays on disk, in streams that do not depend on each other.
+ * Trace or samples that can be decoded without other input: a window, a perf.data
+ * file or a snapshot. The trace stays on disk until it is read, and is divided
+ * into streams that can each be read without the others.
  */
 struct capture {
 	const char *path; /* of the input, for messages */
-	const struct window *window; /* NULL unless the module recorded it */
+	const struct window *window; /* NULL unless the module recorded the capture */
 	struct spaces *spaces;
-	struct samples *samples; /* NULL unless it is a window of samples, which has no streams */
-	struct totals totals; /* all that is known before decoding */
-	u32 recorder_pid; /* perf or simpleperf itself, or 0 */
+	struct samples *samples; /* NULL except in a sampled window, which has no streams */
+	struct totals totals; /* the totals and losses that are known before decoding */
+	u32 recorder_pid; /* the PID of the recorder, if the file gives it, or 0 */
 	size_t nr_streams;
 
 	/*
-	 * Calls @fn with each chunk of a stream, in order, and stops at its first
-	 * error. A stream may interleave several sources, and the first chunk of
-	 * each has @gap set. Different streams may be read from different threads
-	 * at once. Adds to @totals the losses that only reading shows.
+	 * Calls @fn with each chunk of a stream, in order, and stops at the first error. A
+	 * stream may interleave several trace units, and the first chunk of each unit has
+	 * @gap set. Different threads may read different streams at the same time. Losses
+	 * that are found while reading are added to @totals.
 	 */
 	int (*read_stream)(const struct capture *capture, size_t stream, chunk_fn fn, void *context,
 			   struct totals *totals);

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Whatever describes a stretch of trace precedes it, so a window is good up to
- * its first missing record. From there on it is dropped: that record may have
- * announced a mapping.
+ * The records that describe trace come before that trace, so a window can be
+ * decoded up to its first missing or malformed record. The rest of the window is
+ * dropped, because that record may have announced a mapping.
  */
 #include "input/etmtrace.h"
 
@@ -11,27 +11,27 @@
 struct scan {
 	struct input_file *file;
 	const struct input_reader *reader;
-	struct capture *open; /* the window whose end has not come */
-	u32 window; /* the number and... */
-	u64 seq; /* ...the place of the last record */
-	bool dropping; /* the rest of that window */
-	struct totals stray; /* damage outside any capture */
-	struct totals damage; /* all of it, for the warning */
-	u64 first_damage;
+	struct capture *capture; /* of the window that has begun and not yet ended, or NULL */
+	u32 window; /* the last record's window number */
+	u64 seq; /* the last record's sequence number */
+	bool dropping; /* the remaining records of @window are to be ignored */
+	struct totals outside_windows; /* damage outside any capture */
+	struct totals damage; /* all damage in the file, for the warning */
+	u64 first_damage; /* a file offset, or 0 if there is no damage */
 };
 
-static void note(struct scan *scan, enum loss loss, u64 offset)
+static void count_damage(struct scan *scan, enum loss loss, u64 offset)
 {
-	struct totals *totals = scan->open ? &scan->open->totals : &scan->stray;
+	struct totals *totals = scan->capture ? &scan->capture->totals : &scan->outside_windows;
 
 	totals->lost[loss]++;
 	scan->damage.lost[loss]++;
 	scan->first_damage = scan->first_damage ?: offset;
 }
 
-static int deliver(struct scan *scan)
+static int emit_capture(struct scan *scan)
 {
-	struct capture *capture = g_steal_pointer(&scan->open);
+	struct capture *capture = g_steal_pointer(&scan->capture);
 	int err = window_capture_finish(capture);
 
 	if (err) {
@@ -41,25 +41,25 @@ static int deliver(struct scan *scan)
 	return scan->reader->capture(scan->reader->context, capture);
 }
 
-/* Hands over as much of the open window as came before @offset. */
-static int cut_window(struct scan *scan, enum loss loss, u64 offset)
+/* Counts @loss at @offset, emits the open window as it is, and drops its remaining records. */
+static int truncate_window(struct scan *scan, enum loss loss, u64 offset)
 {
-	note(scan, loss, offset);
+	count_damage(scan, loss, offset);
 	scan->dropping = true;
-	return deliver(scan);
+	return emit_capture(scan);
 }
 
-static int take_record(struct scan *scan, struct record_iter *iter, const struct record *record)
+static int scan_record(struct scan *scan, struct record_iter *iter, const struct record *record)
 {
 	bool begins = record->type == PROFCOLLECT_RECORD_WINDOW_BEGIN;
 	bool same_window = !begins && record->window == scan->window;
 	int err = 0;
 
-	if (scan->open && !(same_window && record->seq == scan->seq + 1))
-		err = cut_window(scan,
-				 same_window || record->damaged_bytes ? LOSS_DAMAGED_WINDOWS :
-									LOSS_TRUNCATED,
-				 record->offset);
+	if (scan->capture && !(same_window && record->seq == scan->seq + 1))
+		err = truncate_window(scan,
+				      same_window || record->damaged_bytes ? LOSS_DAMAGED_WINDOWS :
+									     LOSS_TRUNCATED,
+				      record->offset);
 	if (err)
 		return err;
 	scan->window = record->window;
@@ -67,23 +67,23 @@ static int take_record(struct scan *scan, struct record_iter *iter, const struct
 	scan->dropping &= same_window;
 
 	if (begins)
-		scan->open = window_capture_new(scan->file);
-	if (!scan->open) {
-		/* A later version may put records of its own between windows. */
+		scan->capture = window_capture_new(scan->file);
+	if (!scan->capture) {
+		/* Unknown types are not damage: later versions may put them between windows. */
 		if (!scan->dropping && record_type_name(record->type)) {
-			note(scan, LOSS_DAMAGED_WINDOWS, record->offset);
+			count_damage(scan, LOSS_DAMAGED_WINDOWS, record->offset);
 			scan->dropping = true;
 		}
 		return 0;
 	}
-	if (!window_capture_add(scan->open, iter, record)) {
-		note(scan, LOSS_DAMAGED_RECORDS, record->offset);
-		return cut_window(scan, LOSS_DAMAGED_WINDOWS, record->offset);
+	if (!window_capture_add(scan->capture, iter, record)) {
+		count_damage(scan, LOSS_DAMAGED_RECORDS, record->offset);
+		return truncate_window(scan, LOSS_DAMAGED_WINDOWS, record->offset);
 	}
-	return record->type == PROFCOLLECT_RECORD_WINDOW_END ? deliver(scan) : 0;
+	return record->type == PROFCOLLECT_RECORD_WINDOW_END ? emit_capture(scan) : 0;
 }
 
-static int take_records(struct scan *scan, struct record_iter *iter)
+static int scan_records(struct scan *scan, struct record_iter *iter)
 {
 	for (;;) {
 		struct record record;
@@ -92,10 +92,13 @@ static int take_records(struct scan *scan, struct record_iter *iter)
 		if (found < 0)
 			return found;
 		if (record.damaged_bytes)
-			note(scan, LOSS_DAMAGED_RECORDS, record.offset - record.damaged_bytes);
+			count_damage(scan, LOSS_DAMAGED_RECORDS,
+				     record.offset - record.damaged_bytes);
+		if (!found && scan->capture)
+			return truncate_window(scan, LOSS_TRUNCATED, record.offset);
 		if (!found)
-			return scan->open ? cut_window(scan, LOSS_TRUNCATED, record.offset) : 0;
-		err = take_record(scan, iter, &record);
+			return 0;
+		err = scan_record(scan, iter, &record);
 		if (err)
 			return err;
 	}
@@ -108,9 +111,9 @@ int etmtrace_read(struct input_file *file, const struct input_reader *reader)
 	const u64 *lost = scan.damage.lost;
 	int err;
 
-	err = record_iter_new(file, &iter) ?: take_records(&scan, iter);
-	if (scan.open)
-		scan.open->free(scan.open);
+	err = record_iter_new(file, &iter) ?: scan_records(&scan, iter);
+	if (scan.capture)
+		scan.capture->free(scan.capture);
 	if (err || !scan.first_damage)
 		return err;
 
@@ -119,9 +122,10 @@ int etmtrace_read(struct input_file *file, const struct input_reader *reader)
 		"); the rest was read",
 		file->path, scan.first_damage, lost[LOSS_DAMAGED_RECORDS],
 		lost[LOSS_DAMAGED_WINDOWS], lost[LOSS_TRUNCATED]);
-	if (!scan.stray.lost[LOSS_DAMAGED_RECORDS] && !scan.stray.lost[LOSS_DAMAGED_WINDOWS])
+	if (!scan.outside_windows.lost[LOSS_DAMAGED_RECORDS] &&
+	    !scan.outside_windows.lost[LOSS_DAMAGED_WINDOWS])
 		return 0;
-	scan.open = window_capture_new(file);
-	scan.open->totals = scan.stray;
-	return deliver(&scan);
+	scan.capture = window_capture_new(file);
+	scan.capture->totals = scan.outside_windows;
+	return emit_capture(&scan);
 }

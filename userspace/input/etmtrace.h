@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The module's own recordings: one capture for each window, one stream for each CPU. */
+/* Reads an .etmtrace file as one capture for each window, with one stream for each CPU. */
 #ifndef INPUT_ETMTRACE_H
 #define INPUT_ETMTRACE_H
 
@@ -7,8 +7,9 @@
 #include "util/input_file.h"
 
 /*
- * Damage is skipped, counted and warned of once. What belongs to no window comes
- * last, in a capture that has neither window nor streams.
+ * Damage is skipped and counted, and causes one warning for the whole file. Damage
+ * outside any window is counted in a final capture that has no window and no
+ * streams.
  */
 int etmtrace_read(struct input_file *file, const struct input_reader *reader);
 

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A frame is 15 bytes and a byte of flags, one for each even byte. Odd bytes are
- * data. An even byte with bit 0 clear is data, whose own bit 0 is its flag. With
- * bit 0 set it is a new trace ID, and its flag gives the next byte to the old ID.
+ * A frame is 15 bytes and then a byte of flags, with one flag for each even byte.
+ * Odd bytes are data. An even byte with bit 0 clear is data, and its flag holds
+ * the real value of its bit 0. An even byte with bit 0 set is a new trace ID. If
+ * its flag is set, the next byte still belongs to the old ID.
  */
 #include "input/frames.h"
 
@@ -10,24 +11,28 @@
 
 #define FRAME_DATA (FRAME_SIZE - 1)
 #define EVEN_BYTES_BIT_0 0x0001000100010001ULL
-/* No frame can start like this. Four in a row are the barrier that Linux writes at a wrap. */
+/*
+ * The frame synchronisation packet, with which no frame can start. Four in a row
+ * are the barrier that Linux writes where a sink wrapped.
+ */
 #define FSYNC "\xff\xff\xff\x7f"
 #define FSYNC_SIZE 4
 #define BARRIER_FSYNCS 4
 
-/* Each of four flags, moved to bit 0 of an even byte. */
+/* Moves each of four flags to bit 0 of an even byte of a 64-bit word. */
 #define SPREAD(flags) ((flags) * (BIT(0) | BIT(15) | BIT(30) | BIT(45)) & EVEN_BYTES_BIT_0)
 #define SPREAD_4(flags) SPREAD(flags), SPREAD((flags) + 1), SPREAD((flags) + 2), SPREAD((flags) + 3)
 static const u64 spread_flags[] = { SPREAD_4(0), SPREAD_4(4), SPREAD_4(8), SPREAD_4(12) };
 
+/* Stands for the trace ID until the first real ID appears. */
 #define ID_NOT_SEEN NR_TRACE_IDS
-#define LANE_SIZE (64 << 10)
+#define ID_BUFFER_SIZE (64 << 10)
 
-/* The bytes of one trace ID that wait to become a chunk. */
-struct lane {
-	u8 *data; /* LANE_SIZE, and a frame more so that whole frames can be stored */
+/* Collects the bytes of one trace ID until they are flushed as a chunk. */
+struct id_buffer {
+	u8 *data; /* ID_BUFFER_SIZE + FRAME_SIZE bytes, since whole frames are copied in */
 	size_t size;
-	bool continues;
+	bool continues; /* there is no gap between the previous chunk and @data */
 };
 
 struct deformatter {
@@ -36,10 +41,10 @@ struct deformatter {
 	struct totals *totals;
 	struct chunk model;
 	const struct trace_unit *const *units;
-	struct lane lanes[NR_TRACE_IDS + 1];
-	unsigned int id;
-	unsigned int nr_fsyncs; /* in a row */
-	u8 partial[FRAME_SIZE];
+	struct id_buffer buffers[NR_TRACE_IDS + 1];
+	unsigned int id; /* the trace ID to which data bytes belong at present */
+	unsigned int nr_fsyncs; /* consecutive FSYNC packets just seen */
+	u8 partial[FRAME_SIZE]; /* the start of a frame whose rest has not been fed yet */
 	size_t partial_size;
 };
 
@@ -57,31 +62,31 @@ void deformatter_free(struct deformatter *d)
 {
 	if (!d)
 		return;
-	for (size_t id = 0; id < ARRAY_SIZE(d->lanes); id++)
-		g_free(d->lanes[id].data);
+	for (size_t id = 0; id < ARRAY_SIZE(d->buffers); id++)
+		g_free(d->buffers[id].data);
 	g_free(d);
 }
 
-static struct lane *select_lane(struct deformatter *d, unsigned int id)
+static struct id_buffer *select_id(struct deformatter *d, unsigned int id)
 {
-	struct lane *lane = &d->lanes[id];
+	struct id_buffer *buffer = &d->buffers[id];
 
-	if (!lane->data)
-		lane->data = g_malloc(LANE_SIZE + FRAME_SIZE);
+	if (!buffer->data)
+		buffer->data = g_malloc(ID_BUFFER_SIZE + FRAME_SIZE);
 	d->id = id;
-	return lane;
+	return buffer;
 }
 
-static int flush_lane(struct deformatter *d, unsigned int id)
+static int flush_id(struct deformatter *d, unsigned int id)
 {
-	struct lane *lane = &d->lanes[id];
+	struct id_buffer *buffer = &d->buffers[id];
 	struct chunk chunk = d->model;
 
-	chunk.data = lane->data;
-	chunk.size = lane->size;
-	chunk.gap = !lane->continues;
-	lane->size = 0;
-	lane->continues = true;
+	chunk.data = buffer->data;
+	chunk.size = buffer->size;
+	chunk.gap = !buffer->continues;
+	buffer->size = 0;
+	buffer->continues = true;
 
 	if (trace_id_is_valid(id) && d->units[id]) {
 		chunk.unit = d->units[id];
@@ -92,16 +97,16 @@ static int flush_lane(struct deformatter *d, unsigned int id)
 	return 0;
 }
 
-static int break_lanes(struct deformatter *d)
+static int flush_all_with_gap(struct deformatter *d)
 {
-	for (unsigned int id = 0; id < ARRAY_SIZE(d->lanes); id++) {
-		int err = d->lanes[id].size ? flush_lane(d, id) : 0;
+	for (unsigned int id = 0; id < ARRAY_SIZE(d->buffers); id++) {
+		int err = d->buffers[id].size ? flush_id(d, id) : 0;
 
 		if (err)
 			return err;
-		d->lanes[id].continues = false;
+		d->buffers[id].continues = false;
 	}
-	select_lane(d, ID_NOT_SEEN);
+	select_id(d, ID_NOT_SEEN);
 	return 0;
 }
 
@@ -112,11 +117,11 @@ void deformatter_begin(struct deformatter *d, const struct chunk *model,
 	d->units = units;
 	d->nr_fsyncs = 0;
 	d->partial_size = 0;
-	select_lane(d, ID_NOT_SEEN);
+	select_id(d, ID_NOT_SEEN);
 }
 
-/* Copies @frame with bit 0 of each even byte restored, as if all were data. */
-static void restore(u8 *out, const u8 *frame)
+/* Copies @frame, and restores bit 0 of each even byte as if every byte were data. */
+static void restore_data_bits(u8 *out, const u8 *frame)
 {
 	u64 halves[2];
 
@@ -126,88 +131,88 @@ static void restore(u8 *out, const u8 *frame)
 	memcpy(out, halves, FRAME_SIZE);
 }
 
-/* Takes frames for as long as none has an ID. Returns their size. */
-static size_t take_plain_frames(struct lane *lane, const u8 *data, size_t size)
+/* Copies frames until one contains a trace ID or @buffer is full. Returns the bytes consumed. */
+static size_t copy_data_only_frames(struct id_buffer *buffer, const u8 *data, size_t size)
 {
-	size_t most = MIN(size, LANE_SIZE - lane->size) / FRAME_SIZE * FRAME_SIZE, at;
-	u8 *out = lane->data + lane->size;
+	size_t max_size = MIN(size, ID_BUFFER_SIZE - buffer->size) / FRAME_SIZE * FRAME_SIZE, at;
+	u8 *out = buffer->data + buffer->size;
 
-	for (at = 0; at < most; at += FRAME_SIZE, out += FRAME_DATA) {
+	for (at = 0; at < max_size; at += FRAME_SIZE, out += FRAME_DATA) {
 		u64 halves[2];
 
 		memcpy(halves, data + at, FRAME_SIZE);
 		if ((halves[0] | halves[1]) & htole64(EVEN_BYTES_BIT_0))
 			break;
-		restore(out, data + at);
+		restore_data_bits(out, data + at);
 	}
-	lane->size = out - lane->data;
+	buffer->size = out - buffer->data;
 	return at;
 }
 
-/* It copies a whole frame, which is quicker than any part of one. */
+/* @data must have FRAME_SIZE readable bytes: a fixed-size copy is faster than one of @size. */
 static int append(struct deformatter *d, const u8 *data, size_t size)
 {
-	struct lane *lane = &d->lanes[d->id];
+	struct id_buffer *buffer = &d->buffers[d->id];
 
-	memcpy(lane->data + lane->size, data, FRAME_SIZE);
-	lane->size += size;
-	return lane->size >= LANE_SIZE ? flush_lane(d, d->id) : 0;
+	memcpy(buffer->data + buffer->size, data, FRAME_SIZE);
+	buffer->size += size;
+	return buffer->size >= ID_BUFFER_SIZE ? flush_id(d, d->id) : 0;
 }
 
-static int take_frame(struct deformatter *d, const u8 *frame)
+static int split_frame(struct deformatter *d, const u8 *frame)
 {
 	u8 bytes[2 * FRAME_SIZE] = {};
 	size_t from = 0;
 
-	restore(bytes, frame);
+	restore_data_bits(bytes, frame);
 	for (size_t i = 0; i < FRAME_DATA; i += 2) {
-		bool lags;
+		bool delayed;
 		int err;
 
 		if (!(frame[i] & 1))
 			continue;
-		lags = frame[FRAME_DATA] & BIT(i / 2) && i + 1 < FRAME_DATA;
+		delayed = frame[FRAME_DATA] & BIT(i / 2) && i + 1 < FRAME_DATA;
 		bytes[i] = bytes[i + 1];
-		err = append(d, bytes + from, i + lags - from);
+		err = append(d, bytes + from, i + delayed - from);
 		if (err)
 			return err;
-		select_lane(d, frame[i] >> 1);
-		from = i + 1 + lags;
+		select_id(d, frame[i] >> 1);
+		from = i + 1 + delayed;
 	}
 	return append(d, bytes + from, FRAME_DATA - from);
 }
 
-/* Returns how many bytes it took, which leaves less than a frame. */
-static ssize_t take(struct deformatter *d, const u8 *data, size_t size)
+/* Returns the bytes consumed, which leave less than a frame, or a negative errno. */
+static ssize_t consume_frames(struct deformatter *d, const u8 *data, size_t size)
 {
 	size_t at = 0;
 	int err = 0;
 
 	while (!err && size - at >= FSYNC_SIZE) {
-		size_t plain;
+		size_t copied;
 
 		if (!memcmp(data + at, FSYNC, FSYNC_SIZE)) {
 			at += FSYNC_SIZE;
 			if (++d->nr_fsyncs == BARRIER_FSYNCS) {
 				d->totals->lost[LOSS_SINK_WRAPS]++;
-				err = break_lanes(d);
+				err = flush_all_with_gap(d);
 			}
 			continue;
 		}
 		if (size - at < FRAME_SIZE)
 			break;
 		d->nr_fsyncs = 0;
-		plain = take_plain_frames(&d->lanes[d->id], data + at, size - at);
-		if (!plain)
-			err = take_frame(d, data + at);
-		at += plain ?: FRAME_SIZE;
+		copied = copy_data_only_frames(&d->buffers[d->id], data + at, size - at);
+		if (!copied)
+			err = split_frame(d, data + at);
+		at += copied ?: FRAME_SIZE;
 	}
 	return err ?: (ssize_t)at;
 }
 
 int deformatter_feed(struct deformatter *d, const u8 *data, size_t size)
 {
-	ssize_t taken;
+	ssize_t consumed;
 
 	while (d->partial_size && size) {
 		size_t more = MIN(size, FRAME_SIZE - d->partial_size);
@@ -216,19 +221,19 @@ int deformatter_feed(struct deformatter *d, const u8 *data, size_t size)
 		d->partial_size += more;
 		data += more;
 		size -= more;
-		taken = take(d, d->partial, d->partial_size);
-		if (taken < 0)
-			return taken;
-		d->partial_size -= taken;
-		memmove(d->partial, d->partial + taken, d->partial_size);
+		consumed = consume_frames(d, d->partial, d->partial_size);
+		if (consumed < 0)
+			return consumed;
+		d->partial_size -= consumed;
+		memmove(d->partial, d->partial + consumed, d->partial_size);
 	}
 	if (!size)
 		return 0;
-	taken = take(d, data, size);
-	if (taken < 0)
-		return taken;
-	d->partial_size = size - taken;
-	memcpy(d->partial, data + taken, d->partial_size);
+	consumed = consume_frames(d, data, size);
+	if (consumed < 0)
+		return consumed;
+	d->partial_size = size - consumed;
+	memcpy(d->partial, data + consumed, d->partial_size);
 	return 0;
 }
 
@@ -236,5 +241,5 @@ int deformatter_end(struct deformatter *d)
 {
 	if (d->partial_size)
 		d->totals->lost[LOSS_TRUNCATED]++;
-	return break_lanes(d);
+	return flush_all_with_gap(d);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Takes the 16-byte frames of the CoreSight formatter apart, into chunks of each source. */
+/* The deformatter: splits the CoreSight formatter's 16-byte frames into chunks, by trace unit. */
 #ifndef INPUT_FRAMES_H
 #define INPUT_FRAMES_H
 
@@ -8,7 +8,7 @@
 #define FRAME_SIZE 16
 #define NR_TRACE_IDS 128
 
-/* ID 0 is padding, and those from 0x70 are reserved. */
+/* ID 0 is padding, and IDs from 0x70 up are reserved. */
 static inline bool trace_id_is_valid(u64 id)
 {
 	return id > 0 && id < 0x70;
@@ -17,21 +17,24 @@ static inline bool trace_id_is_valid(u64 id)
 struct deformatter;
 
 /*
- * Barriers count in @totals as wraps, and bytes that come before the first ID
- * or under one with no source count as unsynchronised.
+ * Allocates a deformatter that calls @fn with each chunk. Each barrier, which
+ * Linux writes where a sink wrapped, is counted in @totals as a wrap. Bytes before
+ * the first trace ID, or under an ID that has no trace unit, are counted as
+ * unsynchronised.
  */
 struct deformatter *deformatter_new(chunk_fn fn, void *context, struct totals *totals);
 void deformatter_free(struct deformatter *deformatter);
 
 /*
- * Begins a block of frames that continues nothing. Its chunks take their times
- * and thread from @model, and their source from @units, by trace ID.
+ * Begins a sequence of frames that does not continue any earlier sequence. Its
+ * chunks copy their times and thread from @model. @units gives the trace unit of
+ * each trace ID, and must stay valid until deformatter_end().
  */
 void deformatter_begin(struct deformatter *deformatter, const struct chunk *model,
 		       const struct trace_unit *const units[NR_TRACE_IDS]);
-/* A block may be fed in pieces of any size. */
+/* Takes the next bytes of the sequence. @size need not be a multiple of FRAME_SIZE. */
 int deformatter_feed(struct deformatter *deformatter, const u8 *data, size_t size);
-/* Hands over what is left. A partial frame is dropped, and counts as a truncation. */
+/* Flushes the buffered bytes as chunks. A partial frame is dropped, and counted as truncated. */
 int deformatter_end(struct deformatter *deformatter);
 
 #endif /* INPUT_FRAMES_H */

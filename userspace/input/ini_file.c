@@ -10,10 +10,14 @@
 struct lines {
 	const char *next;
 	int number;
-	int too_long; /* the first such line */
+	int too_long; /* the number of the first line that was too long, or 0 */
 };
 
-/* inih would take an indented line to continue the one before, and would split a long one. */
+/*
+ * Feeds inih one line. Indentation is removed, or inih would take the line as a
+ * continuation. A long line is truncated, or inih would split it. Truncation is an
+ * error except in a comment or a description.
+ */
 static char *next_line(char *line, int size, void *stream)
 {
 	struct lines *lines = stream;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The INI files of an Arm snapshot. Sections and keys match in any case. */
+/* Parses the INI files of an Arm snapshot. Sections and keys are case-insensitive. */
 #ifndef INPUT_INI_FILE_H
 #define INPUT_INI_FILE_H
 
@@ -7,14 +7,14 @@
 
 struct ini_entry {
 	char *section; /* lower case */
-	char *key; /* lower case, without a note in brackets as in "TRCIDR0(0x078)" */
+	char *key; /* lower case, without a suffix in parentheses as in "TRCIDR0(0x078)" */
 	char *value;
 };
 
 struct ini_file {
 	char *path;
 	GPtrArray *entries; /* struct ini_entry, in order */
-	GHashTable *index;
+	GHashTable *index; /* section and key -> value */
 };
 
 int ini_file_load(const char *path, struct ini_file **ini);
@@ -23,9 +23,9 @@ void ini_file_free(struct ini_file *ini);
 typedef struct ini_file ini_file_t;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ini_file_t, ini_file_free)
 
-/* The last value that the key was given, or NULL. */
+/* Returns the last value that the file gives for @key, or NULL. */
 const char *ini_file_get(const struct ini_file *ini, const char *section, const char *key);
-/* These report a key that is missing. Numbers are decimal, or hex after "0x". */
+/* These two fail with a message if @key is missing. Numbers are decimal, or hex after "0x". */
 int ini_file_text(const struct ini_file *ini, const char *section, const char *key,
 		  const char **text);
 int ini_file_number(const struct ini_file *ini, const char *section, const char *key, u64 *number);

@@ -23,7 +23,7 @@ void inputs_add(GArray *inputs, const char *path, u64 weight)
 	g_array_append_val(inputs, input);
 }
 
-/* simpleperf splits at every space. So do we, unless the line as a whole names a file. */
+/* Splits @line at spaces and tabs, as simpleperf does, unless the whole line names a file. */
 static void add_line(GArray *inputs, char *line, u64 weight)
 {
 	const char *word;
@@ -37,7 +37,7 @@ static void add_line(GArray *inputs, char *line, u64 weight)
 			inputs_add(inputs, word, weight);
 }
 
-static int add_listed(GArray *inputs, const char *path, u64 weight)
+static int add_list_file(GArray *inputs, const char *path, u64 weight)
 {
 	g_autoptr(GError) error = NULL;
 	g_autofree char *text = NULL;
@@ -48,7 +48,7 @@ static int add_listed(GArray *inputs, const char *path, u64 weight)
 	if (!g_file_get_contents(path, &text, &size, &error))
 		return fail(ENOENT, "cannot read the list of inputs: %s", error->message);
 	if (strlen(text) != size)
-		return fail(EINVAL, "%s: not a list of inputs: it is binary, or UTF-16", path);
+		return fail(EINVAL, "%s: not a list of inputs: the file is binary or UTF-16", path);
 	rest = text + byte_order_mark_size(text);
 	while ((line = strsep(&rest, "\r\n")))
 		add_line(inputs, line, weight);
@@ -61,14 +61,14 @@ int inputs_add_list(GArray *inputs, const char *list, u64 weight)
 	char *rest = copy, *item;
 	int err = 0;
 
-	/* The comma may be part of a name. */
+	/* If the whole list names a file, any comma is part of that file's name. */
 	if (g_file_test(list, G_FILE_TEST_EXISTS) && list[0] != '@') {
 		inputs_add(inputs, list, weight);
 		return 0;
 	}
 	while (!err && (item = strsep(&rest, ","))) {
 		if (item[0] == '@')
-			err = add_listed(inputs, item + 1, weight);
+			err = add_list_file(inputs, item + 1, weight);
 		else if (item[0])
 			inputs_add(inputs, item, weight);
 	}

@@ -7,24 +7,24 @@
 
 #define KERNEL_NAME "[kernel.kallsyms]"
 #define MISC_BUILD_ID_SIZE BIT(15)
-/* From _text to .text on arm64, since Linux 5.11. Before that it varied. */
+/* The distance from _text to .text on arm64, since Linux 5.11. It varied in earlier kernels. */
 #define KERNEL_HEAD_SIZE (64 << 10)
 
-/* What the recording says of one path. */
+/* What the trace file says about one path. */
 struct perf_path {
 	char *name;
 	struct build_id build_id;
 	u64 inode;
-	bool contested; /* it named more than one file */
+	bool ambiguous; /* the path named more than one file */
 	bool warned;
-	bool placed; /* a module, whose first byte is @text_offset from its .text */
-	u64 text_offset;
+	bool has_text_offset; /* the path is a kernel module, and @text_offset is known */
+	u64 text_offset; /* of the module's first byte, relative to its .text */
 };
 
 struct perf_binaries {
 	const struct perf_file *perf;
 	GHashTable *paths;
-	bool head_size_known;
+	bool head_size_known; /* KERNEL_HEAD_SIZE applies to the traced kernel */
 };
 
 static void free_path(void *data)
@@ -50,7 +50,7 @@ void perf_binaries_free(struct perf_binaries *binaries)
 	g_free(binaries);
 }
 
-static struct perf_path *find_path(struct perf_binaries *binaries, const char *name)
+static struct perf_path *find_or_add_path(struct perf_binaries *binaries, const char *name)
 {
 	struct perf_path *path = g_hash_table_lookup(binaries->paths, name);
 
@@ -72,7 +72,7 @@ void perf_binaries_add_build_id(struct perf_binaries *binaries, u16 misc, struct
 	const u8 *bytes;
 	u8 size;
 
-	cursor_u32(body); /* the machine's process, for a guest */
+	cursor_u32(body); /* the PID of the virtual machine, for a guest's file */
 	bytes = cursor_take(body, BUILD_ID_SIZE).at;
 	size = cursor_u32(body);
 	name = cursor_string(body);
@@ -81,16 +81,16 @@ void perf_binaries_add_build_id(struct perf_binaries *binaries, u16 misc, struct
 		return;
 	build_id_set(&id, bytes, misc & MISC_BUILD_ID_SIZE ? size : BUILD_ID_SIZE);
 
-	/* perf names the kernel after its file, if it found that. */
+	/* perf lists the kernel under the path of its vmlinux, if it found that file. */
 	if (mode == PERF_RECORD_MISC_KERNEL && strstr(strrchr(name, '/') ?: name, "vmlinux"))
 		name = KERNEL_NAME;
-	path = find_path(binaries, name);
-	path->contested |= path->build_id.size &&
+	path = find_or_add_path(binaries, name);
+	path->ambiguous |= path->build_id.size &&
 			   memcmp(path->build_id.bytes, id.bytes, sizeof(id.bytes)) != 0;
 	path->build_id = id;
 }
 
-static void take_build_id(struct perf_binaries *binaries, struct cursor *c)
+static void parse_build_id(struct perf_binaries *binaries, struct cursor *c)
 {
 	struct cursor body;
 	u16 misc, size;
@@ -103,7 +103,7 @@ static void take_build_id(struct perf_binaries *binaries, struct cursor *c)
 	c->overrun |= body.overrun;
 }
 
-static void take_release(struct perf_binaries *binaries, struct cursor *c)
+static void parse_release(struct perf_binaries *binaries, struct cursor *c)
 {
 	struct cursor text = cursor_take(c, cursor_u32(c));
 
@@ -111,26 +111,26 @@ static void take_release(struct perf_binaries *binaries, struct cursor *c)
 	cursor_take(c, c->left);
 }
 
-static void take_file(struct perf_binaries *binaries, struct cursor *c)
+static void parse_simpleperf_file(struct perf_binaries *binaries, struct cursor *c)
 {
 	struct cursor message = cursor_take(c, cursor_u32(c));
 	Pb__SimpleperfFile *file = pb__simpleperf_file__unpack(NULL, message.left, message.at);
 
 	c->overrun |= !file;
-	/* Both numbers are also 0 when simpleperf could not find the code. */
+	/* simpleperf writes 0 for both numbers when it could not find the module's code. */
 	if (file && file->path.len && file->module &&
 	    (file->address || file->module->memory_offset)) {
 		g_autofree char *name = g_strndup((char *)file->path.data, file->path.len);
-		struct perf_path *path = find_path(binaries, name);
+		struct perf_path *path = find_or_add_path(binaries, name);
 
-		path->placed = true;
+		path->has_text_offset = true;
 		path->text_offset = file->address - file->module->memory_offset;
 	}
 	pb__simpleperf_file__free_unpacked(file, NULL);
 }
 
 static int read_feature(struct perf_binaries *binaries, enum perf_feature feature,
-			void (*take)(struct perf_binaries *binaries, struct cursor *c))
+			void (*parse)(struct perf_binaries *binaries, struct cursor *c))
 {
 	g_autofree u8 *buffer = NULL;
 	struct cursor c;
@@ -139,19 +139,19 @@ static int read_feature(struct perf_binaries *binaries, enum perf_feature featur
 	if (err)
 		return err;
 	while (c.left && !c.overrun)
-		take(binaries, &c);
+		parse(binaries, &c);
 	if (c.overrun)
-		return fail(EINVAL, "%s: its feature section %d is damaged",
-			    binaries->perf->file->path, feature);
+		return fail(EINVAL, "%s: feature section %d is damaged", binaries->perf->file->path,
+			    feature);
 	return 0;
 }
 
 int perf_binaries_read_features(struct perf_binaries *binaries)
 {
-	int err = read_feature(binaries, FEATURE_BUILD_ID, take_build_id);
+	int err = read_feature(binaries, FEATURE_BUILD_ID, parse_build_id);
 
-	err = err ?: read_feature(binaries, FEATURE_OSRELEASE, take_release);
-	return err ?: read_feature(binaries, FEATURE_SIMPLEPERF_FILES, take_file);
+	err = err ?: read_feature(binaries, FEATURE_OSRELEASE, parse_release);
+	return err ?: read_feature(binaries, FEATURE_SIMPLEPERF_FILES, parse_simpleperf_file);
 }
 
 void perf_binaries_add_mapping(struct perf_binaries *binaries, struct perf_record *record,
@@ -174,7 +174,10 @@ void perf_binaries_add_mapping(struct perf_binaries *binaries, struct perf_recor
 
 			build_id_set(&mapping->build_id, identity.at, size);
 		} else {
-			/* Not the device, on which /proc and the kernel's records can differ. */
+			/*
+			 * Skip the device number: /proc and the kernel's records can disagree on
+			 * it.
+			 */
 			cursor_u64(&identity);
 			inode = cursor_u64(&identity);
 		}
@@ -183,14 +186,18 @@ void perf_binaries_add_mapping(struct perf_binaries *binaries, struct perf_recor
 	name = cursor_string(c);
 	if (!executable || c->overrun)
 		return;
-	mapping->path = find_path(binaries, name);
-	mapping->path->contested |= inode && mapping->path->inode && inode != mapping->path->inode;
+	mapping->path = find_or_add_path(binaries, name);
+	mapping->path->ambiguous |= inode && mapping->path->inode && inode != mapping->path->inode;
 	mapping->path->inode = inode ?: mapping->path->inode;
 }
 
-/* The name ends with a symbol, whose address is the offset or else the start. */
-static bool place_kernel(const struct perf_binaries *binaries, const struct perf_mapping *mapping,
-			 u64 *offset)
+/*
+ * Finds the offset of the kernel's mapping from .text, or returns false. The
+ * mapping's name ends with a symbol. The symbol's address is the mapping's offset
+ * or, if that is 0, its start.
+ */
+static bool find_kernel_offset(const struct perf_binaries *binaries,
+			       const struct perf_mapping *mapping, u64 *offset)
 {
 	const char *symbol = mapping->path->name + strlen(KERNEL_NAME);
 	u64 text = mapping->offset ?: mapping->start;
@@ -226,19 +233,19 @@ struct region perf_binaries_resolve(struct perf_binaries *binaries,
 	if (!mapping->kernel) {
 		known = names_a_file(path->name);
 	} else if (g_str_has_prefix(path->name, KERNEL_NAME)) {
-		known = place_kernel(binaries, mapping, &region.offset);
+		known = find_kernel_offset(binaries, mapping, &region.offset);
 		binary.type = BINARY_KERNEL;
-		path = find_path(binaries, KERNEL_NAME);
+		path = find_or_add_path(binaries, KERNEL_NAME);
 	} else {
 		/* Linux perf gives only where a module starts, and .text need not come first. */
-		known = path->placed;
+		known = path->has_text_offset;
 		binary.type = BINARY_MODULE;
 		region.offset = path->text_offset;
 	}
 	if (!known)
 		return region;
 
-	if (path->contested && !mapping->build_id.size) {
+	if (path->ambiguous && !mapping->build_id.size) {
 		if (!path->warned)
 			pr_warn("%s: %s named several files, so its trace is left out; record with --buildid-mmap",
 				binaries->perf->file->path, path->name);

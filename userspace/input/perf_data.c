@@ -5,20 +5,24 @@
 #include "input/perf_aux.h"
 #include "input/perf_tasks.h"
 
-/* Blocks decode alone. Enough streams to keep all threads busy, each worth starting. */
+/*
+ * Extents are grouped into enough streams to keep all threads busy, each large
+ * enough to be worth starting.
+ */
 #define NR_STREAMS 32
 #define STREAM_SIZE_MIN (256 << 10)
 
-struct recording {
+struct perf_capture {
 	struct capture capture;
 	struct input_file *file;
 	struct perf_etm *etm;
-	GArray *extents;
-	GArray *bounds; /* guint: the first block of each stream, then the number of blocks */
+	GArray *extents; /* struct trace_extent */
+	/* Guint: the first extent of each stream, then the number of extents. */
+	GArray *stream_starts;
 };
 
 struct scan {
-	struct recording *recording;
+	struct perf_capture *result;
 	struct perf_file *perf;
 	struct perf_binaries *binaries;
 	struct perf_tasks *tasks;
@@ -28,32 +32,32 @@ struct scan {
 	u64 lost_records;
 };
 
-static int take_record(void *context, struct perf_record *record)
+static int scan_record(void *context, struct perf_record *record)
 {
 	struct scan *scan = context;
 
 	perf_tasks_add(scan->tasks, record);
-	/* What the recorder makes up has time 0. */
+	/* Records that the recorder synthesised have time 0. */
 	if (record->type < PERF_RECORD_HEADER_ATTR && record->time) {
 		scan->first_time = MIN(scan->first_time ?: UINT64_MAX, record->time);
 		scan->last_time = MAX(scan->last_time, record->time);
 	}
 	switch (record->type) {
 	case PERF_RECORD_AUXTRACE_INFO:
-		return perf_etm_add_info(scan->recording->etm, record);
+		return perf_etm_add_info(scan->result->etm, record);
 	case PERF_RECORD_AUX_OUTPUT_HW_ID:
-		return perf_etm_add_id(scan->recording->etm, record);
+		return perf_etm_add_id(scan->result->etm, record);
 	case PERF_RECORD_AUX:
 		perf_aux_add_span(scan->aux, record);
 		break;
 	case PERF_RECORD_AUXTRACE:
-		perf_aux_add_copy(scan->aux, record);
+		perf_aux_add_payload(scan->aux, record);
 		break;
 	case PERF_RECORD_HEADER_BUILD_ID:
 		perf_binaries_add_build_id(scan->binaries, record->misc, &record->body);
 		break;
 	case PERF_RECORD_LOST:
-		cursor_u64(&record->body); /* the event */
+		cursor_u64(&record->body); /* the event's ID */
 		scan->lost_records = add_saturating(scan->lost_records, cursor_u64(&record->body));
 		break;
 	}
@@ -70,7 +74,7 @@ static int read_meta(struct scan *scan)
 		const char *key = cursor_string(&c), *value = cursor_string(&c);
 
 		if (g_str_equal(key, "recording_process"))
-			scan->recording->capture.recorder_pid = g_ascii_strtoull(value, NULL, 10);
+			scan->result->capture.recorder_pid = g_ascii_strtoull(value, NULL, 10);
 	}
 	return err;
 }
@@ -78,7 +82,7 @@ static int read_meta(struct scan *scan)
 static void report_damage(struct scan *scan, const struct perf_walk *walk)
 {
 	const struct perf_file *perf = scan->perf;
-	u64 *lost = scan->recording->capture.totals.lost;
+	u64 *lost = scan->result->capture.totals.lost;
 	bool in_batches = !perf->simpleperf && perf->nr_timed_events;
 
 	if (perf->truncated) {
@@ -86,7 +90,7 @@ static void report_damage(struct scan *scan, const struct perf_walk *walk)
 			perf->file->path);
 		lost[LOSS_TRUNCATED]++;
 	} else if (walk->damage) {
-		pr_warn("%s: damaged at byte %" PRIu64 "; only what comes before was read",
+		pr_warn("%s: damaged at byte %" PRIu64 "; only the records before that were read",
 			perf->file->path, walk->damage);
 		lost[LOSS_DAMAGED_RECORDS]++;
 	}
@@ -100,100 +104,102 @@ static void report_damage(struct scan *scan, const struct perf_walk *walk)
 			perf->file->path, scan->lost_records);
 }
 
-static void divide_into_streams(struct recording *r)
+static void divide_into_streams(struct perf_capture *p)
 {
-	u64 share = MAX(r->capture.totals.value[TOTAL_TRACE_BYTES] / NR_STREAMS, STREAM_SIZE_MIN);
+	u64 share = MAX(p->capture.totals.value[TOTAL_TRACE_BYTES] / NR_STREAMS, STREAM_SIZE_MIN);
 	u64 size = share;
 
-	for (guint i = 0; i < r->extents->len; i++) {
+	for (guint i = 0; i < p->extents->len; i++) {
 		if (size >= share) {
-			g_array_append_val(r->bounds, i);
+			g_array_append_val(p->stream_starts, i);
 			size = 0;
 		}
-		size = add_saturating(size, g_array_index(r->extents, struct trace_extent, i).size);
+		size = add_saturating(size, g_array_index(p->extents, struct trace_extent, i).size);
 	}
-	r->capture.nr_streams = r->bounds->len;
-	g_array_append_val(r->bounds, r->extents->len);
+	p->capture.nr_streams = p->stream_starts->len;
+	g_array_append_val(p->stream_starts, p->extents->len);
 }
 
 static int scan_file(struct scan *scan)
 {
-	struct perf_walk walk = { .fn = take_record, .context = scan };
-	struct recording *r = scan->recording;
+	struct perf_walk walk = { .fn = scan_record, .context = scan };
+	struct perf_capture *p = scan->result;
 	struct perf_file *perf = scan->perf;
 	int err;
 
 	err = read_meta(scan) ?: perf_binaries_read_features(scan->binaries);
 	err = err ?: perf_records_walk(perf, perf->features[FEATURE_SIMPLEPERF_INIT_MAP], &walk);
 	if (!err && walk.damage)
-		return fail(EINVAL, "%s: its first mappings are damaged", r->file->path);
+		return fail(EINVAL, "%s: the section of initial mappings is damaged",
+			    p->file->path);
 	err = err ?: perf_records_walk(perf, perf->data, &walk);
 	if (err)
 		return err;
 	report_damage(scan, &walk);
-	err = perf_etm_finish(r->etm);
+	err = perf_etm_finish(p->etm);
 	if (err)
 		return err;
 
 	if (perf->nr_timed_events == perf->nr_events)
-		r->capture.totals.value[TOTAL_DURATION_NS] = scan->last_time - scan->first_time;
+		p->capture.totals.value[TOTAL_DURATION_NS] = scan->last_time - scan->first_time;
 	/* Linux perf compresses records, and never trace. */
-	perf_aux_blocks(scan->aux, perf, r->etm, perf->simpleperf && walk.compressed, r->extents);
-	divide_into_streams(r);
-	perf_tasks_replay(scan->tasks, r->capture.spaces);
-	return spaces_finish(r->capture.spaces, r->file->path);
+	perf_aux_find_extents(scan->aux, perf, p->etm, perf->simpleperf && walk.compressed,
+			      p->extents);
+	divide_into_streams(p);
+	perf_tasks_replay(scan->tasks, p->capture.spaces);
+	return spaces_finish(p->capture.spaces, p->file->path);
 }
 
 static int read_stream(const struct capture *capture, size_t stream, chunk_fn fn, void *context,
 		       struct totals *totals)
 {
-	const struct recording *r = (const struct recording *)capture;
-	const guint *bounds = &g_array_index(r->bounds, guint, stream);
+	const struct perf_capture *p = (const struct perf_capture *)capture;
+	const guint *bounds = &g_array_index(p->stream_starts, guint, stream);
 
-	return trace_extents_read(r->file,
-				  &g_array_index(r->extents, struct trace_extent, bounds[0]),
+	return trace_extents_read(p->file,
+				  &g_array_index(p->extents, struct trace_extent, bounds[0]),
 				  bounds[1] - bounds[0], fn, context, totals);
 }
 
-static void free_recording(struct capture *capture)
+static void free_perf_capture(struct capture *capture)
 {
-	struct recording *r = (struct recording *)capture;
+	struct perf_capture *p = (struct perf_capture *)capture;
 
-	g_array_unref(r->bounds);
-	g_array_unref(r->extents);
-	perf_etm_free(r->etm);
+	g_array_unref(p->stream_starts);
+	g_array_unref(p->extents);
+	perf_etm_free(p->etm);
 	spaces_free(capture->spaces);
-	input_file_put(r->file);
-	g_free(r);
+	input_file_put(p->file);
+	g_free(p);
 }
 
 static int read_trace(struct perf_file *perf, const struct input_reader *reader)
 {
-	struct recording *r = g_new0(struct recording, 1);
-	struct scan scan = { .recording = r, .perf = perf };
+	struct perf_capture *p = g_new0(struct perf_capture, 1);
+	struct scan scan = { .result = p, .perf = perf };
 	int err;
 
-	r->file = input_file_get(perf->file);
-	r->etm = perf_etm_new(r->file->path);
-	r->extents = g_array_new(false, false, sizeof(struct trace_extent));
-	r->bounds = g_array_new(false, false, sizeof(guint));
-	r->capture.path = r->file->path;
-	r->capture.spaces = spaces_new();
-	r->capture.read_stream = read_stream;
-	r->capture.free = free_recording;
+	p->file = input_file_get(perf->file);
+	p->etm = perf_etm_new(p->file->path);
+	p->extents = g_array_new(false, false, sizeof(struct trace_extent));
+	p->stream_starts = g_array_new(false, false, sizeof(guint));
+	p->capture.path = p->file->path;
+	p->capture.spaces = spaces_new();
+	p->capture.read_stream = read_stream;
+	p->capture.free = free_perf_capture;
 
 	scan.binaries = perf_binaries_new(perf);
 	scan.tasks = perf_tasks_new(scan.binaries);
-	scan.aux = perf_aux_new(&r->capture.totals);
+	scan.aux = perf_aux_new(&p->capture.totals);
 	err = scan_file(&scan);
 	perf_aux_free(scan.aux);
 	perf_tasks_free(scan.tasks);
 	perf_binaries_free(scan.binaries);
 	if (err) {
-		free_recording(&r->capture);
+		free_perf_capture(&p->capture);
 		return err;
 	}
-	return reader->capture(reader->context, &r->capture);
+	return reader->capture(reader->context, &p->capture);
 }
 
 static int read_branch_list(const struct perf_file *perf, const struct input_reader *reader)

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The recorder writes the trace IDs that old kernels always used. Newer kernels
- * choose their own and report them, and since 6.12 each sink has its own set.
+ * The recorder writes the fixed trace IDs that old kernels always used. Newer
+ * kernels allocate trace IDs and report them in records. Since Linux 6.12, each
+ * sink has its own set of IDs.
  */
 #include "input/perf_etm.h"
 
@@ -19,7 +20,7 @@
 
 struct sink {
 	const struct trace_unit *units[NR_TRACE_IDS];
-	bool contested[NR_TRACE_IDS];
+	bool id_conflict[NR_TRACE_IDS]; /* several trace units claim the ID, so it has no unit */
 };
 
 struct cpu_trace {
@@ -29,10 +30,10 @@ struct cpu_trace {
 
 struct perf_etm {
 	const char *path;
-	GHashTable *cpus; /* by CPU */
-	GHashTable *sinks; /* by the kernel's name for it, else 0 */
+	GHashTable *cpus; /* CPU -> struct cpu_trace */
+	GHashTable *sinks; /* the kernel's sink ID, or 0 if it gives none -> struct sink */
 	const struct cpu_trace *first;
-	bool alike; /* all would read the same packets in the same way */
+	bool same_encoding; /* all trace units encode their packets in the same way */
 };
 
 struct perf_etm *perf_etm_new(const char *path)
@@ -42,7 +43,7 @@ struct perf_etm *perf_etm_new(const char *path)
 	etm->path = path;
 	etm->cpus = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	etm->sinks = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-	etm->alike = true;
+	etm->same_encoding = true;
 	return etm;
 }
 
@@ -73,15 +74,16 @@ static void add_unit(struct perf_etm *etm, u32 cpu, struct cursor registers, boo
 	unit->trcidr8 = cursor_u64(&registers);
 	cursor_u64(&registers); /* TRCAUTHSTATUS */
 	unit->trcdevarch = cursor_u64(&registers);
-	/* simpleperf calls anything with a TRCDEVARCH an ETE. */
+	/* simpleperf labels every trace unit that has a TRCDEVARCH as an ETE. */
 	if (!ete || DEVARCH_ID(unit->trcdevarch) != DEVARCH_ID_ETE)
 		unit->trcdevarch = 0;
 	g_hash_table_insert(etm->cpus, GUINT_TO_POINTER(cpu), trace);
 
 	etm->first = etm->first ?: trace;
 	first = &etm->first->unit;
-	etm->alike &= unit->trcconfigr == first->trcconfigr && unit->trcidr0 == first->trcidr0 &&
-		      unit->trcidr2 == first->trcidr2 && unit->trcidr8 == first->trcidr8;
+	etm->same_encoding &= unit->trcconfigr == first->trcconfigr &&
+			      unit->trcidr0 == first->trcidr0 && unit->trcidr2 == first->trcidr2 &&
+			      unit->trcidr8 == first->trcidr8;
 }
 
 int perf_etm_add_info(struct perf_etm *etm, struct perf_record *record)
@@ -93,7 +95,7 @@ int perf_etm_add_info(struct perf_etm *etm, struct perf_record *record)
 
 	cursor_u64(c); /* snapshot mode, which each AUX record also gives */
 	if (kind != AUXTRACE_CS_ETM)
-		return fail(ENOTSUP, "%s: its trace is not from CoreSight (cs_etm)", etm->path);
+		return fail(ENOTSUP, "%s: the trace is not from CoreSight (cs_etm)", etm->path);
 	if (version > INFO_VERSION_MAX)
 		return fail(ENOTSUP,
 			    "%s: cs_etm version %" PRIu64 "; this profcollectctl reads up to %d",
@@ -109,26 +111,26 @@ int perf_etm_add_info(struct perf_etm *etm, struct perf_record *record)
 			return fail(ENOTSUP, "%s: CPU %u has neither ETMv4 nor ETE", etm->path,
 				    cpu);
 		if (c->overrun || nr_registers < ETMV4_NR_REGISTERS || find_cpu(etm, cpu))
-			return fail(EINVAL, "%s: its list of trace units is damaged", etm->path);
+			return fail(EINVAL, "%s: the list of trace units is damaged", etm->path);
 		add_unit(etm, cpu, registers, magic == ETE_MAGIC);
 	}
 	return 0;
 }
 
-static void connect_unit(struct perf_etm *etm, struct cpu_trace *trace, u32 sink_name, u32 id)
+static void connect_unit(struct perf_etm *etm, struct cpu_trace *trace, u32 sink_id, u32 id)
 {
-	struct sink *sink = g_hash_table_lookup(etm->sinks, GUINT_TO_POINTER(sink_name));
+	struct sink *sink = g_hash_table_lookup(etm->sinks, GUINT_TO_POINTER(sink_id));
 
 	if (!sink) {
 		sink = g_new0(struct sink, 1);
-		g_hash_table_insert(etm->sinks, GUINT_TO_POINTER(sink_name), sink);
+		g_hash_table_insert(etm->sinks, GUINT_TO_POINTER(sink_id), sink);
 	}
 	trace->sink = sink;
 	if (!trace_id_is_valid(id))
 		return;
 	trace->unit.trctraceidr = id;
-	sink->contested[id] |= sink->units[id] && sink->units[id] != &trace->unit;
-	sink->units[id] = sink->contested[id] ? NULL : &trace->unit;
+	sink->id_conflict[id] |= sink->units[id] && sink->units[id] != &trace->unit;
+	sink->units[id] = sink->id_conflict[id] ? NULL : &trace->unit;
 }
 
 int perf_etm_add_id(struct perf_etm *etm, struct perf_record *record)
@@ -137,9 +139,12 @@ int perf_etm_add_id(struct perf_etm *etm, struct perf_record *record)
 	u64 id = cursor_u64(&record->body);
 
 	if (HW_ID_MAJOR_VERSION(id))
-		return fail(ENOTSUP, "%s: the kernel gave its trace IDs in an unknown format",
+		return fail(ENOTSUP, "%s: the kernel reported trace IDs in an unknown format",
 			    etm->path);
-	/* Older perf leaves the CPU out. The kernel keeps to the old IDs where it can. */
+	/*
+	 * Older perf omits the CPU. Ignore the record: the kernel uses the fixed IDs where
+	 * it can.
+	 */
 	if (!trace)
 		return 0;
 	connect_unit(etm, trace, HW_ID_SINK(id), HW_ID_TRACE_ID(id));
@@ -168,7 +173,7 @@ bool perf_etm_assign(const struct perf_etm *etm, u32 cpu, bool raw, struct trace
 {
 	const struct cpu_trace *trace = find_cpu(etm, cpu);
 
-	if (cpu == PERF_NONE && (!raw || etm->alike))
+	if (cpu == PERF_NONE && (!raw || etm->same_encoding))
 		trace = etm->first;
 	if (trace && raw)
 		extent->model.unit = &trace->unit;

@@ -2,7 +2,10 @@
 #include "input/perf_file.h"
 
 #define HEADER_SIZE 104
-/* "perf record -o -" cannot go back to fill in a header, and describes its events in records. */
+/*
+ * "perf record -o -" cannot seek back to fill in a header, so it describes its
+ * events in records.
+ */
 #define PIPE_HEADER_SIZE 16
 #define SECTION_SIZE 16
 #define SECTION_SIZE_MAX (1 << 30)
@@ -12,7 +15,7 @@
 	(PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | \
 	 PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
 
-static struct perf_section take_section(struct cursor *c)
+static struct perf_section parse_section(struct cursor *c)
 {
 	u64 offset = cursor_u64(c);
 
@@ -58,7 +61,7 @@ void perf_file_add_event(struct perf_file *perf, struct cursor attr, struct curs
 				    GSIZE_TO_POINTER(trailer));
 }
 
-/* Each entry is an attribute, then the place of its IDs. */
+/* Each entry is a struct perf_event_attr, then the offset and size of the event's IDs. */
 static int read_events(struct perf_file *perf, struct perf_section section, u64 entry_size)
 {
 	g_autofree u8 *buffer = NULL;
@@ -68,35 +71,35 @@ static int read_events(struct perf_file *perf, struct perf_section section, u64 
 
 	while (!err && entries.left) {
 		struct cursor attr = cursor_take(&entries, entry_size - SECTION_SIZE), ids;
-		struct perf_section place = take_section(&entries);
+		struct perf_section id_section = parse_section(&entries);
 		g_autofree u8 *id_buffer = NULL;
 
-		id_bytes = add_saturating(id_bytes, place.size);
+		id_bytes = add_saturating(id_bytes, id_section.size);
 		if (entries.overrun || id_bytes > perf->file->size)
-			return fail(EINVAL, "%s: its list of events is damaged", perf->file->path);
-		err = read_section(perf, place, &id_buffer, &ids);
+			return fail(EINVAL, "%s: the list of events is damaged", perf->file->path);
+		err = read_section(perf, id_section, &id_buffer, &ids);
 		if (!err)
 			perf_file_add_event(perf, attr, ids);
 	}
 	return err;
 }
 
-/* After the records comes the place of each feature whose bit is set. */
+/* The records are followed by the offset and size of each feature whose bit is set in @bits. */
 static int find_features(struct perf_file *perf, const u8 *bits)
 {
-	struct perf_section place = { perf->data.offset + perf->data.size, 0 };
+	struct perf_section section = { perf->data.offset + perf->data.size, 0 };
 	g_autofree u8 *buffer = NULL;
 	struct cursor table;
 	int err;
 
-	place.size = MIN(perf->file->size - place.offset, NR_FEATURES * SECTION_SIZE);
-	err = read_section(perf, place, &buffer, &table);
+	section.size = MIN(perf->file->size - section.offset, NR_FEATURES * SECTION_SIZE);
+	err = read_section(perf, section, &buffer, &table);
 	for (int i = 0; i < NR_FEATURES && !err; i++) {
 		if (!(bits[i / 8] & BIT(i % 8)))
 			continue;
-		place = take_section(&table);
-		if (!table.overrun && input_file_holds(perf->file, place.offset, place.size))
-			perf->features[i] = place;
+		section = parse_section(&table);
+		if (!table.overrun && input_file_holds(perf->file, section.offset, section.size))
+			perf->features[i] = section;
 		else
 			perf->truncated = true;
 	}
@@ -106,11 +109,11 @@ static int find_features(struct perf_file *perf, const u8 *bits)
 static int read_header(struct perf_file *perf)
 {
 	const struct input_file *file = perf->file;
-	struct perf_section events, place = { 0, MIN(file->size, HEADER_SIZE) };
+	struct perf_section events, section = { 0, MIN(file->size, HEADER_SIZE) };
 	g_autofree u8 *buffer = NULL;
 	struct cursor header, bits;
 	u64 entry_size;
-	int err = read_section(perf, place, &buffer, &header);
+	int err = read_section(perf, section, &buffer, &header);
 
 	if (err)
 		return err;
@@ -121,15 +124,15 @@ static int read_header(struct perf_file *perf)
 		return 0;
 	}
 	entry_size = cursor_u64(&header);
-	events = take_section(&header);
-	perf->data = take_section(&header);
-	take_section(&header); /* event types, long unused */
+	events = parse_section(&header);
+	perf->data = parse_section(&header);
+	parse_section(&header); /* event types, long unused */
 	bits = cursor_take(&header, NR_FEATURES / 8);
 	if (header.overrun || entry_size < SECTION_SIZE || perf->data.offset > file->size)
-		return fail(EINVAL, "%s: its header is truncated or damaged", file->path);
+		return fail(EINVAL, "%s: the file's header is truncated or damaged", file->path);
 	perf->simpleperf = bits.at[FEATURE_SIMPLEPERF_META / 8] & BIT(FEATURE_SIMPLEPERF_META % 8);
 
-	/* A recorder that was killed leaves the size of its records 0. */
+	/* A recorder that was killed leaves the size of the data section as 0. */
 	perf->data_truncated = !perf->data.size ||
 			       !input_file_holds(file, perf->data.offset, perf->data.size);
 	perf->truncated = perf->data_truncated;

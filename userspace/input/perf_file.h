@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The container that Linux perf and simpleperf share: a header, records and feature sections. */
+/*
+ * Parses the perf.data container of Linux perf and simpleperf: header, events and
+ * feature sections.
+ */
 #ifndef INPUT_PERF_FILE_H
 #define INPUT_PERF_FILE_H
 
@@ -9,10 +12,10 @@
 #include "util/input_file.h"
 
 #define PERF_MAGIC "PERFILE2"
-/* A CPU or thread that a record does not give. */
+/* Stands for a CPU or thread ID that a record does not give. */
 #define PERF_NONE UINT32_MAX
 
-/* The records that the tools add to the kernel's. */
+/* The record types that perf and simpleperf add to the kernel's types. */
 enum {
 	PERF_RECORD_HEADER_ATTR = 64,
 	PERF_RECORD_HEADER_TRACING_DATA = 66,
@@ -43,29 +46,29 @@ struct perf_section {
 struct perf_file {
 	struct input_file *file;
 	struct perf_section data;
-	struct perf_section features[NR_FEATURES]; /* empty unless whole */
+	struct perf_section features[NR_FEATURES]; /* empty if absent or truncated */
 	bool simpleperf;
 	bool truncated; /* the file is shorter than its header says, or was never finished */
-	bool data_truncated; /* ...and it ends among the records */
+	bool data_truncated; /* the file is truncated, and ends within @data */
 
-	/* The PERF_SAMPLE_* fields that end the kernel's records: */
-	u64 trailer; /* for the first event */
-	GHashTable *trailers; /* by event ID */
+	/* The trailer is the set of PERF_SAMPLE_* fields at the end of each kernel record. */
+	u64 trailer; /* of the first event */
+	GHashTable *trailers; /* event ID -> trailer, where that differs from @trailer */
 	u32 nr_events;
-	u32 nr_timed_events;
+	u32 nr_timed_events; /* events whose trailer has a timestamp */
 };
 
-/* Borrows @file. */
+/* Reads the header and the events. Takes no reference to @file, which must outlive @perf. */
 int perf_file_open(struct input_file *file, struct perf_file **perf);
 void perf_file_free(struct perf_file *perf);
 
 typedef struct perf_file perf_file_t;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(perf_file_t, perf_file_free)
 
-/* Notes an event from its struct perf_event_attr and its array of IDs. */
+/* Adds an event, given its struct perf_event_attr and its array of IDs. */
 void perf_file_add_event(struct perf_file *perf, struct cursor attr, struct cursor ids);
 
-/* Points @content at a feature, or at nothing if the file lacks it. The caller frees @buffer. */
+/* Reads a feature section into @content, empty if the file lacks it. The caller frees @buffer. */
 int perf_file_feature(const struct perf_file *perf, enum perf_feature feature, u8 **buffer,
 		      struct cursor *content);
 

@@ -9,7 +9,7 @@
 #define RECORD_MAX UINT16_MAX
 /* Trace lies between the records, so much of a longer read would be wasted. */
 #define READ_AHEAD (8 << 10)
-/* Not an errno: the walk stops, and keeps what it has. */
+/* A positive result that stops the walk without an error. Earlier records stay valid. */
 #define DAMAGED 1
 
 struct walker {
@@ -21,15 +21,18 @@ struct walker {
 	size_t buffered;
 	u8 buffer[RECORD_MAX + READ_AHEAD];
 
-	/* Compressed records are pieces of one stream, cut with no regard to the records in it. */
+	/*
+	 * The compressed records hold pieces of one zstd stream. A record inside the
+	 * stream may be split between pieces.
+	 */
 	ZSTD_DCtx *zstd;
-	u64 budget; /* of bytes that they may still become */
-	size_t nr_inflated;
-	u8 inflated[2 * RECORD_MAX];
+	u64 budget; /* how many more bytes decompression may produce */
+	size_t nr_decompressed;
+	u8 decompressed[2 * RECORD_MAX];
 };
 
-/* Gives the size of the whole record. */
-static u64 take_header(struct cursor *c, struct perf_record *record)
+/* Returns the size of the whole record. */
+static u64 parse_header(struct cursor *c, struct perf_record *record)
 {
 	*record = (struct perf_record){ .tid = PERF_NONE, .cpu = PERF_NONE };
 	record->type = cursor_u32(c);
@@ -37,7 +40,10 @@ static u64 take_header(struct cursor *c, struct perf_record *record)
 	return cursor_u16(c);
 }
 
-/* Events whose trailers differ end them with the event's ID. */
+/*
+ * Returns a record's trailer fields. If events differ in those, each record ends
+ * with its event ID.
+ */
 static u64 trailer_fields(const struct perf_file *perf, struct cursor body)
 {
 	void *fields;
@@ -51,7 +57,7 @@ static u64 trailer_fields(const struct perf_file *perf, struct cursor body)
 	return perf->trailer;
 }
 
-static void take_trailer(const struct perf_file *perf, struct perf_record *record)
+static void parse_trailer(const struct perf_file *perf, struct perf_record *record)
 {
 	u64 fields = trailer_fields(perf, record->body);
 	struct cursor c = record->body;
@@ -69,7 +75,7 @@ static void take_trailer(const struct perf_file *perf, struct perf_record *recor
 		record->cpu = cursor_u32(&c);
 }
 
-static int deliver(struct walker *w, struct perf_record *record)
+static int emit_record(struct walker *w, struct perf_record *record)
 {
 	int err;
 
@@ -77,38 +83,41 @@ static int deliver(struct walker *w, struct perf_record *record)
 		return 0;
 	record->time = ++w->walk->nr_records;
 	if (record->type < PERF_RECORD_HEADER_ATTR)
-		take_trailer(w->perf, record);
+		parse_trailer(w->perf, record);
 	if (record->body.overrun)
 		return DAMAGED;
 	err = w->walk->fn(w->walk->context, record);
 	return err ?: record->body.overrun ? DAMAGED : 0;
 }
 
-/* Leaves the start of the last record, if the rest is still to come. */
-static int deliver_inflated(struct walker *w)
+/*
+ * Emits the whole records that have been decompressed, and keeps a partial last
+ * record for later.
+ */
+static int emit_decompressed(struct walker *w)
 {
-	struct cursor rest = { w->inflated, w->nr_inflated, false };
+	struct cursor rest = { w->decompressed, w->nr_decompressed, false };
 	int err = 0;
 
 	while (!err && rest.left >= HEADER_SIZE) {
 		struct perf_record record;
 		struct cursor c = rest;
-		u64 size = take_header(&c, &record);
+		u64 size = parse_header(&c, &record);
 
 		if (size < HEADER_SIZE)
 			return DAMAGED;
 		if (size > rest.left)
 			break;
 		record.body = cursor_take(&c, size - HEADER_SIZE);
-		err = deliver(w, &record);
+		err = emit_record(w, &record);
 		rest = c;
 	}
-	memmove(w->inflated, rest.at, rest.left);
-	w->nr_inflated = rest.left;
+	memmove(w->decompressed, rest.at, rest.left);
+	w->nr_decompressed = rest.left;
 	return err;
 }
 
-static int inflate_records(struct walker *w, struct cursor data)
+static int decompress_records(struct walker *w, struct cursor data)
 {
 	ZSTD_inBuffer in = { data.at, data.left, 0 };
 	bool full = false;
@@ -119,23 +128,23 @@ static int inflate_records(struct walker *w, struct cursor data)
 	if (!w->zstd)
 		return fail(ENOMEM, "%s: out of memory", w->perf->file->path);
 	while (!err && (in.pos < in.size || full)) {
-		ZSTD_outBuffer out = { w->inflated, sizeof(w->inflated), w->nr_inflated };
+		ZSTD_outBuffer out = { w->decompressed, sizeof(w->decompressed),
+				       w->nr_decompressed };
 
 		if (ZSTD_isError(ZSTD_decompressStream(w->zstd, &out, &in)))
 			return DAMAGED;
-		if (__builtin_sub_overflow(w->budget, out.pos - w->nr_inflated, &w->budget))
-			return fail(EFBIG,
-				    "%s: decompresses to more than any recording of its size",
+		if (__builtin_sub_overflow(w->budget, out.pos - w->nr_decompressed, &w->budget))
+			return fail(EFBIG, "%s: the data decompresses to more than the size limit",
 				    w->perf->file->path);
 		full = out.pos == out.size;
-		w->nr_inflated = out.pos;
-		err = deliver_inflated(w);
+		w->nr_decompressed = out.pos;
+		err = emit_decompressed(w);
 	}
 	return err;
 }
 
-/* Takes the next @size bytes of the section. */
-static int take_bytes(struct walker *w, u64 size, struct cursor *bytes)
+/* Points @bytes at the next @size bytes of the section, and advances past them. */
+static int read_bytes(struct walker *w, u64 size, struct cursor *bytes)
 {
 	u64 at = w->next - w->buffer_offset;
 	int err = 0;
@@ -175,33 +184,33 @@ static int dispatch(struct walker *w, struct perf_record *record)
 	case PERF_RECORD_HEADER_TRACING_DATA:
 		return skip_bytes(w, cursor_u32(&c));
 	case PERF_RECORD_COMPRESSED:
-		return inflate_records(w, c);
+		return decompress_records(w, c);
 	case PERF_RECORD_COMPRESSED2:
 		size = cursor_u64(&c);
-		return inflate_records(w, cursor_take(&c, size));
+		return decompress_records(w, cursor_take(&c, size));
 	case PERF_RECORD_AUXTRACE:
 		size = cursor_u64(&c);
 		record->payload = (struct perf_section){ w->next, MIN(size, w->end - w->next) };
-		return deliver(w, record) ?: skip_bytes(w, size);
+		return emit_record(w, record) ?: skip_bytes(w, size);
 	default:
-		return deliver(w, record);
+		return emit_record(w, record);
 	}
 }
 
-static int take_record(struct walker *w)
+static int read_record(struct walker *w)
 {
 	struct perf_record record;
 	struct cursor header;
 	u64 size;
-	int err = take_bytes(w, HEADER_SIZE, &header);
+	int err = read_bytes(w, HEADER_SIZE, &header);
 
 	if (err)
 		return err;
-	size = take_header(&header, &record);
-	/* simpleperf's own records can be longer, and none of them matters here. */
+	size = parse_header(&header, &record);
+	/* Skip simpleperf's own record types. They keep the high bits of their size in misc. */
 	if (record.type >= SIMPLEPERF_RECORD_FIRST)
 		return skip_bytes(w, ((u64)record.misc << 16 | size) - HEADER_SIZE);
-	return take_bytes(w, size - HEADER_SIZE, &record.body) ?: dispatch(w, &record);
+	return read_bytes(w, size - HEADER_SIZE, &record.body) ?: dispatch(w, &record);
 }
 
 int perf_records_walk(struct perf_file *perf, struct perf_section section, struct perf_walk *walk)
@@ -217,12 +226,12 @@ int perf_records_walk(struct perf_file *perf, struct perf_section section, struc
 	w->end = section.offset + section.size;
 	while (!err && w->next < w->end) {
 		offset = w->next;
-		err = take_record(w);
+		err = read_record(w);
 	}
 	ZSTD_freeDCtx(w->zstd);
 	if (err < 0)
 		return err;
-	if (err || w->nr_inflated)
+	if (err || w->nr_decompressed)
 		walk->damage = MAX(offset, 1);
 	return 0;
 }

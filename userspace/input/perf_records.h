@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Walks the records of a perf.data file, through any compression. */
+/* Iterates over the records of a perf.data file, and decompresses them where necessary. */
 #ifndef INPUT_PERF_RECORDS_H
 #define INPUT_PERF_RECORDS_H
 
@@ -9,23 +9,30 @@ struct perf_record {
 	u32 type;
 	u16 misc;
 	struct cursor body; /* without the trailer */
-	u32 tid; /* these two from the trailer, or PERF_NONE */
+	u32 tid; /* @tid and @cpu are from the trailer, or PERF_NONE */
 	u32 cpu;
 	u64 time; /* from the trailer, or else the record's number */
 	struct perf_section payload; /* the trace that follows PERF_RECORD_AUXTRACE */
 };
 
 struct perf_walk {
-	/* A record is damaged if this overruns its body. */
+	/*
+	 * Called with each record. If @fn overruns the record's body, the record counts as
+	 * damaged.
+	 */
 	int (*fn)(void *context, struct perf_record *record);
 	void *context;
 
+	/* Results. */
 	u64 nr_records;
-	bool compressed; /* some of them were */
-	u64 damage; /* unless 0, the offset at which the records stopped making sense */
+	bool compressed; /* some of the records were compressed */
+	u64 damage; /* the file offset of the first damaged record, or 0 */
 };
 
-/* Damage ends the walk, and is no error. */
+/*
+ * Walks the records in @section. Damage ends the walk and sets @walk->damage, but
+ * is not an error.
+ */
 int perf_records_walk(struct perf_file *perf, struct perf_section section, struct perf_walk *walk);
 
 #endif /* INPUT_PERF_RECORDS_H */

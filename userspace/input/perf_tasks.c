@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Each CPU's records reach the file in batches, so a child's can precede its
- * fork: they are gathered, then replayed in order of time. Exits are ignored,
- * because a thread's trace can follow its exit.
+ * Each CPU's records reach the file in batches, so a child's records can come
+ * before its fork. The records are therefore collected first, and then replayed in
+ * order of time. Exits are ignored, because a thread's trace can follow its exit.
  *
- * A record that the kernel lost may have replaced any mapping. All that were
- * made before the end of such a loss become ambiguous from its start.
+ * A record that the kernel lost may have replaced any mapping. Every user mapping
+ * that was made before the end of the loss is therefore ambiguous from the start
+ * of the loss.
  */
 #include "input/perf_tasks.h"
 
@@ -30,17 +31,17 @@ struct perf_tasks {
 	struct perf_binaries *binaries;
 	GArray *events;
 	GStringChunk *names;
-	GHashTable *last_times; /* by CPU */
-	u64 newest;
-	u64 newest_last_round;
-	u64 settled; /* no record from before this time is still to come */
+	GHashTable *last_times; /* CPU -> the time of its last record */
+	u64 newest; /* the latest time of any record so far */
+	u64 newest_last_round; /* @newest at the last PERF_RECORD_FINISHED_ROUND */
+	u64 complete_until; /* no record from before this time is still to come */
 
 	/* While replaying: */
 	struct spaces *spaces;
 	GHashTable *processes; /* pid -> struct space */
 	GHashTable *threads; /* tid -> struct thread */
-	GHashTable *trusted; /* the spaces that were made or changed since the last loss */
-	unsigned int nr_losses; /* under way */
+	GHashTable *changed_spaces; /* the spaces that were made or changed since the last loss */
+	unsigned int nr_open_losses; /* losses that have begun and not ended */
 };
 
 struct perf_tasks *perf_tasks_new(struct perf_binaries *binaries)
@@ -53,13 +54,13 @@ struct perf_tasks *perf_tasks_new(struct perf_binaries *binaries)
 	tasks->last_times = g_hash_table_new(NULL, NULL);
 	tasks->processes = g_hash_table_new(NULL, NULL);
 	tasks->threads = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-	tasks->trusted = g_hash_table_new(NULL, NULL);
+	tasks->changed_spaces = g_hash_table_new(NULL, NULL);
 	return tasks;
 }
 
 void perf_tasks_free(struct perf_tasks *tasks)
 {
-	g_hash_table_unref(tasks->trusted);
+	g_hash_table_unref(tasks->changed_spaces);
 	g_hash_table_unref(tasks->threads);
 	g_hash_table_unref(tasks->processes);
 	g_hash_table_unref(tasks->last_times);
@@ -68,15 +69,16 @@ void perf_tasks_free(struct perf_tasks *tasks)
 	g_free(tasks);
 }
 
-/* It began at some time after @sound, and no later than @latest. */
-static void begin_loss(struct perf_tasks *tasks, u64 sound, u64 latest)
+/* Adds the start of a loss that began after time @last_good, and no later than @latest. */
+static void begin_loss(struct perf_tasks *tasks, u64 last_good, u64 latest)
 {
-	struct event event = { .time = sound < latest ? sound + 1 : latest, .type = EVENT_LOSS };
+	struct event event = { .time = last_good < latest ? last_good + 1 : latest,
+			       .type = EVENT_LOSS };
 
 	g_array_append_val(tasks->events, event);
 }
 
-/* These return whether the event matters. */
+/* The three parse functions return whether the event has to be replayed. */
 static bool parse_fork(struct perf_record *record, struct event *event)
 {
 	event->type = EVENT_FORK;
@@ -84,7 +86,10 @@ static bool parse_fork(struct perf_record *record, struct event *event)
 	event->parent.pid = cursor_u32(&record->body);
 	event->tid = cursor_u32(&record->body);
 	event->parent.tid = cursor_u32(&record->body);
-	/* perf makes these up for threads that were already running, and names them next. */
+	/*
+	 * perf synthesises forks with this flag for existing threads. A COMM record
+	 * follows each.
+	 */
 	return !(record->misc & PERF_RECORD_MISC_FORK_EXEC);
 }
 
@@ -110,7 +115,7 @@ static bool parse_mmap(struct perf_tasks *tasks, struct perf_record *record, str
 	/* With kptr_restrict, the kernel and its modules all seem to be at 0. */
 	if (event->mapping.kernel)
 		return event->mapping.start >= BIT(63);
-	/* Data that was mapped from the start replaces no code. */
+	/* A data mapping that predates the trace replaces no code, so it can be ignored. */
 	return event->mapping.path || record->time;
 }
 
@@ -118,31 +123,31 @@ void perf_tasks_add(struct perf_tasks *tasks, struct perf_record *record)
 {
 	void *cpu = GUINT_TO_POINTER(record->cpu);
 	struct event event = { .time = record->time, .mapping = {} };
-	bool matters = false;
+	bool needed = false;
 
 	switch (record->type) {
 	case PERF_RECORD_FORK:
-		matters = parse_fork(record, &event);
+		needed = parse_fork(record, &event);
 		break;
 	case PERF_RECORD_COMM:
-		matters = parse_comm(tasks, record, &event);
+		needed = parse_comm(tasks, record, &event);
 		break;
 	case PERF_RECORD_MMAP:
 	case PERF_RECORD_MMAP2:
-		matters = parse_mmap(tasks, record, &event);
+		needed = parse_mmap(tasks, record, &event);
 		break;
 	case PERF_RECORD_LOST:
 		begin_loss(tasks, GPOINTER_TO_SIZE(g_hash_table_lookup(tasks->last_times, cpu)),
 			   record->time);
 		event.type = EVENT_LOSS_END;
-		matters = true;
+		needed = true;
 		break;
 	case PERF_RECORD_FINISHED_ROUND:
-		tasks->settled = tasks->newest_last_round;
+		tasks->complete_until = tasks->newest_last_round;
 		tasks->newest_last_round = tasks->newest;
 		break;
 	}
-	if (matters && !record->body.overrun)
+	if (needed && !record->body.overrun)
 		g_array_append_val(tasks->events, event);
 	if (record->type < PERF_RECORD_HEADER_ATTR) {
 		g_hash_table_insert(tasks->last_times, cpu, GSIZE_TO_POINTER(record->time));
@@ -152,7 +157,7 @@ void perf_tasks_add(struct perf_tasks *tasks, struct perf_record *record)
 
 void perf_tasks_truncate(struct perf_tasks *tasks)
 {
-	begin_loss(tasks, tasks->settled, UINT64_MAX);
+	begin_loss(tasks, tasks->complete_until, UINT64_MAX);
 }
 
 static struct space *new_process(struct perf_tasks *tasks, const struct event *event,
@@ -161,11 +166,11 @@ static struct space *new_process(struct perf_tasks *tasks, const struct event *e
 	struct space *space = spaces_add(tasks->spaces, parent, event->time);
 
 	g_hash_table_insert(tasks->processes, GUINT_TO_POINTER(event->pid), space);
-	g_hash_table_add(tasks->trusted, space);
+	g_hash_table_add(tasks->changed_spaces, space);
 	return space;
 }
 
-static struct space *find_process(struct perf_tasks *tasks, const struct event *event)
+static struct space *find_or_add_process(struct perf_tasks *tasks, const struct event *event)
 {
 	return g_hash_table_lookup(tasks->processes, GUINT_TO_POINTER(event->pid)) ?:
 		       new_process(tasks, event, NULL);
@@ -177,7 +182,7 @@ static void bind_thread(struct perf_tasks *tasks, const struct event *event, con
 
 	if (thread.tid == TID_UNKNOWN)
 		return;
-	spaces_bind(tasks->spaces, &thread, find_process(tasks, event), event->time);
+	spaces_bind(tasks->spaces, &thread, find_or_add_process(tasks, event), event->time);
 	g_hash_table_insert(tasks->threads, GUINT_TO_POINTER(thread.tid),
 			    g_memdup2(&thread, sizeof(thread)));
 }
@@ -208,8 +213,8 @@ static void replay_map(struct perf_tasks *tasks, const struct event *event)
 		if (!g_hash_table_contains(tasks->threads, GUINT_TO_POINTER(0)))
 			bind_thread(tasks, &(struct event){}, "swapper");
 	} else {
-		space = find_process(tasks, event);
-		g_hash_table_add(tasks->trusted, space);
+		space = find_or_add_process(tasks, event);
+		g_hash_table_add(tasks->changed_spaces, space);
 		if (!thread || thread->pid != event->pid)
 			bind_thread(tasks, event, "");
 	}
@@ -218,12 +223,12 @@ static void replay_map(struct perf_tasks *tasks, const struct event *event)
 		return;
 	}
 	region = perf_binaries_resolve(tasks->binaries, mapping, tasks->spaces);
-	if (tasks->nr_losses && !mapping->kernel)
+	if (tasks->nr_open_losses && !mapping->kernel)
 		region.kind = REGION_AMBIGUOUS;
 	space_map(space, &region, event->time);
 }
 
-static gboolean distrust(void *space, void *unused, void *event)
+static gboolean mark_ambiguous(void *space, void *unused, void *event)
 {
 	static const struct region user = { 0, BIT(63), REGION_AMBIGUOUS, NULL, 0 };
 
@@ -258,11 +263,11 @@ void perf_tasks_replay(struct perf_tasks *tasks, struct spaces *spaces)
 			replay_map(tasks, event);
 			break;
 		case EVENT_LOSS:
-			tasks->nr_losses++;
-			g_hash_table_foreach_remove(tasks->trusted, distrust, event);
+			tasks->nr_open_losses++;
+			g_hash_table_foreach_remove(tasks->changed_spaces, mark_ambiguous, event);
 			break;
 		case EVENT_LOSS_END:
-			tasks->nr_losses--;
+			tasks->nr_open_losses--;
 			break;
 		}
 	}

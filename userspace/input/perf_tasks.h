@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Rebuilds the history of threads and address spaces from a perf.data file's records. */
+/* Reconstructs the threads and their mappings over time from a perf.data file's records. */
 #ifndef INPUT_PERF_TASKS_H
 #define INPUT_PERF_TASKS_H
 
@@ -10,11 +10,15 @@ struct perf_tasks;
 struct perf_tasks *perf_tasks_new(struct perf_binaries *binaries);
 void perf_tasks_free(struct perf_tasks *tasks);
 
-/* Takes every record, in the order of the file. */
+/* Call with every record, in the order of the file. */
 void perf_tasks_add(struct perf_tasks *tasks, struct perf_record *record);
-/* The records ended early, and some CPUs' may be missing from the last rounds. */
+/*
+ * Call if the records ended early. Some CPUs' records may then be missing from
+ * perf's last rounds, so the mappings are ambiguous from that time on.
+ */
 void perf_tasks_truncate(struct perf_tasks *tasks);
 
+/* Adds the threads and mappings to @spaces, in order of time. Call once, after the last record. */
 void perf_tasks_replay(struct perf_tasks *tasks, struct spaces *spaces);
 
 #endif /* INPUT_PERF_TASKS_H */

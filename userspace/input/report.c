@@ -6,7 +6,7 @@
 #include "input/branch_list.h"
 #include "input/decompression.h"
 
-/* Older versions of libzip take an archive that has lost its end for no archive. */
+/* Older versions of libzip report a truncated archive as not being a zip file. */
 #ifndef ZIP_ER_TRUNCATED_ZIP
 #define ZIP_ER_TRUNCATED_ZIP ZIP_ER_NOZIP
 #endif
@@ -14,7 +14,7 @@
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(zip_t, zip_discard)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(zip_file_t, zip_fclose)
 
-/* Beside them a report has its settings and Android's log. macOS adds "._" files to any zip. */
+/* A report also holds its settings and Android's log, and macOS adds "._" files to any zip. */
 static bool is_profile(const char *name)
 {
 	g_autofree char *base = g_path_get_basename(name);
@@ -23,7 +23,7 @@ static bool is_profile(const char *name)
 	       (g_str_has_suffix(name, ".data") || g_str_has_suffix(name, ".data.zst"));
 }
 
-/* The budget is for the whole archive, because its entries can share their compressed bytes. */
+/* @budget is for the whole archive, because several entries can share the same compressed bytes. */
 static int read_entry(zip_t *zip, const zip_stat_t *entry, const char *path, u64 *budget,
 		      struct profile **profile)
 {
@@ -45,8 +45,9 @@ static int read_entry(zip_t *zip, const zip_stat_t *entry, const char *path, u64
 	/* libzip checks the CRC only on reading past the end. */
 	if (size != (zip_int64_t)entry->size || zip_fread(file, &extra, 1))
 		return fail(EBADMSG, "%s: damaged: %s", name,
-			    zip_error_code_zip(zip_file_get_error(file)) ? zip_file_strerror(file) :
-									   "its size is wrong");
+			    zip_error_code_zip(zip_file_get_error(file)) ?
+				    zip_file_strerror(file) :
+				    "the entry's size is wrong");
 	return branch_list_parse(name, data, size, profile);
 }
 
@@ -60,14 +61,14 @@ static int open_report(const char *path, zip_t **zip)
 		return 0;
 	zip_error_init_with_code(&error, code);
 	pr_err("%s: damaged report: %s", path,
-	       code == ZIP_ER_TRUNCATED_ZIP ? "it is cut short" : zip_error_strerror(&error));
+	       code == ZIP_ER_TRUNCATED_ZIP ? "the file is truncated" : zip_error_strerror(&error));
 	zip_error_fini(&error);
 	return -EBADMSG;
 }
 
 int report_read(struct input_file *file, const struct input_reader *reader)
 {
-	u64 budget = decompression_limit(file->size), nr_whole = 0, nr_damaged = 0;
+	u64 budget = decompression_limit(file->size), nr_intact = 0, nr_damaged = 0;
 	const char *path = file->path;
 	g_autoptr(zip_t) zip = NULL;
 	struct profile *profile;
@@ -86,20 +87,20 @@ int report_read(struct input_file *file, const struct input_reader *reader)
 			nr_damaged++;
 			continue;
 		}
-		nr_whole++;
+		nr_intact++;
 		profile->verified = true;
 		err = reader->profile(reader->context, profile);
 	}
-	if (!nr_whole && nr_damaged)
+	if (!nr_intact && nr_damaged)
 		return fail(EBADMSG, "%s: none of the report's profiles can be read", path);
-	if (!nr_whole && zip_name_locate(zip, "config.json", ZIP_FL_NODIR) < 0)
+	if (!nr_intact && zip_name_locate(zip, "config.json", ZIP_FL_NODIR) < 0)
 		return fail(EBADMSG, "%s: not a report: it has no config.json and no profile",
 			    path);
 	if (err || !nr_damaged)
 		return err;
 
 	pr_warn("%s: skipped %" PRIu64 " of its %" PRIu64 " profiles", path, nr_damaged,
-		nr_damaged + nr_whole);
+		nr_damaged + nr_intact);
 	profile = profile_new();
 	profile->totals.lost[LOSS_DAMAGED_PROFILES] = nr_damaged;
 	return reader->profile(reader->context, profile);

@@ -4,10 +4,10 @@
 #include "etmtrace/reader.h"
 #include "profile/timeline.h"
 
-/* What a thread or a process is called from a time on, or a kernel function from an address. */
+/* The name of a thread or process from a time onwards, or of the kernel function at an address. */
 struct name {
-	u32 id; /* 0 for functions */
-	u64 from;
+	u32 id; /* a thread ID or a PID; 0 for a function */
+	u64 from; /* a time, or a function's first address */
 	u32 size; /* of a function */
 	const char *text;
 };
@@ -25,7 +25,7 @@ static void add_name(struct samples *samples, GTree *names, struct name name)
 	g_tree_replace(names, g_memdup2(&name, sizeof(name)), NULL);
 }
 
-/* The last name of @id that begins at or before @at or, if none does, its first. */
+/* Returns the last name of @id that begins at or before @at. If none does, returns its first. */
 static const struct name *find_name(GTree *names, u32 id, u64 at)
 {
 	GTreeNode *after = g_tree_upper_bound(names, &(struct name){ .id = id, .from = at });
@@ -175,14 +175,14 @@ static void emit_sample(const struct samples *samples, const struct sample_entry
 	sample.process = name_at(samples->processes, sample.thread.pid, sample.time);
 	if (!sample.process[0]) {
 		sample.process = name_at(samples->threads, sample.thread.pid, sample.time);
-		/* A kernel thread, as ps shows it. Bare, "kworker/0:1" would pass for a path. */
+		/* Bracket a kernel thread as ps does, or "kworker/0:1" would look like a path. */
 		if (sample.process[0] && !entry->nr_user)
 			sample.process = bracketed = g_strconcat("[", sample.process, "]", NULL);
 	}
 	fn(context, &sample);
 }
 
-/* False unless the record is still what add_samples() saw. */
+/* Returns false if the record is no longer the valid SAMPLES record that add_samples() saw. */
 static bool read_record(const struct samples *samples, struct record_iter *iter,
 			const struct record *record, sample_fn fn, void *context)
 {
@@ -211,7 +211,8 @@ int samples_read(const struct capture *capture, sample_fn fn, void *context)
 		if (found < 0)
 			return found;
 		if (!found || !read_record(samples, iter, &record, fn, context))
-			return fail(ESTALE, "%s: changed while it was being read", capture->path);
+			return fail(ESTALE, "%s: the file changed while it was being read",
+				    capture->path);
 	}
 	return 0;
 }

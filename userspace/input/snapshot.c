@@ -9,32 +9,35 @@
 
 #define DEVICES_MAX 4096
 
-/* A trace buffer, which is one stream. */
+/* The contents of one sink. Each buffer is one stream. */
 struct buffer {
 	struct input_file *file;
 	struct trace_extent extent;
-	bool raw;
+	bool raw; /* one trace unit's packets, not frames */
 	const struct trace_unit *units[NR_TRACE_IDS];
 };
 
 struct snapshot {
 	struct capture capture;
 	char *dir;
-	char *root; /* @dir, absolute: profiles outlive the working directory */
+	char *root; /* @dir made absolute, since profiles store the paths of dumps */
 	GHashTable *units; /* lower-case device name -> struct trace_unit */
 	GPtrArray *buffers;
-	struct space *memory;
+	struct space *memory; /* the only address space, which holds all dumps */
 	u64 nr_dumps;
 };
 
-static bool same_word(const char *text, const char *word)
+static bool equal_ignoring_case(const char *text, const char *word)
 {
 	return text && !g_ascii_strcasecmp(text, word);
 }
 
-/* A snapshot comes from elsewhere, so it may name only its own files. */
-static int resolve(const struct snapshot *s, const struct ini_file *ini, const char *section,
-		   const char *key, char **path)
+/*
+ * Makes the value of @key an absolute path. A snapshot is untrusted, so paths must
+ * stay inside it.
+ */
+static int resolve_path(const struct snapshot *s, const struct ini_file *ini, const char *section,
+			const char *key, char **path)
 {
 	g_autofree char *name = NULL;
 	g_auto(GStrv) parts = NULL;
@@ -51,12 +54,12 @@ static int resolve(const struct snapshot *s, const struct ini_file *ini, const c
 	return 0;
 }
 
-static int load_named(const struct snapshot *s, const struct ini_file *ini, const char *section,
-		      const char *key, struct ini_file **named)
+static int load_referenced_ini(const struct snapshot *s, const struct ini_file *ini,
+			       const char *section, const char *key, struct ini_file **result)
 {
 	g_autofree char *path = NULL;
 
-	return resolve(s, ini, section, key, &path) ?: ini_file_load(path, named);
+	return resolve_path(s, ini, section, key, &path) ?: ini_file_load(path, result);
 }
 
 static int optional_number(const struct ini_file *ini, const char *section, const char *key,
@@ -74,14 +77,14 @@ static int add_dump(struct snapshot *s, const struct ini_file *ini, const char *
 	struct stat st;
 	int err;
 
-	err = resolve(s, ini, section, "file", &path);
+	err = resolve_path(s, ini, section, "file", &path);
 	err = err ?: ini_file_number(ini, section, "address", &region.start);
 	err = err ?: optional_number(ini, section, "offset", &region.offset);
 	err = err ?: optional_number(ini, section, "length", &length);
 	if (err)
 		return err;
 
-	/* A dump that is not there is a missing binary, provided that its extent is known. */
+	/* A missing dump counts as a missing binary, provided that its length is known. */
 	if (!stat(path, &st))
 		length =
 			MIN(length ?: UINT64_MAX, st.st_size - MIN(region.offset, (u64)st.st_size));
@@ -92,12 +95,15 @@ static int add_dump(struct snapshot *s, const struct ini_file *ini, const char *
 	binary.dump_address = region.start - region.offset;
 	region.end = add_saturating(region.start, length);
 	region.binary = spaces_binary(s->capture.spaces, &binary);
-	/* Each at a time of its own, so that dumps which disagree are ambiguous. */
+	/*
+	 * Map each dump at a different time, so that addresses where dumps overlap are
+	 * ambiguous.
+	 */
 	space_map(s->memory, &region, s->nr_dumps++);
 	return 0;
 }
 
-static int add_source(struct snapshot *s, const struct ini_file *ini, bool ete)
+static int add_trace_unit(struct snapshot *s, const struct ini_file *ini, bool ete)
 {
 	struct trace_unit unit = { .cpu = g_hash_table_size(s->units) };
 	const struct {
@@ -138,7 +144,7 @@ static int add_device(struct snapshot *s, const struct ini_file *ini)
 	int err = 0;
 
 	if (!g_ascii_strncasecmp(type, "ETM4", 4) || !g_ascii_strncasecmp(type, "ETE", 3))
-		return add_source(s, ini, !g_ascii_strncasecmp(type, "ETE", 3));
+		return add_trace_unit(s, ini, !g_ascii_strncasecmp(type, "ETE", 3));
 
 	for (guint i = 0; i < ini->entries->len && !err; i++) {
 		const struct ini_entry *entry = ini->entries->pdata[i];
@@ -165,7 +171,7 @@ static int add_devices(struct snapshot *s, const struct ini_file *index)
 			continue;
 		if (g_hash_table_size(seen) > DEVICES_MAX)
 			return fail(E2BIG, "%s: more than %d devices", index->path, DEVICES_MAX);
-		err = load_named(s, index, entry->section, entry->key, &device);
+		err = load_referenced_ini(s, index, entry->section, entry->key, &device);
 		err = err ?: add_device(s, device);
 		if (err)
 			return err;
@@ -193,11 +199,11 @@ static int open_buffer(struct snapshot *s, const struct ini_file *ini, const cha
 	err = ini_file_text(ini, section, "format", &format);
 	if (err)
 		return err;
-	buffer->raw = same_word(format, "source_data");
-	if (!buffer->raw && !same_word(format, "coresight"))
+	buffer->raw = equal_ignoring_case(format, "source_data");
+	if (!buffer->raw && !equal_ignoring_case(format, "coresight"))
 		return fail(ENOTSUP, "%s: [%s] format \"%s\" is not coresight or source_data",
 			    ini->path, section, format);
-	err = resolve(s, ini, section, "file", &path) ?: input_file_open(path, &buffer->file);
+	err = resolve_path(s, ini, section, "file", &path) ?: input_file_open(path, &buffer->file);
 	if (err)
 		return err;
 
@@ -211,21 +217,21 @@ static int open_buffer(struct snapshot *s, const struct ini_file *ini, const cha
 	return 0;
 }
 
-static int connect_source(struct buffer *buffer, const struct ini_file *ini,
-			  const struct ini_entry *link, const struct trace_unit *unit)
+static int connect_trace_unit(struct buffer *buffer, const struct ini_file *ini,
+			      const struct ini_entry *link, const struct trace_unit *unit)
 {
 	const struct trace_unit **slot = buffer->raw ?
 						 &buffer->extent.model.unit :
 						 &buffer->units[unit->trctraceidr % NR_TRACE_IDS];
 
 	if (*slot && *slot != unit)
-		return fail(EINVAL, "%s: %s cannot be told from another source of %s", ini->path,
-			    link->key, link->value);
+		return fail(EINVAL, "%s: %s cannot be distinguished from another trace unit of %s",
+			    ini->path, link->key, link->value);
 	*slot = unit;
 	return 0;
 }
 
-/* Only buffers that an ETMv4 or ETE source feeds are opened. */
+/* Opens only the buffers to which an ETMv4 or ETE trace unit writes. */
 static int add_buffers(struct snapshot *s, const struct ini_file *ini)
 {
 	g_autoptr(GHashTable)
@@ -252,7 +258,7 @@ static int add_buffers(struct snapshot *s, const struct ini_file *ini)
 		if (!section)
 			return fail(EINVAL, "%s: no buffer is named %s", ini->path, link->value);
 		err = buffer ? 0 : open_buffer(s, ini, section, &buffer);
-		err = err ?: connect_source(buffer, ini, link, unit);
+		err = err ?: connect_trace_unit(buffer, ini, link, unit);
 		if (err)
 			return err;
 		g_hash_table_insert(opened, section, buffer);
@@ -284,7 +290,7 @@ static void free_snapshot(struct capture *capture)
 
 static int read_snapshot(const char *dir, const char *index_path, const struct input_reader *reader)
 {
-	static const struct thread anyone = { .tid = TID_UNKNOWN };
+	static const struct thread any_thread = { .tid = TID_UNKNOWN };
 	struct snapshot *s = g_new0(struct snapshot, 1);
 	g_autoptr(ini_file_t) index = NULL;
 	g_autoptr(ini_file_t) trace = NULL;
@@ -299,11 +305,11 @@ static int read_snapshot(const char *dir, const char *index_path, const struct i
 	s->capture.read_stream = read_stream;
 	s->capture.free = free_snapshot;
 	s->memory = spaces_add(s->capture.spaces, NULL, 0);
-	spaces_bind(s->capture.spaces, &anyone, s->memory, 0);
+	spaces_bind(s->capture.spaces, &any_thread, s->memory, 0);
 
 	err = ini_file_load(index_path, &index);
 	err = err ?: add_devices(s, index);
-	err = err ?: load_named(s, index, "trace", "metadata", &trace);
+	err = err ?: load_referenced_ini(s, index, "trace", "metadata", &trace);
 	err = err ?: add_buffers(s, trace);
 	err = err ?: spaces_finish(s->capture.spaces, dir);
 	if (err) {

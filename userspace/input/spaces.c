@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Finishing replays the changes to each space once, which turns them into
- * pieces: regions with a lifetime. A view is then the pieces that were alive,
- * found in an interval tree, so its cost does not follow the history's length.
+ * spaces_finish() replays the changes to each space once, and turns them into
+ * pieces. A piece is a region with the times at which it was mapped and unmapped.
+ * A view is built from the pieces that were mapped during its interval. An
+ * interval tree finds those pieces, so a view does not have to scan every change.
  */
 #include "input/spaces.h"
 
@@ -17,20 +18,21 @@ struct change {
 
 struct piece {
 	struct region region;
-	u64 born;
-	u64 died;
-	u64 last_death; /* in the subtree of which this piece is the root */
+	u64 mapped_at;
+	u64 unmapped_at;
+	u64 max_unmapped_at; /* over the subtree whose root is this piece */
 };
 
 struct space {
-	/* Once finished, only a space that never changed has a parent, and no pieces. */
+	/* After spaces_finish(), only an unchanged space has a parent, whose pieces it shares. */
 	struct space *parent;
 	u64 fork_time;
 	GArray *changes;
-	/* In order of birth. The middle of each stretch is the root of its subtree. */
+	/* Sorted by mapped_at, as an implicit tree: each subarray's root is its middle element. */
 	GArray *pieces;
 };
 
+/* From @time until the thread's next binding, @thread runs in @space. */
 struct binding {
 	u64 time;
 	struct thread thread;
@@ -152,17 +154,17 @@ static void collect_pieces(const struct piece *pieces, size_t len, u64 first, u6
 {
 	size_t middle = len / 2;
 
-	if (!len || pieces[middle].last_death <= first)
+	if (!len || pieces[middle].max_unmapped_at <= first)
 		return;
 	collect_pieces(pieces, middle, first, last, out);
-	if (pieces[middle].born > last)
+	if (pieces[middle].mapped_at > last)
 		return;
-	if (pieces[middle].died > MAX(first, pieces[middle].born))
+	if (pieces[middle].unmapped_at > MAX(first, pieces[middle].mapped_at))
 		g_array_append_val(out, pieces[middle].region);
 	collect_pieces(pieces + middle + 1, len - middle - 1, first, last, out);
 }
 
-/* Appends the regions that @space held at any time from @first to @last, inclusive. */
+/* Appends the regions that were mapped in @space at any time from @first to @last, inclusive. */
 static void collect(const struct space *space, u64 first, u64 last, GArray *out)
 {
 	if (space->parent) {
@@ -172,6 +174,7 @@ static void collect(const struct space *space, u64 first, u64 last, GArray *out)
 	collect_pieces((struct piece *)space->pieces->data, space->pieces->len, first, last, out);
 }
 
+/* Sets max_unmapped_at throughout a subtree, and returns the root's value. */
 static u64 index_pieces(struct piece *pieces, size_t len)
 {
 	size_t middle = len / 2;
@@ -181,7 +184,7 @@ static u64 index_pieces(struct piece *pieces, size_t len)
 		return 0;
 	left = index_pieces(pieces, middle);
 	right = index_pieces(pieces + middle + 1, len - middle - 1);
-	return pieces[middle].last_death = MAX(pieces[middle].died, MAX(left, right));
+	return pieces[middle].max_unmapped_at = MAX(pieces[middle].unmapped_at, MAX(left, right));
 }
 
 static int compare_addresses(const void *a, const void *b)
@@ -189,7 +192,7 @@ static int compare_addresses(const void *a, const void *b)
 	return compare_u64(GPOINTER_TO_SIZE(a), GPOINTER_TO_SIZE(b));
 }
 
-/* @live maps the end of each piece that is alive to its index. */
+/* @live maps the end address of each piece that is still mapped to the piece's index. */
 static void add_piece(struct space *space, GTree *live, struct region region, u64 time)
 {
 	struct piece piece = { region, time, FOREVER, 0 };
@@ -211,7 +214,7 @@ static void apply_change(struct space *space, GTree *live, const struct change *
 
 		if (old.start >= end)
 			break;
-		piece->died = change->time;
+		piece->unmapped_at = change->time;
 		g_tree_remove(live, GSIZE_TO_POINTER(old.end));
 		if (old.start < start)
 			add_piece(space, live, region_slice(&old, old.start, start), change->time);
@@ -222,7 +225,7 @@ static void apply_change(struct space *space, GTree *live, const struct change *
 		add_piece(space, live, change->region, change->time);
 }
 
-/* For struct change and struct binding. g_array_sort() is stable. */
+/* Compares struct change or struct binding, which start with a time. g_array_sort() is stable. */
 static int compare_times(const void *a, const void *b)
 {
 	return compare_u64(*(const u64 *)a, *(const u64 *)b);
@@ -323,7 +326,11 @@ static void append_region(GArray *regions, const struct region *region)
 		g_array_append_vals(regions, region, 1);
 }
 
-/* Sweeps the addresses upwards, counting the different contents that cover each. */
+/*
+ * Turns overlapping @candidates into the view's disjoint regions. Sweeps the
+ * addresses upwards, and counts the different contents that cover each address.
+ * More than one content makes the address ambiguous.
+ */
 static void flatten(GArray *candidates, struct view *view)
 {
 	g_autoptr(GArray) regions = g_array_new(false, false, sizeof(struct region));
@@ -340,7 +347,10 @@ static void flatten(GArray *candidates, struct view *view)
 		depth[edge->content] += edge->step;
 		if (was_open != !!depth[edge->content]) {
 			nr_contents += was_open ? -1 : 1;
-			/* When one content is left, the others have cancelled out. */
+			/*
+			 * @content is the XOR of the open contents, so it is exact when one is
+			 * open.
+			 */
 			content ^= edge->content;
 		}
 		if (!nr_contents || region.start == region.end)
@@ -353,7 +363,7 @@ static void flatten(GArray *candidates, struct view *view)
 	view->regions = g_array_steal(regions, &view->nr_regions);
 }
 
-/* How many bindings begin at or before @time. */
+/* Returns how many bindings begin at or before @time. */
 static guint bindings_up_to(const GArray *bindings, u64 time)
 {
 	guint low = 0, high = bindings->len;
@@ -369,7 +379,11 @@ static guint bindings_up_to(const GArray *bindings, u64 time)
 	return low;
 }
 
-/* Returns the last binding of that time, or NULL if none of them had a known space. */
+/*
+ * Appends the regions of each space in which the thread ran from @first to @last.
+ * Returns the last binding in that interval, or NULL if no binding in it has a
+ * known space.
+ */
 static const struct binding *collect_thread(const GArray *bindings, u64 first, u64 last,
 					    GArray *out)
 {
@@ -382,7 +396,10 @@ static const struct binding *collect_thread(const GArray *bindings, u64 first, u
 	bool known = false;
 
 	for (guint i = begin; i < end; i++) {
-		/* Each space once, up to @last: after an exec the old one seldom changes. */
+		/*
+		 * Skip a binding that was replaced at once. Collect each space only once, up to
+		 * @last: after an exec, the old space seldom changes.
+		 */
 		if ((i + 1 < end && all[i + 1].time == all[i].time) ||
 		    !g_hash_table_add(seen, all[i].space))
 			continue;

@@ -1,21 +1,29 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Which thread had what mapped, and when. */
+/* The address spaces of a capture: which thread had what mapped, and when. */
 #ifndef INPUT_SPACES_H
 #define INPUT_SPACES_H
 
 #include "profile/binary.h"
 
-/* For trace with no thread ID, and for inputs that have one address space. */
+/* The thread ID of trace that carries none, and of inputs that have only one address space. */
 #define TID_UNKNOWN UINT32_MAX
 
-enum region_kind { REGION_BINARY, REGION_NAMELESS, REGION_AMBIGUOUS };
+enum region_kind {
+	REGION_BINARY,
+	REGION_NAMELESS, /* the filter rejected the file, or no file backs the memory */
+	REGION_AMBIGUOUS, /* more than one mapping could have been there */
+};
 
+/* A range of addresses, and the code that it holds. */
 struct region {
 	u64 start;
 	u64 end; /* exclusive */
 	enum region_kind kind;
-	const struct binary *binary;
-	/* Of @start: in the file or, for the kernel and its modules, from .text (it may wrap). */
+	const struct binary *binary; /* NULL unless @kind is REGION_BINARY */
+	/*
+	 * The file offset of @start. For the kernel and its modules, the offset from .text
+	 * instead, which wraps around if @start is below .text.
+	 */
 	u64 offset;
 };
 
@@ -25,49 +33,53 @@ struct thread {
 	const char *comm; /* may be empty */
 };
 
-/* All that a thread could have executed during a stretch of time. */
+/* All the code that a thread could have executed during an interval of time. */
 struct view {
 	struct thread thread;
-	struct region *regions; /* in order, and disjoint */
+	struct region *regions; /* sorted by address, and disjoint */
 	size_t nr_regions;
 };
 
 struct spaces;
 
 /*
- * The view of @tid from time @from up to @until, kernel mappings included, or
- * NULL if nothing is known of that thread. An address that two different
- * mappings held in that time is REGION_AMBIGUOUS. Safe from any thread.
+ * Allocates the view of thread @tid from time @from up to @until, including the
+ * kernel's mappings. Returns NULL if the thread's mappings are not known. An
+ * address that two different mappings covered during the interval is
+ * REGION_AMBIGUOUS. Several threads may call this at once.
  */
 struct view *spaces_view(const struct spaces *spaces, u32 tid, u64 from, u64 until);
 void view_free(struct view *view);
+/* Returns the region that contains @address, or NULL. */
 const struct region *view_find(const struct view *view, u64 address);
 
 /*
- * Writing the history: any of these in any order of time, then spaces_finish(),
- * and only then views. Of two changes at the same time, the later call wins.
+ * The functions below build the address spaces. Changes may be added in any order
+ * of time. Of two changes with the same time, the one added later wins. Call
+ * spaces_finish() after the last change and before the first view.
  */
 struct space;
 
 struct spaces *spaces_new(void);
 void spaces_free(struct spaces *spaces);
-/* Fails, naming @path, if the history is beyond the limit of size. */
+/* Fails, naming @path in the message, if there are too many mappings. */
 int spaces_finish(struct spaces *spaces, const char *path);
 
-/* The copy of @binary that regions must point to. */
+/* Returns the one copy of @binary that @spaces owns. Regions must point to that copy. */
 const struct binary *spaces_binary(struct spaces *spaces, const struct binary *binary);
 
-/* An address space that begins as @parent was at @time or, without one, empty. */
+/* Adds an address space that starts as a copy of @parent at @time, or empty if @parent is NULL. */
 struct space *spaces_add(struct spaces *spaces, struct space *parent, u64 time);
-/* The space that is part of every view. */
+/* Returns the kernel's address space, which is part of every view. */
 struct space *spaces_kernel(struct spaces *spaces);
 /*
- * From @time on, @thread runs in @space, which is NULL if its mappings are not
- * known. Binding TID_UNKNOWN stands for every thread that has no binding.
+ * From @time on, @thread runs in @space. @space is NULL if the thread's mappings
+ * are not known. A binding of TID_UNKNOWN applies to every thread that has no
+ * binding of its own.
  */
 void spaces_bind(struct spaces *spaces, const struct thread *thread, struct space *space, u64 time);
 
-/* Each replaces whatever the range held. */
+/* Both replace whatever the range of addresses held before @time. */
 void space_map(struct space *space, const struct region *region, u64 time);
 void space_unmap(struct space *space, u64 start, u64 end, u64 time);
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The fields of Perfetto's text TraceConfig that are about sampling and long traces. */
+/* Parses the fields of Perfetto's text TraceConfig that concern sampling and long recordings. */
 #ifndef INPUT_TRACE_CONFIG_H
 #define INPUT_TRACE_CONFIG_H
 
@@ -12,12 +12,16 @@ struct trace_config {
 	u64 max_file_size_bytes;
 	u64 frequency;
 	char *output_path;
-	bool samples; /* it has a "linux.perf" source */
+	bool samples; /* the file has a "linux.perf" data source */
 	struct selection selection;
 };
 
-/* @path may be "-". Each field that it does not act on gets a warning. Clear it even on failure. */
+/*
+ * Reads the file @path, or standard input for "-". Warns about each field that is
+ * not supported. The caller clears @config, even after a failure.
+ */
 int trace_config_read(const char *path, struct trace_config *config);
+/* The same for @text, which has a NUL after its @size bytes. @name is used in messages. */
 int trace_config_parse(const char *name, const char *text, size_t size,
 		       struct trace_config *config);
 void trace_config_clear(struct trace_config *config);

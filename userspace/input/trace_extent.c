@@ -6,7 +6,7 @@
 /* Small enough to stay in the cache between the read and the decoder. */
 #define PIECE_SIZE (64 << 10)
 
-struct block_reader {
+struct extent_reader {
 	const struct input_file *file;
 	chunk_fn fn;
 	void *context;
@@ -14,18 +14,22 @@ struct block_reader {
 	struct deformatter *deformatter;
 	u8 piece[PIECE_SIZE];
 
-	/* Blocks that share their zstd data take up where the one before left off. */
+	/* Consecutive extents in the same zstd data share one pass of decompression. */
 	ZSTD_DCtx *zstd;
 	const struct trace_extent *previous;
-	u64 stored_read;
-	u64 inflated;
+	u64 stored_read; /* compressed bytes read so far */
+	u64 decompressed; /* bytes produced so far */
 	bool corrupt;
 	ZSTD_inBuffer in;
 	u8 stored[PIECE_SIZE];
 };
 
-/* Fills the piece with up to @size bytes. It gives none at the end of the data. */
-static ssize_t inflate_piece(struct block_reader *r, const struct trace_extent *extent, size_t size)
+/*
+ * Decompresses up to @size bytes into @r->piece. Returns their number, which is 0
+ * at the end of the data or after corruption, or a negative errno.
+ */
+static ssize_t decompress_piece(struct extent_reader *r, const struct trace_extent *extent,
+				size_t size)
 {
 	ZSTD_outBuffer out = { r->piece, size, 0 };
 
@@ -49,41 +53,41 @@ static ssize_t inflate_piece(struct block_reader *r, const struct trace_extent *
 	}
 	if (r->corrupt)
 		return 0;
-	r->inflated += out.pos;
+	r->decompressed += out.pos;
 	return out.pos;
 }
 
-static int seek_compressed(struct block_reader *r, const struct trace_extent *extent)
+static int seek_compressed(struct extent_reader *r, const struct trace_extent *extent)
 {
 	ssize_t got = 1;
 
 	if (!r->previous || r->previous->offset != extent->offset ||
-	    r->previous->stored_size != extent->stored_size || r->inflated > extent->skip) {
+	    r->previous->stored_size != extent->stored_size || r->decompressed > extent->skip) {
 		r->zstd = r->zstd ?: ZSTD_createDCtx();
 		if (!r->zstd)
 			return fail(ENOMEM, "%s: out of memory", r->file->path);
 		ZSTD_DCtx_reset(r->zstd, ZSTD_reset_session_only);
 		r->in = (ZSTD_inBuffer){ r->stored, 0, 0 };
 		r->stored_read = 0;
-		r->inflated = 0;
+		r->decompressed = 0;
 		r->corrupt = false;
 	}
 	r->previous = extent;
-	while (got > 0 && r->inflated < extent->skip)
-		got = inflate_piece(r, extent, MIN(extent->skip - r->inflated, PIECE_SIZE));
+	while (got > 0 && r->decompressed < extent->skip)
+		got = decompress_piece(r, extent, MIN(extent->skip - r->decompressed, PIECE_SIZE));
 	return MIN(got, 0);
 }
 
-static ssize_t read_piece(struct block_reader *r, const struct trace_extent *extent, u64 done)
+static ssize_t read_piece(struct extent_reader *r, const struct trace_extent *extent, u64 done)
 {
 	size_t size = MIN(extent->size - done, PIECE_SIZE);
 
 	if (extent->stored_size)
-		return inflate_piece(r, extent, size);
+		return decompress_piece(r, extent, size);
 	return input_file_read(r->file, extent->offset + done, r->piece, size) ?: (ssize_t)size;
 }
 
-static int read_block(struct block_reader *r, const struct trace_extent *extent)
+static int read_extent(struct extent_reader *r, const struct trace_extent *extent)
 {
 	struct chunk chunk = extent->model;
 	u64 *missing = &r->totals->lost[LOSS_MISSING_BYTES];
@@ -115,7 +119,7 @@ static int read_block(struct block_reader *r, const struct trace_extent *extent)
 int trace_extents_read(const struct input_file *file, const struct trace_extent *extents,
 		       size_t nr_extents, chunk_fn fn, void *context, struct totals *totals)
 {
-	g_autofree struct block_reader *r = g_new0(struct block_reader, 1);
+	g_autofree struct extent_reader *r = g_new0(struct extent_reader, 1);
 	int err = 0;
 
 	r->file = file;
@@ -124,7 +128,7 @@ int trace_extents_read(const struct input_file *file, const struct trace_extent 
 	r->totals = totals;
 	r->deformatter = deformatter_new(fn, context, totals);
 	for (size_t i = 0; i < nr_extents && !err; i++)
-		err = read_block(r, &extents[i]);
+		err = read_extent(r, &extents[i]);
 	deformatter_free(r->deformatter);
 	ZSTD_freeDCtx(r->zstd);
 	return err;

@@ -3,16 +3,17 @@
 
 #include "input/samples.h"
 
+/* The trace of one CPU. */
 struct stream {
 	struct trace_unit unit;
-	GArray *offsets; /* u64, of its trace records */
+	GArray *offsets; /* u64: the file offset of each TRACE record */
 };
 
 struct window_capture {
 	struct capture capture;
 	struct window window;
 	struct input_file *file;
-	GPtrArray *streams; /* those of @cpus that have trace */
+	GPtrArray *streams; /* the values of @cpus that have trace */
 	GHashTable *cpus; /* cpu -> struct stream */
 	GHashTable *files; /* id -> struct binary */
 	GHashTable *spaces; /* number -> struct space */
@@ -213,7 +214,10 @@ static int compare_losses(const void *a, const void *b)
 			   ((const struct window_loss *)b)->from);
 }
 
-/* Losses overlap, as when two sinks are copied at once, and such time counts once. */
+/*
+ * Returns the time that losses cover. Overlaps, as when two sinks are copied at
+ * once, count once.
+ */
 static u64 untraced_time(const struct window *window)
 {
 	u64 covered = window->from, sum = 0;
@@ -263,7 +267,8 @@ static int read_stream(const struct capture *capture, size_t index, chunk_fn fn,
 			return err;
 		if (!err || record.damaged_bytes || record.type != PROFCOLLECT_RECORD_TRACE ||
 		    record.size < sizeof(struct profcollect_trace))
-			return fail(ESTALE, "%s: changed while it was being read", capture->path);
+			return fail(ESTALE, "%s: the file changed while it was being read",
+				    capture->path);
 
 		record_iter_entries(iter, &entries);
 		if (!entry_iter_next(&entries, &entry)) {
