@@ -12,18 +12,22 @@
 
 G_STATIC_ASSERT(REGEX_LENGTH_MAX <= PROFCOLLECT_FILTER_TEXT_MAX);
 
-/* libbpf's warnings hold the verifier's log, but mislead when privilege is all that is missing. */
+/*
+ * libbpf's warnings are collected, and printed only if loading fails for a reason
+ * other than privilege. They include the verifier's log, but are misleading after
+ * EPERM.
+ */
 static GString *libbpf_log;
 
 G_GNUC_PRINTF(2, 0)
-static int keep_warning(enum libbpf_print_level level, const char *format, va_list args)
+static int collect_warning(enum libbpf_print_level level, const char *format, va_list args)
 {
 	if (level == LIBBPF_WARN)
 		g_string_append_vprintf(libbpf_log, format, args);
 	return 0;
 }
 
-static int load_failed(int err)
+static int fail_load(int err)
 {
 	if (err == EPERM)
 		return fail(err, "cannot load the filter: loading a BPF program needs root");
@@ -31,6 +35,7 @@ static int load_failed(int err)
 	return fail(err, "cannot load the filter's BPF program: %s", g_strerror(err));
 }
 
+/* Copies the DFA's transition table into the BPF array @map, and makes the map read-only. */
 static int fill_blocks(int map, const u16 *cells, u32 nr_cells)
 {
 	for (u32 at = 0, key = 0; at < nr_cells; at += FILTER_BLOCK_CELLS, key++) {
@@ -53,7 +58,7 @@ static int load_program(const struct dfa *dfa)
 	int ret;
 
 	if (!skeleton)
-		return load_failed(errno);
+		return fail_load(errno);
 	memcpy(skeleton->rodata->classes, dfa->classes, sizeof(dfa->classes));
 	skeleton->rodata->nr_classes = dfa->nr_classes;
 
@@ -63,14 +68,14 @@ static int load_program(const struct dfa *dfa)
 	if (!ret)
 		ret = fill_blocks(bpf_map__fd(skeleton->maps.blocks), dfa->next, nr_cells);
 	if (ret) {
-		ret = load_failed(-ret);
+		ret = fail_load(-ret);
 		goto destroy;
 	}
 
-	/* The program holds its maps, so only this descriptor has to outlive the skeleton. */
+	/* The program references its maps, so only its descriptor has to outlive the skeleton. */
 	ret = fcntl(bpf_program__fd(skeleton->progs.profcollect), F_DUPFD_CLOEXEC, 0);
 	if (ret < 0)
-		ret = load_failed(errno);
+		ret = fail_load(errno);
 destroy:
 	filter_bpf__destroy(skeleton);
 	return ret;
@@ -82,7 +87,7 @@ int filter_load(const char *regex)
 	int ret = dfa_compile(&dfa, regex);
 
 	if (!ret) {
-		libbpf_print_fn_t previous = libbpf_set_print(keep_warning);
+		libbpf_print_fn_t previous = libbpf_set_print(collect_warning);
 
 		libbpf_log = g_string_new(NULL);
 		ret = load_program(&dfa);

@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Turns a regex into a BPF program in the kernel. */
+/* Compiles the filter's regular expression, and loads it into the kernel as a BPF program. */
 #ifndef KERNEL_FILTER_H
 #define KERNEL_FILTER_H
 
 /*
- * Returns a descriptor for PROFCOLLECT_CMD_SET_FILTER, or a negative errno. A
- * regex that does not compile is refused before the kernel is asked anything.
+ * Returns the program's descriptor, for PROFCOLLECT_CMD_SET_FILTER, or a negative
+ * errno. The caller closes the descriptor. An invalid @regex fails before any BPF
+ * system call.
  */
 int filter_load(const char *regex);
 

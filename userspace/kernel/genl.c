@@ -32,8 +32,8 @@ struct nlmsghdr *genl_request(struct genl *genl, u16 family, u8 command, u16 fla
 	return request;
 }
 
-/* Both kinds of last message start with an errno, and may end with its cause. */
-static int read_verdict(struct genl *genl, const struct nlmsghdr *reply)
+/* NLMSG_ERROR and NLMSG_DONE both start with an errno, and may end with an extended-ack message. */
+static int parse_final_message(struct genl *genl, const struct nlmsghdr *reply)
 {
 	size_t size = reply->nlmsg_type == NLMSG_ERROR ? sizeof(struct nlmsgerr) : sizeof(int);
 	const struct nlattr *attr;
@@ -64,7 +64,7 @@ int genl_send(struct genl *genl, genl_reply_fn fn, void *context)
 			if (reply->nlmsg_seq != genl->seq)
 				continue;
 			if (reply->nlmsg_type == NLMSG_ERROR || reply->nlmsg_type == NLMSG_DONE)
-				return result ?: read_verdict(genl, reply);
+				return result ?: parse_final_message(genl, reply);
 			if (fn && !result)
 				result = fn(context, reply);
 		}
@@ -120,7 +120,10 @@ int genl_find_family(struct genl *genl, const char *name, struct genl_family *fa
 	struct search search = { name, family };
 	int found;
 
-	/* Asking by name would run modprobe, and could undo the rmmod that woke the daemon. */
+	/*
+	 * List all families. A query by name would run modprobe, and could load the module
+	 * again just after the rmmod that woke the daemon.
+	 */
 	genl_request(genl, GENL_ID_CTRL, CTRL_CMD_GETFAMILY, NLM_F_DUMP);
 	found = genl_send(genl, match_family, &search);
 	if (found < 0)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Generic netlink requests, with the kernel's extended-ack messages. These report nothing. */
+/* Generic netlink requests with extended-ack messages. Errors are returned, and never printed. */
 #ifndef KERNEL_GENL_H
 #define KERNEL_GENL_H
 
@@ -14,7 +14,7 @@
 struct genl {
 	struct mnl_socket *socket;
 	u32 seq;
-	char *cause; /* what the kernel said of the last request, or NULL */
+	char *cause; /* the extended-ack message for the last request, or NULL */
 	_Alignas(struct nlmsghdr) char request[GENL_BUFFER_SIZE];
 	_Alignas(struct nlmsghdr) char reply[GENL_BUFFER_SIZE];
 };
@@ -22,20 +22,24 @@ struct genl {
 struct genl_family {
 	u16 id;
 	u32 version;
-	u32 group; /* its first multicast group, or 0 */
+	u32 group; /* the family's first multicast group, or 0 */
 };
 
 typedef int (*genl_reply_fn)(void *context, const struct nlmsghdr *reply);
 
+/* @genl must be zeroed. Call genl_close() even after a failure. */
 int genl_open(struct genl *genl);
 void genl_close(struct genl *genl);
 
-/* Begins a request, to which the caller adds attributes. */
+/* Starts a request in @genl->request. The caller adds attributes, and then calls genl_send(). */
 struct nlmsghdr *genl_request(struct genl *genl, u16 family, u8 command, u16 flags);
-/* Sends it, and calls @fn, if given, with each reply until one call returns non-zero. */
+/*
+ * Sends the request, and calls @fn, unless it is NULL, with each reply until @fn
+ * returns non-zero. Returns that value, or else 0 or a negative errno.
+ */
 int genl_send(struct genl *genl, genl_reply_fn fn, void *context);
 
-/* -ENOENT if there is none. Never makes the kernel load a module. */
+/* Returns -ENOENT if no family has that @name. Never makes the kernel load a module. */
 int genl_find_family(struct genl *genl, const char *name, struct genl_family *family);
 
 #endif /* KERNEL_GENL_H */

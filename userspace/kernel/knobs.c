@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* sysfs would take the first page of a longer value as the whole of it. */
+/* sysfs would silently truncate a longer value to one page. */
 #define VALUE_MAX 4095
 
 bool module_loaded(void)
@@ -39,10 +39,10 @@ static int fail_unknown(const char *name)
 
 	if (err)
 		return err;
-	return fail(ENOENT, "there is no knob '%s': 'profcollectctl config' lists them", name);
+	return fail(ENOENT, "there is no knob '%s': 'profcollectctl config' lists the knobs", name);
 }
 
-/* Returns a descriptor. */
+/* Returns a file descriptor, or a negative errno. */
 static int open_knob(const char *name, bool writing)
 {
 	g_autofree char *path = g_build_filename(KNOBS_DIR, name, NULL);
@@ -104,7 +104,7 @@ int knob_read_u64(const char *name, u64 *value)
 
 int knob_write(const char *name, const char *value)
 {
-	/* With the newline, even an empty value reaches the module to be judged. */
+	/* The newline makes even an empty value reach the module, which validates it. */
 	g_autofree char *line = g_strconcat(value, "\n", NULL);
 	int fd, err = 0;
 
@@ -118,7 +118,7 @@ int knob_write(const char *name, const char *value)
 	close(fd);
 
 	if (err == EINVAL || err == ERANGE)
-		return fail(err, "cannot set %s: '%s' is %s; 'modinfo -p profcollect' describes it",
+		return fail(err, "cannot set %s: '%s' is %s; 'modinfo -p profcollect' has details",
 			    name, value, err == ERANGE ? "out of range" : "not a valid value");
 	return err ? fail_knob("set", name, err) : 0;
 }
@@ -132,7 +132,7 @@ static void clear_knob(void *data)
 }
 
 /* Lists the files of @subdir that have all of the bits of @mode. */
-static int list(const char *subdir, mode_t mode, GArray **knobs)
+static int list_files(const char *subdir, mode_t mode, GArray **knobs)
 {
 	g_autofree char *dir = g_build_filename(KNOBS_DIR, subdir, NULL);
 	struct dirent **entries;
@@ -164,10 +164,10 @@ static int list(const char *subdir, mode_t mode, GArray **knobs)
 
 int knobs_list(GArray **knobs)
 {
-	return list("", S_IRUSR | S_IWUSR, knobs);
+	return list_files("", S_IRUSR | S_IWUSR, knobs);
 }
 
 int knobs_list_stats(GArray **stats)
 {
-	return list("stats", S_IRUSR, stats);
+	return list_files("stats", S_IRUSR, stats);
 }

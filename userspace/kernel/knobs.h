@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The module's files in sysfs. The module alone knows which there are. */
+/* Lists, reads and writes the module's knobs and counters in sysfs. */
 #ifndef KERNEL_KNOBS_H
 #define KERNEL_KNOBS_H
 
@@ -14,22 +14,25 @@ struct knob {
 };
 
 bool module_loaded(void);
-/* Whether it is loaded and the caller may change its settings. */
+/* Returns whether the module is loaded and the caller may write its knobs. */
 bool module_permitted(void);
-/* Fails with -ENOENT, saying how to load it, unless it is loaded. */
+/* Fails with -ENOENT, and says how to load the module, if the module is not loaded. */
 int module_require(void);
 
-/* The settings, and the counters of stats/: arrays of struct knob, by name. */
+/*
+ * Allocate an array of struct knob, sorted by name: the writable knobs, or the
+ * counters in stats/.
+ */
 int knobs_list(GArray **knobs);
 int knobs_list_stats(GArray **stats);
 
-/* @name is a setting, "state" or "stats/NAME". The value has no newline. */
+/* @name is a knob, "state" or "stats/NAME". The caller frees @value, which has no newline. */
 int knob_read(const char *name, char **value);
-/* For a number, or a size with K, M or G. */
+/* Reads a knob whose value knob_parse_u64() accepts. */
 int knob_read_u64(const char *name, u64 *value);
 int knob_write(const char *name, const char *value);
 
-/* False unless all of @text is such a number. */
+/* Parses a decimal number with an optional K, M or G. Returns false if @text is anything else. */
 bool knob_parse_u64(const char *text, u64 *value);
 
 #endif /* KERNEL_KNOBS_H */

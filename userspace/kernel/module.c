@@ -35,7 +35,8 @@ int module_open(struct module **result)
 	else if (err)
 		err = module_require() ?: fail(-err, "generic netlink: %s", g_strerror(-err));
 	else if (module->family.version != PROFCOLLECT_FAMILY_VERSION)
-		err = fail(EPROTO, "the module speaks version %u and this program version %u: %s",
+		err = fail(EPROTO,
+			   "the module uses netlink version %u and this program version %u: %s",
 			   module->family.version, PROFCOLLECT_FAMILY_VERSION,
 			   "install both from one release, and reload the module");
 	if (err)
@@ -52,13 +53,13 @@ void module_close(struct module *module)
 	g_free(module);
 }
 
-static struct nlmsghdr *begin(struct module *module, u8 command, u16 flags)
+static struct nlmsghdr *new_request(struct module *module, u8 command, u16 flags)
 {
 	return genl_request(&module->genl, module->family.id, command, flags);
 }
 
-/* Reports the outcome of the last request, if it failed. */
-static int check(const struct module *module, int err, const char *action)
+/* Prints why the last request failed, unless @err is 0. Returns @err. */
+static int report_error(const struct module *module, int err, const char *action)
 {
 	const char *cause = module->genl.cause;
 
@@ -71,7 +72,7 @@ static int check(const struct module *module, int err, const char *action)
 	return fail(-err, "cannot %s: %s", action, cause ?: g_strerror(-err));
 }
 
-static void take_string(char **string, const struct nlattr *attr)
+static void set_string(char **string, const struct nlattr *attr)
 {
 	g_free(*string);
 	*string = g_strndup(mnl_attr_get_str(attr), mnl_attr_get_payload_len(attr));
@@ -105,13 +106,13 @@ static void parse_device(GArray *devices, const struct nlattr *nest)
 			device.cpu = mnl_attr_get_u32(attr);
 			break;
 		case PROFCOLLECT_A_DEVICE_NAME:
-			take_string(&device.name, attr);
+			set_string(&device.name, attr);
 			break;
 		case PROFCOLLECT_A_DEVICE_SINK:
-			take_string(&device.sink, attr);
+			set_string(&device.sink, attr);
 			break;
 		case PROFCOLLECT_A_DEVICE_REASON:
-			take_string(&device.reason, attr);
+			set_string(&device.reason, attr);
 			break;
 		}
 	}
@@ -132,10 +133,10 @@ static int parse_status(void *context, const struct nlmsghdr *reply)
 			status->provider = mnl_attr_get_u32(attr);
 			break;
 		case PROFCOLLECT_A_STATE:
-			take_string(&status->state, attr);
+			set_string(&status->state, attr);
 			break;
 		case PROFCOLLECT_A_FILTER_TEXT:
-			take_string(&status->filter, attr);
+			set_string(&status->filter, attr);
 			break;
 		case PROFCOLLECT_A_EXEC_HOLD:
 			status->exec_hold = true;
@@ -144,7 +145,7 @@ static int parse_status(void *context, const struct nlmsghdr *reply)
 			status->recording = true;
 			break;
 		case PROFCOLLECT_A_ETM_REASON:
-			take_string(&status->etm_reason, attr);
+			set_string(&status->etm_reason, attr);
 			break;
 		case PROFCOLLECT_A_EVENT:
 			status->events |= BIT(mnl_attr_get_u32(attr) % 32);
@@ -176,9 +177,9 @@ int module_status(struct module *module, struct module_status *status)
 		.sinks = devices_new(),
 		.cpus = devices_new(),
 	};
-	begin(module, PROFCOLLECT_CMD_STATUS, 0);
-	return check(module, genl_send(&module->genl, parse_status, status),
-		     "read the module's status");
+	new_request(module, PROFCOLLECT_CMD_STATUS, 0);
+	return report_error(module, genl_send(&module->genl, parse_status, status),
+			    "read the module's status");
 }
 
 void module_status_clear(struct module_status *status)
@@ -212,13 +213,14 @@ static int parse_window(void *window, const struct nlmsghdr *reply)
 
 int module_trace(struct module *module, u32 *window)
 {
-	begin(module, PROFCOLLECT_CMD_TRACE, 0);
-	return check(module, genl_send(&module->genl, parse_window, window), "trace");
+	new_request(module, PROFCOLLECT_CMD_TRACE, 0);
+	return report_error(module, genl_send(&module->genl, parse_window, window), "trace");
 }
 
 static int send_read(struct module *module, u64 seq, genl_reply_fn fn, void *context)
 {
-	mnl_attr_put_u64(begin(module, PROFCOLLECT_CMD_READ, NLM_F_DUMP), PROFCOLLECT_A_SEQ, seq);
+	mnl_attr_put_u64(new_request(module, PROFCOLLECT_CMD_READ, NLM_F_DUMP), PROFCOLLECT_A_SEQ,
+			 seq);
 	return genl_send(&module->genl, fn, context);
 }
 
@@ -242,7 +244,7 @@ int module_claim(struct module *module)
 				    "the ring is busy until 'record' or 'profile' has ended");
 		g_usleep(CLAIM_PAUSE_US);
 	}
-	return check(module, err, "read the ring");
+	return report_error(module, err, "read the ring");
 }
 
 static int parse_seq(void *seq, const struct nlmsghdr *reply)
@@ -257,39 +259,41 @@ static int parse_seq(void *seq, const struct nlmsghdr *reply)
 
 int module_record_start(struct module *module, const struct module_recording *how, u64 *first)
 {
-	struct nlmsghdr *request = begin(module, PROFCOLLECT_CMD_RECORD_START, 0);
+	struct nlmsghdr *request = new_request(module, PROFCOLLECT_CMD_RECORD_START, 0);
 
 	mnl_attr_put_u32(request, PROFCOLLECT_A_PERIOD, how->period_ms);
 	mnl_attr_put_u32(request, PROFCOLLECT_A_PROVIDER, how->provider);
 	if (how->frequency)
 		mnl_attr_put_u32(request, PROFCOLLECT_A_FREQUENCY, how->frequency);
-	return check(module, genl_send(&module->genl, parse_seq, first), "record");
+	return report_error(module, genl_send(&module->genl, parse_seq, first), "record");
 }
 
 int module_record_stop(struct module *module, u64 *end)
 {
-	begin(module, PROFCOLLECT_CMD_RECORD_STOP, 0);
-	return check(module, genl_send(&module->genl, parse_seq, end), "go on recording");
+	new_request(module, PROFCOLLECT_CMD_RECORD_STOP, 0);
+	return report_error(module, genl_send(&module->genl, parse_seq, end), "continue recording");
 }
 
-struct reader {
-	GByteArray *record; /* the fragments so far */
-	u64 seq; /* whose they are */
+/* Joins the fragments of a READ dump into whole records. */
+struct reassembly {
+	GByteArray *record; /* the fragments received so far */
+	u64 seq; /* the sequence number of @record */
 	module_record_fn fn;
 	void *context;
 	int result; /* of @fn, or an error that has been reported */
 };
 
-static int add_fragment(struct reader *reader, u64 seq, u32 offset, const struct nlattr *data)
+static int add_fragment(struct reassembly *reassembly, u64 seq, u32 offset,
+			const struct nlattr *data)
 {
-	GByteArray *bytes = reader->record;
+	GByteArray *bytes = reassembly->record;
 	const struct profcollect_record *record;
 	size_t size;
 	int result;
 
-	if (!data || offset != bytes->len || (offset && seq != reader->seq))
+	if (!data || offset != bytes->len || (offset && seq != reassembly->seq))
 		return fail(EPROTO, "the module sent record %" PRIu64 " out of order", seq);
-	reader->seq = seq;
+	reassembly->seq = seq;
 	g_byte_array_append(bytes, mnl_attr_get_payload(data), mnl_attr_get_payload_len(data));
 	if (bytes->len < sizeof(*record))
 		return 0;
@@ -301,7 +305,7 @@ static int add_fragment(struct reader *reader, u64 seq, u32 offset, const struct
 	if (bytes->len > size || record_seq(record) != seq || !record_is_intact(record))
 		return fail(EBADMSG, "record %" PRIu64 " of the module's ring is damaged", seq);
 
-	result = reader->fn(reader->context, record, size);
+	result = reassembly->fn(reassembly->context, record, size);
 	g_byte_array_set_size(bytes, 0);
 	return result;
 }
@@ -309,7 +313,7 @@ static int add_fragment(struct reader *reader, u64 seq, u32 offset, const struct
 static int parse_fragment(void *context, const struct nlmsghdr *reply)
 {
 	const struct nlattr *attr, *data = NULL;
-	struct reader *reader = context;
+	struct reassembly *reassembly = context;
 	u32 offset = 0;
 	u64 seq = 0;
 
@@ -326,31 +330,32 @@ static int parse_fragment(void *context, const struct nlmsghdr *reply)
 			break;
 		}
 	}
-	reader->result = add_fragment(reader, seq, offset, data);
-	return reader->result;
+	reassembly->result = add_fragment(reassembly, seq, offset, data);
+	return reassembly->result;
 }
 
 int module_read(struct module *module, u64 seq, module_record_fn fn, void *context)
 {
 	g_autoptr(GByteArray) record = g_byte_array_new();
-	struct reader reader = { .record = record, .fn = fn, .context = context };
-	int err = send_read(module, seq, parse_fragment, &reader);
+	struct reassembly reassembly = { .record = record, .fn = fn, .context = context };
+	int err = send_read(module, seq, parse_fragment, &reassembly);
 
-	return reader.result ?: check(module, err, "read the ring");
+	return reassembly.result ?: report_error(module, err, "read the ring");
 }
 
 int module_ack(struct module *module, u64 instance, u64 seq)
 {
-	struct nlmsghdr *request = begin(module, PROFCOLLECT_CMD_ACK, 0);
+	struct nlmsghdr *request = new_request(module, PROFCOLLECT_CMD_ACK, 0);
 
 	mnl_attr_put_u64(request, PROFCOLLECT_A_INSTANCE, instance);
 	mnl_attr_put_u64(request, PROFCOLLECT_A_SEQ, seq);
-	return check(module, genl_send(&module->genl, NULL, NULL), "free the ring's records");
+	return report_error(module, genl_send(&module->genl, NULL, NULL),
+			    "free the ring's records");
 }
 
 int module_set_filter(struct module *module, int fd, const char *text)
 {
-	struct nlmsghdr *request = begin(module, PROFCOLLECT_CMD_SET_FILTER, 0);
+	struct nlmsghdr *request = new_request(module, PROFCOLLECT_CMD_SET_FILTER, 0);
 
 	if (text) {
 		if (strlen(text) > PROFCOLLECT_FILTER_TEXT_MAX)
@@ -359,7 +364,7 @@ int module_set_filter(struct module *module, int fd, const char *text)
 		mnl_attr_put_u32(request, PROFCOLLECT_A_FILTER_FD, fd);
 		mnl_attr_put_strz(request, PROFCOLLECT_A_FILTER_TEXT, text);
 	}
-	return check(module, genl_send(&module->genl, NULL, NULL), "set the filter");
+	return report_error(module, genl_send(&module->genl, NULL, NULL), "set the filter");
 }
 
 /* Two sockets, so that no notification is mistaken for a reply and dropped. */
@@ -381,7 +386,7 @@ int module_watch_open(struct module_watch **result)
 	struct module_watch *watch = g_new0(struct module_watch, 1);
 	int err;
 
-	/* The controller announces families to the group that has its own number. */
+	/* The netlink controller announces families in the group whose ID equals its family ID. */
 	err = genl_open(&watch->events) ?: genl_open(&watch->lookup);
 	err = err ?: join_group(watch, GENL_ID_CTRL);
 	if (err) {
@@ -411,7 +416,10 @@ int module_watch_rearm(struct module_watch *watch)
 	struct genl_family family = {};
 	int err;
 
-	/* A notification only says "look again", so an overflow loses nothing. */
+	/*
+	 * A notification only prompts the caller to check the module, so an overflow loses
+	 * nothing.
+	 */
 	while (recv(module_watch_fd(watch), NULL, 0, MSG_DONTWAIT) >= 0 || errno == ENOBUFS)
 		;
 	err = genl_find_family(&watch->lookup, PROFCOLLECT_FAMILY_NAME, &family) ?:

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The module's netlink commands. uapi/profcollect_netlink.h says what each one does. */
+/* The client of the module's netlink commands, which uapi/profcollect_netlink.h describes. */
 #ifndef KERNEL_MODULE_H
 #define KERNEL_MODULE_H
 
@@ -13,27 +13,27 @@ struct module;
 struct module_device {
 	u32 cpu;
 	char *name;
-	char *sink;
-	char *reason; /* why it is not used */
+	char *sink; /* for a CPU, the name of its sink */
+	char *reason; /* why the module does not use the device */
 };
 
 struct module_status {
-	u64 instance;
+	u64 instance; /* random, and different for each load of the module */
 	enum profcollect_provider provider;
 	char *state;
 	char *filter; /* NULL if none is attached */
 	char *etm_reason; /* NULL if ETM can be traced */
 	u32 events; /* a bit for each enum profcollect_event that can be sampled */
-	bool exec_hold;
+	bool exec_hold; /* the module can hold a task at a launch */
 	bool recording;
-	u64 ring_used;
-	u64 ring_first;
-	u64 ring_next;
+	u64 ring_used; /* bytes */
+	u64 ring_first; /* the sequence number of the oldest record in the ring */
+	u64 ring_next; /* the sequence number that the next record will take */
 	GArray *sinks; /* struct module_device */
 	GArray *cpus; /* struct module_device */
 };
 
-/* Fails with -ENOENT, saying how to load it, if the module is not loaded. */
+/* Fails with -ENOENT, and says how to load the module, if the module is not loaded. */
 int module_open(struct module **module);
 void module_close(struct module *module);
 
@@ -53,45 +53,61 @@ static inline enum profcollect_event module_best_event(const struct module_statu
 								    PROFCOLLECT_EVENT_CPU_CLOCK;
 }
 
-/* Returns when the window has ended. */
+/* Records one manual window, waits until it has ended, and sets @window to its number. */
 int module_trace(struct module *module, u32 *window);
 
-/* Becomes the drainer until module_close(). Waits a moment for another, but not for a recording. */
+/*
+ * Makes @module the ring's only drainer until module_close(). Waits up to five
+ * seconds for another drainer to finish, but fails at once during a recording.
+ */
 int module_claim(struct module *module);
 
-/* @record is whole, checked, and @size bytes long with its body and padding. */
+/* @record is intact, @size bytes long with its body and padding, and valid only during the call. */
 typedef int (*module_record_fn)(void *context, const struct profcollect_record *record,
 				size_t size);
 
 /*
- * Calls @fn with each record from @seq on. Its first non-zero result ends the
- * calls and is returned. @fn must not use @module.
+ * Calls @fn with each record from sequence number @seq on. The first non-zero
+ * result of @fn ends the calls, and is returned. @fn must not use @module.
  */
 int module_read(struct module *module, u64 seq, module_record_fn fn, void *context);
+/* Frees the ring's records up to and including @seq. Fails if the module is not that @instance. */
 int module_ack(struct module *module, u64 instance, u64 seq);
 
-/* A @provider or @frequency of 0 leaves the choice to the knob. */
+/* The parameters of a recording. A @provider or @frequency of 0 uses the knob's value. */
 struct module_recording {
 	enum profcollect_provider provider;
 	u32 frequency;
 	u32 period_ms;
 };
 
-/* Each gives the number of a record: the recording's first, and the one after its last. */
+/*
+ * @first is set to the sequence number of the recording's first record, and @end
+ * to the number after its last record.
+ */
 int module_record_start(struct module *module, const struct module_recording *how, u64 *first);
 int module_record_stop(struct module *module, u64 *end);
 
-/* A NULL @text removes the filter, and @fd is then not used. */
+/*
+ * Attaches the BPF program @fd, compiled from @text. A NULL @text removes the
+ * filter and ignores @fd.
+ */
 int module_set_filter(struct module *module, int fd, const char *text);
 
-/* Notifications. A watch may begin before the module is loaded, and outlives its unloading. */
+/*
+ * Receives notifications. A watch may be opened before the module is loaded, and
+ * survives unloading.
+ */
 struct module_watch;
 
 int module_watch_open(struct module_watch **watch);
 void module_watch_close(struct module_watch *watch);
-/* Readable once a window has ended or a netlink family has come or gone. */
+/* The descriptor becomes readable when a window ends, or a netlink family is added or removed. */
 int module_watch_fd(const struct module_watch *watch);
-/* Empties the descriptor. Returns 1 if the module is loaded and watched, and 0 if it is not. */
+/*
+ * Discards the pending notifications, and subscribes to the module's. Returns 1 if
+ * the module is loaded, 0 if it is not, or a negative errno.
+ */
 int module_watch_rearm(struct module_watch *watch);
 
 #endif /* KERNEL_MODULE_H */

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A window's file and the cursor that passes it appear in one commit, and the
- * ring frees it only afterwards. A drain that dies before the commit has stored
- * nothing. After it, the next drain starts from the cursor.
+ * The cursor file says which record was stored last. One journal commit puts a
+ * window's file in place and advances the cursor, and only then are the window's
+ * records freed from the ring. A drain that dies before the commit has stored
+ * nothing of the window. If it dies after the commit, the next drain starts from
+ * the cursor. No window is lost or stored twice.
  */
 #include "store/drain.h"
 
@@ -19,27 +21,28 @@
 #define STAGED_CURSOR STATE_DIR "/.cursor"
 #define CURSOR_FILE STATE_DIR "/cursor"
 
-/* The last record that is stored. */
-struct cursor {
+/* The contents of CURSOR_FILE: the module's instance, and the last record that was stored. */
+struct drain_cursor {
 	__le64 instance;
 	__le64 seq;
 };
 
-struct writer {
+/* The state of one drain_run(). */
+struct drain_pass {
 	struct drain *drain;
 	const char *trace_dir; /* the full path, for error messages */
 	u64 instance;
-	u64 stored_seq;
-	u64 limit;
-	u64 used; /* of the limit */
-	/* The window in progress. */
+	u64 stored_seq; /* the last record that is stored, or 0 */
+	u64 limit; /* max_trace_limit */
+	u64 used; /* bytes of trace files, including held traces */
+	/* The window being written. @file is NULL between windows. */
 	FILE *file;
 	struct record_writer records; /* writes to the descriptor of @file */
-	s64 began;
+	s64 began; /* seconds since the epoch; this and @tag make the file's name */
 	const char *tag;
 };
 
-static int claim(struct drain *drain, const struct store *store)
+static int lock_and_claim(struct drain *drain, const struct store *store)
 {
 	int err;
 
@@ -57,22 +60,22 @@ static int claim(struct drain *drain, const struct store *store)
 
 int drain_begin(struct drain *drain, const struct store *store)
 {
-	return claim(drain, store) ?: store_check_writable(store, TRACE_DIR);
+	return lock_and_claim(drain, store) ?: store_check_writable(store, TRACE_DIR);
 }
 
 void drain_end(struct drain *drain)
 {
-	/* In this order, so that whoever waits for the lock finds the ring free. */
+	/* Release the ring first, so that a process that waits for the lock can claim the ring. */
 	g_clear_pointer(&drain->module, module_close);
 	journal_unlock(drain->lock);
 	g_clear_pointer(&drain->stored, g_ptr_array_unref);
 }
 
-static int load_cursor(struct writer *writer)
+static int load_cursor(struct drain_pass *pass)
 {
-	const struct store *store = writer->drain->store;
+	const struct store *store = pass->drain->store;
 	g_autofree char *bytes = NULL;
-	struct cursor cursor;
+	struct drain_cursor cursor;
 	size_t size;
 	int err;
 
@@ -80,118 +83,125 @@ static int load_cursor(struct writer *writer)
 	if (err || !bytes)
 		return err;
 	if (size != sizeof(cursor))
-		return fail(EBADMSG, "%s/%s is damaged; remove it to go on", store->path,
+		return fail(EBADMSG, "%s/%s is damaged; remove it to continue", store->path,
 			    CURSOR_FILE);
 	memcpy(&cursor, bytes, size);
-	if (le64toh(cursor.instance) == writer->instance)
-		writer->stored_seq = le64toh(cursor.seq);
+	if (le64toh(cursor.instance) == pass->instance)
+		pass->stored_seq = le64toh(cursor.seq);
 	return 0;
 }
 
 /*
- * One upgraded library in a long-lived process gets every trace held, and must
- * not end collection. The oldest give way, if their profiles exist.
+ * Removes the oldest held traces that have profiles, until trace/ is within its
+ * limit. A long-lived process that maps a library which has since been upgraded
+ * makes every trace a held trace, and that must not stop collection.
  */
-static int make_room(struct writer *writer, const GArray *held)
+static int make_room(struct drain_pass *pass, const GArray *held)
 {
-	const struct store *store = writer->drain->store;
+	const struct store *store = pass->drain->store;
 
 	store_for_each(file, held) {
 		g_autofree char *stem = store_stem_of(file->name);
 		g_autofree char *profile = store_profile_name(stem);
 		int err;
 
-		if (writer->used <= writer->limit || !store_has(store, profile))
+		if (pass->used <= pass->limit || !store_has(store, profile))
 			continue;
 		err = store_remove(store, file->name);
 		if (err)
 			return err;
-		pr_warn("removed %s/%s to make room; what decoded of it stays", store->path,
+		pr_warn("removed %s/%s to make room; its partial profile is kept", store->path,
 			file->name);
-		writer->used -= file->size;
+		pass->used -= file->size;
 	}
 	return 0;
 }
 
-static int measure(struct writer *writer)
+static int measure_usage(struct drain_pass *pass)
 {
-	const struct store *store = writer->drain->store;
-	g_autoptr(GArray) fresh = NULL, held = NULL;
+	const struct store *store = pass->drain->store;
+	g_autoptr(GArray) unprocessed = NULL, held = NULL;
 	int err;
 
-	err = store_list(store, TRACE_DIR, TRACE_SUFFIX, &fresh);
+	err = store_list(store, TRACE_DIR, TRACE_SUFFIX, &unprocessed);
 	err = err ?: store_list(store, HELD_DIR, TRACE_SUFFIX, &held);
 	if (err)
 		return err;
-	writer->used = store_files_size(fresh) + store_files_size(held);
-	/* Processing the fresh ones makes room at no loss. */
-	return writer->drain->may_make_room && !fresh->len ? make_room(writer, held) : 0;
+	pass->used = store_files_size(unprocessed) + store_files_size(held);
+	/*
+	 * Remove nothing while there are unprocessed traces: processing them frees space
+	 * without loss.
+	 */
+	return pass->drain->may_make_room && !unprocessed->len ? make_room(pass, held) : 0;
 }
 
-static int begin_file(struct writer *writer, const struct profcollect_record *record)
+static int begin_file(struct drain_pass *pass, const struct profcollect_record *record)
 {
 	struct window_begin_entry begin;
 	int err;
 
 	if (record_parse_window_begin(record, &begin)) {
-		writer->began = (s64)(begin.realtime / NSEC_PER_SEC);
-		writer->tag = trigger_name(begin.trigger);
+		pass->began = (s64)(begin.realtime / NSEC_PER_SEC);
+		pass->tag = trigger_name(begin.trigger);
 	} else {
 		/* Another drainer took the start of this window. */
-		writer->began = time(NULL);
-		writer->tag = "partial";
+		pass->began = time(NULL);
+		pass->tag = "partial";
 	}
-	err = store_create(writer->drain->store, STAGED_TRACE, &writer->file);
+	err = store_create(pass->drain->store, STAGED_TRACE, &pass->file);
 	if (!err)
-		record_writer_init(&writer->records, fileno(writer->file), writer->trace_dir);
+		record_writer_init(&pass->records, fileno(pass->file), pass->trace_dir);
 	return err;
 }
 
-static int commit_file(struct writer *writer, u64 seq)
+static int commit_file(struct drain_pass *pass, u64 seq)
 {
-	const struct cursor cursor = { htole64(writer->instance), htole64(seq) };
-	const struct store *store = writer->drain->store;
-	g_autofree char *stem = store_new_stem(store, writer->began, writer->tag);
+	const struct drain_cursor cursor = { htole64(pass->instance), htole64(seq) };
+	const struct store *store = pass->drain->store;
+	g_autofree char *stem = store_new_stem(store, pass->began, pass->tag);
 	g_autofree char *name = store_trace_name(stem);
 	g_autoptr(GString) steps = g_string_new(NULL);
 	int err;
 
 	journal_rename(steps, STAGED_TRACE, name);
 	journal_rename(steps, STAGED_CURSOR, CURSOR_FILE);
-	err = store_finish(store, STAGED_TRACE, g_steal_pointer(&writer->file));
+	err = store_finish(store, STAGED_TRACE, g_steal_pointer(&pass->file));
 	err = err ?: store_stage(store, STAGED_CURSOR, &cursor, sizeof(cursor));
 	err = err ?: journal_commit(store, steps);
 	if (err)
 		return err;
-	writer->stored_seq = seq;
-	g_ptr_array_add(writer->drain->stored, g_steal_pointer(&name));
+	pass->stored_seq = seq;
+	g_ptr_array_add(pass->drain->stored, g_steal_pointer(&name));
 	return 0;
 }
 
 static int write_record(void *context, const struct profcollect_record *record, size_t size)
 {
-	struct writer *writer = context;
+	struct drain_pass *pass = context;
 	int err;
 
-	if (!writer->file) {
-		if (writer->drain->end && record_seq(record) >= writer->drain->end)
+	if (!pass->file) {
+		if (pass->drain->end && record_seq(record) >= pass->drain->end)
 			return 1;
-		/* As on Android, the last window may overshoot: any window fits any limit. */
-		writer->drain->full = writer->used > writer->limit;
-		if (writer->drain->full)
+		/*
+		 * As on Android, the last window may exceed the limit, so no window is too large
+		 * to store.
+		 */
+		pass->drain->full = pass->used > pass->limit;
+		if (pass->drain->full)
 			return 1;
-		err = begin_file(writer, record);
+		err = begin_file(pass, record);
 		if (err)
 			return err;
 	}
-	err = record_writer_add(&writer->records, record, size);
+	err = record_writer_add(&pass->records, record, size);
 	if (err || !record_ends_window(record))
 		return err;
-	writer->used += writer->records.size;
-	return commit_file(writer, record_seq(record));
+	pass->used += pass->records.size;
+	return commit_file(pass, record_seq(record));
 }
 
-static int save_settings(struct writer *writer, const char *filter)
+static int save_settings(struct drain_pass *pass, const char *filter)
 {
 	struct settings settings = { .filter = filter };
 	int err;
@@ -199,22 +209,22 @@ static int save_settings(struct writer *writer, const char *filter)
 	err = knob_read_u64("collection_interval", &settings.collection_interval);
 	err = err ?: knob_read_u64("sampling_period", &settings.sampling_period);
 	err = err ?: knob_read_u64("max_trace_limit", &settings.max_trace_limit);
-	writer->limit = settings.max_trace_limit;
-	return err ?: settings_save(writer->drain->store, &settings);
+	pass->limit = settings.max_trace_limit;
+	return err ?: settings_save(pass->drain->store, &settings);
 }
 
-static int copy_windows(struct writer *writer)
+static int store_windows(struct drain_pass *pass)
 {
-	struct drain *drain = writer->drain;
-	int err = measure(writer);
+	struct drain *drain = pass->drain;
+	int err = measure_usage(pass);
 
-	/* Reading the ring only to drop it would copy all of it. */
-	drain->full = writer->used > writer->limit;
+	/* Check before reading: a dump cannot be cancelled, and would transfer the whole ring. */
+	drain->full = pass->used > pass->limit;
 	if (err || drain->full)
 		return err;
-	err = module_read(drain->module, writer->stored_seq + 1, write_record, writer);
-	if (writer->file) {
-		fclose(writer->file);
+	err = module_read(drain->module, pass->stored_seq + 1, write_record, pass);
+	if (pass->file) {
+		fclose(pass->file);
 		store_remove(drain->store, STAGED_TRACE);
 	}
 	return MIN(err, 0);
@@ -223,21 +233,24 @@ static int copy_windows(struct writer *writer)
 int drain_run(struct drain *drain)
 {
 	g_autofree char *trace_dir = store_path(drain->store, TRACE_DIR);
-	struct writer writer = { .drain = drain, .trace_dir = trace_dir };
+	struct drain_pass pass = { .drain = drain, .trace_dir = trace_dir };
 	struct module_status status;
 	int err, ack_err = 0;
 
 	drain->full = false;
 	err = module_status(drain->module, &status);
-	writer.instance = status.instance;
-	err = err ?: load_cursor(&writer);
-	err = err ?: save_settings(&writer, status.filter);
-	if (!err && MAX(status.ring_first, writer.stored_seq + 1) < status.ring_next)
-		err = copy_windows(&writer);
+	pass.instance = status.instance;
+	err = err ?: load_cursor(&pass);
+	err = err ?: save_settings(&pass, status.filter);
+	if (!err && MAX(status.ring_first, pass.stored_seq + 1) < status.ring_next)
+		err = store_windows(&pass);
 
-	/* Also after a failure, and for what a drain that died had stored. */
-	if (writer.stored_seq && writer.stored_seq >= status.ring_first)
-		ack_err = module_ack(drain->module, writer.instance, writer.stored_seq);
+	/*
+	 * Free the stored records even after a failure, and if it was an earlier drain
+	 * that stored them.
+	 */
+	if (pass.stored_seq && pass.stored_seq >= status.ring_first)
+		ack_err = module_ack(drain->module, pass.instance, pass.stored_seq);
 	module_status_clear(&status);
 	return err ?: ack_err;
 }
@@ -254,7 +267,7 @@ int drain_up_to(const struct store *store, struct module *module, u64 end)
 	return !err && drain.full ? drain_fail_full(store) : err;
 }
 
-static int note_window_end(void *seq, const struct profcollect_record *record, size_t size)
+static int remember_window_end(void *seq, const struct profcollect_record *record, size_t size)
 {
 	if (record_ends_window(record))
 		*(u64 *)seq = record_seq(record);
@@ -268,8 +281,8 @@ int drain_discard(const struct store *store)
 	u64 seq = 0;
 	int err;
 
-	err = claim(&drain, store) ?: module_status(drain.module, &status);
-	err = err ?: module_read(drain.module, status.ring_first, note_window_end, &seq);
+	err = lock_and_claim(&drain, store) ?: module_status(drain.module, &status);
+	err = err ?: module_read(drain.module, status.ring_first, remember_window_end, &seq);
 	if (!err && seq)
 		err = module_ack(drain.module, status.instance, seq);
 	module_status_clear(&status);
@@ -286,5 +299,5 @@ int drain_fail_full(const struct store *store)
 		    "trace storage exhausted. %s/%s is over max_trace_limit, so new windows wait "
 		    "in the ring: run 'profcollectctl process'%s, or raise the limit",
 		    store->path, TRACE_DIR,
-		    any_held ? " with --symdir, remove what is in " HELD_DIR : "");
+		    any_held ? " with --symdir, remove the files in " HELD_DIR : "");
 }

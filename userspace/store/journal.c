@@ -6,7 +6,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Pairs of terminated names: from and to. An empty second name means removal. */
+/*
+ * Holds pairs of NUL-terminated names: rename the first to the second, or remove
+ * it if that is empty.
+ */
 #define JOURNAL_FILE STATE_DIR "/journal"
 #define OUTPUT_LOCK STATE_DIR "/" OUTPUT_LOCK_NAME
 
@@ -26,7 +29,7 @@ static const char *next_name(const char *name)
 	return name + strlen(name) + 1;
 }
 
-/* A data directory may come from another machine: its journal must not reach outside it. */
+/* A data directory may come from another machine, so names that lead outside it are rejected. */
 static bool well_formed(const char *steps, size_t size)
 {
 	size_t count = 0;
@@ -50,8 +53,11 @@ static int sync_parents(const struct store *store, const char *steps, size_t siz
 	return err;
 }
 
-/* A step whose source is gone has been done: nobody reuses a name while the journal stands. */
-static int apply(const struct store *store, const char *steps, size_t size)
+/*
+ * A step whose source is missing has already been done, because no name is reused
+ * while the journal file exists.
+ */
+static int apply_steps(const struct store *store, const char *steps, size_t size)
 {
 	const char *from, *to;
 	int err = 0;
@@ -68,7 +74,7 @@ static int apply(const struct store *store, const char *steps, size_t size)
 	return err ?: store_sync_parent(store, JOURNAL_FILE);
 }
 
-static int recover(const struct store *store)
+static int replay_journal(const struct store *store)
 {
 	g_autofree char *steps = NULL;
 	size_t size;
@@ -78,9 +84,9 @@ static int recover(const struct store *store)
 	if (err || !steps)
 		return err;
 	if (!well_formed(steps, size))
-		return fail(EBADMSG, "%s/%s is damaged; remove it to go on", store->path,
+		return fail(EBADMSG, "%s/%s is damaged; remove it to continue", store->path,
 			    JOURNAL_FILE);
-	return apply(store, steps, size);
+	return apply_steps(store, steps, size);
 }
 
 static int open_lock(const struct store *store, const char *name)
@@ -90,8 +96,8 @@ static int open_lock(const struct store *store, const char *name)
 	return fd < 0 ? store_fail_unusable(store->path, errno) : fd;
 }
 
-/* -EWOULDBLOCK, which LOCK_NB allows, is not reported. */
-static int take(const struct store *store, const char *name, int flags)
+/* Prints no message for -EWOULDBLOCK, which only LOCK_NB in @flags can cause. */
+static int take_lock(const struct store *store, const char *name, int flags)
 {
 	int fd = open_lock(store, name), err;
 
@@ -105,30 +111,33 @@ static int take(const struct store *store, const char *name, int flags)
 
 int journal_lock(const struct store *store)
 {
-	int lock = take(store, STATE_DIR "/lock", 0);
-	int err = lock < 0 ? lock : recover(store);
+	int lock = take_lock(store, STATE_DIR "/lock", 0);
+	int err = lock < 0 ? lock : replay_journal(store);
 
 	if (err)
 		journal_unlock(lock);
 	return err ?: lock;
 }
 
-static int take_output(const struct store *store, int flags)
+static int take_output_lock(const struct store *store, int flags)
 {
-	int lock = take(store, OUTPUT_LOCK, flags), other;
+	int lock = take_lock(store, OUTPUT_LOCK, flags), journal;
 
 	if (lock < 0)
 		return lock;
 
-	/* The last holder may have died with a staged file that the journal still needs. */
-	other = journal_lock(store);
-	journal_unlock(other < 0 ? lock : other);
-	return other < 0 ? other : lock;
+	/*
+	 * Replay the journal now. The previous holder of the output lock may have died
+	 * during a commit, and its staged file must not be overwritten.
+	 */
+	journal = journal_lock(store);
+	journal_unlock(journal < 0 ? lock : journal);
+	return journal < 0 ? journal : lock;
 }
 
 int journal_try_lock_output(const struct store *store)
 {
-	return take_output(store, LOCK_NB);
+	return take_output_lock(store, LOCK_NB);
 }
 
 int journal_lock_output(const struct store *store)
@@ -139,14 +148,17 @@ int journal_lock_output(const struct store *store)
 		return lock;
 	pr_warn("waiting for another profcollectctl to finish processing");
 	utimensat(store->fd, OUTPUT_LOCK, NULL, 0);
-	return take_output(store, 0);
+	return take_output_lock(store, 0);
 }
 
 int journal_lock_daemon(const struct store *store)
 {
 	int fd = open_lock(store, STATE_DIR "/daemon.lock");
 
-	/* Unlike flock(), this is not inherited by a worker, which takes a moment to die. */
+	/*
+	 * Unlike flock(), lockf() is not inherited by the worker, which can briefly
+	 * outlive the daemon.
+	 */
 	if (fd < 0 || !lockf(fd, F_TLOCK, 0))
 		return fd;
 	close(fd);
@@ -163,7 +175,7 @@ int journal_commit(const struct store *store, const GString *steps)
 {
 	int err = store_write(store, JOURNAL_FILE, steps->str, steps->len);
 
-	return err ?: apply(store, steps->str, steps->len);
+	return err ?: apply_steps(store, steps->str, steps->len);
 }
 
 int journal_lock_and_commit(const struct store *store, const GString *steps)

@@ -11,20 +11,20 @@
 #include "store/journal.h"
 #include "util/machine.h"
 
-/* Shared with the child that decodes. */
+/* A list of traces to decode. It is in shared memory, so the parent sees the child's progress. */
 struct batch {
 	const struct store *store;
 	const struct load_options *options;
 	const GArray *traces;
-	bool retry; /* they are held already */
-	guint next;
+	bool retry; /* the traces are held traces */
+	guint next; /* the index in @traces of the trace being decoded */
 	unsigned int failed;
 	int err;
 };
 
-/* NULL if it cannot be read, which has then been reported. */
-static struct profile *load(const struct store *store, const char *name,
-			    const struct load_options *options)
+/* Loads a trace or profile. Returns NULL, after printing why, if the file cannot be read. */
+static struct profile *load_file(const struct store *store, const char *name,
+				 const struct load_options *options)
 {
 	g_autofree char *path = store_path(store, name);
 	struct profile *profile;
@@ -43,8 +43,8 @@ static int stage_profile(const struct store *store, const struct profile *profil
 	return store_finish(store, STAGED_PROFILE, file);
 }
 
-/* Losses that the right binary, or a sound copy of the trace, would make good. */
-static u64 recoverable(const struct profile *profile)
+/* Returns the number of losses that the right binary, or an undamaged trace file, would avoid. */
+static u64 recoverable_losses(const struct profile *profile)
 {
 	const u64 *lost = profile->totals.lost;
 
@@ -53,10 +53,11 @@ static u64 recoverable(const struct profile *profile)
 }
 
 /*
- * A binary that was there for the earlier decoding may be gone by now. Each
- * binary keeps the fuller of its two sets of counts, and never their sum.
+ * A binary that the earlier decoding found may have been removed since. For each
+ * binary, @profile therefore keeps the fuller of the two sets of counts. The sets
+ * come from the same trace, so they are never added.
  */
-static void keep_fuller(struct profile *profile, struct profile *earlier)
+static void keep_fuller_counts(struct profile *profile, struct profile *earlier)
 {
 	g_autoptr(GPtrArray) entries = profile_sorted(earlier);
 
@@ -73,29 +74,37 @@ static void keep_fuller(struct profile *profile, struct profile *earlier)
 			counts_merge(&new->counts[kind], &old->counts[kind], 1);
 		}
 	}
-	if (recoverable(earlier) < recoverable(profile))
+	if (recoverable_losses(earlier) < recoverable_losses(profile))
 		profile->totals = earlier->totals;
 }
 
-/* Puts a trace's profile, if it has one, in place, and removes or holds the trace. */
-static int settle(struct batch *batch, const char *trace, struct profile *profile)
+/*
+ * Stores @profile, unless it is NULL or has losses and no counts. In the same
+ * commit, removes @trace if it decoded in full, and otherwise makes it a held
+ * trace.
+ */
+static int commit_result(struct batch *batch, const char *trace, struct profile *profile)
 {
 	const struct store *store = batch->store;
-	g_autofree char *own = store_stem_of(trace), *path = store_path(store, trace);
-	g_autofree char *stem = batch->retry ? g_strdup(own) : store_unused_stem(store, own);
+	g_autofree char *trace_stem = store_stem_of(trace), *path = store_path(store, trace);
+	g_autofree char *stem = batch->retry ? g_strdup(trace_stem) :
+					       store_unused_stem(store, trace_stem);
 	g_autofree char *output = store_profile_name(stem), *held = store_held_name(stem);
 	g_autoptr(GString) steps = g_string_new(NULL);
-	bool complete = profile && !recoverable(profile);
+	bool complete = profile && !recoverable_losses(profile);
 	int err;
 
 	if (profile && store_has(store, output)) {
-		struct profile *earlier = load(store, output, batch->options);
+		struct profile *earlier = load_file(store, output, batch->options);
 
 		if (earlier)
-			keep_fuller(profile, earlier);
+			keep_fuller_counts(profile, earlier);
 		profile_free(earlier);
 	}
-	/* An idle window gives an empty profile, which still counts it. That is no failure. */
+	/*
+	 * An idle window gives a complete profile with no counts. Store it, so the window
+	 * is counted.
+	 */
 	if (complete || (profile && !profile_require_counts(profile, path))) {
 		err = stage_profile(store, profile);
 		if (err)
@@ -119,14 +128,18 @@ static const char *next_trace(const struct batch *batch)
 static void decode_traces(struct batch *batch)
 {
 	for (; batch->next < batch->traces->len && !batch->err; batch->next++) {
-		struct profile *profile = load(batch->store, next_trace(batch), batch->options);
+		struct profile *profile =
+			load_file(batch->store, next_trace(batch), batch->options);
 
-		batch->err = settle(batch, next_trace(batch), profile);
+		batch->err = commit_result(batch, next_trace(batch), profile);
 		profile_free(profile);
 	}
 }
 
-/* Holds the trace that the child died on, unless it had got as far as to commit it. */
+/*
+ * Makes the trace on which the child died a held trace, unless the child had
+ * committed its result. Taking the journal lock completes an interrupted commit.
+ */
 static int skip_fatal_trace(struct batch *batch, int status)
 {
 	int lock = journal_lock(batch->store), err = MIN(lock, 0);
@@ -136,13 +149,16 @@ static int skip_fatal_trace(struct batch *batch, int status)
 	if (!err && store_has(batch->store, trace)) {
 		pr_err("%s/%s: the decoder died: %s", batch->store->path, trace,
 		       WIFSIGNALED(status) ? g_strsignal(WTERMSIG(status)) : "it exited");
-		err = settle(batch, trace, NULL);
+		err = commit_result(batch, trace, NULL);
 	}
 	batch->next++;
 	return err;
 }
 
-/* In a child, so that a trace that crashes the decoder or exhausts memory stops no other. */
+/*
+ * Decodes in a child process, so that a trace that crashes the decoder or exhausts
+ * memory does not stop the remaining traces.
+ */
 static int run_batch(struct batch *batch)
 {
 	while (batch->next < batch->traces->len && !batch->err) {
@@ -201,7 +217,7 @@ int process_held_traces(const struct store *store, const struct load_options *op
 	return process_dir(store, options, true, &counts);
 }
 
-static int list_final(const struct store *store, GPtrArray *names)
+static int list_final_profiles(const struct store *store, GPtrArray *names)
 {
 	g_autoptr(GArray) profiles = NULL;
 	int err = store_list(store, OUTPUT_DIR, PROFILE_SUFFIX, &profiles);
@@ -227,18 +243,21 @@ int process_fold_profiles(const struct store *store, const struct load_options *
 	struct profile *sum;
 	int err;
 
-	err = list_final(store, names);
+	err = list_final_profiles(store, names);
 	if (err || names->len < 2)
 		return err;
 
 	sum = profile_new();
 	journal_rename(steps, STAGED_PROFILE, output);
 	for (guint i = 0; i < names->len; i++) {
-		struct profile *profile = load(store, names->pdata[i], options);
+		struct profile *profile = load_file(store, names->pdata[i], options);
 
 		if (!profile)
 			continue;
-		/* One without windows is not ours, and may hold more than we could read of it. */
+		/*
+		 * A profile with no windows came from another tool, and may hold data that folding
+		 * would lose.
+		 */
 		if (profile->totals.value[TOTAL_WINDOWS]) {
 			profile_merge(sum, profile, 1);
 			journal_remove(steps, names->pdata[i]);
@@ -263,5 +282,5 @@ unsigned int process_count_foldable(const struct store *store)
 {
 	g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
 
-	return list_final(store, names) ? 0 : names->len;
+	return list_final_profiles(store, names) ? 0 : names->len;
 }

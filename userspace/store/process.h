@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Turns traces into profiles, and many profiles into one. These need journal_lock_output(). */
+/*
+ * Decodes the data directory's traces into profiles, and folds profiles. The
+ * caller holds the output lock, from journal_lock_output(), except where noted.
+ */
 #ifndef STORE_PROCESS_H
 #define STORE_PROCESS_H
 
@@ -7,24 +10,27 @@
 #include "store/store.h"
 
 struct process_counts {
-	unsigned int traces; /* taken up */
-	unsigned int failed; /* of those, the ones that are held and have no profile */
+	unsigned int traces; /* the traces that were attempted */
+	unsigned int failed; /* the attempted traces that gave no profile, and are held traces */
 };
 
 /*
- * Each trace becomes the profile of the same name. One that does not decode in
- * full, because it or a binary is not in order, is also kept in trace/held/.
- * That is no error here. Adds to @counts.
+ * Decodes each trace in trace/ into the profile with the same stem, and removes
+ * the trace. A trace that is damaged, or needs a missing or mismatched binary, is
+ * moved to trace/held/ instead. That is not an error. Adds to @counts.
  */
 int process_new_traces(const struct store *store, const struct load_options *options,
 		       struct process_counts *counts);
-/* Decodes the held traces again. Their new profiles take the place of the old ones. */
+/* Decodes the held traces again, and replaces their profiles. */
 int process_held_traces(const struct store *store, const struct load_options *options);
 
-/* Replaces the profiles that are final, those with no held trace, by their sum. */
+/* Replaces the final profiles by their sum. A profile is final if it has no held trace. */
 int process_fold_profiles(const struct store *store, const struct load_options *options);
 
-/* How many files process_new_traces() and process_fold_profiles() would take up. These need no lock. */
+/*
+ * Count the files that process_new_traces() and process_fold_profiles() would
+ * read. No lock is needed.
+ */
 unsigned int process_count_new_traces(const struct store *store);
 unsigned int process_count_foldable(const struct store *store);
 

@@ -9,11 +9,11 @@
 #include "etmtrace/record.h"
 #include "store/drain.h"
 
-/* A window is overdue after this many periods, and we ask whether the recording still runs. */
-#define PATIENCE 3
+/* After this many periods with no window, ask the module whether the recording is still running. */
+#define OVERDUE_PERIODS 3
 
 /* The ring frees records only in order, so older windows go to trace/ first. */
-static int store_older(struct recorder *recorder, u64 end)
+static int drain_older_windows(struct recorder *recorder, u64 end)
 {
 	struct store *store;
 	int err;
@@ -45,7 +45,7 @@ int recorder_start(struct recorder *recorder)
 	sigaddset(&signals, SIGHUP);
 	sigaddset(&signals, SIGCHLD);
 	recorder->signals = signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC);
-	/* These two then come as errors from write(). */
+	/* Blocking these two makes write() fail with an error instead of killing the process. */
 	sigaddset(&signals, SIGPIPE);
 	sigaddset(&signals, SIGXFSZ);
 	sigprocmask(SIG_BLOCK, &signals, &recorder->old_mask);
@@ -55,22 +55,23 @@ int recorder_start(struct recorder *recorder)
 	err = module_open(&recorder->module) ?: module_claim(recorder->module);
 	err = err ?: module_watch_open(&recorder->watch);
 	err = err ?: MIN(module_watch_rearm(recorder->watch), 0);
-	/* Once to make room, and once for a window that was in progress. */
-	err = err ?: refresh_status(recorder) ?: store_older(recorder, recorder->status.ring_next);
+	/* Drain before the start to make room, and after it for a window that was in progress. */
+	err = err ?: refresh_status(recorder);
+	err = err ?: drain_older_windows(recorder, recorder->status.ring_next);
 	err = err ?: module_record_start(recorder->module, &recorder->how, &recorder->next_seq);
-	return err ?: refresh_status(recorder) ?: store_older(recorder, recorder->next_seq);
+	return err ?: refresh_status(recorder) ?: drain_older_windows(recorder, recorder->next_seq);
 }
 
-struct pass {
+struct write_pass {
 	struct recorder *recorder;
 	struct trace_writer *writer;
-	u64 end;
+	u64 end; /* the sequence number at which to stop */
 	u64 last; /* the last record of the last whole window */
 };
 
 static int write_record(void *context, const struct profcollect_record *record, size_t size)
 {
-	struct pass *pass = context;
+	struct write_pass *pass = context;
 	int err;
 
 	if (record_seq(record) >= pass->end)
@@ -81,10 +82,13 @@ static int write_record(void *context, const struct profcollect_record *record, 
 	return err;
 }
 
-/* What could not be written stays in the ring, for the next drain. */
-static int copy_windows(struct recorder *recorder, struct trace_writer *writer, u64 end)
+/*
+ * Writes the windows before @end, and frees them. Unwritten windows stay in the
+ * ring for a drain.
+ */
+static int write_windows(struct recorder *recorder, struct trace_writer *writer, u64 end)
 {
-	struct pass pass = { recorder, writer, end, 0 };
+	struct write_pass pass = { recorder, writer, end, 0 };
 	int err = module_read(recorder->module, recorder->next_seq, write_record, &pass);
 	int ack_err = 0;
 
@@ -97,7 +101,7 @@ static int copy_windows(struct recorder *recorder, struct trace_writer *writer, 
 	return MIN(err, 0) ?: ack_err;
 }
 
-static bool told_to_stop(struct recorder *recorder)
+static bool stop_requested(struct recorder *recorder)
 {
 	struct signalfd_siginfo info;
 	bool stop = false;
@@ -111,7 +115,7 @@ static bool told_to_stop(struct recorder *recorder)
 	return stop;
 }
 
-/* Returns 1 once it is time to stop. */
+/* Returns 1 if the recording should stop, 0 if it should continue, or a negative errno. */
 static int wait_for_window(struct recorder *recorder, s64 deadline)
 {
 	struct pollfd fds[] = {
@@ -119,13 +123,13 @@ static int wait_for_window(struct recorder *recorder, s64 deadline)
 		{ recorder->signals, POLLIN, 0 },
 	};
 	s64 left = (deadline - g_get_monotonic_time()) / 1000 + 1;
-	int ready =
-		poll(fds, ARRAY_SIZE(fds), CLAMP(left, 0, PATIENCE * (s64)recorder->how.period_ms));
+	int ready = poll(fds, ARRAY_SIZE(fds),
+			 CLAMP(left, 0, OVERDUE_PERIODS * (s64)recorder->how.period_ms));
 	int err;
 
 	if (ready < 0 && errno != EINTR)
 		return fail_errno("poll");
-	if (told_to_stop(recorder) || g_get_monotonic_time() >= deadline)
+	if (stop_requested(recorder) || g_get_monotonic_time() >= deadline)
 		return 1;
 	if (ready)
 		return MIN(module_watch_rearm(recorder->watch), 0);
@@ -141,11 +145,12 @@ int recorder_run(struct recorder *recorder, struct trace_writer *writer)
 	int result = 0;
 
 	while (!result && !writer->full)
-		result = wait_for_window(recorder, deadline) ?: copy_windows(recorder, writer, end);
+		result = wait_for_window(recorder, deadline) ?:
+							       write_windows(recorder, writer, end);
 	if (result < 0)
 		return result;
 	result = module_record_stop(recorder->module, &end);
-	return copy_windows(recorder, writer, end) ?: result;
+	return write_windows(recorder, writer, end) ?: result;
 }
 
 void recorder_close(struct recorder *recorder)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Runs one of the module's recordings, and drains it as it goes. */
+/* Runs one recording in the module, and writes its windows to a trace file as they end. */
 #ifndef STORE_RECORDER_H
 #define STORE_RECORDER_H
 
@@ -9,24 +9,28 @@
 #include "store/trace_writer.h"
 
 struct recorder {
-	/* The caller's. */
+	/* Set by the caller. */
 	struct module_recording how;
-	const char *data_dir; /* where the windows go that were in the ring before; may be NULL */
-	u64 duration_ms; /* 0: until SIGINT, SIGTERM or SIGHUP */
-	pid_t child; /* its end ends the recording, and it is then set to 0 */
-	int child_status;
+	const char *data_dir; /* for windows that were in the ring before; NULL for the default */
+	u64 duration_ms; /* if 0, record until SIGINT, SIGTERM or SIGHUP */
+	pid_t child; /* unless 0, a process whose exit ends the recording; set to 0 once reaped */
+	int child_status; /* from waitpid(), once @child is reaped */
 
-	struct module_status status; /* as it was at the start */
-	sigset_t old_mask;
+	struct module_status status; /* read at the start, and again if a window is overdue */
+	sigset_t old_mask; /* the signal mask before recorder_start() */
 	struct module *module;
 	struct module_watch *watch;
-	int signals;
-	u64 next_seq;
+	int signals; /* a signalfd */
+	u64 next_seq; /* the first record that has not been written */
 };
 
-/* Blocks those signals. Call recorder_close() whatever the result. */
+/*
+ * Claims the ring, drains older windows to the data directory, and starts the
+ * recording. Blocks SIGINT, SIGTERM, SIGHUP, SIGCHLD, SIGPIPE and SIGXFSZ. Call
+ * recorder_close() even after a failure.
+ */
 int recorder_start(struct recorder *recorder);
-/* Returns once the recording has ended and all of it is written. */
+/* Returns once the recording has ended and all its windows are written. */
 int recorder_run(struct recorder *recorder, struct trace_writer *writer);
 void recorder_close(struct recorder *recorder);
 

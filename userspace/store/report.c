@@ -13,7 +13,7 @@
 
 #define RETENTION_SECONDS (14L * 24 * 60 * 60)
 
-/* libzip writes to a name that starts with this one, and then renames that. */
+/* libzip writes a temporary file whose name starts with this name, and then renames the file. */
 #define STAGED_NAME ".staged"
 #define STAGED_REPORT REPORT_DIR "/" STAGED_NAME
 
@@ -67,7 +67,7 @@ static int add_entry(const struct store *store, zip_t *zip, const char *name)
 
 	if (index < 0)
 		zip_source_free(source);
-	/* libzip's default level is the slowest, for next to no gain. */
+	/* libzip's default level is the slowest, and compresses hardly any better than level 6. */
 	if (index < 0 || zip_set_file_compression(zip, index, ZIP_CM_DEFLATE, 6))
 		return fail(EIO, "%s: %s", path, zip_strerror(zip));
 	return 0;
@@ -126,7 +126,7 @@ int report_create(const struct store *store, const struct load_options *options,
 		return err;
 
 	uuid_generate_time(bytes);
-	/* Also keeps a drain from replacing config.json between libzip's stat and its read. */
+	/* The lock also stops a drain from replacing config.json between libzip's stat and read. */
 	lock = journal_lock(store);
 	err = lock < 0 ? lock : settings_ensure(store);
 	err = err ?: settings_node_id(store, bytes + sizeof(bytes) - NODE_ID_SIZE);

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Reports: zips of output/, each named by a version 1 UUID. Other files there are left alone. */
+/*
+ * Creates and expires reports: zip files of output/, each named by a version 1
+ * UUID. Files in report/ with other names are left alone.
+ */
 #ifndef STORE_REPORT_H
 #define STORE_REPORT_H
 
@@ -8,16 +11,25 @@
 
 #define REPORT_SUFFIX ".zip"
 
-/* Needs journal_lock_output(). Fails, saying why, unless some profile holds a count. */
+/*
+ * Creates a report, and sets @uuid to its name, which the caller frees. Fails,
+ * saying why, if the profiles are all empty. The caller holds the output lock.
+ */
 int report_create(const struct store *store, const struct load_options *options, char **uuid);
 
-/* Removes what an interrupted report_create() left. Needs the same lock. */
+/*
+ * Removes the temporary files of an interrupted report_create(). The caller holds
+ * the output lock.
+ */
 void report_remove_staged(const struct store *store);
 
-/* An array of struct store_file, whose times are those in their names. */
+/* Allocates an array of struct store_file. Each mtime is the time in the report's UUID. */
 int report_list(const struct store *store, GArray **reports);
 
-/* Removes those that are too old. @next, if given, is when another will be, or INT64_MAX. */
+/*
+ * Removes the reports that are older than 14 days. Sets @next, unless it is NULL,
+ * to the time when the next report expires, or to INT64_MAX if none is left.
+ */
 int report_expire(const struct store *store, s64 *next);
 
 #endif /* STORE_REPORT_H */

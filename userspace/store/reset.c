@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* This writes no journal: it must work on a full disk, and can simply be run again. */
+/*
+ * A reset writes no journal, because it must work on a full disk. If interrupted,
+ * it can be repeated.
+ */
 #include "store/reset.h"
 
 #include "store/journal.h"
@@ -17,7 +20,7 @@ static int remove_files(const struct store *store, const GArray *files)
 	return store_sync_parent(store, g_array_index(files, struct store_file, 0).name);
 }
 
-static int remove_kind(const struct store *store, const char *dir, const char *suffix)
+static int remove_by_suffix(const struct store *store, const char *dir, const char *suffix)
 {
 	g_autoptr(GArray) files = NULL;
 
@@ -32,9 +35,9 @@ static int remove_all(const struct store *store)
 	report_remove_staged(store);
 	err = store_remove(store, STAGED_TRACE) ?: store_remove(store, STAGED_PROFILE);
 	err = err ?: store_remove(store, SETTINGS_FILE);
-	err = err ?: remove_kind(store, TRACE_DIR, TRACE_SUFFIX);
-	err = err ?: remove_kind(store, HELD_DIR, TRACE_SUFFIX);
-	err = err ?: remove_kind(store, OUTPUT_DIR, PROFILE_SUFFIX);
+	err = err ?: remove_by_suffix(store, TRACE_DIR, TRACE_SUFFIX);
+	err = err ?: remove_by_suffix(store, HELD_DIR, TRACE_SUFFIX);
+	err = err ?: remove_by_suffix(store, OUTPUT_DIR, PROFILE_SUFFIX);
 	err = err ?: report_list(store, &reports);
 	return err ?: remove_files(store, reports);
 }

@@ -21,7 +21,7 @@ int settings_node_id(const struct store *store, u8 id[NODE_ID_SIZE])
 		return 0;
 	}
 	arc4random_buf(id, NODE_ID_SIZE);
-	id[0] |= 1; /* the multicast bit, which no network card's address has */
+	id[0] |= 1; /* the multicast bit, so that the ID never equals a real MAC address */
 	return store_write(store, NODE_ID_FILE, id, NODE_ID_SIZE);
 }
 

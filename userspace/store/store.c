@@ -8,7 +8,10 @@
 
 #define FILTER_FILE STATE_DIR "/filter"
 
-/* How far a name's time may run ahead, to keep the names of a burst of windows plain. */
+/*
+ * If a stem is taken, its time is advanced by up to this much before a number is
+ * appended instead.
+ */
 #define STEM_SLACK_SECONDS 60
 
 char *store_locate(const char *option)
@@ -17,7 +20,7 @@ char *store_locate(const char *option)
 
 	if (!path || !*path)
 		path = on_android() ? "/data/misc/profcollectd" : "/var/lib/profcollect";
-	/* Not made canonical, which would misread ".." after a symbolic link. */
+	/* The path is not canonicalised, because that would misread ".." after a symbolic link. */
 	if (!g_path_is_absolute(path)) {
 		g_autofree char *current = g_get_current_dir();
 
@@ -242,7 +245,7 @@ int store_sync_parent(const struct store *store, const char *name)
 	g_autofree char *dir = g_path_get_dirname(name);
 	int fd = openat(store->fd, dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC), err = 0;
 
-	/* EINVAL: this file system has no way to do it. */
+	/* EINVAL means that the file system cannot sync a directory. */
 	if (fd < 0 || (fsync(fd) && errno != EINVAL))
 		err = fail_errno("%s/%s", store->path, dir);
 	if (fd >= 0)
@@ -282,16 +285,16 @@ static bool stem_processed(const struct store *store, const char *stem)
 char *store_new_stem(const struct store *store, s64 seconds, const char *tag)
 {
 	for (int attempt = 0;; attempt++) {
-		bool plain = attempt <= STEM_SLACK_SECONDS;
-		time_t time = seconds + (plain ? attempt : 0);
+		bool unnumbered = attempt <= STEM_SLACK_SECONDS;
+		time_t time = seconds + (unnumbered ? attempt : 0);
 		g_autofree char *trace = NULL;
 		char stamp[32], *stem;
 		struct tm tm;
 
 		strftime(stamp, sizeof(stamp), "%Y%m%d-%H%M%S", gmtime_r(&time, &tm));
-		stem = plain ? g_strdup_printf("%s_%s", stamp, tag) :
-			       g_strdup_printf("%s_%s-%d", stamp, tag,
-					       attempt - STEM_SLACK_SECONDS);
+		stem = unnumbered ? g_strdup_printf("%s_%s", stamp, tag) :
+				    g_strdup_printf("%s_%s-%d", stamp, tag,
+						    attempt - STEM_SLACK_SECONDS);
 		trace = store_trace_name(stem);
 		if (!store_has(store, trace) && !stem_processed(store, stem))
 			return stem;

@@ -8,19 +8,19 @@
 #include "util/util.h"
 
 #define TRACE_DIR "trace"
-#define HELD_DIR "trace/held" /* traces that did not decode in full */
+#define HELD_DIR "trace/held" /* held traces, which did not decode in full */
 #define OUTPUT_DIR "output"
 #define REPORT_DIR "report"
 #define STATE_DIR "state"
 
-/* Where files are written before a commit gives them their names. */
+/* Files are written under these names, and a journal commit then renames them. */
 #define STAGED_TRACE TRACE_DIR "/.staged"
 #define STAGED_PROFILE OUTPUT_DIR "/.staged"
 
 #define TRACE_SUFFIX ".etmtrace"
 #define PROFILE_SUFFIX ".data"
 
-/* Every "name" below is a path from the top of the data directory. */
+/* An open data directory. Each @name and @dir in this file is a path relative to it. */
 struct store {
 	char *path; /* absolute */
 	int fd;
@@ -29,40 +29,47 @@ struct store {
 struct store_file {
 	char *name;
 	u64 size;
-	s64 mtime; /* seconds */
+	s64 mtime; /* seconds since the epoch */
 };
 
-/* Its init sets this for every process. */
+/* Android's init sets ANDROID_DATA for every process. */
 static inline bool on_android(void)
 {
 	return getenv("ANDROID_DATA");
 }
 
-/* Where the data directory is: @option, which may be NULL, else the environment's or default. */
+/*
+ * Returns the data directory's absolute path: @option unless it is NULL, or else
+ * $PROFCOLLECT_DIR, or else the default. The caller frees the result, as for every
+ * char * that a function here returns.
+ */
 char *store_locate(const char *option);
 
-/* Opens the directory that store_locate() gives, creating whatever of it is missing. */
+/* Opens the directory that store_locate() returns. Creates it and its subdirectories if missing. */
 int store_open(const char *option, struct store **store);
-/* The same, but creates nothing. If there is no such directory it succeeds with NULL. */
+/* Like store_open(), but creates nothing. If the directory is missing, sets @store to NULL. */
 int store_open_existing(const char *option, struct store **store);
 void store_close(struct store *store);
 
-/* Says that the directory cannot be used, and what to do. Returns -@err. */
+/* Prints that the directory @path cannot be used, and what to do. Returns -@err. */
 int store_fail_unusable(const char *path, int err);
-/* Fails unless a file with something in it can be made in @dir. */
+/* Fails unless a file can be created in @dir, and a byte written to it. */
 int store_check_writable(const struct store *store, const char *dir);
 
-/* The saved regex, or NULL if there is none. */
+/* Sets @regex to the saved filter, which the caller frees, or to NULL if none is saved. */
 int store_load_filter(const struct store *store, char **regex);
-/* NULL forgets it. */
+/* Saves the filter. A NULL @regex removes the saved filter. */
 int store_save_filter(const struct store *store, const char *regex);
 
 char *store_path(const struct store *store, const char *name);
-/* Prints a line of @label and the full path. */
+/* Prints @label and the full path of @name as one line of standard output. */
 void store_print(const struct store *store, const char *label, const char *name);
 bool store_has(const struct store *store, const char *name);
 
-/* The regular files of @dir that end in @suffix and are not hidden: struct store_file, by name. */
+/*
+ * Allocates an array of struct store_file, sorted by name: the regular files in
+ * @dir that end in @suffix and are not hidden.
+ */
 int store_list(const struct store *store, const char *dir, const char *suffix, GArray **files);
 u64 store_files_size(const GArray *files);
 
@@ -71,31 +78,31 @@ u64 store_files_size(const GArray *files);
 	     (files)->len && (file) < (const struct store_file *)(files)->data + (files)->len; \
 	     (file)++)
 
-/* @contents is NULL if there is no such file. @size may be NULL. */
+/* The caller frees @contents, which is set to NULL if the file is missing. @size may be NULL. */
 int store_read(const struct store *store, const char *name, char **contents, size_t *size);
 /* Replaces the file atomically and durably. */
 int store_write(const struct store *store, const char *name, const void *contents, size_t size);
 /* Succeeds if there is no such file. */
 int store_remove(const struct store *store, const char *name);
 
-/* Begins a private file, in place of any that an interrupted run left under @name. */
+/* Creates a file with mode 0600, replacing any file that an interrupted run left under @name. */
 int store_create(const struct store *store, const char *name, FILE **file);
-/* Closes @file, and makes it and its name durable. On failure it is removed. */
+/* Closes @file, and syncs it and its directory. Removes the file on failure. */
 int store_finish(const struct store *store, const char *name, FILE *file);
-/* Both of those, with @contents in between. */
+/* Writes @contents to a new file, using store_create() and store_finish(). */
 int store_stage(const struct store *store, const char *name, const void *contents, size_t size);
-/* Makes the entries of the directory that holds @name durable. */
+/* Syncs the directory that contains @name. */
 int store_sync_parent(const struct store *store, const char *name);
 
-/* A trace and its profile share a stem: the file's name without its suffix. */
+/* A trace and its profile share a stem: the file's name without its directory and suffix. */
 char *store_stem_of(const char *name);
 char *store_trace_name(const char *stem);
 char *store_held_name(const char *stem);
 char *store_profile_name(const char *stem);
 
-/* "YYYYMMDD-HHMMSS_TAG", in UTC, such that no trace or profile has that name yet. */
+/* Returns a stem "YYYYMMDD-HHMMSS_TAG", in UTC, that no trace or profile has yet. */
 char *store_new_stem(const struct store *store, s64 seconds, const char *tag);
-/* @stem, with a number added if it is the name of a profile or a held trace. */
+/* Returns @stem, with a number appended if a profile or a held trace already has that stem. */
 char *store_unused_stem(const struct store *store, const char *stem);
 
 #endif /* STORE_STORE_H */

@@ -11,7 +11,7 @@ static bool is_stdout(const struct trace_writer *writer)
 }
 
 /* "trace.etmtrace" becomes "trace.000001.etmtrace". */
-static char *numbered(const char *path, unsigned int number)
+static char *numbered_path(const char *path, unsigned int number)
 {
 	const char *base = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
 	const char *suffix = strrchr(base, '.');
@@ -21,7 +21,7 @@ static char *numbered(const char *path, unsigned int number)
 	return g_strdup_printf("%.*s.%06u%s", (int)(suffix - path), path, number, suffix);
 }
 
-/* A series never replaces a file, which could be from an earlier recording. */
+/* A series skips the names that exist, since those files could be from an earlier recording. */
 static int open_file(struct trace_writer *writer)
 {
 	bool rotates = writer->limits.rotate_size;
@@ -29,7 +29,7 @@ static int open_file(struct trace_writer *writer)
 
 	do {
 		g_free(writer->name);
-		writer->name = rotates ? numbered(writer->path, ++writer->number) :
+		writer->name = rotates ? numbered_path(writer->path, ++writer->number) :
 					 g_strdup(writer->path);
 		fd = open(writer->name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	} while (fd < 0 && errno == EEXIST && rotates);
@@ -51,7 +51,7 @@ int trace_writer_open(struct trace_writer *writer, const char *path,
 	return isatty(STDOUT_FILENO) ? fail(EINVAL, "will not write a trace to a terminal") : 0;
 }
 
-/* Empties a regular file that existed, and makes it private: trace defeats address randomisation. */
+/* Empties an existing regular file, and makes it private: trace defeats address randomisation. */
 static int reset_existing_file(struct trace_writer *writer)
 {
 	int fd = writer->file.fd;
@@ -89,7 +89,7 @@ static int rotate(struct trace_writer *writer)
 	while (!err && writer->limits.keep && writer->earlier.length >= writer->limits.keep) {
 		g_autofree char *oldest = g_queue_pop_head(&writer->earlier);
 
-		/* Someone may have moved it to safety. */
+		/* The user may have moved the file elsewhere to keep it. */
 		if (unlink(oldest) && errno != ENOENT)
 			err = fail_errno("cannot remove %s", oldest);
 	}
