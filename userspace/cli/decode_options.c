@@ -12,7 +12,7 @@ const GOptionEntry decoding_options[] = {
 	{ "decoder", 0, 0, G_OPTION_ARG_FILENAME, &decoder,
 	  "Decode with auto (the default), or with opencsd, the slower reference decoder", "NAME" },
 	{ "jobs", 'j', 0, G_OPTION_ARG_INT, &jobs,
-	  "Decode on N threads (default: one for each CPU; the daemon uses one)", "N" },
+	  "Decode on N threads (default: one for each CPU, or 1 in the daemon)", "N" },
 	{ "symdir", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &symdirs,
 	  "Look for binaries under DIR; may be repeated", "DIR" },
 	{ "debuginfod", 0, 0, G_OPTION_ARG_NONE, &debuginfod,
