@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Tests reading and writing branch lists, and reading reports. */
 #include "input/branch_list.h"
 
 #include <zlib.h>
 
+#include "commands.h"
 #include "export/branch_list.h"
+#include "files.h"
 #include "profiles.h"
 
 #include "support.h"
@@ -11,7 +14,7 @@
 #define ONE_ENTRY(count) \
 	"file { path: '/a' start { addr: 16 entry { bits: '\\005' size: 3 count: " #count " } } }"
 
-static GByteArray *stored(const struct profile *profile, struct export_options options)
+static GByteArray *export_to_memory(const struct profile *profile, struct export_options options)
 {
 	char *data;
 	size_t size;
@@ -22,25 +25,25 @@ static GByteArray *stored(const struct profile *profile, struct export_options o
 	return g_byte_array_new_take((u8 *)data, size);
 }
 
-static void test_round_trip(void **state)
+static void profiles_survive_a_round_trip(void **state)
 {
 	for (u32 seed = 0; seed < 40; seed++) {
-		struct profile *profile = profile_random(seed), *back;
-		g_autoptr(GByteArray)
-			bytes = stored(profile, (struct export_options){ .compress = seed % 2 });
+		struct profile *profile = profile_random(seed), *parsed;
+		g_autoptr(GByteArray) bytes =
+			export_to_memory(profile, (struct export_options){ .compress = seed % 2 });
 
-		assert_int_equal(branch_list_parse("p", bytes->data, bytes->len, &back), 0);
-		assert_same_profile(profile, back);
-		assert_true(back->verified);
+		assert_int_equal(branch_list_parse("p", bytes->data, bytes->len, &parsed), 0);
+		assert_same_profile(profile, parsed);
+		assert_true(parsed->verified);
 		profile_free(profile);
-		profile_free(back);
+		profile_free(parsed);
 	}
 }
 
-/* What simpleperf would read of a file of ours, which is all that --compat writes. */
-static void test_legacy_part(void **state)
+/* --compat simpleperf writes only the fields that simpleperf reads, which hold atom runs. */
+static void simpleperf_mode_writes_only_atom_runs(void **state)
 {
-	struct profile *profile = profile_new(), *back;
+	struct profile *profile = profile_new(), *parsed;
 	struct binary binary = { .path = "/a" };
 	struct binary_profile *entry = profile_binary(profile, &binary);
 	g_autoptr(GByteArray) bytes = NULL;
@@ -50,37 +53,38 @@ static void test_legacy_part(void **state)
 	counts_add(&entry->counts[COUNT_TAKEN], 16, 24, 10);
 	counts_add(&entry->counts[COUNT_CUT], 16, 16, 100);
 	atom_runs_add(&entry->atom_runs, &(struct atom_run){ 0, 16, 1, &taken, 1000 });
-	bytes = stored(profile, (struct export_options){ .like_simpleperf = true });
+	bytes = export_to_memory(profile, (struct export_options){ .like_simpleperf = true });
 
-	assert_int_equal(branch_list_parse("p", bytes->data, bytes->len, &back), 0);
-	entry = profile_binary(back, &binary);
+	assert_int_equal(branch_list_parse("p", bytes->data, bytes->len, &parsed), 0);
+	entry = profile_binary(parsed, &binary);
 	assert_false(binary_profile_has_counts(entry));
 	assert_int_equal(g_tree_nnodes(entry->atom_runs), 1);
 	assert_int_equal(atom_runs_count_branches(entry->atom_runs), 1011);
 	profile_free(profile);
-	profile_free(back);
+	profile_free(parsed);
 }
 
-/* Refused, unless the cut leaves the magic alone, which is an empty list. */
-static void test_every_cut_and_flip_is_noticed(void **state)
+/* The one exception is a file truncated just after the magic, which is a valid empty list. */
+static void every_truncation_and_bit_flip_is_detected(void **state)
 {
-	struct profile *profile = profile_random(3), *back;
-	g_autoptr(GByteArray) bytes = stored(profile, (struct export_options){});
+	struct profile *profile = profile_random(3), *parsed;
+	g_autoptr(GByteArray) bytes = export_to_memory(profile, (struct export_options){});
 
 	for (guint at = 0; at < bytes->len; at++) {
 		messages_reset();
 		if (at != strlen(LEGACY_START))
-			assert_int_equal(branch_list_parse("p", bytes->data, at, &back), -EBADMSG);
+			assert_int_equal(branch_list_parse("p", bytes->data, at, &parsed),
+					 -EBADMSG);
 		bytes->data[at] ^= BIT(at % 8);
-		assert_int_not_equal(branch_list_parse("p", bytes->data, bytes->len, &back), 0);
+		assert_int_not_equal(branch_list_parse("p", bytes->data, bytes->len, &parsed), 0);
 		bytes->data[at] ^= BIT(at % 8);
-		assert_null(back);
+		assert_null(parsed);
 		assert_contains(messages(), "profcollectctl: p: ");
 	}
 	profile_free(profile);
 }
 
-static void test_newer_version_is_refused(void **state)
+static void a_newer_version_is_refused(void **state)
 {
 	u8 bytes[] = LEGACY_START "\xc0\x3e\x02"
 				  "\xfd\x7f????";
@@ -105,36 +109,60 @@ static u64 atoms_in(const char *dir, const char *name)
 	return atoms;
 }
 
-static void test_android_containers(void **state)
+static void compress_file(const char *dir, const char *from, const char *to)
 {
+	run_ok(in_dir(dir), "zstd", "-q", "--no-content-size", stdin_from(from), stdout_to(to));
+}
+
+/* Writes @name in simpleperf's framed format, with two copies of the file @message. */
+static void write_framed(const char *dir, const char *name, const char *message, bool compressed)
+{
+	static const char magic_and_version[] = "simpleperf:EtmBranchList\1\0\0\0";
+	g_autoptr(GString)
+		bytes = g_string_new_len(magic_and_version, sizeof(magic_and_version) - 1);
+	size_t size = file_size(dir, message);
+	u32 size_field = GUINT32_TO_LE(size);
+
+	g_string_append_c(bytes, compressed);
+	for (int i = 0; i < 2; i++) {
+		g_string_append_len(bytes, (const char *)&size_field, sizeof(size_field));
+		g_string_append_len(bytes, read_file(dir, message), size);
+	}
+	write_file(dir, name, bytes->str, bytes->len);
+}
+
+static void plain_compressed_and_framed_lists_are_read(void **state)
+{
+	const size_t magic_size = strlen(LEGACY_START);
 	g_autofree char *dir = scratch_dir();
 
 	android_list(dir, "legacy", ONE_ENTRY(7));
-	/* Framed messages have no magic. These are under 256 bytes long. */
-	shell_ok(
-		"cd %s && zstd -q < legacy > zst && tail -c +27 legacy > 0 && zstd -q < 0 > 1 &&"
-		"for z in 0 1; do { printf 'simpleperf:EtmBranchList\\1\\0\\0\\0\\'$z;"
-		"for _ in 1 2; do printf \"\\\\$(printf %%o $(wc -c < $z))\\0\\0\\0\"; cat $z; done;"
-		"} > framed$z; done",
-		dir);
+	compress_file(dir, "legacy", "legacy.zst");
+	/* The messages in a framed file have no magic field. */
+	write_file(dir, "message", read_file(dir, "legacy") + magic_size,
+		   file_size(dir, "legacy") - magic_size);
+	compress_file(dir, "message", "message.zst");
+	write_framed(dir, "framed", "message", false);
+	write_framed(dir, "framed-compressed", "message.zst", true);
+
 	assert_int_equal(atoms_in(dir, "legacy"), 21);
-	assert_int_equal(atoms_in(dir, "zst"), 21);
-	assert_int_equal(atoms_in(dir, "framed0"), 42);
-	assert_int_equal(atoms_in(dir, "framed1"), 42);
+	assert_int_equal(atoms_in(dir, "legacy.zst"), 21);
+	assert_int_equal(atoms_in(dir, "framed"), 42);
+	assert_int_equal(atoms_in(dir, "framed-compressed"), 42);
 }
 
-static void test_repeated_entry_replaces(void **state)
+static void a_repeated_entry_replaces_the_earlier_entry(void **state)
 {
 	g_autofree char *dir = scratch_dir();
 
-	/* The second has a stray bit beyond its size. */
+	/* The second entry differs only in a bit beyond its size, so both have the same atoms. */
 	android_list(dir, "list",
 		     "file { path: '/a' start { addr: 16 entry { bits: '\\005' size: 3 count: 7 }"
 		     "entry { bits: '\\025' size: 3 count: 2 } } }");
 	assert_int_equal(atoms_in(dir, "list"), 6);
 }
 
-static int count_profile(void *context, struct profile *profile)
+static int add_to_sum(void *context, struct profile *profile)
 {
 	profile_merge(context, profile, 1);
 	profile_free(profile);
@@ -146,7 +174,7 @@ static int read_into(struct profile *sum, const char *dir, const char *name)
 	g_autofree char *path = g_build_filename(dir, name, NULL);
 
 	messages_reset();
-	return input_read(path, &(struct input_reader){ .profile = count_profile, .context = sum });
+	return input_read(path, &(struct input_reader){ .profile = add_to_sum, .context = sum });
 }
 
 static void assert_refused(const char *dir, const char *name, const char *why)
@@ -160,7 +188,7 @@ static void assert_refused(const char *dir, const char *name, const char *why)
 	profile_free(sum);
 }
 
-static void test_bad_lists(void **state)
+static void invalid_lists_are_refused(void **state)
 {
 	static const char *const cases[][2] = {
 		{ "lbr { sample { binary_id: 1 vaddr: 4 } }", "LBR samples" },
@@ -176,17 +204,19 @@ static void test_bad_lists(void **state)
 		android_list(dir, "list", cases[i][0]);
 		assert_refused(dir, "list", cases[i][1]);
 	}
-	shell_ok(
-		"cd %s && echo text | zstd -q > text.zst && head -c 99M /dev/zero | zstd -q > bomb &&"
-		"zstd -q < list | head -c 30 > cut",
-		dir);
+	write_text(dir, "text", "text\n");
+	compress_file(dir, "text", "text.zst");
+	run_ok(in_dir(dir), "truncate", "-s", "99M", "zeros");
+	compress_file(dir, "zeros", "bomb");
+	compress_file(dir, "list", "truncated");
+	truncate_to(dir, "truncated", 30);
 	assert_refused(dir, "text.zst", "does not hold a profile");
 	assert_refused(dir, "bomb", "decompresses to more");
-	assert_refused(dir, "cut", "cut short");
+	assert_refused(dir, "truncated", "cut short");
 }
 
-/* Written by version 1. Every later one must read it as it is. */
-static void test_version_1(void **state)
+/* The fixture is in version 1 of the format, which every later release must still read. */
+static void a_version_1_profile_is_read(void **state)
 {
 	struct profile *profile = profile_fetch(FIXTURES, "profile-v1.data");
 	g_autoptr(GPtrArray) entries = profile_sorted(profile);
@@ -212,7 +242,7 @@ static void test_version_1(void **state)
 	profile_free(profile);
 }
 
-static void test_report(void **state)
+static void a_report_gives_the_sum_of_its_intact_profiles(void **state)
 {
 	struct profile *sum = profile_new(), *expected = profile_random(1);
 	struct profile *second = profile_random(2);
@@ -222,11 +252,15 @@ static void test_report(void **state)
 	profile_store(profile_random(1), dir, "1.data");
 	profile_store(second, dir, "2.data");
 	profile_store(profile_random(3), dir, "3.data");
-	shell_ok("cd %s && echo {} > config.json && echo log > trace.log && echo mac > ._1.data &&"
-		 "zip -q whole.zip config.json 1.data trace.log 2.data ._1.data &&"
-		 "zip -q0 flipped.zip 3.data && zip -q flipped.zip 1.data 2.data &&"
-		 "printf XXXX | dd of=flipped.zip bs=1 seek=200 conv=notrunc 2> /dev/null",
-		 dir);
+	write_text(dir, "config.json", "{}\n");
+	write_text(dir, "trace.log", "log\n");
+	write_text(dir, "._1.data", "mac\n");
+	run_ok(in_dir(dir), words("zip -q whole.zip config.json 1.data trace.log 2.data ._1.data"));
+	/* 3.data comes first and is not compressed, so offset 200 is inside its data. */
+	run_ok(in_dir(dir), words("zip -q0 flipped.zip 3.data"));
+	run_ok(in_dir(dir), words("zip -q flipped.zip 1.data 2.data"));
+	overwrite_at(dir, "flipped.zip", 200, "XXXX");
+
 	assert_int_equal(read_into(sum, dir, "whole.zip"), 0);
 	assert_string_equal(messages(), "");
 	assert_same_profile(expected, sum);
@@ -241,32 +275,35 @@ static void test_report(void **state)
 	profile_free(expected);
 }
 
-static void test_bad_reports(void **state)
+static void invalid_reports_are_refused(void **state)
 {
 	g_autofree char *dir = scratch_dir();
 
-	shell_ok(
-		"cd %s && truncate -s 40M bomb.data && zip -q bomb.zip bomb.data && echo > a.txt &&"
-		"zip -q other.zip a.txt && head -c 99 bomb.zip > cut.zip",
-		dir);
+	run_ok(in_dir(dir), "truncate", "-s", "40M", "bomb.data");
+	run_ok(in_dir(dir), "zip", "-q", "bomb.zip", "bomb.data");
+	write_text(dir, "a.txt", "\n");
+	run_ok(in_dir(dir), "zip", "-q", "other.zip", "a.txt");
+	copy_file(dir, "bomb.zip", "truncated.zip");
+	truncate_to(dir, "truncated.zip", 99);
+
 	assert_refused(dir, "bomb.zip", "bomb.data: 41943040 bytes is too much");
 	assert_refused(dir, "other.zip", "not a report");
-	assert_refused(dir, "cut.zip", "cut short");
+	assert_refused(dir, "truncated.zip", "cut short");
 }
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(test_round_trip),
-		cmocka_unit_test(test_legacy_part),
-		cmocka_unit_test(test_every_cut_and_flip_is_noticed),
-		cmocka_unit_test(test_newer_version_is_refused),
-		cmocka_unit_test(test_android_containers),
-		cmocka_unit_test(test_repeated_entry_replaces),
-		cmocka_unit_test(test_bad_lists),
-		cmocka_unit_test(test_version_1),
-		cmocka_unit_test(test_report),
-		cmocka_unit_test(test_bad_reports),
+		cmocka_unit_test(profiles_survive_a_round_trip),
+		cmocka_unit_test(simpleperf_mode_writes_only_atom_runs),
+		cmocka_unit_test(every_truncation_and_bit_flip_is_detected),
+		cmocka_unit_test(a_newer_version_is_refused),
+		cmocka_unit_test(plain_compressed_and_framed_lists_are_read),
+		cmocka_unit_test(a_repeated_entry_replaces_the_earlier_entry),
+		cmocka_unit_test(invalid_lists_are_refused),
+		cmocka_unit_test(a_version_1_profile_is_read),
+		cmocka_unit_test(a_report_gives_the_sum_of_its_intact_profiles),
+		cmocka_unit_test(invalid_reports_are_refused),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "data_dir.h"
 
-#include "emulated.h"
+#include "commands.h"
 #include "kernel/knobs.h"
 #include "symbols/elf_file.h"
 #include "trace_file.h"
@@ -17,9 +17,9 @@ struct spinner *spinner_build(void)
 	const char *why;
 
 	spinner->binary.path = g_build_filename(dir, "spinner", NULL);
-	shell_ok("echo '.globl _start; _start: b _start' | aarch64-linux-gnu-gcc -x assembler - "
-		 "-nostdlib -static -Wl,--build-id=uuid -o %s",
-		 spinner->binary.path);
+	run_ok("aarch64-linux-gnu-gcc", words("-x assembler - -nostdlib -static"),
+	       "-Wl,--build-id=uuid", "-o", spinner->binary.path,
+	       stdin_text(".globl _start\n_start: b _start\n"));
 	file = elf_file_open_path(spinner->binary.path);
 	assert_non_null(file);
 	spinner->binary.build_id = file->build_id;
@@ -31,24 +31,33 @@ struct spinner *spinner_build(void)
 	return spinner;
 }
 
+void spinner_free(struct spinner *spinner)
+{
+	g_free(spinner->binary.path);
+	g_free(spinner);
+}
+
 const struct store *data_dir_new(void)
 {
-	g_autofree char *dir = scratch_dir();
+	g_autofree char *dir = NULL;
 	static struct store *store;
 
-	/* The commands would empty that module's ring into a scratch directory. */
+	/* The commands under test would drain a real module's ring into a scratch directory. */
 	if (module_permitted()) {
-		print_message("this machine is collecting: run the test as another user\n");
+		print_message(
+			"the module is loaded: run this test as a user with no access to it\n");
 		skip();
 	}
+	dir = scratch_dir();
 	store_close(store);
 	assert_int_equal(store_open(dir, &store), 0);
 	setenv("PROFCOLLECT_DIR", dir, true);
 	return store;
 }
 
-/* An address with a thread's context, and then a taken branch for each instruction. */
-static void append_run(GByteArray *packets, u64 address, u32 tid, unsigned int instructions)
+/* Appends an address packet with thread @tid's context, and a taken atom for each instruction. */
+static void append_loop_packets(GByteArray *packets, u64 address, u32 tid,
+				unsigned int instructions)
 {
 	const struct __attribute__((packed)) {
 		u8 trace_on, header, low[2];
@@ -88,7 +97,7 @@ void data_dir_add(const struct store *store, const char *stem, unsigned int inst
 		trace_file_map(t, (struct profcollect_map){ 1, code->address,
 							    code->address + code->size,
 							    code->offset, id, file });
-		append_run(packets, code->address + code->size - 4, id, instructions);
+		append_loop_packets(packets, code->address + code->size - 4, id, instructions);
 	}
 	va_end(programs);
 	trace_file_trace(t, (struct profcollect_trace){ .from = 2, .until = 3 }, packets->data,
@@ -99,7 +108,7 @@ void data_dir_add(const struct store *store, const char *stem, unsigned int inst
 
 char *data_dir_add_report(const struct store *store, s64 seconds)
 {
-	/* Tenths of a microsecond since 15 October 1582. */
+	/* A version 1 UUID counts tenths of a microsecond since 15 October 1582. */
 	u64 ticks = (seconds + 12219292800) * 10000000;
 	char *name = g_strdup_printf(REPORT_DIR "/%08x-%04x-1%03x-8000-010203040506.zip",
 				     (u32)ticks, (u16)(ticks >> 32), (u16)(ticks >> 48));

@@ -1,9 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The two decoders, against each other, against known paths, and against OpenCSD's own totals. */
+/*
+ * Checks the fast path and OpenCSD against each other, against generated paths whose counts are
+ * known, and against OpenCSD's published totals.
+ */
+#include "commands.h"
+#include "files.h"
 #include "load/load.h"
 #include "profiles.h"
 #include "random_run.h"
-#include "scenario.h"
+#include "text.h"
 
 #include "support.h"
 
@@ -23,7 +28,10 @@ static struct profile *decode(const char *path, enum decoder decoder, unsigned i
 	return profile;
 }
 
-/* Gives the fast path's profile, which OpenCSD's must equal in all but who took the bytes. */
+/*
+ * Decodes @path with the fast path and with OpenCSD alone, and returns the fast path's profile. The
+ * profiles must be equal, apart from the number of bytes that each decoder handled.
+ */
 static struct profile *decode_twice(const char *path)
 {
 	struct profile *fast = decode(path, DECODER_AUTO, 2),
@@ -38,14 +46,15 @@ static struct profile *decode_twice(const char *path)
 	return fast;
 }
 
+/* Returns @usual, unless $SEEDS asks for another number of seeds. */
 static u32 nr_seeds(u32 usual)
 {
-	const char *more = getenv("SEEDS");
+	const char *requested = getenv("SEEDS");
 
-	return more ? strtoul(more, NULL, 10) : usual;
+	return requested ? strtoul(requested, NULL, 10) : usual;
 }
 
-static void test_random_paths_are_counted_exactly(void **state)
+static void random_paths_are_counted_exactly(void **state)
 {
 	for (u32 seed = 0; seed < nr_seeds(40); seed++) {
 		struct random_run *run = random_run_new(seed, 5000);
@@ -64,7 +73,8 @@ static void test_random_paths_are_counted_exactly(void **state)
 	}
 }
 
-static void assert_nothing_invented(const struct profile *profile, struct profile *truth)
+/* No count in @profile may exceed the true count. */
+static void assert_no_excess_counts(const struct profile *profile, struct profile *truth)
 {
 	struct binary_profile *entry;
 	GHashTableIter iter;
@@ -82,7 +92,7 @@ static void assert_nothing_invented(const struct profile *profile, struct profil
 	}
 }
 
-static void test_gaps_invent_nothing(void **state)
+static void gaps_add_no_false_counts(void **state)
 {
 	for (u32 seed = 0; seed < nr_seeds(40); seed++) {
 		struct random_run *run = random_run_new(seed, 5000);
@@ -90,7 +100,7 @@ static void test_gaps_invent_nothing(void **state)
 		struct profile *profile = decode_twice(path);
 
 		assert_true(profile->totals.lost[LOSS_UNSYNCED_BYTES] > 0);
-		assert_nothing_invented(profile, run->truth);
+		assert_no_excess_counts(profile, run->truth);
 		profile_free(profile);
 		random_run_free(run);
 	}
@@ -110,7 +120,7 @@ static void corrupt(GByteArray *bytes, GRand *rand)
 	}
 }
 
-static void test_corruption_is_taken_alike(void **state)
+static void both_decoders_agree_on_corrupt_trace(void **state)
 {
 	struct totals sum = {};
 
@@ -132,7 +142,10 @@ static void test_corruption_is_taken_alike(void **state)
 		    sum.lost[LOSS_UNMAPPED] && sum.lost[LOSS_UNKNOWN_THREAD]);
 }
 
-/* Decodes the packets that @write makes for the first thread, which starts at a NOP. Frees @run. */
+/*
+ * Decodes the packets that @write encodes. @write is given the address of two consecutive NOPs in
+ * the code of thread 1. Frees @run.
+ */
 static struct profile *decode_case(struct random_run *run,
 				   void (*write)(struct encoder *e, u64 start))
 {
@@ -171,7 +184,7 @@ static void atoms_with_no_context(struct encoder *e, u64 start)
 	encode_atom(e, true);
 }
 
-static void atoms_of_a_stranger(struct encoder *e, u64 start)
+static void atoms_of_an_unknown_thread(struct encoder *e, u64 start)
 {
 	encode_context(e, start, 77, true);
 	encode_atom(e, true);
@@ -198,7 +211,7 @@ static void atoms_past_the_end_of_the_file(struct encoder *e, u64 start)
 	encode_atom(e, true);
 }
 
-static void test_what_cannot_be_followed_is_counted(void **state)
+static void undecodable_trace_is_dropped_and_counted(void **state)
 {
 	static const struct {
 		void (*write)(struct encoder *e, u64 start);
@@ -207,7 +220,7 @@ static void test_what_cannot_be_followed_is_counted(void **state)
 		{ exception_far_ahead, LOSS_INCONSISTENT },
 		{ exception_with_no_address_before, NR_LOSSES },
 		{ atoms_with_no_context, NR_LOSSES },
-		{ atoms_of_a_stranger, LOSS_UNKNOWN_THREAD },
+		{ atoms_of_an_unknown_thread, LOSS_UNKNOWN_THREAD },
 		{ atoms_after_an_overflow, LOSS_OVERFLOWS },
 		{ atoms_after_a_bad_header, LOSS_BAD_PACKETS },
 		{ atoms_past_the_end_of_the_file, LOSS_INCONSISTENT },
@@ -223,33 +236,37 @@ static void test_what_cannot_be_followed_is_counted(void **state)
 	}
 }
 
-/* Makes a snapshot with @code at 0x1000 and the packets of @e, which it clears. */
+/*
+ * Writes a snapshot directory with @code at 0x1000 and the packets of @e, and clears @e. The caller
+ * frees the returned path.
+ */
 static char *save_snapshot(struct encoder *e, const u32 *code, size_t size)
 {
 	char *dir = scratch_dir();
-	g_autofree char *packets = g_build_filename(dir, "packets", NULL);
-	g_autofree char *dump = g_build_filename(dir, "code", NULL);
 
-	assert_true(g_file_set_contents(packets, (char *)e->bytes->data, e->bytes->len, NULL));
-	assert_true(g_file_set_contents(dump, (const char *)code, size, NULL));
-	shell_ok("cp tools/testing/unit/fixtures/ete-snapshot/* %s", dir);
+	run_ok("cp", matches(FIXTURES "/ete-snapshot/*"), dir);
+	write_file(dir, "packets", e->bytes->data, e->bytes->len);
+	write_file(dir, "code", code, size);
 	encoder_clear(e);
 	return dir;
 }
 
-/* The fast path keeps a run of packets with its length and its count, in 16 bits each. */
-static void test_long_and_frequent_runs_are_counted_exactly(void **state)
+/*
+ * The fast path caches the path of a run of atom packets, with a 16-bit length and a 16-bit count.
+ * This trace would overflow both.
+ */
+static void long_and_frequent_runs_are_counted_exactly(void **state)
 {
 	enum { NR_RETURNS = 200000, NR_PACKETS = 100, LOOP = 1000 };
 	g_autoptr(GRand) rand = g_rand_new_with_seed(0);
 	g_autofree char *dir = NULL;
-	g_autofree char *expected = g_strdup_printf("%d\n", NR_PACKETS * 24 * LOOP + NR_RETURNS);
+	const int instructions = NR_PACKETS * 24 * LOOP + NR_RETURNS;
 	u32 code[1 + LOOP] = { RET };
 	struct encoder e;
 
 	for (int i = 1; i < LOOP; i++)
 		code[i] = NOP;
-	code[LOOP] = 0x14000000 | ((1 - LOOP) & 0x3ffffff); /* b, to the first NOP */
+	code[LOOP] = 0x14000000 | ((1 - LOOP) & 0x3ffffff); /* branch to the first NOP */
 	encoder_init(&e, rand);
 	encode_sync(&e);
 	encode_context(&e, 0x1004, 1, true);
@@ -262,17 +279,30 @@ static void test_long_and_frequent_runs_are_counted_exactly(void **state)
 	dir = save_snapshot(&e, code, sizeof(code));
 
 	profile_free(decode_twice(dir));
-	assert_prints(expected, SUMMARY "--json %s | jq .instructions", dir);
-	assert_prints(expected,
-		      QUERY "--csv %s 'SELECT instructions FROM threads' | tail -n 1 | tr -d '\\r'",
-		      dir);
+	assert_string_equal(pick_json(run_ok(SUMMARY, "--json", dir), "instructions"),
+			    argf("[%d]", instructions));
+	assert_ends_with(run_ok(QUERY, "--csv", dir, "SELECT instructions FROM threads"),
+			 argf("\n%d\n", instructions));
 }
 
-/* Only in a snapshot is there code to read before any context says whose it is. */
-static void test_early_source_address_costs_nothing_more(void **state)
+/* A placeholder that makes the command's malloc() return non-zero bytes, with or without ASan. */
+static const char *with_dirty_heap(void)
+{
+	return args(with_env("GLIBC_TUNABLES",
+			     "glibc.malloc.perturb=65:glibc.malloc.tcache_count=0"),
+		    with_env("ASAN_OPTIONS", argf("%s:malloc_fill_byte=190:max_malloc_fill_size=%d",
+						  getenv("ASAN_OPTIONS") ?: "", INT_MAX)));
+}
+
+/*
+ * If a source address comes before any context, OpenCSD would decode the code there with an
+ * uninitialised instruction set. Only a snapshot has code that can be read without a context.
+ */
+static void a_source_address_before_any_context_is_ignored(void **state)
 {
 	g_autoptr(GRand) rand = g_rand_new_with_seed(0);
 	g_autofree char *dir = NULL;
+	const char *summary;
 	struct encoder e;
 
 	encoder_init(&e, rand);
@@ -282,18 +312,16 @@ static void test_early_source_address_costs_nothing_more(void **state)
 	encode_bytes(&e, 0xf7);
 	dir = save_snapshot(&e, &(u32){ RET }, sizeof(u32));
 
-	/* OpenCSD would decode it by an instruction set that it has not initialised. */
-	assert_prints("[1,0]\n",
-		      "GLIBC_TUNABLES=glibc.malloc.perturb=65:glibc.malloc.tcache_count=0 " SUMMARY
-		      "--json --decoder opencsd %s | jq -c '[.instructions, .lost.bad_packets]'",
-		      dir);
+	summary = run_ok(with_dirty_heap(), SUMMARY, words("--json --decoder opencsd"), dir);
+	assert_string_equal(pick_json(summary, "instructions lost.bad_packets"), "[1,0]");
 }
 
-static void test_atoms_before_any_context_end_the_path(void **state)
+static void atoms_before_any_context_end_the_path(void **state)
 {
 	g_autoptr(GRand) rand = g_rand_new_with_seed(0);
 	g_autofree char *dir = NULL;
 	const u32 code[] = { NOP, NOP, RET };
+	const char *summary;
 	struct encoder e;
 
 	encoder_init(&e, rand);
@@ -307,11 +335,15 @@ static void test_atoms_before_any_context_end_the_path(void **state)
 	dir = save_snapshot(&e, code, sizeof(code));
 
 	profile_free(decode_twice(dir));
-	assert_prints("1\n", SUMMARY "--json --decoder opencsd %s | jq .instructions", dir);
+	summary = run_ok(SUMMARY, words("--json --decoder opencsd"), dir);
+	assert_string_equal(pick_json(summary, "instructions"), "[1]");
 }
 
-/* Each time, the atom has been committed, and the address is all that OpenCSD still holds. */
-static void mispredicts_behind_an_address(struct encoder *e, u64 start)
+/*
+ * Each Mispredict packet comes after the atom has been committed, when OpenCSD's queue holds only
+ * an address.
+ */
+static void mispredicts_after_an_address(struct encoder *e, u64 start)
 {
 	for (int i = 0; i < 100; i++) {
 		encode_context(e, start, 1, true);
@@ -323,33 +355,36 @@ static void mispredicts_behind_an_address(struct encoder *e, u64 start)
 	}
 }
 
-static void test_mispredicting_no_atom_is_a_bad_packet(void **state)
+static void a_mispredict_with_no_atom_is_a_bad_packet(void **state)
 {
 	struct random_run *run = random_run_new(0, 0);
 	struct profile *profile;
 
 	run->speculates = true;
-	profile = decode_case(run, mispredicts_behind_an_address);
+	profile = decode_case(run, mispredicts_after_an_address);
 	assert_true(profile->totals.lost[LOSS_BAD_PACKETS] > 0);
 	profile_free(profile);
 }
 
-/* The totals are OpenCSD's, as the corpus gives them. Those of q_elem are of both its buffers. */
-static void test_public_snapshots(void **state)
+/*
+ * The totals are OpenCSD's ranges and instructions, as the corpus lists them. The totals of q_elem
+ * are the sums of its two buffers.
+ */
+static void public_snapshots_match_opencsds_totals(void **state)
 {
 	static const struct {
 		const char *name;
 		const char *totals;
-		bool fast;
+		bool fast; /* the fast path decodes all of the trace */
 	} snapshots[] = {
-		{ "opencsd/bugfix-exact-match", "[1740344,7581461]\n", true },
-		{ "opencsd/juno-uname-002", "[5815,31566]\n", true },
-		{ "opencsd/juno_r1_1", "[6733,40246]\n", true },
-		{ "opencsd/trace_file_cid_vmid", "[6958,29127]\n", true },
-		{ "opencsd/src_addr", "[2764,12625]\n", true },
-		{ "opencsd/ete-wfet", "[188,718]\n", true },
-		{ "opencsd/ete_spec_1", "[63,254]\n", false },
-		{ "opencsd/q_elem", "[764,2277]\n", false },
+		{ "opencsd/bugfix-exact-match", "[1740344,7581461]", true },
+		{ "opencsd/juno-uname-002", "[5815,31566]", true },
+		{ "opencsd/juno_r1_1", "[6733,40246]", true },
+		{ "opencsd/trace_file_cid_vmid", "[6958,29127]", true },
+		{ "opencsd/src_addr", "[2764,12625]", true },
+		{ "opencsd/ete-wfet", "[188,718]", true },
+		{ "opencsd/ete_spec_1", "[63,254]", false },
+		{ "opencsd/q_elem", "[764,2277]", false },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(snapshots); i++) {
@@ -357,13 +392,14 @@ static void test_public_snapshots(void **state)
 		struct profile *profile = decode_twice(path);
 
 		assert_int_equal(!profile->totals.value[TOTAL_OPENCSD_BYTES], snapshots[i].fast);
-		assert_prints(snapshots[i].totals,
-			      SUMMARY "--json %s | jq -c '[.ranges, .instructions]'", path);
+		assert_string_equal(pick_json(run_ok(SUMMARY, "--json", path),
+					      "ranges instructions"),
+				    snapshots[i].totals);
 		profile_free(profile);
 	}
 }
 
-static void test_public_recordings(void **state)
+static void both_decoders_agree_on_public_perf_data(void **state)
 {
 	static const char *const names[] = { "simpleperf/perf_etm.data",
 					     "simpleperf/perf_kernel.data" };
@@ -380,16 +416,16 @@ static void test_public_recordings(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(test_random_paths_are_counted_exactly),
-		cmocka_unit_test(test_gaps_invent_nothing),
-		cmocka_unit_test(test_corruption_is_taken_alike),
-		cmocka_unit_test(test_what_cannot_be_followed_is_counted),
-		cmocka_unit_test(test_long_and_frequent_runs_are_counted_exactly),
-		cmocka_unit_test(test_early_source_address_costs_nothing_more),
-		cmocka_unit_test(test_atoms_before_any_context_end_the_path),
-		cmocka_unit_test(test_mispredicting_no_atom_is_a_bad_packet),
-		cmocka_unit_test(test_public_snapshots),
-		cmocka_unit_test(test_public_recordings),
+		cmocka_unit_test(random_paths_are_counted_exactly),
+		cmocka_unit_test(gaps_add_no_false_counts),
+		cmocka_unit_test(both_decoders_agree_on_corrupt_trace),
+		cmocka_unit_test(undecodable_trace_is_dropped_and_counted),
+		cmocka_unit_test(long_and_frequent_runs_are_counted_exactly),
+		cmocka_unit_test(a_source_address_before_any_context_is_ignored),
+		cmocka_unit_test(atoms_before_any_context_end_the_path),
+		cmocka_unit_test(a_mispredict_with_no_atom_is_a_bad_packet),
+		cmocka_unit_test(public_snapshots_match_opencsds_totals),
+		cmocka_unit_test(both_decoders_agree_on_public_perf_data),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -5,6 +5,7 @@
 
 #include "export/export.h"
 #include "symbols/elf_file.h"
+#include "text.h"
 
 #include "support.h"
 
@@ -13,32 +14,33 @@
 struct mapping {
 	struct binary_profile *entry;
 	struct image *image;
-	u64 bias;
+	u64 bias; /* the run-time address minus the link-time address */
 };
 
-/* What QEMU translated in one piece. It need not end in a branch. */
-struct block {
-	u64 first;
+/* One of QEMU's translation blocks. Unlike a basic block, it need not end in a branch. */
+struct qemu_block {
+	u64 first; /* the addresses of the first and last instructions */
 	u64 last;
-	u32 last_word;
+	u32 last_word; /* the encoding of the last instruction */
 };
 
+/* The state of the parser of QEMU's log. */
 struct replay {
 	const char *dir;
 	struct profile *profile;
 	struct mapping mappings[MAX_MAPPINGS];
 	int nr_mappings;
 	char *opened; /* the file that the dynamic linker is loading */
-	bool mapping_code; /* an mmap() of its code has begun, and the result is lines away */
-	GHashTable *blocks; /* first address -> struct block */
-	struct block *translating;
-	struct block running;
+	bool mapping_code; /* an mmap() of @opened's code has begun; a later line has the result */
+	GHashTable *blocks; /* first address -> struct qemu_block */
+	struct qemu_block *translating; /* the block whose instructions are being listed */
+	struct qemu_block running; /* the block that was entered last */
 	u64 range_start;
 };
 
-enum ending { ENDS_OPEN, ENDS_CONDITIONAL, ENDS_DIRECT, ENDS_INDIRECT, ENDS_ISB, ENDS_SVC };
+enum ending { ENDS_MID_RANGE, ENDS_CONDITIONAL, ENDS_DIRECT, ENDS_INDIRECT, ENDS_ISB, ENDS_SVC };
 
-static enum ending ending(u32 word)
+static enum ending classify_ending(u32 word)
 {
 	if ((word & 0x7c000000) == 0x14000000)
 		return ENDS_DIRECT;
@@ -48,10 +50,10 @@ static enum ending ending(u32 word)
 		return ENDS_INDIRECT;
 	if ((word & 0xfffff0ff) == 0xd50330df)
 		return ENDS_ISB;
-	return (word & 0xffe0001f) == 0xd4000001 ? ENDS_SVC : ENDS_OPEN;
+	return (word & 0xffe0001f) == 0xd4000001 ? ENDS_SVC : ENDS_MID_RANGE;
 }
 
-/* @address is where the code starts, or its page. */
+/* @address is the run-time address of the binary's code, or of the code's first page. */
 static void add_mapping(struct replay *replay, const char *path, u64 address)
 {
 	struct mapping *mapping = &replay->mappings[replay->nr_mappings++];
@@ -102,13 +104,13 @@ static void count_range(const struct replay *replay, enum ending end, u64 next)
 
 static void enter_block(struct replay *replay, u64 address)
 {
-	const struct block *block = g_hash_table_lookup(replay->blocks, &address);
-	enum ending end = ending(replay->running.last_word);
+	const struct qemu_block *block = g_hash_table_lookup(replay->blocks, &address);
+	enum ending end = classify_ending(replay->running.last_word);
 
 	assert_non_null(block);
-	if (end != ENDS_OPEN)
+	if (end != ENDS_MID_RANGE)
 		count_range(replay, end, address);
-	if (end != ENDS_OPEN || !replay->range_start)
+	if (end != ENDS_MID_RANGE || !replay->range_start)
 		replay->range_start = address;
 	replay->running = *block;
 	replay->translating = NULL;
@@ -117,7 +119,7 @@ static void enter_block(struct replay *replay, u64 address)
 static void add_instruction(struct replay *replay, u64 address, u32 word)
 {
 	if (!replay->translating) {
-		replay->translating = g_new(struct block, 1);
+		replay->translating = g_new(struct qemu_block, 1);
 		replay->translating->first = address;
 		g_hash_table_replace(replay->blocks, &replay->translating->first,
 				     replay->translating);
@@ -167,7 +169,7 @@ struct profile *emulated_profile(const char *dir)
 	size_t size = 0;
 	FILE *log;
 
-	shell_ok(EMULATOR " -d in_asm,exec,nochain,page,strace -D %s %s/app", path, dir);
+	run_ok(EMULATOR, "-d", "in_asm,exec,nochain,page,strace", "-D", path, argf("%s/app", dir));
 	log = fopen(path, "re");
 	g_assert(log);
 	remove(path);
@@ -183,18 +185,36 @@ struct profile *emulated_profile(const char *dir)
 	return replay.profile;
 }
 
-char *sample_build(const char *source, const char *flags, const char *app_flags)
+char *sample_build_library(const char *flags)
 {
 	char *dir = scratch_dir();
 
-	shell_ok(SAMPLE_CC " " SAMPLE_FLAGS " %s -fPIC -shared " SAMPLE_SOURCES
-			   "/shapes.c -o %s/libshapes.so",
-		 flags, dir);
-	shell_ok("%s " SAMPLE_FLAGS " %s %s " SAMPLE_SOURCES
-		 "/%s -o %s/app -L%s -lshapes -Wl,-rpath,%s",
-		 g_str_has_suffix(source, ".cc") ? SAMPLE_CXX : SAMPLE_CC, flags, app_flags, source,
-		 dir, dir, dir);
+	run_ok(SAMPLE_CC, SAMPLE_FLAGS, words(flags), "-fPIC", "-shared",
+	       SAMPLE_SOURCES "/shapes.c", "-o", argf("%s/libshapes.so", dir));
 	return dir;
+}
+
+void sample_build_app(const char *dir, const char *library_dir, const char *compile)
+{
+	run_ok(compile, "-o", argf("%s/app", dir), "-L", library_dir, "-lshapes",
+	       argf("-Wl,-rpath,%s", library_dir));
+}
+
+char *sample_build(const char *source, const char *flags, const char *app_flags)
+{
+	const char *compiler = g_str_has_suffix(source, ".cc") ? SAMPLE_CXX : SAMPLE_CC;
+	char *dir = sample_build_library(flags);
+
+	sample_build_app(dir, dir,
+			 args(compiler, SAMPLE_FLAGS, words(flags), words(app_flags),
+			      argf(SAMPLE_SOURCES "/%s", source)));
+	return dir;
+}
+
+u64 symbol_address(const char *dir, const char *name, const char *pattern)
+{
+	return extract_hex(run_ok(in_dir(dir), "llvm-nm-19", name),
+			   argf("^([0-9a-f]+) . %s$", pattern));
 }
 
 struct binary_profile *profile_entry(const struct profile *profile, const char *name)

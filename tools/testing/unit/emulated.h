@@ -1,29 +1,49 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Exact profiles of real arm64 programs, from QEMU's execution log and none of our decoding. */
+/*
+ * Builds the sample programs, and gets their exact profiles from QEMU's execution log. None of the
+ * helper's decoding is involved, so the profiles are an independent reference.
+ */
 #ifndef UNIT_EMULATED_H
 #define UNIT_EMULATED_H
 
+#include "commands.h"
 #include "profile/profile.h"
 
 #define SAMPLE_SOURCES "tools/testing/unit/programs"
-#define SAMPLE_CC "clang-19 --target=aarch64-linux-gnu"
-#define SAMPLE_CXX "clang++-19 --target=aarch64-linux-gnu"
-#define SAMPLE_FLAGS "-O2 -g -fdebug-info-for-profiling -Wl,--build-id=sha1"
-#define EMULATOR "qemu-aarch64 -L /usr/aarch64-linux-gnu"
+#define SAMPLE_CC args("clang-19", "--target=aarch64-linux-gnu")
+#define SAMPLE_CXX args("clang++-19", "--target=aarch64-linux-gnu")
+#define SAMPLE_FLAGS args("-O2", "-g", "-fdebug-info-for-profiling", "-Wl,--build-id=sha1")
+#define EMULATOR args("qemu-aarch64", "-L", "/usr/aarch64-linux-gnu")
 
 /*
- * Builds "app", from @source (app.c or app.cc), and its "libshapes.so" in a new scratch
- * directory, which it gives. @flags follow SAMPLE_FLAGS; @app_flags are for the program alone.
+ * Builds "libshapes.so" in a new scratch directory, with SAMPLE_FLAGS and the space-separated
+ * @flags. Returns the directory's path, which the caller frees.
+ */
+char *sample_build_library(const char *flags);
+/*
+ * Builds @dir/app, linked with the library in @library_dir.
+ * @compile is an args() list: the compiler, its flags and its input.
+ */
+void sample_build_app(const char *dir, const char *library_dir, const char *compile);
+/*
+ * Like sample_build_library(), but also builds "app" from @source (app.c or app.cc) in the same
+ * directory. @flags apply to both binaries, and @app_flags only to the program.
  */
 char *sample_build(const char *source, const char *flags, const char *app_flags);
 
-/* Runs @dir/app, and counts what it and the libraries in @dir execute. */
+/* Returns the address of the first symbol in @dir/@name whose whole name matches @pattern. */
+u64 symbol_address(const char *dir, const char *name, const char *pattern);
+
+/* Runs @dir/app, and returns the profile of the program and of its libraries in @dir. */
 struct profile *emulated_profile(const char *dir);
 
-/* The entry whose file is called @name. Fails the test if there is none. */
+/* Returns the counts of the binary whose base name is @name. Fails the test if there are none. */
 struct binary_profile *profile_entry(const struct profile *profile, const char *name);
 
-/* Writes a file for each binary into @dir/@format/, and resets messages() first. @symdir may be NULL. */
+/*
+ * Calls messages_reset(), and exports a file for each binary into @dir/@format/.
+ * @symdir may be NULL. Returns the result of export_profile().
+ */
 int export_to(const struct profile *profile, const char *format, const char *dir,
 	      const char *symdir);
 

@@ -20,7 +20,7 @@ static void put(struct encoder *e, u64 value, int size)
 		g_byte_array_append(e->bytes, &(u8){ value >> (8 * i) }, 1);
 }
 
-/* Writes a packet for the first few of @atoms, and gives how many. */
+/* Writes one packet for the first few of @atoms. Returns the number of atoms written. */
 static size_t put_atoms(struct encoder *e, const char *atoms)
 {
 	static const struct {
@@ -65,46 +65,49 @@ void encode_atom(struct encoder *e, bool taken)
 void encode_sync(struct encoder *e)
 {
 	encode_bytes(e, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0x80, 0x01, 0x01, 0x00);
-	memset(e->history, 0, sizeof(e->history));
+	memset(e->recent_addresses, 0, sizeof(e->recent_addresses));
 }
 
-static void remember(struct encoder *e, u64 address)
+static void push_recent_address(struct encoder *e, u64 address)
 {
-	memmove(e->history + 1, e->history, 2 * sizeof(u64));
-	e->history[0] = address;
+	memmove(e->recent_addresses + 1, e->recent_addresses, 2 * sizeof(u64));
+	e->recent_addresses[0] = address;
 }
 
-static void put_long(struct encoder *e, u64 address, int size)
+static void put_long_address(struct encoder *e, u64 address, int size)
 {
 	put(e, address >> 2 & 0x7f, 1);
 	put(e, address >> 9 & 0x7f, 1);
 	put(e, address >> 16, size - 2);
 }
 
-/* @headers are those of a match, and of 16, 32 and 64 bits. */
+/*
+ * Writes @address in its shortest form, or sometimes in a longer form. @headers has the header
+ * bytes for an exact match, a short address, a 32-bit address and a 64-bit address.
+ */
 static void put_address(struct encoder *e, u64 address, const u8 *headers)
 {
-	u64 differs = address ^ e->history[0];
-	int least = g_rand_int_range(e->rand, 0, 8) ? 0 : g_rand_int_range(e->rand, 0, 5);
+	u64 differs = address ^ e->recent_addresses[0];
+	int min_form = g_rand_int_range(e->rand, 0, 8) ? 0 : g_rand_int_range(e->rand, 0, 5);
 
-	for (int i = 0; i < 3 && !least; i++) {
-		if (e->history[i] == address) {
+	for (int i = 0; i < 3 && !min_form; i++) {
+		if (e->recent_addresses[i] == address) {
 			encode_bytes(e, headers[0] + i);
-			remember(e, address);
+			push_recent_address(e, address);
 			return;
 		}
 	}
-	if (least <= 1 && !(differs >> 9)) {
+	if (min_form <= 1 && !(differs >> 9)) {
 		encode_bytes(e, headers[1], address >> 2 & 0x7f);
-	} else if (least <= 2 && !(differs >> 17)) {
+	} else if (min_form <= 2 && !(differs >> 17)) {
 		encode_bytes(e, headers[1], address >> 2 | 0x80, address >> 9);
 	} else {
-		bool narrow = least <= 3 && !((e->wide ? differs : address) >> 32);
+		bool fits_32_bits = min_form <= 3 && !((e->is_64bit ? differs : address) >> 32);
 
-		encode_bytes(e, headers[narrow ? 2 : 3]);
-		put_long(e, address, narrow ? 4 : 8);
+		encode_bytes(e, headers[fits_32_bits ? 2 : 3]);
+		put_long_address(e, address, fits_32_bits ? 4 : 8);
 	}
-	remember(e, address);
+	push_recent_address(e, address);
 }
 
 void encode_address(struct encoder *e, u64 address)
@@ -117,14 +120,14 @@ void encode_source_address(struct encoder *e, u64 address)
 	put_address(e, address, (u8[]){ 0xb0, 0xb4, 0xb6, 0xb8 });
 }
 
-void encode_context(struct encoder *e, u64 address, u32 tid, bool wide)
+void encode_context(struct encoder *e, u64 address, u32 tid, bool is_64bit)
 {
 	encode_bytes(e, 0x85);
-	put_long(e, address, 8);
-	put(e, (e->thread_in_vmid ? 0x40 : 0x80) | 0x20 | wide << 4, 1);
+	put_long_address(e, address, 8);
+	put(e, (e->thread_in_vmid ? 0x40 : 0x80) | 0x20 | is_64bit << 4, 1);
 	put(e, tid, 4);
-	remember(e, address);
-	e->wide = wide;
+	push_recent_address(e, address);
+	e->is_64bit = is_64bit;
 }
 
 void encode_exception(struct encoder *e, u64 address, bool at_target)

@@ -1,20 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Trace files: what a recording writes, and what is left of one after damage. */
-#include <sys/stat.h>
-#include <unistd.h>
-
+/* Tests how a recording writes trace files, and how much of a damaged trace file can be read. */
+#include "commands.h"
 #include "data_dir.h"
 #include "etmtrace/reader.h"
-#include "profiles.h"
-#include "scenario.h"
+#include "files.h"
 #include "store/trace_writer.h"
+#include "text.h"
 #include "trace_file.h"
 
 #include "support.h"
 
 #define NR_WINDOWS 3
 #define NR_CHUNKS 3
-#define TURNS 24 /* in each chunk, which has one atom packet */
+#define ITERATIONS 24 /* of the loop in each chunk, which has one atom packet */
 #define HEADER_SIZE sizeof(struct profcollect_file_header)
 #define BASE 0x7000000
 
@@ -60,8 +58,11 @@ static const struct profcollect_record *record_at(const struct trace_file *t, gu
 	return (const void *)(t->bytes->data + g_array_index(t->offsets, guint, index));
 }
 
-/* The turns of the loop in @path, or 0 if it is refused. Sets @damaged if any damage was reported. */
-static u64 turns_in(const char *path, bool *damaged)
+/*
+ * Returns the number of loop iterations in the trace file @path, or 0 if the file is refused. Sets
+ * @damaged if the file is refused or the profile counts any damage.
+ */
+static u64 iterations_in(const char *path, bool *damaged)
 {
 	struct binary_profile *entry;
 	struct profile *profile;
@@ -84,86 +85,85 @@ static u64 turns_in(const char *path, bool *damaged)
 	return sum;
 }
 
-static void save(const char *path, const GByteArray *bytes, size_t size)
-{
-	/* Without a temporary file, GLib 2.74 leaves the tail of a longer one. */
-	assert_int_equal(truncate(path, 0), 0);
-	assert_true(g_file_set_contents_full(path, (char *)bytes->data, size,
-					     G_FILE_SET_CONTENTS_NONE, 0600, NULL));
-}
-
-static void test_truncation_at_any_byte(void **state)
+static void truncation_at_any_byte_keeps_the_whole_records(void **state)
 {
 	g_autoptr(trace_file_t) t = make_windows(NR_WINDOWS);
 	g_autofree char *path = trace_file_save(t);
 
 	for (size_t size = 0; size <= t->bytes->len; size++) {
-		bool whole = size == HEADER_SIZE, damaged;
+		bool ends_at_a_window_end = size == HEADER_SIZE, damaged;
 		u64 expected = 0;
 
 		for (guint i = 0; i < t->offsets->len; i++) {
 			size_t end =
 				g_array_index(t->offsets, guint, i) + record_size(record_at(t, i));
 
-			expected += end <= size && record_at(t, i)->type ==
-							    PROFCOLLECT_RECORD_TRACE ?
-					    TURNS :
-					    0;
-			whole |= end == size &&
-				 record_at(t, i)->type == PROFCOLLECT_RECORD_WINDOW_END;
+			if (end <= size && record_at(t, i)->type == PROFCOLLECT_RECORD_TRACE)
+				expected += ITERATIONS;
+			ends_at_a_window_end |= end == size &&
+						record_at(t, i)->type ==
+							PROFCOLLECT_RECORD_WINDOW_END;
 		}
-		save(path, t->bytes, size);
-		assert_int_equal(turns_in(path, &damaged), expected);
+		write_file(".", path, t->bytes->data, size);
+		assert_int_equal(iterations_in(path, &damaged), expected);
 		if (size != HEADER_SIZE)
-			assert_int_equal(damaged, !whole);
+			assert_int_equal(damaged, !ends_at_a_window_end);
 	}
 }
 
-static void test_a_bad_byte_costs_at_most_its_window(void **state)
+static void a_corrupt_byte_loses_at_most_its_window(void **state)
 {
 	g_autoptr(trace_file_t) t = make_windows(NR_WINDOWS);
 	g_autofree char *path = trace_file_save(t);
-	const u64 each = NR_CHUNKS * TURNS;
+	const u64 per_window = NR_CHUNKS * ITERATIONS;
 
 	for (size_t at = HEADER_SIZE; at < t->bytes->len; at++) {
 		bool damaged;
 
 		t->bytes->data[at] ^= BIT(at % 8);
-		save(path, t->bytes, t->bytes->len);
-		assert_in_range(turns_in(path, &damaged), (NR_WINDOWS - 1) * each,
-				NR_WINDOWS * each);
+		write_file(".", path, t->bytes->data, t->bytes->len);
+		assert_in_range(iterations_in(path, &damaged), (NR_WINDOWS - 1) * per_window,
+				NR_WINDOWS * per_window);
 		assert_true(damaged);
 		t->bytes->data[at] ^= BIT(at % 8);
 	}
 }
 
-static void test_a_newer_version_is_refused(void **state)
+static void a_newer_version_is_refused(void **state)
 {
 	g_autoptr(trace_file_t) t = make_windows(1);
 	g_autofree char *path = NULL;
 
 	((struct profcollect_file_header *)t->bytes->data)->version++;
 	path = trace_file_save(t);
-	assert_says(1, "version 2", SUMMARY "%s", path);
+	assert_exits(1, "version 2", SUMMARY, path);
 }
 
-/* The module and the helper wrote these on the board. The traces' binaries are not at hand. */
-static void test_version_1(void **state)
+/*
+ * The fixtures were recorded on the board, in version 1 of the format. The traced binaries are not
+ * available, so only the report has instruction counts.
+ */
+static void version_1_files_are_read(void **state)
 {
-	static const char *const files[][2] = {
-		{ "etm-v1.etmtrace", "[\"ok\",1,7397,5176,0,0]\n" },
-		{ "samples-v1.etmtrace", "[\"ok\",1,1648,0,13,0]\n" },
-		{ "report-v1.zip", "[\"ok\",2,9045,5176,13,11519]\n" },
+	static const struct {
+		const char *name;
+		const char *values;
+		int status; /* of "summary", which fails if an input has no counts */
+	} files[] = {
+		{ "etm-v1.etmtrace", "[\"ok\",1,7397,5176,0,0]", 1 },
+		{ "samples-v1.etmtrace", "[\"ok\",1,1648,0,13,0]", 0 },
+		{ "report-v1.zip", "[\"ok\",2,9045,5176,13,11519]", 0 },
 	};
+	const char *keys = "checksums windows trace_bytes atoms samples instructions";
 
-	for (size_t i = 0; i < ARRAY_SIZE(files); i++)
-		assert_prints(
-			files[i][1],
-			SUMMARY
-			"--json " FIXTURES "/%s | jq -c "
-			"'[.checksums, .windows, .trace_bytes, .atoms, .samples, .instructions]'",
-			files[i][0]);
-	assert_contains(shell_ok(INJECT "-i " FIXTURES "/report-v1.zip --output flamegraph -o -"),
+	for (size_t i = 0; i < ARRAY_SIZE(files); i++) {
+		struct outcome outcome = run(SUMMARY, "--json", path_in(FIXTURES, files[i].name));
+
+		assert_string_equal(pick_json(outcome.out, keys), files[i].values);
+		assert_int_equal(outcome.status, files[i].status);
+	}
+	assert_contains(run_ok(INJECT, "-i", FIXTURES "/report-v1.zip",
+			       words("--output flamegraph -o -")),
 			"[\"busy\",\"process\",\"busy\"],[\"el0t_64_sync\",\"kernel\"");
 }
 
@@ -177,46 +177,48 @@ static int write_all(struct trace_writer *writer, const struct trace_file *t, co
 	return trace_writer_close(writer) ?: err;
 }
 
-static void test_the_cap_is_never_passed_and_the_file_is_whole(void **state)
+static void a_size_limit_is_respected_and_leaves_a_valid_file(void **state)
 {
 	g_autoptr(trace_file_t) t = make_windows(NR_WINDOWS);
 	g_autofree char *path = trace_file_save(t);
 	struct trace_writer writer;
 	u64 before = 0;
 
-	for (u64 cap = TRACE_SIZE_MIN; cap <= t->bytes->len; cap += PROFCOLLECT_RECORD_ALIGN) {
-		struct stat status;
+	for (u64 limit = TRACE_SIZE_MIN; limit <= t->bytes->len;
+	     limit += PROFCOLLECT_RECORD_ALIGN) {
 		bool damaged;
-		u64 now;
+		u64 iterations;
 
 		assert_int_equal(
-			write_all(&writer, t, path, (struct trace_limits){ .max_size = cap }), 0);
-		assert_int_equal(stat(path, &status), 0);
-		assert_in_range(status.st_size, cap - 256, cap);
-		assert_int_equal(writer.full, cap < t->bytes->len);
-		now = turns_in(path, &damaged);
+			write_all(&writer, t, path, (struct trace_limits){ .max_size = limit }), 0);
+		assert_in_range(file_size(".", path), limit - 256, limit);
+		assert_int_equal(writer.full, limit < t->bytes->len);
+		iterations = iterations_in(path, &damaged);
 		assert_false(damaged);
-		assert_true(now >= before);
-		before = now;
+		assert_true(iterations >= before);
+		before = iterations;
 	}
-	assert_int_equal(before, NR_WINDOWS * NR_CHUNKS * TURNS);
+	assert_int_equal(before, NR_WINDOWS * NR_CHUNKS * ITERATIONS);
 }
 
-static void test_rotation_keeps_the_last_and_replaces_nothing(void **state)
+static void rotation_keeps_the_newest_files_and_overwrites_none(void **state)
 {
 	g_autoptr(trace_file_t) t = make_windows(9);
 	g_autofree char *dir = scratch_dir(), *path = g_strconcat(dir, "/long.etmtrace", NULL);
 	struct trace_limits limits = { .rotate_size = 1, .keep = 2 };
 	struct trace_writer writer;
+	const char *summary;
 
-	shell_ok(CD "echo earlier > long.000002.etmtrace", dir);
+	write_text(dir, "long.000002.etmtrace", "earlier\n");
 	assert_int_equal(write_all(&writer, t, path, limits), 0);
-	assert_prints("long.000002.etmtrace\nlong.000009.etmtrace\nlong.000010.etmtrace\nearlier\n",
-		      CD "ls && cat long.000002.etmtrace", dir);
-	assert_prints("72\n", CD SUMMARY "--json long.000010.etmtrace | jq .ranges", dir);
+	assert_string_equal(list_dir(dir, "."),
+			    "long.000002.etmtrace\nlong.000009.etmtrace\nlong.000010.etmtrace\n");
+	assert_string_equal(read_file(dir, "long.000002.etmtrace"), "earlier\n");
+	summary = run_ok(in_dir(dir), SUMMARY, "--json", "long.000010.etmtrace");
+	assert_string_equal(pick_json(summary, "ranges"), "[72]");
 }
 
-static void test_a_full_disk_is_named(void **state)
+static void a_full_disk_is_reported(void **state)
 {
 	g_autoptr(trace_file_t) t = make_windows(1);
 	struct trace_writer writer;
@@ -229,13 +231,13 @@ static void test_a_full_disk_is_named(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(test_truncation_at_any_byte),
-		cmocka_unit_test(test_a_bad_byte_costs_at_most_its_window),
-		cmocka_unit_test(test_a_newer_version_is_refused),
-		cmocka_unit_test(test_version_1),
-		cmocka_unit_test(test_the_cap_is_never_passed_and_the_file_is_whole),
-		cmocka_unit_test(test_rotation_keeps_the_last_and_replaces_nothing),
-		cmocka_unit_test(test_a_full_disk_is_named),
+		cmocka_unit_test(truncation_at_any_byte_keeps_the_whole_records),
+		cmocka_unit_test(a_corrupt_byte_loses_at_most_its_window),
+		cmocka_unit_test(a_newer_version_is_refused),
+		cmocka_unit_test(version_1_files_are_read),
+		cmocka_unit_test(a_size_limit_is_respected_and_leaves_a_valid_file),
+		cmocka_unit_test(rotation_keeps_the_newest_files_and_overwrites_none),
+		cmocka_unit_test(a_full_disk_is_reported),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,14 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Tests reading a binary's functions from its symbol tables, its PLT and its debug files. */
 #include "symbols/functions.h"
 
 #include "emulated.h"
+#include "files.h"
 #include "symbols/elf_file.h"
+#include "text.h"
 
 #include "support.h"
 
-static char *built;
+/* Holds the sample program and its library, linked with lld. */
+static char *sample_dir;
 
-static struct functions *load(const char *dir, const char *name, const char *symdir)
+static struct functions *load_functions(const char *dir, const char *name, const char *symdir)
 {
 	g_autofree char *path = g_build_filename(dir, name, NULL);
 	struct elf_file *file = elf_file_open_path(path);
@@ -24,7 +28,7 @@ static struct functions *load(const char *dir, const char *name, const char *sym
 	return functions;
 }
 
-static const struct function *named(const struct functions *functions, const char *name)
+static const struct function *find_function(const struct functions *functions, const char *name)
 {
 	for (size_t i = 0; i < functions->len; i++)
 		if (!strcmp(functions->entries[i].name, name))
@@ -32,119 +36,121 @@ static const struct function *named(const struct functions *functions, const cha
 	return NULL;
 }
 
-/* Every label of binutils' disassembly, stubs included, starts a function of that name. */
+/* Each label in @objdump's disassembly, PLT stubs included, must start a function of that name. */
 static void assert_like_objdump(const char *objdump, const char *dir)
 {
-	struct functions *functions = load(dir, "app", NULL);
-	g_auto(GStrv) lines = g_strsplit(
-		shell_ok(
-			"%s -d %s/app | sed -n 's/^\\([0-9a-f]*\\) <\\([a-z_]*\\(@plt\\)*\\)>:$/\\1 \\2/p'",
-			objdump, dir),
-		"\n", -1);
+	const char *code = run_ok(in_dir(dir), objdump, "-d", "app");
+	g_auto(GStrv) labels = split_lines(extract(code, "^[0-9a-f]+ <[a-z_]*(?:@plt)*>:$"));
+	struct functions *functions = load_functions(dir, "app", NULL);
 
-	assert_true(g_strv_length(lines) > 15);
-	for (char **line = lines; **line; line++) {
-		char *name;
-		u64 address = strtoull(*line, &name, 16);
+	assert_true(g_strv_length(labels) > 15);
+	for (char **label = labels; *label; label++) {
+		g_auto(GStrv) fields = g_strsplit_set(*label, "<>", -1);
+		u64 address = strtoull(fields[0], NULL, 16);
 		const struct function *function = functions_at(functions, address);
 
 		assert_non_null(function);
-		/* A label inside the C library's _start. */
-		if (!strcmp(name, " __wrap_main"))
+		/* This label is not a function: it is inside the C library's _start. */
+		if (!strcmp(fields[1], "__wrap_main"))
 			continue;
-		assert_string_equal(function->name, name + 1);
+		assert_string_equal(function->name, fields[1]);
 		assert_int_equal(function->address, address);
 	}
-	assert_true(named(functions, "collatz_steps@plt")->is_stub);
+	assert_true(find_function(functions, "collatz_steps@plt")->is_stub);
 	assert_null(functions_at(functions, 0));
 	assert_null(functions_at(functions, UINT64_MAX));
 	functions_free(functions);
 }
 
-static void test_arm64(void **state)
+static void arm64_functions_match_objdump(void **state)
 {
-	g_autofree char *guarded = sample_build(
+	g_autofree char *with_cfi = sample_build(
 		"app.c", "-fuse-ld=bfd -mbranch-protection=standard -Wl,-z,force-bti", "-no-pie");
 
-	assert_like_objdump("aarch64-linux-gnu-objdump", built);
-	assert_like_objdump("aarch64-linux-gnu-objdump", guarded);
+	assert_like_objdump("aarch64-linux-gnu-objdump", sample_dir);
+	assert_like_objdump("aarch64-linux-gnu-objdump", with_cfi);
 }
 
-static void test_x86_64(void **state)
+static void x86_64_functions_match_objdump(void **state)
 {
 	g_autofree char *plain = sample_build("app.c", "--target=x86_64-linux-gnu", "");
-	g_autofree char *guarded = sample_build(
+	g_autofree char *with_cfi = sample_build(
 		"app.c", "--target=x86_64-linux-gnu -fcf-protection -Wl,-z,ibtplt", "");
 
 	assert_like_objdump("x86_64-linux-gnu-objdump", plain);
-	assert_like_objdump("x86_64-linux-gnu-objdump", guarded);
+	assert_like_objdump("x86_64-linux-gnu-objdump", with_cfi);
 }
 
-static void test_stripped(void **state)
+static void a_stripped_binary_uses_dynamic_symbols_or_a_symdir(void **state)
 {
 	g_autofree char *dir = scratch_dir();
 	struct functions *functions;
 
-	shell_ok("llvm-strip-19 %s/libshapes.so -o %s/lib && llvm-strip-19 %s/app -o %s/app", built,
-		 dir, built, dir);
-	functions = load(dir, "lib", NULL);
+	run_ok(in_dir(dir), "llvm-strip-19", path_in(sample_dir, "libshapes.so"), "-o", "lib");
+	run_ok(in_dir(dir), "llvm-strip-19", path_in(sample_dir, "app"), "-o", "app");
+	functions = load_functions(dir, "lib", NULL);
 	assert_true(functions->stripped);
-	assert_non_null(named(functions, "collatz_steps"));
+	assert_non_null(find_function(functions, "collatz_steps"));
 	functions_free(functions);
 
-	functions = load(dir, "app", NULL);
-	assert_null(named(functions, "classify"));
+	functions = load_functions(dir, "app", NULL);
+	assert_null(find_function(functions, "classify"));
 	functions_free(functions);
 
-	functions = load(dir, "app", built);
+	functions = load_functions(dir, "app", sample_dir);
 	assert_false(functions->stripped);
-	assert_non_null(named(functions, "classify"));
+	assert_non_null(find_function(functions, "classify"));
 	functions_free(functions);
 }
 
-static void test_embedded_symbols(void **state)
+static void gnu_debugdata_is_read_unless_damaged(void **state)
 {
 	g_autofree char *dir = scratch_dir();
 	struct functions *functions;
 
-	shell_ok(
-		"cd %s && aarch64-linux-gnu-objcopy --only-keep-debug %s/app mini && "
-		"llvm-strip-19 --strip-debug mini && xz mini && llvm-strip-19 %s/app -o bare && "
-		"llvm-objcopy-19 --add-section .gnu_debugdata=mini.xz bare app && head -c 200 mini.xz > cut && "
-		"llvm-objcopy-19 --add-section .gnu_debugdata=cut bare damaged",
-		dir, built, built);
-	functions = load(dir, "app", NULL);
+	run_ok(in_dir(dir), "aarch64-linux-gnu-objcopy", "--only-keep-debug",
+	       path_in(sample_dir, "app"), "mini");
+	run_ok(in_dir(dir), "llvm-strip-19", "--strip-debug", "mini");
+	run_ok(in_dir(dir), "xz", "mini");
+	run_ok(in_dir(dir), "llvm-strip-19", path_in(sample_dir, "app"), "-o", "bare");
+	run_ok(in_dir(dir), words("llvm-objcopy-19 --add-section .gnu_debugdata=mini.xz bare app"));
+	truncate_to(dir, "mini.xz", 200);
+	run_ok(in_dir(dir),
+	       words("llvm-objcopy-19 --add-section .gnu_debugdata=mini.xz bare damaged"));
+
+	functions = load_functions(dir, "app", NULL);
 	assert_false(functions->stripped);
-	assert_non_null(named(functions, "classify"));
+	assert_non_null(find_function(functions, "classify"));
 	functions_free(functions);
 
-	functions = load(dir, "damaged", NULL);
+	functions = load_functions(dir, "damaged", NULL);
 	assert_true(functions->stripped);
-	assert_non_null(named(functions, "printf@plt"));
+	assert_non_null(find_function(functions, "printf@plt"));
 	functions_free(functions);
 }
 
-/* With no build ID, only the link's checksum ties the two files together. */
-static void test_debuglink(void **state)
+/* With no build ID, only the checksum in .gnu_debuglink ties the debug file to the binary. */
+static void gnu_debuglink_is_followed_if_its_checksum_matches(void **state)
 {
 	g_autofree char *dir = sample_build("app.c", "-Wl,--build-id=none", "");
 	struct functions *functions;
 
-	shell_ok("cd %s && mkdir .debug && llvm-objcopy-19 --only-keep-debug app .debug/app.dbg && "
-		 "llvm-objcopy-19 --strip-all-gnu --add-gnu-debuglink=.debug/app.dbg app",
-		 dir);
-	functions = load(dir, "app", NULL);
-	assert_non_null(named(functions, "classify"));
-	assert_non_null(named(functions, "printf@plt"));
+	make_dir(dir, ".debug");
+	run_ok(in_dir(dir), words("llvm-objcopy-19 --only-keep-debug app .debug/app.dbg"));
+	run_ok(in_dir(dir),
+	       words("llvm-objcopy-19 --strip-all-gnu --add-gnu-debuglink=.debug/app.dbg app"));
+	functions = load_functions(dir, "app", NULL);
+	assert_non_null(find_function(functions, "classify"));
+	assert_non_null(find_function(functions, "printf@plt"));
 	functions_free(functions);
 
-	shell_ok("echo >> %s/.debug/app.dbg", dir);
-	functions = load(dir, "app", NULL);
+	append_text(dir, ".debug/app.dbg", "\n");
+	functions = load_functions(dir, "app", NULL);
 	assert_true(functions->stripped);
 	functions_free(functions);
 }
 
-static void test_demangle(void **state)
+static void cxx_names_are_demangled(void **state)
 {
 	static const char *const cases[][2] = {
 		{ "_ZNK8geometry5StripILj3EE4areaEv", "geometry::Strip<3u>::area() const" },
@@ -161,26 +167,30 @@ static void test_demangle(void **state)
 	}
 }
 
-/* The counts that the source dictates, which also proves the profiles that other tests use. */
-static void test_emulated_calls(void **state)
+/*
+ * The expected counts follow from programs/app.c. This test also validates emulated_profile(), on
+ * which other tests rely.
+ */
+static void the_emulated_profile_has_the_expected_calls(void **state)
 {
-	struct profile *profile = emulated_profile(built);
+	struct profile *profile = emulated_profile(sample_dir);
 	const struct binary_profile *app = profile_entry(profile, "app");
 	const struct binary_profile *library = profile_entry(profile, "libshapes.so");
-	struct functions *own = load(built, "app", NULL);
-	struct functions *shared = load(built, "libshapes.so", NULL);
+	struct functions *own = load_functions(sample_dir, "app", NULL);
+	struct functions *shared = load_functions(sample_dir, "libshapes.so", NULL);
 	u64 classified = 0, rare = 0;
 
 	counts_for_each(call, &app->counts[COUNT_DIRECT])
-		classified += call->to == named(own, "classify")->address ? call->count : 0;
+		classified += call->to == find_function(own, "classify")->address ? call->count : 0;
 	counts_for_each(call, &app->counts[COUNT_INDIRECT])
-		rare += call->to == named(own, "rare_op")->address ? call->count : 0;
+		rare += call->to == find_function(own, "rare_op")->address ? call->count : 0;
 	assert_int_equal(classified, 1000);
 	assert_int_equal(rare, 100);
-	assert_int_equal(
-		counts_get(&app->counts[COUNT_ENTRIES], 0, named(own, "callback")->address), 30);
+	assert_int_equal(counts_get(&app->counts[COUNT_ENTRIES], 0,
+				    find_function(own, "callback")->address),
+			 30);
 	assert_int_equal(counts_get(&library->counts[COUNT_ENTRIES], 0,
-				    named(shared, "collatz_steps")->address),
+				    find_function(shared, "collatz_steps")->address),
 			 20);
 	functions_free(shared);
 	functions_free(own);
@@ -190,15 +200,15 @@ static void test_emulated_calls(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(test_arm64),
-		cmocka_unit_test(test_x86_64),
-		cmocka_unit_test(test_stripped),
-		cmocka_unit_test(test_debuglink),
-		cmocka_unit_test(test_embedded_symbols),
-		cmocka_unit_test(test_demangle),
-		cmocka_unit_test(test_emulated_calls),
+		cmocka_unit_test(arm64_functions_match_objdump),
+		cmocka_unit_test(x86_64_functions_match_objdump),
+		cmocka_unit_test(a_stripped_binary_uses_dynamic_symbols_or_a_symdir),
+		cmocka_unit_test(gnu_debuglink_is_followed_if_its_checksum_matches),
+		cmocka_unit_test(gnu_debugdata_is_read_unless_damaged),
+		cmocka_unit_test(cxx_names_are_demangled),
+		cmocka_unit_test(the_emulated_profile_has_the_expected_calls),
 	};
 
-	built = sample_build("app.c", "-fuse-ld=lld", "");
+	sample_dir = sample_build("app.c", "-fuse-ld=lld", "");
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

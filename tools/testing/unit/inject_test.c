@@ -1,80 +1,94 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The command line of "inject". */
+/* Tests the command line of "inject". */
+#include "commands.h"
+#include "files.h"
 #include "profiles.h"
 #include "scenario.h"
 
 #include "support.h"
 
+/* The scenario's counts as TO_TEXT prints them: the ranges, and then the branches. */
 #define SPIN_ONLY "1\n410000-410008:200\n1\n410008->410000:200\n"
-#define BOTH "2\n410000-410008:200\n41000c-410010:50\n2\n410008->410000:200\n410010->41000c:50\n"
-#define TO_TEXT " --output llvm-unsymbolized -o -"
+#define BOTH_LOOPS \
+	"2\n410000-410008:200\n41000c-410010:50\n2\n410008->410000:200\n410010->41000c:50\n"
+#define TO_TEXT words("--output llvm-unsymbolized -o -")
 
-static void test_defaults_are_simpleperfs(void **state)
+/* A placeholder for "inject" with the space-separated @options, run in @dir. */
+static const char *inject(const char *dir, const char *options)
 {
-	g_autofree char *dir = scenario_make(FLAWLESS);
-	g_autofree char *expected = g_strdup_printf(
-		"2\n10000-10008:200\n1000c-10010:50\n0\n2\n10008->10000:200\n10010->1000c:50\n"
-		"// build_id: 0x0102030400000000000000000000000000000000\n// %s/loops\n\n",
-		dir);
-
-	assert_says(0, "Wrote perf_inject.data", CD "mv trace perf.data && " INJECT, dir);
-	assert_prints(expected, CD "cat perf_inject.data", dir);
+	return args(in_dir(dir), INJECT, words(options));
 }
 
-static void test_filters(void **state)
+static void default_files_and_format_match_simpleperf(void **state)
+{
+	g_autofree char *dir = scenario_make(FLAWLESS);
+	const char *expected =
+		argf("2\n10000-10008:200\n1000c-10010:50\n0\n2\n10008->10000:200\n10010->1000c:50\n"
+		     "// build_id: 0x0102030400000000000000000000000000000000\n// %s/loops\n\n",
+		     dir);
+
+	move_file(dir, "trace", "perf.data");
+	assert_exits(0, "Wrote perf_inject.data", in_dir(dir), INJECT);
+	assert_string_equal(read_file(dir, "perf_inject.data"), expected);
+}
+
+static void filters_select_binaries_and_processes(void **state)
 {
 	g_autofree char *dir = scenario_make(FLAWLESS);
 
-	assert_prints(BOTH, CD INJECT "-i trace --binary 'x|lo+ps$' --exclude-perf -j 2" TO_TEXT,
-		      dir);
+	assert_prints(BOTH_LOOPS, inject(dir, "-i trace --binary x|lo+ps$ --exclude-perf -j 2"),
+		      TO_TEXT);
 	assert_prints(SPIN_ONLY,
-		      CD INJECT
-		      "-i trace --exclude-process-name ^b --exclude-process-name z" TO_TEXT,
-		      dir);
-	shell_ok(CD INJECT "-i trace --output branch-list -o stored", dir);
-	assert_prints(BOTH, CD INJECT "-i stored --binary loops" TO_TEXT, dir);
-	assert_says(1, "left out everything", CD INJECT "-i stored --binary ^loops" TO_TEXT, dir);
+		      inject(dir, "-i trace --exclude-process-name ^b --exclude-process-name z"),
+		      TO_TEXT);
+	run_ok(inject(dir, "-i trace --output branch-list -o stored"));
+	assert_prints(BOTH_LOOPS, inject(dir, "-i stored --binary loops"), TO_TEXT);
+	assert_exits(1, "left out everything", inject(dir, "-i stored --binary ^loops"), TO_TEXT);
 }
 
-static void test_lists_of_inputs(void **state)
+static void every_way_to_list_inputs_gives_the_same_sum(void **state)
 {
-	static const char *const twice[] = {
-		"-i trace,trace",
-		"-i trace -i trace",
-		"trace trace",
-		"-i @plain",
-		"-i @windows",
-		"-i 'a b,c' -i trace",
-		"--weighted-input 2,trace",
+	/* Each of these reads the trace twice. */
+	const char *const inputs[] = {
+		args("-i", "trace,trace"),
+		args("-i", "trace", "-i", "trace"),
+		args("trace", "trace"),
+		args("-i", "@plain"),
+		args("-i", "@windows"),
+		args("-i", "a b,c", "-i", "trace"),
+		args("--weighted-input", "2,trace"),
 	};
 	g_autofree char *dir = scenario_make(FLAWLESS);
 
-	shell_ok(CD "cp trace 'a b,c' && printf 'trace\\ttrace' > plain && : > none &&"
-		    "printf '\\357\\273\\277trace\\r\\n\\r\\na b,c \\r\\n' > windows &&"
-		    "iconv -t UTF-16 plain > wide",
-		 dir);
-	for (size_t i = 0; i < ARRAY_SIZE(twice); i++)
-		assert_contains(shell_ok(CD INJECT "%s" TO_TEXT, dir, twice[i]),
+	copy_file(dir, "trace", "a b,c");
+	write_text(dir, "plain", "trace\ttrace");
+	write_text(dir, "none", "");
+	write_text(dir, "windows", "\xef\xbb\xbftrace\r\n\r\na b,c \r\n");
+	run_ok(in_dir(dir), "iconv", "-t", "UTF-16", "plain", stdout_to("wide"));
+
+	for (size_t i = 0; i < ARRAY_SIZE(inputs); i++)
+		assert_contains(run_ok(in_dir(dir), INJECT, inputs[i], TO_TEXT),
 				"\n410000-410008:400\n");
-	assert_says(0, "counts twice", CD INJECT "-i @plain" TO_TEXT, dir);
-	assert_says(1, "wide: not a list of inputs", CD INJECT "-i @wide", dir);
-	assert_says(1, "none: lists no input", CD INJECT "-i @none", dir);
-	assert_says(1, "absent", CD INJECT "-i @absent", dir);
+	assert_exits(0, "counts twice", inject(dir, "-i @plain"), TO_TEXT);
+	assert_exits(1, "wide: not a list of inputs", inject(dir, "-i @wide"));
+	assert_exits(1, "none: lists no input", inject(dir, "-i @none"));
+	assert_exits(1, "absent", inject(dir, "-i @absent"));
 }
 
-static void test_symdir_and_other_builds(void **state)
+static void a_rebuilt_binary_needs_a_symdir_or_an_override(void **state)
 {
 	g_autofree char *dir = scenario_make(FLAWLESS);
 
-	shell_ok(CD "mkdir -p symbols/deep && mv loops symbols/deep/renamed", dir);
+	make_dir(dir, "symbols/deep");
+	move_file(dir, "loops", "symbols/deep/renamed");
 	scenario_rebuild(dir);
-	assert_prints(BOTH, CD INJECT "-i trace --symdir symbols" TO_TEXT, dir);
-	assert_contains(shell_ok(CD INJECT "-i trace --allow-mismatched-build-id -o -", dir),
+	assert_prints(BOTH_LOOPS, inject(dir, "-i trace --symdir symbols"), TO_TEXT);
+	assert_contains(run_ok(inject(dir, "-i trace --allow-mismatched-build-id -o -")),
 			"10010->1000c:50\n// build_id: 0xdeadbeef0");
 }
 
-/* With the code at hand, Android's entries become ranges; without it they are passed on. */
-static void test_android_report(void **state)
+/* Atom runs become ranges if the binary is found. Otherwise a branch list keeps them unchanged. */
+static void an_android_report_is_expanded_or_passed_on(void **state)
 {
 	g_autofree char *dir = scenario_make(FLAWLESS);
 
@@ -83,29 +97,33 @@ static void test_android_report(void **state)
 		"file { path: '/system/bin/loops' build_id: '0102030400000000000000000000000000000000'"
 		"start { addr: 0x410000 entry { bits: '\\037' size: 5 count: 40 } }"
 		"start { addr: 0x41000c entry { bits: '\\003' size: 2 count: 25 } } }");
-	shell_ok(CD "echo {} > config.json && zip -q report.zip config.json 1.data", dir);
-	assert_prints(BOTH, CD INJECT "-i report.zip --symdir ." TO_TEXT, dir);
-	assert_says(1, "means nothing without its binaries", CD INJECT "-i report.zip", dir);
-	shell_ok(CD INJECT "-i report.zip --output branch-list -z -o framed", dir);
-	assert_prints("simpleperf:EtmBranchList", CD "head -c 24 framed", dir);
-	assert_prints(BOTH, CD INJECT "-i framed --symdir ." TO_TEXT, dir);
-	assert_contains(shell_ok(CD INJECT "--dump framed", dir),
+	write_text(dir, "config.json", "{}\n");
+	run_ok(in_dir(dir), "zip", "-q", "report.zip", "config.json", "1.data");
+
+	assert_prints(BOTH_LOOPS, inject(dir, "-i report.zip --symdir ."), TO_TEXT);
+	assert_exits(1, "means nothing without its binaries", inject(dir, "-i report.zip"));
+	run_ok(inject(dir, "-i report.zip --output branch-list -z -o framed"));
+	assert_starts_with(read_file(dir, "framed"), "simpleperf:EtmBranchList");
+	assert_prints(BOTH_LOOPS, inject(dir, "-i framed --symdir ."), TO_TEXT);
+	assert_contains(run_ok(inject(dir, "--dump framed")),
 			"  atoms address=0x410000 count=40 taken=EEEEE\n");
 }
 
-static void assert_empty(const char *dir, const char *options, const char *cause,
-			 const char *stages)
+/* The command must fail with both @cause and @detail, and must not touch its output file. */
+static void assert_no_output(const char *dir, const char *options, const char *cause,
+			     const char *detail)
 {
-	struct outcome outcome =
-		shell(CD "echo kept > out && " INJECT "-i trace -o out %s", dir, options);
+	struct outcome outcome;
 
+	write_text(dir, "out", "kept\n");
+	outcome = run(inject(dir, "-i trace -o out"), words(options));
 	assert_int_equal(outcome.status, 1);
 	assert_contains(outcome.err, cause);
-	assert_contains(outcome.err, stages);
-	assert_prints("kept\n", CD "cat out", dir);
+	assert_contains(outcome.err, detail);
+	assert_string_equal(read_file(dir, "out"), "kept\n");
 }
 
-static void test_empty_captures(void **state)
+static void an_incomplete_capture_fails_with_the_cause(void **state)
 {
 	static const char *const cases[][2] = {
 		[WITHOUT_TRACE] = { "no trace was captured",
@@ -121,49 +139,56 @@ static void test_empty_captures(void **state)
 	for (enum flaw flaw = WITHOUT_TRACE; flaw < ARRAY_SIZE(cases); flaw++) {
 		g_autofree char *dir = scenario_make(flaw);
 
-		assert_empty(dir, "", cases[flaw][0], cases[flaw][1]);
+		assert_no_output(dir, "", cases[flaw][0], cases[flaw][1]);
 	}
 }
 
-static void test_empty_conversions(void **state)
+static void an_empty_conversion_fails_with_the_cause(void **state)
 {
 	g_autofree char *dir = scenario_make(FLAWLESS);
 
-	assert_empty(dir, "--binary nothing",
-		     "--binary and the --exclude options left out everything",
-		     "kept by the filter 0");
-	assert_empty(dir, "--output llvm", "debug information", "loops");
+	assert_no_output(dir, "--binary nothing",
+			 "--binary and the --exclude options left out everything",
+			 "kept by the filter 0");
+	assert_no_output(dir, "--output llvm", "debug information", "loops");
 	scenario_rebuild(dir);
-	assert_empty(dir, "", "not the builds that ran", "deadbeef");
-	shell_ok(CD "rm loops", dir);
-	assert_empty(dir, "", "the binaries were not found", "loops (build ID 01020304)");
+	assert_no_output(dir, "", "not the builds that ran", "deadbeef");
+	remove_file(dir, "loops");
+	assert_no_output(dir, "", "the binaries were not found", "loops (build ID 01020304)");
 }
 
-static void test_inputs_are_not_overwritten(void **state)
+static void inputs_are_not_overwritten(void **state)
+{
+	g_autofree char *dir = scenario_make(FLAWLESS);
+	const char *add_to_sum = inject(dir, "-i sum,trace --output branch-list -o sum");
+	const char *refusal = "would be overwritten";
+
+	assert_exits(1, refusal, inject(dir, "-i trace -o ./trace"));
+	assert_exits(1, refusal, inject(dir, "-i trace --output text -o trace"));
+	assert_exits(1, refusal, inject(dir, "-i trace --output branch-list -o trace"));
+
+	/* A profile may be replaced by a sum that includes the profile, unless it is damaged. */
+	run_ok(inject(dir, "-i trace --output branch-list -o sum"));
+	run_ok(add_to_sum);
+	assert_contains(run_ok(inject(dir, "-i sum"), TO_TEXT), "410008:400\n");
+	truncate_by(dir, "sum", 1);
+	assert_exits(1, refusal, add_to_sum);
+}
+
+static void write_errors_are_reported(void **state)
 {
 	g_autofree char *dir = scenario_make(FLAWLESS);
 
-	assert_says(1, "would be overwritten", CD INJECT "-i trace -o ./trace", dir);
-	assert_says(1, "would be overwritten", CD INJECT "-i trace --output text -o trace", dir);
-	assert_says(1, "would be overwritten", CD INJECT "-i trace --output branch-list -o trace",
-		    dir);
-	shell_ok(CD INJECT "-i trace --output branch-list -o sum &&" INJECT
-			   "-i sum,trace --output branch-list -o sum",
-		 dir);
-	assert_contains(shell_ok(CD INJECT "-i sum" TO_TEXT, dir), "410008:400\n");
-	assert_says(1, "would be overwritten",
-		    CD "truncate -s -1 sum &&" INJECT "-i sum,trace --output branch-list -o sum",
-		    dir);
-	assert_says(1, "cannot write", CD INJECT "-i trace -o absent/out", dir);
-	assert_says(1, "No space left", CD INJECT "-i trace --output text -o /dev/full", dir);
+	assert_exits(1, "cannot write", inject(dir, "-i trace -o absent/out"));
+	assert_exits(1, "No space left", inject(dir, "-i trace --output text -o /dev/full"));
 }
 
-static void test_text_lists_records(void **state)
+static void text_output_lists_records_and_damage(void **state)
 {
 	g_autofree char *dir = scenario_make(FLAWLESS);
-	const char *text = shell_ok(CD INJECT "-i trace --output text", dir);
+	const char *text = run_ok(inject(dir, "-i trace --output text"));
 
-	assert_true(g_str_has_prefix(text, "window_begin offset=16 type=1 window=1 seq=1 size=32"));
+	assert_starts_with(text, "window_begin offset=16 type=1 window=1 seq=1 size=32");
 	assert_contains(text, " provider=etm trigger=exec\n");
 	assert_contains(text, "\n  id=1 build_id=01020304 path=/");
 	assert_contains(text, " tid=200 pid=200 space=1 comm=b'e\"t,a\\x1b\n");
@@ -171,47 +196,47 @@ static void test_text_lists_records(void **state)
 	assert_contains(text, " cpu=0 bytes=129 gap=1\n");
 	assert_contains(text, " bytes=4096 count=2 cause=ring_drops\n");
 
-	text = shell_ok(CD "printf X | dd of=trace bs=1 seek=50 conv=notrunc &&" INJECT
-			   "--dump trace",
-			dir);
-	assert_true(g_str_has_prefix(text, "damage offset=16 bytes=64\nsources offset=80 "));
+	overwrite_at(dir, "trace", 50, "X");
+	assert_starts_with(run_ok(inject(dir, "--dump trace")),
+			   "damage offset=16 bytes=64\nsources offset=80 ");
 }
 
-static void test_misuse(void **state)
+static void invalid_options_are_usage_errors(void **state)
 {
-	static const char *const cases[][2] = {
-		{ "--output out.txt", "-o takes a file" },
-		{ "--compat perf", "takes 'simpleperf'" },
-		{ "--compat simpleperf --output llvm", "simpleperf has no format 'llvm'" },
-		{ "--binary '('", "--binary '(':" },
-		{ "--weighted-input 0,a", "whole number from 1" },
-		{ "--weighted-input 1.5,a", "whole number from 1" },
-		{ "--address-base first-load --output bolt", "autofdo only" },
-		{ "--output text --binary a", "takes no filter" },
-		{ "-i ,", "names no input" },
-		{ "-o ''", "names no file" },
-		{ "-j1 -i,", "names no input" },
-		{ "-o -j1 -jx", "integer value" },
-		{ "--compat -jx", "takes 'simpleperf'" },
+	const char *const cases[][2] = {
+		{ words("--output out.txt"), "-o takes a file" },
+		{ words("--compat perf"), "takes 'simpleperf'" },
+		{ words("--compat simpleperf --output llvm"), "simpleperf has no format 'llvm'" },
+		{ words("--binary ("), "--binary '(':" },
+		{ words("--weighted-input 0,a"), "whole number from 1" },
+		{ words("--weighted-input 1.5,a"), "whole number from 1" },
+		{ words("--address-base first-load --output bolt"), "autofdo only" },
+		{ words("--output text --binary a"), "takes no filter" },
+		{ words("-i ,"), "names no input" },
+		{ args("-o", ""), "names no file" },
+		{ words("-j1 -i,"), "names no input" },
+		{ words("-o -j1 -jx"), "integer value" },
+		{ words("--compat -jx"), "takes 'simpleperf'" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
-		assert_says(2, cases[i][1], INJECT "%s", cases[i][0]);
+		assert_exits(2, cases[i][1], INJECT, cases[i][0]);
 }
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(test_defaults_are_simpleperfs),
-		cmocka_unit_test(test_filters),
-		cmocka_unit_test(test_lists_of_inputs),
-		cmocka_unit_test(test_symdir_and_other_builds),
-		cmocka_unit_test(test_android_report),
-		cmocka_unit_test(test_empty_captures),
-		cmocka_unit_test(test_empty_conversions),
-		cmocka_unit_test(test_inputs_are_not_overwritten),
-		cmocka_unit_test(test_text_lists_records),
-		cmocka_unit_test(test_misuse),
+		cmocka_unit_test(default_files_and_format_match_simpleperf),
+		cmocka_unit_test(filters_select_binaries_and_processes),
+		cmocka_unit_test(every_way_to_list_inputs_gives_the_same_sum),
+		cmocka_unit_test(a_rebuilt_binary_needs_a_symdir_or_an_override),
+		cmocka_unit_test(an_android_report_is_expanded_or_passed_on),
+		cmocka_unit_test(an_incomplete_capture_fails_with_the_cause),
+		cmocka_unit_test(an_empty_conversion_fails_with_the_cause),
+		cmocka_unit_test(inputs_are_not_overwritten),
+		cmocka_unit_test(write_errors_are_reported),
+		cmocka_unit_test(text_output_lists_records_and_damage),
+		cmocka_unit_test(invalid_options_are_usage_errors),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

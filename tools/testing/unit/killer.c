@@ -10,12 +10,23 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define OPTIONS                                                                                  \
+#define TRACE_OPTIONS                                                                            \
 	(PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEFORK | PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC | \
 	 PTRACE_O_EXITKILL)
 #define SYSCALL_STOP (SIGTRAP | 0x80)
 
-static pid_t start(void (*fn)(const void *context), const void *context)
+/* LeakSanitizer stops a process's threads with ptrace, so it cannot check a traced process. */
+static void disable_leak_checks_after_exec(void)
+{
+	char *options;
+
+	if (asprintf(&options, "%s:detect_leaks=0", getenv("ASAN_OPTIONS") ?: "") < 0 ||
+	    setenv("ASAN_OPTIONS", options, true))
+		err(EXIT_FAILURE, "cannot set ASAN_OPTIONS");
+	free(options);
+}
+
+static pid_t start_traced_child(void (*fn)(const void *context), const void *context)
 {
 	pid_t child;
 	int null;
@@ -28,17 +39,19 @@ static pid_t start(void (*fn)(const void *context), const void *context)
 			err(EXIT_FAILURE, "/dev/null");
 		dup2(null, STDOUT_FILENO);
 		dup2(null, STDERR_FILENO);
+		disable_leak_checks_after_exec();
 		if (!ptrace(PTRACE_TRACEME, 0, 0, 0) && !raise(SIGSTOP))
 			fn(context);
 		_exit(EXIT_SUCCESS);
 	}
 	if (child < 0 || waitpid(child, NULL, 0) < 0 ||
-	    ptrace(PTRACE_SETOPTIONS, child, 0, OPTIONS) || ptrace(PTRACE_SYSCALL, child, 0, 0))
+	    ptrace(PTRACE_SETOPTIONS, child, 0, TRACE_OPTIONS) ||
+	    ptrace(PTRACE_SYSCALL, child, 0, 0))
 		err(EXIT_FAILURE, "cannot trace a child");
 	return child;
 }
 
-static bool is_entering(pid_t task)
+static bool is_entering_syscall(pid_t task)
 {
 	struct __ptrace_syscall_info info = {};
 
@@ -49,21 +62,22 @@ static bool is_entering(pid_t task)
 bool run_killed_at(void (*fn)(const void *context), const void *context, unsigned int call,
 		   enum victim victim)
 {
-	pid_t top = start(fn, context), task;
+	pid_t top = start_traced_child(fn, context), task;
 	unsigned int calls = 0;
 	int status;
 
 	while ((task = waitpid(-1, &status, __WALL)) > 0) {
 		long stop = WIFSTOPPED(status) ? WSTOPSIG(status) : 0;
 
-		if (stop == SYSCALL_STOP && is_entering(task) && calls++ == call) {
+		if (stop == SYSCALL_STOP && is_entering_syscall(task) && calls++ == call) {
 			if (victim == KILL_ALL)
 				kill(top, SIGKILL);
 			kill(task, SIGKILL);
 		} else if (stop) {
-			bool ours = stop == SYSCALL_STOP || stop == SIGTRAP || stop == SIGSTOP;
+			bool caused_by_tracing = stop == SYSCALL_STOP || stop == SIGTRAP ||
+						 stop == SIGSTOP;
 
-			ptrace(PTRACE_SYSCALL, task, 0, ours ? 0 : stop);
+			ptrace(PTRACE_SYSCALL, task, 0, caused_by_tracing ? 0 : stop);
 		}
 	}
 	return calls > call;

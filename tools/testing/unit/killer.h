@@ -1,19 +1,20 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Kills a process at a chosen system call. The tests on the board use it too. */
+/* Kills a process at a chosen system call. The guest tests use this file too. */
 #ifndef UNIT_KILLER_H
 #define UNIT_KILLER_H
 
 #include <stdbool.h>
 
 enum victim {
-	KILL_ALL,
-	KILL_CALLER, /* only the process that makes the call, which may be a child */
+	KILL_ALL, /* the process that makes the call, and the top process */
+	KILL_CALLER, /* only the process that makes the call, which may be a descendant */
 };
 
 /*
- * Runs @fn in a new process with its output dropped, and sends SIGKILL as that or
- * one of its children enters system call number @call, from 0. Returns once all
- * have ended: false if they made fewer calls. The caller must have no other child.
+ * Runs @fn in a new process under ptrace, with its output discarded. Counts, from 0, the system
+ * calls of that process and its descendants, and sends SIGKILL to @victim on entry to call number
+ * @call. Waits for all the processes to end, and returns false if they made too few calls to be
+ * killed. The caller must have no other child process.
  */
 bool run_killed_at(void (*fn)(const void *context), const void *context, unsigned int call,
 		   enum victim victim);

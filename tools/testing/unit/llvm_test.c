@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The llvm output, against llvm-profgen's from the same counts, and in clang's hands. */
+/* Compares the llvm output with llvm-profgen's for the same counts, and has clang use it. */
 #include <elfutils/version.h>
 
 #include "emulated.h"
+#include "files.h"
 #include "symbols/functions.h"
+#include "text.h"
 
 #include "support.h"
 
@@ -13,73 +15,78 @@ struct variant {
 	const char *app_flags;
 };
 
-static char *built;
-static struct profile *ran;
+/* The sample program and its library, linked with lld, and their profile. */
+static char *sample_dir;
+static struct profile *sample_profile;
 
-/* @dir/llvm/@name.prof against what llvm-profgen makes of @dir/llvm-unsymbolized/. */
-static void assert_like_profgen(const char *dir, const char *name)
+/* Exports @profile as llvm-profgen's input, and then as the helper's own LLVM profile. */
+static void export_both_formats(const struct profile *profile, const char *dir)
 {
-	shell_ok("cd %s && name=%s && llvm-profgen-19 --binary=$name --use-offset=0 --format=text "
-		 "--unsymbolized-profile=llvm-unsymbolized/$name.unsymbolized --output=peer && "
-		 "llvm-profdata-19 merge --sample --text peer -o theirs && "
-		 "llvm-profdata-19 merge --sample --text llvm/$name.prof -o ours && "
-		 "grep -q '^  [0-9]' ours && diff -u theirs ours >&2",
-		 dir, name);
+	assert_int_equal(export_to(profile, "llvm-unsymbolized", dir, NULL), 0);
+	assert_int_equal(export_to(profile, "llvm", dir, NULL), 0);
 }
 
-static void test_variant(void **state)
+/* Compares the two exports of the binary @name, through llvm-profgen. */
+static void assert_like_profgen(const char *dir, const char *name)
+{
+	run_ok(in_dir(dir), script("compare-with-profgen"), name);
+	/* The comparison must cover inlined code, whose lines are indented twice. */
+	assert_string_not_equal(extract(read_file(dir, "profgen.sorted"), "^  [0-9]"), "");
+}
+
+static void variant_matches_profgen(void **state)
 {
 	const struct variant *variant = *state;
 	g_autofree char *dir = sample_build(variant->source, variant->flags, variant->app_flags);
 	struct profile *profile = emulated_profile(dir);
 
-	assert_int_equal(export_to(profile, "llvm-unsymbolized", dir, NULL), 0);
-	assert_int_equal(export_to(profile, "llvm", dir, NULL), 0);
+	export_both_formats(profile, dir);
 	assert_string_equal(messages(), "");
 	assert_like_profgen(dir, "app");
 	assert_like_profgen(dir, "libshapes.so");
 	profile_free(profile);
 }
 
-/* GCC nests functions and splits off their cold parts. */
-static void test_gcc(void **state)
+/* GCC's DWARF nests functions inside one another, and GCC splits off their cold parts. */
+static void a_gcc_build_matches_profgen(void **state)
 {
-	g_autofree char *dir = sample_build("app.c", "", "");
+	g_autofree char *dir = sample_build_library("");
 	struct profile *profile;
 
-	shell_ok("aarch64-linux-gnu-g++ -O2 -g -freorder-blocks-and-partition " SAMPLE_SOURCES
-		 "/app.cc -o %s/app -L%s -lshapes -Wl,-rpath,%s",
-		 dir, dir, dir);
+	sample_build_app(
+		dir, dir,
+		words("aarch64-linux-gnu-g++ -O2 -g -freorder-blocks-and-partition " SAMPLE_SOURCES
+		      "/app.cc"));
 	profile = emulated_profile(dir);
-	assert_int_equal(export_to(profile, "llvm-unsymbolized", dir, NULL), 0);
-	assert_int_equal(export_to(profile, "llvm", dir, NULL), 0);
+	export_both_formats(profile, dir);
 	assert_like_profgen(dir, "app");
 	profile_free(profile);
 }
 
-static void test_clones(void **state)
+static void specialised_functions_match_profgen(void **state)
 {
 	g_autofree char *dir = scratch_dir();
 	struct profile *profile;
 
-	shell_ok(SAMPLE_CC " " SAMPLE_FLAGS " -mllvm -force-specialization " SAMPLE_SOURCES
-			   "/clones.c -o %s/app && "
-			   "llvm-nm-19 %s/app | grep 'repeat.specialized.2'",
-		 dir, dir);
+	run_ok(SAMPLE_CC, SAMPLE_FLAGS, "-mllvm", "-force-specialization",
+	       SAMPLE_SOURCES "/clones.c", "-o", path_in(dir, "app"));
+	assert_contains(run_ok(in_dir(dir), "llvm-nm-19", "app"), "repeat.specialized.2");
 	profile = emulated_profile(dir);
-	assert_int_equal(export_to(profile, "llvm-unsymbolized", dir, NULL), 0);
-	assert_int_equal(export_to(profile, "llvm", dir, NULL), 0);
+	export_both_formats(profile, dir);
 	assert_like_profgen(dir, "app");
 	profile_free(profile);
 }
 
-/* The numbers are those that the source dictates. */
-static void test_calls(void **state)
+/* The expected counts follow from the loops in programs/app.c. */
+static void call_counts_match_the_source(void **state)
 {
 	const char *text;
 
-	assert_int_equal(export_to(ran, "llvm", built, NULL), 0);
-	text = shell_ok("cat %s/llvm/*.prof | sed 's/^\\([a-z_]*\\):[0-9]*:/\\1 entered /'", built);
+	assert_int_equal(export_to(sample_profile, "llvm", sample_dir, NULL), 0);
+	text = argf("%s%s", read_file(sample_dir, "llvm/app.prof"),
+		    read_file(sample_dir, "llvm/libshapes.so.prof"));
+	/* A function's header is NAME:TOTAL:ENTRIES. */
+	text = replace_all(text, "^([a-z_]*):[0-9]*:", "\\1 entered ");
 	assert_contains(text, "\nclassify entered 1000\n");
 	assert_contains(text, ": 1000 common_op:900 rare_op:100\n");
 	assert_contains(text, "\ncallback entered 30\n");
@@ -87,19 +94,25 @@ static void test_calls(void **state)
 	assert_null(strstr(text, "never_called"));
 }
 
+/* Compiles @source with @profile. Returns clang's remarks, followed by the LLVM IR. */
 static const char *compile_with(const char *source, const char *profile)
 {
-	return shell_ok(SAMPLE_CC " -O2 -g -fdebug-info-for-profiling -S -emit-llvm -o - "
-				  "-Rpass=pgo-icall-prom -Rpass-analysis=sample-profile "
-				  "-fprofile-sample-use=%s/llvm/%s " SAMPLE_SOURCES "/%s 2>&1",
-			built, profile, source);
+	struct outcome outcome = run(SAMPLE_CC,
+				     words("-O2 -g -fdebug-info-for-profiling -S -emit-llvm -o -"),
+				     "-Rpass=pgo-icall-prom", "-Rpass-analysis=sample-profile",
+				     argf("-fprofile-sample-use=%s/llvm/%s", sample_dir, profile),
+				     path_in(SAMPLE_SOURCES, source));
+
+	if (outcome.status)
+		fail_msg("cannot compile %s:\n%s", source, outcome.err);
+	return argf("%s%s", outcome.err, outcome.out);
 }
 
-static void test_clang_applies_it(void **state)
+static void clang_applies_the_profile(void **state)
 {
 	const char *text;
 
-	assert_int_equal(export_to(ran, "llvm", built, NULL), 0);
+	assert_int_equal(export_to(sample_profile, "llvm", sample_dir, NULL), 0);
 	text = compile_with("app.c", "app.prof");
 	assert_contains(text, "Applied 1000 samples from profile");
 	assert_contains(text, "!\"function_entry_count\", i64 31");
@@ -109,7 +122,10 @@ static void test_clang_applies_it(void **state)
 			"!\"function_entry_count\", i64 21");
 }
 
-/* A profile of the file at @dir/@name, with @count samples at each function's entry. */
+/*
+ * Returns a profile of @dir/@name with @count samples at the entry of each function, apart from PLT
+ * stubs and the C runtime's functions.
+ */
 static struct profile *sampled_entries(const char *dir, const char *name, u64 count)
 {
 	g_autofree char *path = g_build_filename(dir, name, NULL);
@@ -130,149 +146,167 @@ static struct profile *sampled_entries(const char *dir, const char *name, u64 co
 	return profile;
 }
 
-static void test_samples(void **state)
+static void samples_match_profgen(void **state)
 {
 	g_autofree char *x86 = sample_build("app.c", "--target=x86_64-linux-gnu", "");
-	struct profile *profile = sampled_entries(built, "app", 7);
+	struct profile *profile = sampled_entries(sample_dir, "app", 7);
 
-	assert_int_equal(export_to(profile, "llvm-unsymbolized", built, NULL), 0);
-	assert_int_equal(export_to(profile, "llvm", built, NULL), 0);
-	assert_like_profgen(built, "app");
+	export_both_formats(profile, sample_dir);
+	assert_like_profgen(sample_dir, "app");
 	profile_free(profile);
 
-	/* Totals depend on the lengths of instructions, which only llvm-profgen works out. */
+	/* On x86, totals depend on instruction lengths, which only llvm-profgen decodes. */
 	profile = sampled_entries(x86, "app", 7);
-	assert_int_equal(export_to(profile, "llvm-unsymbolized", x86, NULL), 0);
-	assert_int_equal(export_to(profile, "llvm", x86, NULL), 0);
-	shell_ok("cd %s && llvm-profgen-19 --binary=app --use-offset=0 --format=text --output=peer "
-		 "--unsymbolized-profile=llvm-unsymbolized/app.unsymbolized && "
-		 "for f in peer llvm/app.prof; do "
-		 "sed '/^#/d; s/\\([a-z]\\):[0-9]*/\\1:1/' $f > $f.flat && "
-		 "llvm-profdata-19 merge --sample --text $f.flat -o $f.sorted || exit; done && "
-		 "grep -q ': 7$' peer.sorted && diff -u peer.sorted llvm/app.prof.sorted >&2",
-		 x86);
+	export_both_formats(profile, x86);
+	run_ok(in_dir(x86), script("compare-with-profgen"), "--ignore-totals", "app");
+	assert_contains(read_file(x86, "profgen.sorted"), ": 7\n");
 	profile_free(profile);
 }
 
-/* Every section of a module starts at address 0, and its DWARF awaits relocation. */
-static void test_module(void **state)
+/* Every section of a kernel module starts at address 0, and the module's DWARF is not relocated. */
+static void kernel_module_samples_get_the_right_lines(void **state)
 {
 	g_autofree char *dir = scratch_dir();
 	struct profile *profile;
 	const char *text;
 
-	shell_ok(
-		"cd %s && printf '%%s\\n' 'int n;' "
-		"'__attribute__((section(\".init.text\"))) int start(void) { return n++; }' "
-		"'int first(void)' '{ return n; }' 'int second(void)' '{' '' 'return 2; }' > m.c && " SAMPLE_CC
-		" -O2 -g -c m.c -o m.ko",
-		dir);
+	write_text(dir, "m.c",
+		   "int n;\n"
+		   "__attribute__((section(\".init.text\"))) int start(void) { return n++; }\n"
+		   "int first(void)\n"
+		   "{ return n; }\n"
+		   "int second(void)\n"
+		   "{\n"
+		   "\n"
+		   "return 2; }\n");
+	run_ok(in_dir(dir), SAMPLE_CC, words("-O2 -g -c m.c -o m.ko"));
 	profile = sampled_entries(dir, "m.ko", 5);
 	assert_int_equal(export_to(profile, "llvm", dir, NULL), 0);
-	text = shell_ok("cat %s/llvm/m.ko.prof", dir);
+	text = read_file(dir, "llvm/m.ko.prof");
 	assert_contains(text, "\nfirst:20:0\n 1: 5\n");
 	assert_contains(text, "\nsecond:20:0\n 3: 5\n");
 	assert_null(strstr(text, "start"));
 	profile_free(profile);
 }
 
-/* The binaries are gone, and all that is left is a .build-id tree of debug files. */
-static void test_debug_file_alone(void **state)
+/* Moves the debug information of the binary @name to a file under .build-id/. */
+static void split_debug_file(const char *dir, const char *name)
+{
+	make_dir(dir, ".build-id/00");
+	run_ok(in_dir(dir), "aarch64-linux-gnu-objcopy", "--only-keep-debug", name,
+	       argf(".build-id/00/%s.debug", name));
+	run_ok(in_dir(dir), "llvm-strip-19", name);
+}
+
+/* The program is deleted and the library is stripped, so only the debug files can be used. */
+static void debug_files_suffice_without_the_binaries(void **state)
 {
 	g_autofree char *dir = sample_build("app.c", "-gz", "");
 	struct profile *profile = emulated_profile(dir);
 
 	assert_int_equal(export_to(profile, "llvm", dir, NULL), 0);
-	shell_ok(
-		"cd %s && mv llvm before && mkdir -p .build-id/00 && for f in app libshapes.so; do "
-		"aarch64-linux-gnu-objcopy --only-keep-debug $f .build-id/00/$f.debug && "
-		"llvm-strip-19 $f; done && rm app",
-		dir);
+	move_file(dir, "llvm", "before");
+	split_debug_file(dir, "app");
+	split_debug_file(dir, "libshapes.so");
+	remove_file(dir, "app");
+
 	assert_int_not_equal(export_to(profile, "llvm", dir, NULL), 0);
 	assert_contains(messages(),
 			"app: an LLVM profile needs the binary that ran, and it was not");
 	assert_contains(messages(), "libshapes.so has no debug information");
 	assert_int_equal(export_to(profile, "llvm", dir, dir), 0);
 	assert_string_equal(messages(), "");
-	shell_ok("cd %s && diff -r before llvm >&2", dir);
+	run_ok(in_dir(dir), "diff", "-r", "before", "llvm");
 	profile_free(profile);
 }
 
-/* Distributions move what their debug files have in common to one more file. */
-static void test_supplementary_file(void **state)
+/* Distributions run dwz, which moves the DWARF that several files share to a supplementary file. */
+static void a_supplementary_debug_file_is_required_and_found(void **state)
 {
-	g_autofree char *dir = sample_build("app.c", "-gdwarf-4", "");
+	g_autofree char *dir = sample_build_library("-gdwarf-4");
 	struct profile *profile;
 
-	shell_ok("aarch64-linux-gnu-gcc -O2 -g " SAMPLE_SOURCES "/app.c -o %s/app -L%s -lshapes "
-		 "-Wl,-rpath,%s",
-		 dir, dir, dir);
+	sample_build_app(dir, dir, words("aarch64-linux-gnu-gcc -O2 -g " SAMPLE_SOURCES "/app.c"));
 	profile = emulated_profile(dir);
 	assert_int_equal(export_to(profile, "llvm", dir, NULL), 0);
-	shell_ok("cd %s && mv llvm before && cp app twin && dwz -m common -M /gone app twin", dir);
+	move_file(dir, "llvm", "before");
+	copy_file(dir, "app", "twin");
+	run_ok(in_dir(dir), words("dwz -m common -M /gone app twin"));
 	export_to(profile, "llvm", dir, NULL);
 	assert_contains(messages(), "app: cannot find the rest of its debug information, /gone");
 	assert_int_equal(export_to(profile, "llvm", dir, dir), 0);
-	shell_ok("cd %s && diff -r before llvm >&2", dir);
+	run_ok(in_dir(dir), "diff", "-r", "before", "llvm");
 	profile_free(profile);
 }
 
-static void test_unterminated_strings(void **state)
+static void unterminated_debug_strings_are_reported(void **state)
 {
 	g_autofree char *dir = sample_build("app.c", "", "");
 	struct profile *profile;
 
-	shell_ok("cd %s && llvm-objcopy-19 --dump-section .debug_str=strings app && "
-		 "printf x >> strings && llvm-objcopy-19 --update-section .debug_str=strings app",
-		 dir);
+	run_ok(in_dir(dir), words("llvm-objcopy-19 --dump-section .debug_str=strings app"));
+	append_text(dir, "strings", "x");
+	run_ok(in_dir(dir), words("llvm-objcopy-19 --update-section .debug_str=strings app"));
 	profile = emulated_profile(dir);
 	export_to(profile, "llvm", dir, NULL);
 	assert_contains(messages(), "app: the strings of its debug information are cut short");
 	profile_free(profile);
 }
 
-static void test_advice(void **state)
+static void unsuitable_builds_get_advice(void **state)
 {
 	static const struct {
 		const char *flags;
 		bool fails;
-		const char *message;
+		const char *messages[2];
 	} cases[] = {
 #if _ELFUTILS_PREREQ(0, 189)
-		{ "-gz=zstd -fuse-ld=lld-19 -fno-debug-info-for-profiling", false,
-		  "has no discriminators" },
+		{ "-gz=zstd -fuse-ld=lld-19 -fno-debug-info-for-profiling",
+		  false,
+		  { "has no discriminators" } },
 #else
-		{ "-gz=zstd -fuse-ld=lld-19", true,
-		  "run llvm-objcopy --decompress-debug-sections" },
+		{ "-gz=zstd -fuse-ld=lld-19",
+		  true,
+		  { "run llvm-objcopy --decompress-debug-sections" } },
 #endif
-		{ "-g0", true, "app has no debug information" },
-		{ "-fno-debug-info-for-profiling", false, "has no discriminators" },
-		{ "-fno-debug-info-for-profiling -gline-tables-only", false, "first line is not" },
-		{ "-fno-debug-info-for-profiling -gline-tables-only", false, "has no line tables" },
-		{ "-mllvm -enable-fs-discriminator", true,
-		  "discriminators: use --output llvm-unsym" },
-		{ "-fno-debug-info-for-profiling -fpseudo-probe-for-profiling", true,
-		  "pseudo probes: use --output llvm-unsym" },
+		{ "-g0", true, { "app has no debug information" } },
+		{ "-fno-debug-info-for-profiling", false, { "has no discriminators" } },
+		{ "-fno-debug-info-for-profiling -gline-tables-only",
+		  false,
+		  { "first line is not", "has no line tables" } },
+		{ "-mllvm -enable-fs-discriminator",
+		  true,
+		  { "discriminators: use --output llvm-unsym" } },
+		{ "-fno-debug-info-for-profiling -fpseudo-probe-for-profiling",
+		  true,
+		  { "pseudo probes: use --output llvm-unsym" } },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		g_autofree char *dir = sample_build("app.c", cases[i].flags, "");
-		struct profile *profile = emulated_profile(dir);
+		g_autofree char *dir = scratch_dir();
+		struct profile *profile;
 
-		g_hash_table_remove(profile->binaries,
-				    profile_entry(profile, "libshapes.so")->binary);
+		/* The library is in another directory, so the profile holds only the program. */
+		sample_build_app(dir, sample_dir,
+				 args(SAMPLE_CC, SAMPLE_FLAGS, words(cases[i].flags),
+				      SAMPLE_SOURCES "/app.c"));
+		profile = emulated_profile(dir);
+		assert_int_equal(g_hash_table_size(profile->binaries), 1);
 		assert_int_equal(!!export_to(profile, "llvm", dir, NULL), cases[i].fails);
-		assert_contains(messages(), cases[i].message);
+		assert_contains(messages(), cases[i].messages[0]);
+		if (cases[i].messages[1])
+			assert_contains(messages(), cases[i].messages[1]);
 		profile_free(profile);
 	}
 }
 
-/* Counts that no decoder would give: the widest range, and the largest count. */
-static void test_extremes(void **state)
+/* A stored profile may hold what no decoder gives: the widest range and the largest count. */
+static void extreme_ranges_and_counts_saturate(void **state)
 {
 	g_autofree char *dir = scratch_dir();
 	struct profile *profile = profile_new();
-	struct binary_profile *entry = profile_binary(profile, profile_entry(ran, "app")->binary);
+	struct binary_profile *entry =
+		profile_binary(profile, profile_entry(sample_profile, "app")->binary);
 
 	counts_add(&entry->counts[COUNT_TAKEN], 0, 8, 1);
 	assert_int_not_equal(export_to(profile, "llvm", dir, NULL), 0);
@@ -281,14 +315,14 @@ static void test_extremes(void **state)
 	counts_add(&entry->counts[COUNT_TAKEN], 0, UINT64_MAX, UINT64_MAX);
 	counts_add(&entry->counts[COUNT_CUT], 4, UINT64_MAX, UINT64_MAX);
 	assert_int_equal(export_to(profile, "llvm", dir, NULL), 0);
-	assert_contains(shell_ok("cat %s/llvm/app.prof", dir), "\nmain:18446744073709551615:0\n");
+	assert_contains(read_file(dir, "llvm/app.prof"), "\nmain:18446744073709551615:0\n");
 	profile_free(profile);
 }
 
 #define VARIANT(source, flags, app_flags)                                       \
 	{                                                                       \
-		.name = source " " flags " " app_flags,                         \
-		.test_func = test_variant,                                      \
+		.name = "matches_profgen: " source " " flags " " app_flags,     \
+		.test_func = variant_matches_profgen,                           \
 		.initial_state = &(struct variant){ source, flags, app_flags }, \
 	}
 #define PAGES_4K " -Wl,-z,max-page-size=4096"
@@ -296,7 +330,7 @@ static void test_extremes(void **state)
 
 int main(void)
 {
-	/* Any two of language, DWARF version, linker, PIE and alignment meet in every way. */
+	/* The first six variants cover all pairs of language, DWARF, linker, PIE and page size. */
 	const struct CMUnitTest tests[] = {
 		VARIANT("app.c", "-gdwarf-5 -fuse-ld=lld" PAGES_4K, "-pie"),
 		VARIANT("app.c", "-gdwarf-5 -fuse-ld=bfd" PAGES_64K, "-no-pie"),
@@ -307,20 +341,20 @@ int main(void)
 		VARIANT("app.c", "-gline-tables-only -funique-internal-linkage-names", ""),
 		VARIANT("app.c", "-gsplit-dwarf -fuse-ld=lld", ""),
 		VARIANT("app.c", "-O3 -flto=thin -fuse-ld=lld-19", ""),
-		cmocka_unit_test(test_gcc),
-		cmocka_unit_test(test_clones),
-		cmocka_unit_test(test_calls),
-		cmocka_unit_test(test_clang_applies_it),
-		cmocka_unit_test(test_samples),
-		cmocka_unit_test(test_module),
-		cmocka_unit_test(test_debug_file_alone),
-		cmocka_unit_test(test_supplementary_file),
-		cmocka_unit_test(test_unterminated_strings),
-		cmocka_unit_test(test_advice),
-		cmocka_unit_test(test_extremes),
+		cmocka_unit_test(a_gcc_build_matches_profgen),
+		cmocka_unit_test(specialised_functions_match_profgen),
+		cmocka_unit_test(call_counts_match_the_source),
+		cmocka_unit_test(clang_applies_the_profile),
+		cmocka_unit_test(samples_match_profgen),
+		cmocka_unit_test(kernel_module_samples_get_the_right_lines),
+		cmocka_unit_test(debug_files_suffice_without_the_binaries),
+		cmocka_unit_test(a_supplementary_debug_file_is_required_and_found),
+		cmocka_unit_test(unterminated_debug_strings_are_reported),
+		cmocka_unit_test(unsuitable_builds_get_advice),
+		cmocka_unit_test(extreme_ranges_and_counts_saturate),
 	};
 
-	built = sample_build("app.c", "-fuse-ld=lld", "");
-	ran = emulated_profile(built);
+	sample_dir = sample_build("app.c", "-fuse-ld=lld", "");
+	sample_profile = emulated_profile(sample_dir);
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,4 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Tests the checks for idle CPUs and battery power, knob parsing, and commands with no module. */
+#include "commands.h"
+#include "files.h"
 #include "kernel/knobs.h"
 #include "util/machine.h"
 
@@ -30,43 +33,43 @@ static void only_a_battery_that_powers_the_machine_counts(void **state)
 	g_autofree char *dir = scratch_dir();
 
 	assert_false(on_battery(dir));
-	shell_ok("cd %s && mkdir AC BAT0 mouse && echo Charging > BAT0/status && "
-		 "echo Discharging > mouse/status && echo Device > mouse/scope",
-		 dir);
+	make_dir(dir, "AC");
+	make_dir(dir, "BAT0");
+	write_text(dir, "BAT0/status", "Charging\n");
+	make_dir(dir, "mouse");
+	write_text(dir, "mouse/status", "Discharging\n");
+	write_text(dir, "mouse/scope", "Device\n");
 	assert_false(on_battery(dir));
-	shell_ok("echo Discharging > %s/BAT0/status", dir);
+	write_text(dir, "BAT0/status", "Discharging\n");
 	assert_true(on_battery(dir));
 }
 
-static void knob_values_are_numbers_sizes_or_text(void **state)
+static void only_decimal_numbers_and_sizes_parse_as_numbers(void **state)
 {
-	static const char *const texts[] = { "", "auto", "-1", "1T", "1KB", "0x10", "1 " };
+	static const char *const not_numbers[] = { "", "auto", "-1", "1T", "1KB", "0x10", "1 " };
 	u64 value;
 
 	assert_true(knob_parse_u64("50G", &value));
 	assert_int_equal(value, 50ULL << 30);
 	assert_true(knob_parse_u64("010", &value));
 	assert_int_equal(value, 10);
-	for (size_t i = 0; i < ARRAY_SIZE(texts); i++)
-		assert_false(knob_parse_u64(texts[i], &value));
+	for (size_t i = 0; i < ARRAY_SIZE(not_numbers); i++)
+		assert_false(knob_parse_u64(not_numbers[i], &value));
 }
 
 static void without_the_module_commands_say_how_to_load_it(void **state)
 {
 	static const char *const commands[] = { "",	 "status", "config", "config enabled 1",
 						"start", "stop",   "once",   "drain" };
-	g_autofree char *dir = scratch_dir();
+	g_autofree char *dir = NULL;
 
 	if (module_loaded())
 		skip();
-	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
-		struct outcome outcome =
-			shell("\"$PROFCOLLECTCTL\" --data-dir %s/data %s", dir, commands[i]);
-
-		assert_int_equal(outcome.status, 1);
-		assert_contains(outcome.err, "modprobe profcollect");
-	}
-	assert_string_equal(shell_ok("ls %s", dir), "");
+	dir = scratch_dir();
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		assert_exits(1, "modprobe profcollect", CTL, "--data-dir", path_in(dir, "data"),
+			     words(commands[i]));
+	assert_string_equal(list_dir(dir, "."), "");
 }
 
 int main(void)
@@ -74,7 +77,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(niced_and_waiting_time_is_spare),
 		cmocka_unit_test(only_a_battery_that_powers_the_machine_counts),
-		cmocka_unit_test(knob_values_are_numbers_sizes_or_text),
+		cmocka_unit_test(only_decimal_numbers_and_sizes_parse_as_numbers),
 		cmocka_unit_test(without_the_module_commands_say_how_to_load_it),
 	};
 

@@ -1,38 +1,42 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Merging with "inject": any order, any grouping, weights, and many reports. */
+/* Tests merging profiles with "inject": order, grouping, weights, and a thousand reports. */
+#include "commands.h"
+#include "files.h"
 #include "profiles.h"
-#include "scenario.h"
+#include "text.h"
 
 #include "support.h"
 
-#define MERGE INJECT "--output branch-list "
+#define MERGE args(INJECT, "--output", "branch-list")
 #define NR_PROFILES 8
 
-/* Merges the profiles in a random order, in stages of random size, into "result". */
+/* Merges the profiles in a random order, in stages of random size, into the file "result". */
 static void merge_in_stages(const char *dir, const char *const *weights, GRand *rand)
 {
-	g_autoptr(GPtrArray) pending = g_ptr_array_new_with_free_func(g_free);
-	int stage = 0;
+	/* The options that name each input that has not been merged yet. */
+	g_autoptr(GPtrArray) pending = g_ptr_array_new();
+	const char *output = NULL;
 
 	for (int i = 0; i < NR_PROFILES; i++)
-		g_ptr_array_add(pending, g_strdup_printf("--weighted-input %s,%d ", weights[i], i));
-	while (pending->len > 1) {
-		g_autoptr(GString) inputs = g_string_new(NULL);
+		g_ptr_array_add(pending,
+				(char *)args("--weighted-input", argf("%s,%d", weights[i], i)));
+	for (int stage = 1; pending->len > 1; stage++) {
+		const char *inputs = NULL;
 
 		for (int n = g_rand_int_range(rand, 2, pending->len + 1); n; n--) {
 			guint pick = g_rand_int_range(rand, 0, pending->len);
 
-			g_string_append(inputs, pending->pdata[pick]);
-			g_ptr_array_remove_index(pending, pick);
+			inputs = args(inputs, g_ptr_array_remove_index(pending, pick));
 		}
-		shell_ok(CD MERGE "%s %s -o stage%d", dir, inputs->str,
-			 pending->len && g_rand_boolean(rand) ? "-z" : "", ++stage);
-		g_ptr_array_add(pending, g_strdup_printf("-i stage%d ", stage));
+		output = argf("stage%d", stage);
+		run_ok(in_dir(dir), MERGE, inputs,
+		       pending->len && g_rand_boolean(rand) ? "-z" : NULL, "-o", output);
+		g_ptr_array_add(pending, (char *)args("-i", output));
 	}
-	shell_ok(CD "mv stage%d result", dir, stage);
+	move_file(dir, output, "result");
 }
 
-static void test_any_order_and_grouping(void **state)
+static void any_order_and_grouping_gives_the_same_bytes(void **state)
 {
 	static const char *const weights[NR_PROFILES] = { "1", "1",    "2",	     "3",
 							  "1", "1000", "6000000000", "1" };
@@ -50,7 +54,7 @@ static void test_any_order_and_grouping(void **state)
 	profile_store(expected, dir, "expected");
 	for (int round = 0; round < 12; round++) {
 		merge_in_stages(dir, weights, rand);
-		shell_ok(CD "cmp expected result", dir);
+		assert_same_files(dir, "expected", "result");
 	}
 }
 
@@ -63,57 +67,75 @@ static void store_range(const char *dir, const char *name, char *path, u8 build,
 	profile_store(profile, dir, name);
 }
 
-static void test_weights_and_saturation(void **state)
+static void weights_multiply_and_counts_saturate(void **state)
 {
 	g_autofree char *dir = scratch_dir();
 
 	store_range(dir, "a", "/a", 1, 5);
 	store_range(dir, "b", "/a", 1, BIT(63));
-	assert_prints("1\n10-20:9223372036854775828\n0\n",
-		      CD INJECT "-i a,b --weighted-input 3,a --output llvm-unsymbolized -o -", dir);
-	assert_prints("1\n10-20:18446744073709551615\n0\n",
-		      CD INJECT "-i a --weighted-input 2,b --output llvm-unsymbolized -o -", dir);
-	assert_says(0, "/a: some counts stopped at 2^64-1", CD MERGE "-i b,b -o -", dir);
+	assert_prints("1\n10-20:9223372036854775828\n0\n", in_dir(dir), INJECT,
+		      words("-i a,b --weighted-input 3,a --output llvm-unsymbolized -o -"));
+	assert_prints("1\n10-20:18446744073709551615\n0\n", in_dir(dir), INJECT,
+		      words("-i a --weighted-input 2,b --output llvm-unsymbolized -o -"));
+	assert_exits(0, "/a: some counts stopped at 2^64-1", in_dir(dir), MERGE,
+		     words("-i b,b -o -"));
 }
 
-static void test_build_id_is_the_key(void **state)
+static void binaries_merge_by_build_id_not_by_path(void **state)
 {
+	static const char *const expected[] = { "F 10 20 11\n", "F 10 20 100\n" };
 	g_autofree char *dir = scratch_dir();
+	g_autoptr(json_t) files = NULL;
+	const char *manifest;
 
 	store_range(dir, "here", "/bin/app", 1, 1);
 	store_range(dir, "there", "/opt/copy", 1, 10);
 	store_range(dir, "newer", "/bin/app", 2, 100);
-	shell_ok(CD INJECT "-i there,newer,here --output bolt -o out/", dir);
-	assert_prints("F 10 20 11\nF 10 20 100\n",
-		      CD "cd out && cat $(jq -r '.binaries[].file' manifest.json)", dir);
-	assert_says(1, "use -o DIR/", CD INJECT "-i newer,here --output bolt -o one", dir);
+	run_ok(in_dir(dir), INJECT, words("-i there,newer,here --output bolt -o out/"));
+	manifest = read_file(dir, "out/manifest.json");
+	files = parse_json(pick_json(manifest, "binaries.*.file"));
+	assert_int_equal(json_array_size(files), ARRAY_SIZE(expected));
+	for (size_t i = 0; i < ARRAY_SIZE(expected); i++)
+		assert_string_equal(read_file(path_in(dir, "out"),
+					      json_string_value(json_array_get(files, i))),
+				    expected[i]);
+	assert_exits(1, "use -o DIR/", in_dir(dir), INJECT,
+		     words("-i newer,here --output bolt -o one"));
 }
 
-static void test_thousand_reports(void **state)
+static void a_thousand_reports_merge_despite_a_damaged_report(void **state)
 {
 	g_autofree char *dir = scratch_dir();
+	g_autoptr(GString) list = g_string_new(NULL);
 	struct outcome outcome;
 
 	store_range(dir, "p.data", "/a", 1, 3);
-	shell_ok(CD "zip -q report p.data && tee $(seq -f %%g.zip 500) < report.zip > /dev/null &&"
-		    "tee $(seq -f %%g.zip 501 1000) < report.zip > /dev/null &&"
-		    "seq -f %%g.zip 1000 > list && truncate -s -30 617.zip",
-		 dir);
-	outcome = shell(CD "ulimit -n 32 && " INJECT "-i @list --output bolt -o -", dir);
+	run_ok(in_dir(dir), "zip", "-q", "report.zip", "p.data");
+	for (int i = 1; i <= 1000; i++) {
+		copy_file(dir, "report.zip", argf("%d.zip", i));
+		g_string_append_printf(list, "%d.zip\n", i);
+	}
+	write_text(dir, "list", list->str);
+	truncate_by(dir, "617.zip", 30);
+
+	/* The low limit makes the command fail if it leaks a descriptor for each report. */
+	outcome = run(in_dir(dir), "prlimit", "--nofile=32", INJECT,
+		      words("-i @list --output bolt -o -"));
 	assert_int_equal(outcome.status, 0);
 	assert_string_equal(outcome.out, "F 10 20 2997\n");
 	assert_contains(outcome.err, "617.zip: damaged report");
 	assert_contains(outcome.err, "skipped 1 of 1000 inputs");
-	assert_says(1, "none of the inputs can be read", CD INJECT "-i 617.zip,absent", dir);
+	assert_exits(1, "none of the inputs can be read", in_dir(dir), INJECT, "-i",
+		     "617.zip,absent");
 }
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(test_any_order_and_grouping),
-		cmocka_unit_test(test_weights_and_saturation),
-		cmocka_unit_test(test_build_id_is_the_key),
-		cmocka_unit_test(test_thousand_reports),
+		cmocka_unit_test(any_order_and_grouping_gives_the_same_bytes),
+		cmocka_unit_test(weights_multiply_and_counts_saturate),
+		cmocka_unit_test(binaries_merge_by_build_id_not_by_path),
+		cmocka_unit_test(a_thousand_reports_merge_despite_a_damaged_report),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

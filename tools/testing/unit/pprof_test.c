@@ -1,27 +1,36 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The pprof output in the hands of Go's pprof, and its symbols against llvm-symbolizer's. */
+/* Has Go's pprof read the pprof output, and compares the symbolizer with llvm-symbolizer. */
 #include "emulated.h"
+#include "files.h"
 #include "symbols/symbolizer.h"
+#include "text.h"
 
 #include "support.h"
 
-#define PPROF "go tool pprof -symbolize=none -nodefraction=0 -edgefraction=0"
+#define PPROF words("go tool pprof -symbolize=none -nodefraction=0 -edgefraction=0")
 
-static char *built;
-static struct profile *ran;
+/* The C sample program and its library, linked with lld, and their profile. */
+static char *sample_dir;
+static struct profile *sample_profile;
 
-/* A line for each entry: "FLAT CUMULATIVE NAME". */
-static const char *top(const char *dir, const char *options, const char *files)
+/* Runs scripts/pprof-top on files in @dir/pprof/. Each row is "FLAT CUMULATIVE NAME". */
+static const char *top(const char *dir, const char *arguments)
 {
-	return shell_ok(
-		"cd %s/pprof && " PPROF " -top %s %s > top && "
-		"awk '$2 ~ /%%$/ && $1 != \"flat\" { $2 = $3 = $5 = \"\"; $0 = $0; $1 = $1 } 1' top",
-		dir, options, files);
+	return run_ok(in_dir(path_in(dir, "pprof")), script("pprof-top"), words(arguments));
 }
 
-static u64 address_of(const char *dir, const char *symbol)
+/* Like sample_build() for app.cc, which is slow to compile: only the link is repeated. */
+static char *build_cxx_sample(const char *linker_flags)
 {
-	return strtoull(shell_ok("llvm-nm-19 %s/app | grep %s", dir, symbol), NULL, 16);
+	char *dir = sample_build_library(linker_flags);
+	static const char *object;
+
+	if (!object) {
+		object = path_in(sample_dir, "app.cc.o");
+		run_ok(SAMPLE_CXX, SAMPLE_FLAGS, "-c", SAMPLE_SOURCES "/app.cc", "-o", object);
+	}
+	sample_build_app(dir, dir, args(SAMPLE_CXX, SAMPLE_FLAGS, words(linker_flags), object));
+	return dir;
 }
 
 static void assert_total(const char *text, u64 total)
@@ -31,26 +40,26 @@ static void assert_total(const char *text, u64 total)
 	assert_contains(text, expected);
 }
 
-static void test_instructions(void **state)
+static void pprof_shows_the_instructions_of_each_function(void **state)
 {
-	u64 app = profile_entry(ran, "app")->instructions;
-	u64 library = profile_entry(ran, "libshapes.so")->instructions;
-	u64 address = address_of(built, "common_op"), executed = 0;
+	u64 app = profile_entry(sample_profile, "app")->instructions;
+	u64 library = profile_entry(sample_profile, "libshapes.so")->instructions;
+	u64 address = symbol_address(sample_dir, "app", "common_op"), executed = 0;
 	g_autofree char *expected = NULL;
 	const char *text;
 
-	assert_int_equal(export_to(ran, "pprof", built, NULL), 0);
+	assert_int_equal(export_to(sample_profile, "pprof", sample_dir, NULL), 0);
 	assert_string_equal(messages(), "");
-	assert_total(top(built, "", "app.pb.gz"), app);
-	assert_total(top(built, "", "libshapes.so.pb.gz"), library);
+	assert_total(top(sample_dir, "app.pb.gz"), app);
+	assert_total(top(sample_dir, "libshapes.so.pb.gz"), library);
 
-	/* common_op() has no branch but its return. */
-	counts_for_each(range, &profile_entry(ran, "app")->counts[COUNT_TAKEN])
+	/* common_op()'s only branch is its return, so each call is one range. */
+	counts_for_each(range, &profile_entry(sample_profile, "app")->counts[COUNT_TAKEN])
 		if (range->from == address)
 			executed += range->count * ((range->to - range->from) / 4 + 1);
 	assert_true(executed > 2000);
 	expected = g_strdup_printf("\n%" PRIu64 " %" PRIu64 " common_op\n", executed, executed);
-	text = top(built, "", "app.pb.gz libshapes.so.pb.gz");
+	text = top(sample_dir, "app.pb.gz libshapes.so.pb.gz");
 	assert_total(text, app + library);
 	assert_contains(text, expected);
 	assert_contains(text, "Type: instructions");
@@ -60,59 +69,62 @@ static void test_instructions(void **state)
 	assert_null(strstr(text, "never_called"));
 }
 
-static void test_lines(void **state)
+static void pprof_shows_source_lines_and_inlining(void **state)
 {
-	assert_int_equal(export_to(ran, "pprof", built, NULL), 0);
-	assert_contains(shell_ok(PPROF " -list=common_op %s/pprof/app.pb.gz | awk '$1 + 0'", built),
-			"return x * 7 + 1;");
-	assert_contains(shell_ok(PPROF " -traces %s/pprof/libshapes.so.pb.gz | tr -s ' \n' ' '",
-				 built),
-			" collatz_next (inline) collatz_steps -");
+	const char *text;
+
+	assert_int_equal(export_to(sample_profile, "pprof", sample_dir, NULL), 0);
+	/* In a listing, only the source lines that ran start with a number. */
+	text = run_ok(PPROF, "-list=common_op", path_in(sample_dir, "pprof/app.pb.gz"));
+	assert_contains(extract(text, "^ *[1-9].*"), "return x * 7 + 1;");
+	text = run_ok(PPROF, "-traces", path_in(sample_dir, "pprof/libshapes.so.pb.gz"));
+	assert_contains(replace_all(text, "[ \n]+", " "), " collatz_next (inline) collatz_steps -");
 }
 
-static void test_samples(void **state)
+static void samples_are_a_separate_sample_type(void **state)
 {
-	g_autofree char *dir = sample_build("app.cc", "", "");
+	g_autofree char *dir = build_cxx_sample("");
 	struct profile *profile = emulated_profile(dir);
 	struct binary_profile *entry = profile_entry(profile, "app");
-	u64 address = address_of(dir, "6Square4area");
+	u64 address = symbol_address(dir, "app", "_ZNK8geometry6Square4areaEv");
 	const char *text;
 
 	counts_add(&entry->counts[COUNT_SAMPLES], address, address, 42);
 	assert_int_equal(export_to(profile, "pprof", dir, NULL), 0);
-	assert_total(top(dir, "", "app.pb.gz"), entry->instructions);
-	assert_contains(top(dir, "-sample_index=samples", "app.pb.gz"),
+	assert_total(top(dir, "app.pb.gz"), entry->instructions);
+	assert_contains(top(dir, "-sample_index=samples app.pb.gz"),
 			"\n42 42 geometry::Square::area() const\n");
 
 	for (int kind = 0; kind < COUNT_SAMPLES; kind++)
 		counts_clear(&entry->counts[kind]);
 	entry->instructions = 0;
 	assert_int_equal(export_to(profile, "pprof", dir, NULL), 0);
-	text = top(dir, "", "app.pb.gz");
+	text = top(dir, "app.pb.gz");
 	assert_contains(text, "Type: samples");
 	assert_total(text, 42);
 	profile_free(profile);
 }
 
-/* The counts need no file, so they survive its loss, under the binary's name. */
-static void test_missing_binary(void **state)
+/* If a binary's file is missing, its counts are still exported, under the binary's name. */
+static void counts_survive_a_missing_or_stripped_binary(void **state)
 {
 	g_autofree char *dir = sample_build("app.c", "", "");
 	struct profile *profile = emulated_profile(dir);
 	const char *text;
 
-	shell_ok("cd %s && rm app && llvm-strip-19 libshapes.so", dir);
+	remove_file(dir, "app");
+	run_ok(in_dir(dir), "llvm-strip-19", "libshapes.so");
 	assert_int_equal(export_to(profile, "pprof", dir, NULL), 0);
 	assert_contains(messages(), "/app (build ID ");
 	assert_contains(messages(), "libshapes.so has no debug information");
-	text = top(dir, "", "app.pb.gz");
+	text = top(dir, "app.pb.gz");
 	assert_total(text, profile_entry(profile, "app")->instructions);
 	assert_contains(text, " [app]\n");
-	assert_contains(top(dir, "", "libshapes.so.pb.gz"), " collatz_steps\n");
+	assert_contains(top(dir, "libshapes.so.pb.gz"), " collatz_steps\n");
 	profile_free(profile);
 }
 
-static void describe(GString *text, const GArray *frames)
+static void append_frames(GString *text, const GArray *frames)
 {
 	for (guint i = 0; i < frames->len; i++) {
 		const struct frame *frame = &g_array_index(frames, struct frame, i);
@@ -122,38 +134,39 @@ static void describe(GString *text, const GArray *frames)
 	}
 }
 
-static void test_symbolizer(void **state)
+static void frames_match_llvm_symbolizer(void **state)
 {
-	g_autofree char *dir = sample_build("app.cc", "-fuse-ld=lld", "");
+	g_autofree char *dir = build_cxx_sample("-fuse-ld=lld");
 	g_autofree char *path = g_build_filename(dir, "app", NULL);
-	g_autofree char *list = g_build_filename(dir, "addresses", NULL);
-	g_autofree char *answers = g_build_filename(dir, "ours", NULL);
 	g_autoptr(GArray) frames = g_array_new(false, false, sizeof(struct frame));
-	g_autoptr(GString) addresses = g_string_new(NULL), ours = g_string_new(NULL);
+	g_autoptr(GString) addresses = g_string_new(NULL), actual = g_string_new(NULL);
 	struct binary binary = { .path = path };
 	struct images *images = images_new();
 	struct symbolizer *symbolizer = symbolizer_new(images, &binary);
 	const struct image *image;
 	u64 end = 0, with_lines = 0;
+	const char *reference;
 
 	assert_int_equal(images_find(images, &binary, &image), 0);
 	for (u64 at = image->text_address; image_segment_at(image, at); at += 4) {
-		/* Asking no more often than it says tests that promise too. */
+		/* symbolize() returns how far its result is valid, so this checks that too. */
 		if (at >= end)
 			end = symbolize(symbolizer, at, frames);
 		if (!frames->len || !g_array_index(frames, struct frame, 0).file)
 			continue;
 		g_string_append_printf(addresses, "%#" PRIx64 "\n", at);
-		describe(ours, frames);
+		append_frames(actual, frames);
 		with_lines++;
 	}
 	assert_true(with_lines > 1000);
-	assert_true(g_file_set_contents(list, addresses->str, -1, NULL));
-	assert_true(g_file_set_contents(answers, ours->str, -1, NULL));
-	shell_ok(
-		"cd %s && llvm-symbolizer-19 --no-debuginfod --no-demangle --basenames --obj=app < addresses | "
-		"sed '/^$/d; s/:[0-9]*$//' | diff -u - ours >&2",
-		dir);
+	write_text(dir, "addresses", addresses->str);
+	reference = run_ok(in_dir(dir), "llvm-symbolizer-19",
+			   words("--no-debuginfod --no-demangle --basenames --obj=app"),
+			   stdin_from("addresses"));
+	/* Drop the empty line after each address, and the column numbers. */
+	write_text(dir, "expected", replace_all(reference, "^\n|:[0-9]*$", ""));
+	write_text(dir, "actual", actual->str);
+	assert_same_files(dir, "expected", "actual");
 	symbolizer_free(symbolizer);
 	images_free(images);
 }
@@ -161,12 +174,14 @@ static void test_symbolizer(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(test_instructions), cmocka_unit_test(test_lines),
-		cmocka_unit_test(test_samples),	     cmocka_unit_test(test_missing_binary),
-		cmocka_unit_test(test_symbolizer),
+		cmocka_unit_test(pprof_shows_the_instructions_of_each_function),
+		cmocka_unit_test(pprof_shows_source_lines_and_inlining),
+		cmocka_unit_test(samples_are_a_separate_sample_type),
+		cmocka_unit_test(counts_survive_a_missing_or_stripped_binary),
+		cmocka_unit_test(frames_match_llvm_symbolizer),
 	};
 
-	built = sample_build("app.c", "-fuse-ld=lld", "");
-	ran = emulated_profile(built);
+	sample_dir = sample_build("app.c", "-fuse-ld=lld", "");
+	sample_profile = emulated_profile(sample_dir);
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "profiles.h"
 
+#include "commands.h"
 #include "export/branch_list.h"
 #include "input/branch_list.h"
 
@@ -82,11 +83,9 @@ struct profile *profile_fetch(const char *dir, const char *name)
 
 void android_list(const char *dir, const char *name, const char *text)
 {
-	g_autofree char *quoted = g_shell_quote(text);
-
-	shell_ok("printf 'magic: \"simpleperf:EtmBranchList\" %%s' %s | " PROTOC
-		 " --encode=List > %s/%s",
-		 quoted, dir, name);
+	run_ok("protoc", "-I" FIXTURES, "legacy.proto", "--encode=List",
+	       stdin_text(argf("magic: 'simpleperf:EtmBranchList' %s", text)),
+	       stdout_to(argf("%s/%s", dir, name)));
 }
 
 void assert_same_counts(const struct counts *a, const struct counts *b)
@@ -108,7 +107,8 @@ static void assert_same_entry(const struct binary_profile *a, const struct binar
 		assert_same_counts(&a->counts[kind], &b->counts[kind]);
 	assert_int_equal(atom_runs_count_branches(a->atom_runs),
 			 atom_runs_count_branches(b->atom_runs));
-	atom_runs_for_each(run, a->atom_runs) {
+	atom_runs_for_each(run, a->atom_runs)
+	{
 		const struct atom_run *other = g_tree_lookup(b->atom_runs, run);
 
 		assert_int_equal(run->count, other ? other->count : 0);

@@ -1,20 +1,23 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Making, storing and comparing profiles. */
+/* Makes, stores and compares profiles. */
 #ifndef UNIT_PROFILES_H
 #define UNIT_PROFILES_H
 
 #include "profile/profile.h"
 
-#define FIXTURES "tools/testing/unit/fixtures"
-#define PROTOC "protoc -I" FIXTURES " legacy.proto"
-
-/* Something of every kind, for binaries that do not exist. Profiles of any two seeds overlap. */
+/*
+ * Returns a profile with random counts of every kind, for binaries that do not exist.
+ * All seeds draw on the same few binaries and addresses, so their profiles overlap.
+ */
 struct profile *profile_random(u32 seed);
-/* Writes @dir/@name, and frees @profile. */
+/* Writes @profile to @dir/@name as a branch list, and frees @profile. */
 void profile_store(struct profile *profile, const char *dir, const char *name);
-/* Reads @dir/@name, or fails the test. */
+/* Reads the branch list @dir/@name, or fails the test. The caller frees the profile. */
 struct profile *profile_fetch(const char *dir, const char *name);
-/* Has protoc encode @dir/@name from the text of a List without its magic. */
+/*
+ * Writes @dir/@name as Android would, by running protoc on @text: a List message of
+ * fixtures/legacy.proto in protobuf's text format, without the magic field.
+ */
 void android_list(const char *dir, const char *name, const char *text);
 
 void assert_same_counts(const struct counts *a, const struct counts *b);

@@ -9,23 +9,25 @@
 
 #define CODE_OFFSET 0x100
 #define LINK_ADDRESS 0x400100
-#define NARROW 2 /* the number of the 32-bit binary, and of its thread */
+#define A32_INDEX 2 /* the index of the 32-bit binary, and of its thread */
 
 #define ISB 0xd5033fdf
 #define WFI 0xd503207f
 #define A32_NOP 0xe320f000
 #define A32_BRANCH_BACK_TWO 0xeafffffc
 
-/* By thread, then binary. */
+/* Load addresses, indexed by thread and then by binary. 0 means that the binary is not mapped. */
 static const u64 bases[RUN_BINARIES][RUN_BINARIES] = {
 	{ 0xaaaa00000000, 0xffff80010000, 0 },
 	{ 0xaaaa00008000, 0xaaaa00000000, 0 },
 	{ 0, 0, 0x10000 },
 };
 
+/* The current position on the path. */
 struct walker {
 	struct random_run *run;
-	int thread, binary, at;
+	int thread, binary;
+	int at; /* the index of the next instruction */
 };
 
 static bool chance(const struct random_run *run, int percent)
@@ -78,7 +80,7 @@ static void write_binary(struct random_run *run, int index)
 
 	for (int i = 0; i < RUN_INSTRUCTIONS; i++) {
 		run->targets[index][i] = g_rand_int_range(run->rand, 0, RUN_INSTRUCTIONS);
-		if (index == NARROW)
+		if (index == A32_INDEX)
 			file.code[i] = i % 3 == 2 ? A32_BRANCH_BACK_TWO : A32_NOP;
 		else
 			file.code[i] = i + 1 < RUN_INSTRUCTIONS ?
@@ -96,8 +98,8 @@ static u64 address_of(const struct walker *w, int at)
 	return bases[w->thread][w->binary] + CODE_OFFSET + 4ULL * at;
 }
 
-/* An instruction's number of -1 stands for address 0. */
-static void count(const struct walker *w, enum count_kind kind, int from, int to)
+/* Adds 1 to the true count. @from and @to index instructions, and -1 stands for address 0. */
+static void add_count(const struct walker *w, enum count_kind kind, int from, int to)
 {
 	struct binary_profile *entry = profile_binary(w->run->truth, &w->run->binaries[w->binary]);
 
@@ -109,20 +111,20 @@ static void count(const struct walker *w, enum count_kind kind, int from, int to
 
 static void run_32bit_thread(struct random_run *run)
 {
-	struct walker w = { run, NARROW, NARROW, 0 };
+	struct walker w = { run, A32_INDEX, A32_INDEX, 0 };
 
 	encode_context(&run->encoder, address_of(&w, 0), w.thread + 1, false);
 	for (int i = g_rand_int_range(run->rand, 1, 9); i; i--) {
 		encode_atom(&run->encoder, true);
-		count(&w, COUNT_TAKEN, 0, 2);
-		count(&w, COUNT_DIRECT, 2, 0);
+		add_count(&w, COUNT_TAKEN, 0, 2);
+		add_count(&w, COUNT_DIRECT, 2, 0);
 	}
 	encode_exception(&run->encoder, address_of(&w, 1), false);
-	count(&w, COUNT_CUT, 0, 0);
+	add_count(&w, COUNT_CUT, 0, 0);
 	encode_bytes(&run->encoder, 0x04);
 }
 
-static void land_anywhere(struct walker *w)
+static void jump_to_random_place(struct walker *w)
 {
 	w->binary = chance(w->run, 70) ? w->binary : !w->binary;
 	w->at = g_rand_int_range(w->run->rand, 0, RUN_INSTRUCTIONS);
@@ -135,7 +137,7 @@ static void return_from_kernel(struct walker *w)
 		run_32bit_thread(w->run);
 	if (chance(w->run, 50)) {
 		w->thread = !w->thread;
-		land_anywhere(w);
+		jump_to_random_place(w);
 	}
 	encode_context(&w->run->encoder, address_of(w, w->at), w->thread + 1, true);
 }
@@ -144,10 +146,10 @@ static void take_indirect(struct walker *w, int last)
 {
 	struct walker from = *w;
 
-	land_anywhere(w);
-	count(&from, COUNT_INDIRECT, last, w->binary == from.binary ? w->at : -1);
+	jump_to_random_place(w);
+	add_count(&from, COUNT_INDIRECT, last, w->binary == from.binary ? w->at : -1);
 	if (w->binary != from.binary)
-		count(w, COUNT_ENTRIES, -1, w->at);
+		add_count(w, COUNT_ENTRIES, -1, w->at);
 	if (chance(w->run, 5)) {
 		encode_exception(&w->run->encoder, address_of(w, w->at), true);
 		return_from_kernel(w);
@@ -171,7 +173,10 @@ static int end_of_block(const struct walker *w)
 	return last;
 }
 
-/* With @by_source, there are no atoms, and the path goes on up to a taken branch. */
+/*
+ * Runs one basic block. With @by_source, runs on to the next taken branch, and writes a Source
+ * Address packet for that branch in place of atoms.
+ */
 static void run_block(struct walker *w, bool by_source)
 {
 	struct random_run *run = w->run;
@@ -180,7 +185,7 @@ static void run_block(struct walker *w, bool by_source)
 	bool indirect = word >> 25 == 0xd6 >> 1, barrier = is_barrier(run, word);
 	bool taken = !barrier && (indirect || (word & 0x7c000000) == 0x14000000 || chance(run, 60));
 
-	count(w, taken ? COUNT_TAKEN : COUNT_NOT_TAKEN, w->at, last);
+	add_count(w, taken ? COUNT_TAKEN : COUNT_NOT_TAKEN, w->at, last);
 	w->at = last + 1;
 	if (by_source && !taken) {
 		run_block(w, true);
@@ -194,7 +199,7 @@ static void run_block(struct walker *w, bool by_source)
 		take_indirect(w, last);
 	} else if (taken) {
 		w->at = run->targets[w->binary][last];
-		count(w, COUNT_DIRECT, last, w->at);
+		add_count(w, COUNT_DIRECT, last, w->at);
 	}
 }
 
@@ -203,7 +208,7 @@ static void interrupt(struct walker *w)
 	int next = g_rand_int_range(w->run->rand, w->at, end_of_block(w) + 1);
 
 	if (next > w->at)
-		count(w, COUNT_CUT, w->at, next - 1);
+		add_count(w, COUNT_CUT, w->at, next - 1);
 	w->at = next;
 	encode_exception(&w->run->encoder, address_of(w, next), false);
 	return_from_kernel(w);
@@ -249,7 +254,7 @@ void random_run_free(struct random_run *run)
 	g_free(run);
 }
 
-static void describe(const struct random_run *run, struct trace_file *t)
+static void add_window_metadata(const struct random_run *run, struct trace_file *t)
 {
 	struct profcollect_source source = {
 		.trctraceidr = 0x10,
@@ -281,7 +286,7 @@ char *random_run_save(struct random_run *run, const GByteArray *packets, int gap
 	g_autoptr(trace_file_t) t = trace_file_new();
 	struct profcollect_trace head = { .from = 1, .until = 2 };
 
-	describe(run, t);
+	add_window_metadata(run, t);
 	for (size_t at = 0, size; at < packets->len; at += size) {
 		size = g_rand_int_range(run->rand, 1, chance(run, 50) ? 8 : 2000);
 		size = MIN(size, packets->len - at);

@@ -3,7 +3,7 @@
 
 #define pick(rand, array) ((array)[g_rand_int_range(rand, 0, ARRAY_SIZE(array))])
 
-static void add_choice(GString *regex, GRand *rand, int depth, bool anchors);
+static void add_alternatives(GString *regex, GRand *rand, int depth, bool anchors);
 
 static void add_piece(GString *regex, GRand *rand, int depth, bool anchors)
 {
@@ -44,10 +44,9 @@ static void add_piece(GString *regex, GRand *rand, int depth, bool anchors)
 		"[^[:alpha:]]",
 		"[[:punct:][:upper:]]",
 	};
-	static const char *const plain[] = { "", "", "", "", "*", "?", "*?" };
-	static const char *const copying[] = {
-		"+", "+", "{2}", "{0}", "{2,}", "{1,3}", "{,2}", "+*"
-	};
+	static const char *const simple_repeats[] = { "", "", "", "", "*", "?", "*?" };
+	static const char *const copying_repeats[] = { "+",    "+",	"{2}",	"{0}",
+						       "{2,}", "{1,3}", "{,2}", "+*" };
 	bool copies = !g_rand_int_range(rand, 0, 4);
 
 	if (anchors && !g_rand_int_range(rand, 0, 6)) {
@@ -56,16 +55,16 @@ static void add_piece(GString *regex, GRand *rand, int depth, bool anchors)
 	}
 	if (depth && !g_rand_int_range(rand, 0, 4)) {
 		g_string_append_c(regex, '(');
-		/* glibc loses an anchor's constraint in the copies that it makes of a group. */
-		add_choice(regex, rand, depth - 1, anchors && !copies);
+		/* glibc repeats a group by copying it, and ignores anchors in the copies. */
+		add_alternatives(regex, rand, depth - 1, anchors && !copies);
 		g_string_append_c(regex, ')');
 	} else {
 		g_string_append(regex, pick(rand, atoms));
 	}
-	g_string_append(regex, copies ? pick(rand, copying) : pick(rand, plain));
+	g_string_append(regex, copies ? pick(rand, copying_repeats) : pick(rand, simple_repeats));
 }
 
-static void add_choice(GString *regex, GRand *rand, int depth, bool anchors)
+static void add_alternatives(GString *regex, GRand *rand, int depth, bool anchors)
 {
 	for (;;) {
 		int pieces = g_rand_int_range(rand, 0, 16) ? g_rand_int_range(rand, 1, 6) : 0;
@@ -82,7 +81,7 @@ char *random_regex(GRand *rand)
 {
 	GString *regex = g_string_new(NULL);
 
-	add_choice(regex, rand, 2, true);
+	add_alternatives(regex, rand, 2, true);
 	return g_string_free(regex, false);
 }
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Tests the filter's regex compiler, mostly by comparing the DFA with glibc's regexec(). */
 #include <regex.h>
 
 #include "regex/dfa.h"
@@ -7,7 +8,7 @@
 
 #include "support.h"
 
-/* Returns how many of the paths match. */
+/* Compares the DFA with regexec() on @paths paths from @new_path. Returns the number of matches. */
 static int compare_with_regexec(const char *regex, GRand *rand, char *(*new_path)(GRand *),
 				int paths)
 {
@@ -31,7 +32,7 @@ static int compare_with_regexec(const char *regex, GRand *rand, char *(*new_path
 	return matched;
 }
 
-static bool matches(const char *regex, const char *path)
+static bool regex_matches(const char *regex, const char *path)
 {
 	struct dfa dfa;
 	bool verdict;
@@ -79,8 +80,8 @@ static void android_filters_agree_with_regexec(void **state)
 			200, 10000);
 }
 
-/* Whatever is accepted must be valid to regcomp(), and mean the same. */
-static void token_soup_agrees_with_regcomp(void **state)
+/* regcomp() must accept every regex that dfa_compile() accepts, and match the same paths. */
+static void random_tokens_agree_with_regcomp(void **state)
 {
 	static const char *const tokens[] = {
 		"a", "b",  "/",		"0",  ".",  "-",     "-",     "[", "[", "]",
@@ -127,20 +128,20 @@ static void classes_agree_with_regexec(void **state)
 		assert_true(compare_with_regexec(classes[i], rand, random_byte, 4000));
 }
 
-/* Here glibc departs from POSIX, so it cannot be the judge. */
-static void anchors_hold_only_at_the_ends(void **state)
+/* glibc departs from POSIX in these cases, so regexec() cannot be the reference. */
+static void anchors_match_only_at_the_ends(void **state)
 {
-	assert_false(matches("^(^a){2}$", "aa"));
-	assert_false(matches("^(^a)+$", "aa"));
-	assert_false(matches("(a$){2}", "aa"));
-	assert_true(matches("(^a|b){2}$", "ab"));
-	assert_true(matches("(^|a){3}b", "ab"));
-	assert_false(matches(".^b", "a\nb"));
-	assert_false(matches("a$.", "a\nb"));
-	assert_true(matches("^a.b$", "a\nb"));
+	assert_false(regex_matches("^(^a){2}$", "aa"));
+	assert_false(regex_matches("^(^a)+$", "aa"));
+	assert_false(regex_matches("(a$){2}", "aa"));
+	assert_true(regex_matches("(^a|b){2}$", "ab"));
+	assert_true(regex_matches("(^|a){3}b", "ab"));
+	assert_false(regex_matches(".^b", "a\nb"));
+	assert_false(regex_matches("a$.", "a\nb"));
+	assert_true(regex_matches("^a.b$", "a\nb"));
 }
 
-static void refusals_give_cause_and_position(void **state)
+static void errors_give_the_cause_and_the_position(void **state)
 {
 	static const char *const cases[][2] = {
 		{ "ab(c", "byte 3, '(c': ( is never closed" },
@@ -177,7 +178,7 @@ static void refusals_give_cause_and_position(void **state)
 		expect_refusal(cases[i][0], EINVAL, cases[i][1]);
 }
 
-static char *nested(int depth)
+static char *nested_groups(int depth)
 {
 	g_autofree char *open = g_strnfill(depth, '('), *close = g_strnfill(depth, ')');
 
@@ -187,19 +188,19 @@ static char *nested(int depth)
 static void limits_are_exact(void **state)
 {
 	g_autofree char *text = g_strnfill(REGEX_LENGTH_MAX + 1, 'a');
-	g_autofree char *deepest = nested(REGEX_NESTING_MAX);
-	g_autofree char *too_deep = nested(REGEX_NESTING_MAX + 1);
+	g_autofree char *deepest = nested_groups(REGEX_NESTING_MAX);
+	g_autofree char *too_deep = nested_groups(REGEX_NESTING_MAX + 1);
 	const char *end = text + strlen(text);
 
-	assert_true(matches(text + 1, text + 1));
-	assert_false(matches(text + 1, text + 2));
+	assert_true(regex_matches(text + 1, text + 1));
+	assert_false(regex_matches(text + 1, text + 2));
 	expect_refusal(text, E2BIG, "4097 bytes, and the limit is 4096");
 
-	assert_true(matches(deepest, "a"));
+	assert_true(regex_matches(deepest, "a"));
 	expect_refusal(too_deep, E2BIG, "nested more than 100 deep");
 
-	assert_true(matches("a{1000}", end - 1000));
-	assert_false(matches("a{1000}", end - 999));
+	assert_true(regex_matches("a{1000}", end - 1000));
+	assert_false(regex_matches("a{1000}", end - 999));
 	expect_refusal("a{1001}", E2BIG, "more than 1000 repetitions");
 	expect_refusal("a{1,99999999999999999999}", E2BIG, "more than 1000 repetitions");
 
@@ -208,7 +209,7 @@ static void limits_are_exact(void **state)
 	expect_refusal(text, E2BIG, "nested more than 100 deep");
 }
 
-static void explosions_are_refused(void **state)
+static void regexes_that_expand_too_far_are_refused(void **state)
 {
 	expect_refusal("((a{1000}){1000}){1000}", E2BIG, "repetitions expand");
 	expect_refusal("(((){1000}){1000}){1000}", E2BIG, "repetitions expand");
@@ -224,13 +225,13 @@ static void a_long_list_of_programs_fits(void **state)
 	while (regex->len < REGEX_LENGTH_MAX - 32)
 		g_string_append_printf(regex, "|.*/lib%x\\.so", g_rand_int(rand));
 	g_string_append(regex, "|last");
-	assert_true(matches(regex->str, "/bin/first"));
-	assert_true(matches(regex->str, "/bin/lastlog"));
-	assert_false(matches(regex->str, "/bin/first/lib0.so"));
+	assert_true(regex_matches(regex->str, "/bin/first"));
+	assert_true(regex_matches(regex->str, "/bin/lastlog"));
+	assert_false(regex_matches(regex->str, "/bin/first/lib0.so"));
 }
 
-/* Each byte in a class of its own. */
-static void every_byte_can_be_told_apart(void **state)
+/* A regex that names every byte value needs the largest possible number of byte classes. */
+static void every_byte_can_have_its_own_class(void **state)
 {
 	g_autoptr(GString) regex = g_string_new(NULL), path = g_string_new(NULL);
 
@@ -243,9 +244,9 @@ static void every_byte_can_be_told_apart(void **state)
 			g_string_append_printf(regex, "[[.%c.]]", byte);
 		g_string_append_c(path, byte);
 	}
-	assert_true(matches(regex->str, path->str));
+	assert_true(regex_matches(regex->str, path->str));
 	path->str[254]--;
-	assert_false(matches(regex->str, path->str));
+	assert_false(regex_matches(regex->str, path->str));
 }
 
 int main(void)
@@ -253,14 +254,14 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(random_regexes_agree_with_regexec),
 		cmocka_unit_test(android_filters_agree_with_regexec),
-		cmocka_unit_test(token_soup_agrees_with_regcomp),
+		cmocka_unit_test(random_tokens_agree_with_regcomp),
 		cmocka_unit_test(classes_agree_with_regexec),
-		cmocka_unit_test(anchors_hold_only_at_the_ends),
-		cmocka_unit_test(refusals_give_cause_and_position),
+		cmocka_unit_test(anchors_match_only_at_the_ends),
+		cmocka_unit_test(errors_give_the_cause_and_the_position),
 		cmocka_unit_test(limits_are_exact),
-		cmocka_unit_test(explosions_are_refused),
+		cmocka_unit_test(regexes_that_expand_too_far_are_refused),
 		cmocka_unit_test(a_long_list_of_programs_fits),
-		cmocka_unit_test(every_byte_can_be_told_apart),
+		cmocka_unit_test(every_byte_can_have_its_own_class),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

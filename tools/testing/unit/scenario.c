@@ -2,6 +2,7 @@
 #include "scenario.h"
 
 #include "emulated.h"
+#include "files.h"
 #include "trace_file.h"
 
 #include "support.h"
@@ -11,46 +12,57 @@
 #define TEXT_OFFSET 0x10000
 #define WINDOW_NS (500 * NSEC_PER_MSEC)
 
-enum { ALPHA = 100, BETA = 200, UNANNOUNCED = 300 };
+enum { ALPHA = 100, BETA = 200, UNKNOWN_TID = 300 };
 
-static void build(const char *dir, const char *build_id)
+static void build_loops(const char *dir, const char *build_id)
 {
-	shell_ok(
-		"aarch64-linux-gnu-gcc -nostdlib -static -Wl,-e,spin,-Ttext=%#x,--build-id=%s " SAMPLE_SOURCES
-		"/loops.S -o %s/loops",
-		SPIN, build_id, dir);
+	run_ok("aarch64-linux-gnu-gcc", "-nostdlib", "-static",
+	       argf("-Wl,-e,spin,-Ttext=%#x,--build-id=%s", SPIN, build_id),
+	       SAMPLE_SOURCES "/loops.S", "-o", path_in(dir, "loops"));
+}
+
+/* Copies the program that was traced into @dir. The program is built only once. */
+static void install_loops(const char *dir)
+{
+	static char *build_dir;
+
+	if (!build_dir) {
+		build_dir = scratch_dir();
+		build_loops(build_dir, "0x01020304");
+	}
+	copy_file(dir, path_in(build_dir, "loops"), "loops");
 }
 
 void scenario_rebuild(const char *dir)
 {
-	build(dir, "0xdeadbeef");
+	build_loops(dir, "0xdeadbeef");
 }
 
-static void turn(struct trace_file *t, u64 time, u32 tid, u64 address, int times)
+static void add_loop_trace(struct trace_file *t, u64 time, u32 tid, u64 address, int iterations)
 {
-	/* Synchronisation, trace info and trace on; then an address with a 64-bit EL0 context. */
+	/* Synchronisation, Trace Info, Trace On, and the header of an address with context. */
 	static const u8 start[] = { [11] = 0x80, 0x01, 0x00, 0x04, 0x85 };
-	const u8 place[] = { address >> 2 & 0x7f,
-			     address >> 9 & 0x7f,
-			     address >> 16,
-			     [8] = 0xb0,
-			     tid,
-			     tid >> 8,
-			     0,
-			     0 };
+	const u8 address_and_context[] = { address >> 2 & 0x7f,
+					   address >> 9 & 0x7f,
+					   address >> 16,
+					   [8] = 0xb0,
+					   tid,
+					   tid >> 8,
+					   0,
+					   0 };
 	struct profcollect_trace head = { time, time + WINDOW_NS,
 					  .flags = PROFCOLLECT_TRACE_F_GAP };
 	g_autoptr(GByteArray) packets = g_byte_array_new();
 
 	g_byte_array_append(packets, start, sizeof(start));
-	g_byte_array_append(packets, place, sizeof(place));
-	while (times--)
+	g_byte_array_append(packets, address_and_context, sizeof(address_and_context));
+	while (iterations--)
 		g_byte_array_append(packets, &(u8){ 0xf7 }, 1);
 	trace_file_trace(t, head, packets->data, packets->len);
 }
 
-static void begin(struct trace_file *t, const char *dir, enum flaw flaw,
-		  enum profcollect_trigger trigger, u64 time)
+static void begin_window(struct trace_file *t, const char *dir, enum flaw flaw,
+			 enum profcollect_trigger trigger, u64 time)
 {
 	g_autofree char *path = g_build_filename(dir, "loops", NULL);
 	struct profcollect_map map = { time, SPIN, SPIN + 0x1000, TEXT_OFFSET, .space = 1 };
@@ -67,33 +79,31 @@ static void begin(struct trace_file *t, const char *dir, enum flaw flaw,
 	if (flaw != WITHOUT_MAPS)
 		trace_file_map(t, map);
 	if (flaw != WITHOUT_TRACE)
-		turn(t, time, ALPHA, SPIN, 100);
+		add_loop_trace(t, time, ALPHA, SPIN, 100);
 }
 
 char *scenario_make(enum flaw flaw)
 {
 	const u64 first = NSEC_PER_SEC, second = 10 * NSEC_PER_SEC;
 	g_autoptr(trace_file_t) t = trace_file_new();
-	g_autofree char *path = NULL;
 	char *dir = scratch_dir();
 
-	build(dir, "0x01020304");
-	begin(t, dir, flaw, PROFCOLLECT_TRIGGER_EXEC, first);
+	install_loops(dir);
+	begin_window(t, dir, flaw, PROFCOLLECT_TRIGGER_EXEC, first);
 	if (flaw == FLAWLESS) {
-		turn(t, first, BETA, TICK, 50);
-		turn(t, first, UNANNOUNCED, SPIN, 10);
+		add_loop_trace(t, first, BETA, TICK, 50);
+		add_loop_trace(t, first, UNKNOWN_TID, SPIN, 10);
 		trace_file_loss(t, (struct profcollect_loss){ first, first + 100 * NSEC_PER_MSEC, 0,
 							      PROFCOLLECT_LOSS_WRAP, 1 });
 	}
 	trace_file_end(t, first + WINDOW_NS);
-	begin(t, dir, flaw, PROFCOLLECT_TRIGGER_PERIODIC, second);
+	begin_window(t, dir, flaw, PROFCOLLECT_TRIGGER_PERIODIC, second);
 	if (flaw == FLAWLESS)
 		trace_file_loss(t,
 				(struct profcollect_loss){ second, second + 50 * NSEC_PER_MSEC,
 							   4096, PROFCOLLECT_LOSS_RING_FULL, 2 });
 	trace_file_end(t, second + WINDOW_NS);
 
-	path = trace_file_save(t);
-	shell_ok("mv %s %s/trace", path, dir);
+	write_file(dir, "trace", t->bytes->data, t->bytes->len);
 	return dir;
 }

@@ -1,35 +1,35 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Two windows of the module, small enough to count by hand, for the tests of commands.
+ * A trace file of two windows, small enough to count by hand, for the tests of commands.
+ * The traced program is programs/loops.S. An iteration of its loop "spin" is three instructions,
+ * and an iteration of "tick" is two. Each window lasts 500 ms.
  *
- *	at 1 s, exec:      alpha turns 100 times in spin, beta 50 times in tick and an
- *	                   unannounced thread 10 times; a sink wraps for 100 ms
- *	at 10 s, periodic: alpha turns 100 times in spin; the ring is full for 50 ms
+ * At 1 s, triggered by an exec:
+ *	- thread 100 (alpha) runs spin 100 times, and thread 200 (beta) runs tick 50 times;
+ *	- thread 300, which has no THREADS entry, runs spin 10 times;
+ *	- a sink wraps, and loses 100 ms.
+ * At 10 s, triggered by the timer:
+ *	- alpha runs spin 100 times;
+ *	- the ring is full for 50 ms.
  *
- * Each lasts 500 ms. A turn of spin is three instructions, and one of tick two.
+ * Beta's real name has quotes, a comma and an escape character, to test how outputs quote names.
  */
 #ifndef UNIT_SCENARIO_H
 #define UNIT_SCENARIO_H
 
-/* For the format of shell(), with the directory as its first argument. */
-#define CD "cd %s && "
-#define INJECT "$PROFCOLLECTCTL inject "
-#define SUMMARY "$PROFCOLLECTCTL summary "
-#define QUERY "$PROFCOLLECTCTL query "
+/* What to leave out of the trace file. With any flaw, only alpha runs and there are no losses. */
+enum flaw {
+	FLAWLESS,
+	WITHOUT_TRACE,
+	WITHOUT_THREADS,
+	WITHOUT_MAPS,
+	WITHOUT_NAMES, /* the mapping is nameless */
+};
 
-/* Runs a command that must end with @expected_status, and say @message on standard error. */
-#define assert_says(expected_status, message, ...)                  \
-	do {                                                        \
-		struct outcome outcome_ = shell(__VA_ARGS__);       \
-		assert_contains(outcome_.err, message);             \
-		assert_int_equal(outcome_.status, expected_status); \
-	} while (0)
-
-#define assert_prints(expected, ...) assert_string_equal(shell_ok(__VA_ARGS__), expected)
-
-enum flaw { FLAWLESS, WITHOUT_TRACE, WITHOUT_THREADS, WITHOUT_MAPS, WITHOUT_NAMES };
-
-/* Makes the program "loops", with spin at 0x410000, and "trace" in a new directory, which it gives. */
+/*
+ * Creates a scratch directory that holds the trace file "trace" and the program "loops", in which
+ * spin is at 0x410000. Returns the directory's path, which the caller frees.
+ */
 char *scenario_make(enum flaw flaw);
 /* Replaces the program with the same code under another build ID. */
 void scenario_rebuild(const char *dir);

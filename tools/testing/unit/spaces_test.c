@@ -1,20 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Histories of address spaces, against a model that keeps every page at every moment. */
+/* Tests how mappings change over time, against a model that stores every page at every time. */
 #include "input/spaces.h"
 
 #include "support.h"
 
 #define NR_PAGES 12
-#define NR_MOMENTS 20
+#define NR_TIMES 20
 #define PAGE 0x1000ULL
 #define TID 5
 
-/* What a page holds: 0 for nothing, else a binary and how far it is shifted. */
-typedef int history_t[NR_MOMENTS][NR_PAGES];
+/* The content of each page at each time: 0 if unmapped, or else a value from content_of(). */
+typedef int model_t[NR_TIMES][NR_PAGES];
 
 #define NAMELESS 1
 #define AMBIGUOUS (-1)
 
+/* Encodes a region as an integer. Values from 2 up identify a binary and its offset in the file. */
 static int content_of(const struct region *region, const struct binary *const *binaries)
 {
 	if (!region || region->kind != REGION_BINARY)
@@ -24,7 +25,7 @@ static int content_of(const struct region *region, const struct binary *const *b
 }
 
 static void change_at_random(GRand *rand, struct space *space, const struct binary *const *binaries,
-			     history_t history, int time)
+			     model_t model, int time)
 {
 	int first = g_rand_int_range(rand, 0, NR_PAGES),
 	    end = g_rand_int_range(rand, first, NR_PAGES) + 1;
@@ -37,22 +38,23 @@ static void change_at_random(GRand *rand, struct space *space, const struct bina
 		space_map(space, &region, time);
 	else
 		space_unmap(space, region.start, region.end, time);
-	for (int later = time; later < NR_MOMENTS; later++)
+	for (int later = time; later < NR_TIMES; later++)
 		for (int page = first; page < end; page++)
-			history[later][page] = kind ? content_of(&region, binaries) : 0;
+			model[later][page] = kind ? content_of(&region, binaries) : 0;
 }
 
-static int expected_content(history_t history, int page, int from, int until)
+/* A page is ambiguous if it had two different mappings between @from and @until. */
+static int expected_content(model_t model, int page, int from, int until)
 {
 	int content = 0;
 
 	for (int time = from; time < until; time++)
-		if (history[time][page] && history[time][page] != content)
-			content = content ? AMBIGUOUS : history[time][page];
+		if (model[time][page] && model[time][page] != content)
+			content = content ? AMBIGUOUS : model[time][page];
 	return content;
 }
 
-static void test_views_match_the_model(void **state)
+static void views_match_the_model(void **state)
 {
 	g_autoptr(GRand) rand = g_rand_new_with_seed(1);
 
@@ -63,31 +65,31 @@ static void test_views_match_the_model(void **state)
 			spaces_binary(spaces, &(struct binary){ .path = "a" }),
 			spaces_binary(spaces, &(struct binary){ .path = "b" })
 		};
-		history_t history = {};
+		model_t model = {};
 
 		spaces_bind(spaces, &(struct thread){ TID, TID, "" }, space, 0);
-		for (int time = 0; time < NR_MOMENTS; time += g_rand_int_range(rand, 0, 4))
-			change_at_random(rand, space, binaries, history, time);
+		for (int time = 0; time < NR_TIMES; time += g_rand_int_range(rand, 0, 4))
+			change_at_random(rand, space, binaries, model, time);
 		assert_int_equal(spaces_finish(spaces, "test"), 0);
 
-		for (int from = 0; from < NR_MOMENTS; from++) {
-			int until = g_rand_int_range(rand, from, NR_MOMENTS) + 1;
+		for (int from = 0; from < NR_TIMES; from++) {
+			int until = g_rand_int_range(rand, from, NR_TIMES) + 1;
 			struct view *view = spaces_view(spaces, TID, from, until);
 
 			for (int page = 0; page < NR_PAGES; page++)
 				assert_int_equal(content_of(view_find(view, page * PAGE + 8),
 							    binaries),
-						 expected_content(history, page, from, until));
+						 expected_content(model, page, from, until));
 			view_free(view);
 		}
-		assert_null(spaces_view(spaces, TID + 1, 0, NR_MOMENTS));
+		assert_null(spaces_view(spaces, TID + 1, 0, NR_TIMES));
 		spaces_free(spaces);
 	}
 }
 
 int main(void)
 {
-	const struct CMUnitTest tests[] = { cmocka_unit_test(test_views_match_the_model) };
+	const struct CMUnitTest tests[] = { cmocka_unit_test(views_match_the_model) };
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

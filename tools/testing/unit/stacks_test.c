@@ -1,28 +1,31 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The outputs of call stacks, in the hands of pprof, protoc and Chromium. */
+/* Has pprof, protoc and Chromium read the outputs that hold call stacks. */
 #include "emulated.h"
-#include "profiles.h"
+#include "files.h"
 #include "scenario.h"
+#include "text.h"
 #include "trace_file.h"
 
 #include "support.h"
 
-#define PROFILE "$PROFCOLLECTCTL profile -i trace "
-#define PPROF "go tool pprof -symbolize=none "
+#define PROFILE args(in_dir(dir), CTL, "profile", "-i", "trace")
+#define PPROF_STACKS args(in_dir(dir), script("pprof-stacks"))
 #define LONG_NAME "com.example.a.name.of.more.than.15.characters"
 #define MARKUP "</script><img src=x onerror=alert(1)>"
 #define BASE 0xaaaa00000000
 #define KERNEL 0xffff800080001000
 
+/* Holds the program "shop", the trace file "trace", and the output of "profile" in out/. */
 static char *dir;
 
 static u64 address_of(const char *label)
 {
-	return BASE + strtoull(shell_ok(CD "llvm-nm-19 shop | grep -w %s", dir, label), NULL, 16);
+	return BASE + symbol_address(dir, "shop", label);
 }
 
-static void add_named(struct trace_file *t, u16 type, const void *head, size_t size,
-		      const char *name)
+/* Appends a record with one entry: the @size bytes at @head, followed by @name and padding. */
+static void add_entry_with_name(struct trace_file *t, u16 type, const void *head, size_t size,
+				const char *name)
 {
 	g_autofree u8 *body = g_malloc0(size + PROFCOLLECT_NAME_MAX);
 
@@ -38,7 +41,7 @@ static void add_process(struct trace_file *t, u32 pid, u32 space, const char *na
 					       .name_size = strlen(name) + 1 };
 
 	trace_file_thread(t, 0, pid, space, "worker");
-	add_named(t, PROFCOLLECT_RECORD_PROCESSES, &process, sizeof(process), name);
+	add_entry_with_name(t, PROFCOLLECT_RECORD_PROCESSES, &process, sizeof(process), name);
 }
 
 static void add_samples(struct trace_file *t, int count, struct profcollect_sample head,
@@ -58,21 +61,22 @@ static void add_samples(struct trace_file *t, int count, struct profcollect_samp
 }
 
 /*
- * Process 100: 60 samples in weigh(), inlined in price(), which makes no frame; 20 in checkout().
- * Process 200: 20 samples in a kernel function. Both of those are named with markup.
+ * Builds a trace file with these samples, and runs "profile" on the file:
+ *  - process 100: 60 in weigh(), which is inlined in price(), a function with no frame record;
+ *  - process 100: 20 in checkout();
+ *  - process 200: 20 in a kernel function. The process and the function have HTML in their names.
  */
-static int record(void **state)
+static int make_trace_and_profile(void **state)
 {
 	struct profcollect_symbol symbol = { KERNEL, 64, sizeof(MARKUP), 0 };
 	struct binary binary = { .build_id = { { 0x12, 0x34, 0x56, 0x78 }, 4 } };
 	g_autoptr(trace_file_t) t = trace_file_new();
-	g_autofree char *path = NULL, *saved = NULL;
+	g_autofree char *path = NULL;
 	u64 in_price, in_checkout, in_main;
 
 	dir = scratch_dir();
-	shell_ok(SAMPLE_CXX " -O2 -g -fno-omit-frame-pointer -Wl,--build-id=0x12345678 "
-			    "tools/testing/unit/programs/stacks.cc -o %s/shop",
-		 dir);
+	run_ok(SAMPLE_CXX, words("-O2 -g -fno-omit-frame-pointer -Wl,--build-id=0x12345678"),
+	       SAMPLE_SOURCES "/stacks.cc", "-o", path_in(dir, "shop"));
 	in_price = address_of("in_weigh");
 	in_checkout = address_of("after_price");
 	in_main = address_of("after_checkout");
@@ -86,7 +90,7 @@ static int record(void **state)
 						    trace_file_binary(t, &binary) });
 	add_process(t, 100, 1, "/bin/" LONG_NAME);
 	add_process(t, 200, 0, "<b>odd");
-	add_named(t, PROFCOLLECT_RECORD_SYMBOLS, &symbol, sizeof(symbol), MARKUP);
+	add_entry_with_name(t, PROFCOLLECT_RECORD_SYMBOLS, &symbol, sizeof(symbol), MARKUP);
 	add_samples(t, 60,
 		    (struct profcollect_sample){ .pid = 100, .link = in_checkout, .nr_user = 3 },
 		    (u64[]){ in_price, in_main, 0x1234 });
@@ -97,125 +101,122 @@ static int record(void **state)
 		    (u64[]){ KERNEL });
 	trace_file_loss(t, (struct profcollect_loss){ 1100, 1200, 0, PROFCOLLECT_LOSS_SAMPLES, 7 });
 	trace_file_end(t, 2000);
-	saved = trace_file_save(t);
-	shell_ok(CD "mv %s trace && " PROFILE "-o out", dir, saved);
+	write_file(dir, "trace", t->bytes->data, t->bytes->len);
+	run_ok(PROFILE, "-o", "out");
 	return 0;
 }
 
-/* Each stack as its weight and its functions from the leaf, on one line. */
-#define TRACES                                                                              \
-	"-traces %s | sed '1,/^---/d; /^ *\\(process\\|thread\\):/d' | tr -s ' \\n' ' ' | " \
-	"sed 's/-*+-*/\\n/g' | sort"
-
-static void test_pprof_merges_the_processes(void **state)
+static void pprof_merges_the_processes(void **state)
 {
-	assert_prints("b_odd.200.pb.gz\n" LONG_NAME ".100.pb.gz\nprofile.html\nprofile.pftrace\n",
-		      CD "LC_ALL=C ls out | sed 's/^_//'", dir);
+	assert_string_equal(list_dir(dir, "out"), "_b_odd.200.pb.gz\n" LONG_NAME
+						  ".100.pb.gz\nprofile.html\nprofile.pftrace\n");
 	assert_prints(" \n 20ms " MARKUP " \n 20ms checkout main \n"
 		      " 60ms shop::weigh() (inline) void shop::price<int>(int) checkout main \n",
-		      CD "export LC_ALL=C; " PPROF TRACES, dir, "out/*.pb.gz");
+		      PPROF_STACKS, matches("out/*.pb.gz"));
 }
 
-static void test_a_stored_profile_keeps_the_stacks(void **state)
+static void a_stored_profile_keeps_the_stacks(void **state)
 {
-	g_autofree char *direct = g_strdup(shell_ok(CD PPROF TRACES, dir, "out/*.pb.gz"));
+	const char *direct = run_ok(PPROF_STACKS, matches("out/*.pb.gz"));
+	const char *summary;
 
-	shell_ok(CD INJECT "-i trace --output branch-list -o stored && " INJECT
-			   "-i stored --output pprof -o all.pb.gz",
-		 dir);
-	assert_prints(direct, CD PPROF TRACES, dir, "all.pb.gz");
-	assert_prints("[100,7]\n",
-		      CD SUMMARY "--json stored | jq -c '[.samples, .lost.dropped_samples]'", dir);
-	assert_says(1, "only .etmtrace files hold the times",
-		    CD INJECT "-i stored --output perfetto -o -", dir);
+	run_ok(in_dir(dir), INJECT, words("-i trace --output branch-list -o stored"));
+	run_ok(in_dir(dir), INJECT, words("-i stored --output pprof -o all.pb.gz"));
+	assert_prints(direct, PPROF_STACKS, "all.pb.gz");
+	summary = run_ok(in_dir(dir), SUMMARY, "--json", "stored");
+	assert_string_equal(pick_json(summary, "samples lost.dropped_samples"), "[100,7]");
+	assert_exits(1, "only .etmtrace files hold the times", in_dir(dir), INJECT,
+		     words("-i stored --output perfetto -o -"));
 }
 
-static void test_symbols_can_come_later(void **state)
+static void a_moved_binary_is_found_by_option_or_variable(void **state)
 {
-	struct outcome outcome =
-		shell(CD "mkdir away && mv shop away/renamed && " PROFILE "-o bare", dir);
+	make_dir(dir, "away");
+	move_file(dir, "shop", "away/renamed");
+	assert_contains(run(PROFILE, "-o", "bare").err, "cannot find");
+	assert_contains(run_ok(in_dir(dir), words("go tool pprof -symbolize=none -top"),
+			       matches("bare/*.pb.gz")),
+			"[shop]");
 
-	assert_contains(outcome.err, "cannot find");
-	assert_contains(shell_ok(CD PPROF "-top bare/*.pb.gz", dir), "[shop]");
-	shell_ok(CD PROFILE "-o one --symdir away && PERFETTO_BINARY_PATH=away " PROFILE
-			    "-o two && "
-			    "mv away/renamed shop && cmp one/profile.html out/profile.html && "
-			    "cmp two/profile.html out/profile.html",
-		 dir);
+	run_ok(PROFILE, "-o", "by-option", "--symdir", "away");
+	run_ok(PROFILE, "-o", "by-variable", with_env("PERFETTO_BINARY_PATH", "away"));
+	move_file(dir, "away/renamed", "shop");
+	assert_same_files(dir, "out/profile.html", "by-option/profile.html");
+	assert_same_files(dir, "out/profile.html", "by-variable/profile.html");
 }
 
-static void test_choosing_processes(void **state)
+static void processes_are_chosen_by_full_or_partial_name(void **state)
 {
-	assert_prints("1\n",
-		      CD PROFILE "-n " LONG_NAME " -o full > /dev/null && ls full/*.gz | wc -l",
-		      dir);
-	assert_says(0, "'absent' matched no process", CD PROFILE "-p -n more.than,absent -o part",
-		    dir);
-	assert_says(1, "the busiest were: " LONG_NAME, CD PROFILE "-n more.than -o none", dir);
+	run_ok(PROFILE, "-n", LONG_NAME, "-o", "full");
+	assert_string_equal(extract(list_dir(dir, "full"), ".*\\.gz$"), LONG_NAME ".100.pb.gz\n");
+	assert_exits(0, "'absent' matched no process", PROFILE,
+		     words("-p -n more.than,absent -o part"));
+	assert_exits(1, "the busiest were: " LONG_NAME, PROFILE, words("-n more.than -o none"));
 }
 
-static const char *decoded(const char *in, const char *file, const char *then)
-{
-	return shell_ok("protoc -I" FIXTURES " --decode=Trace perfetto.proto < %s/%s | %s", in,
-			file, then);
-}
-
-static void test_kernel_threads_keep_their_whole_names(void **state)
+static void kernel_threads_keep_their_whole_names(void **state)
 {
 	static const char *const names[] = { "kworker*", "kworker/u9:0", "[kworker/u9:0]" };
 
-	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
-		assert_prints(
-			"kworker_u9_0.71.pb.gz\n",
-			"$PROFCOLLECTCTL profile -i tools/testing/unit/fixtures/samples-v1.etmtrace "
-			"-n '%s' -o %s/kernel%zu | sed -n 's|^pprof:.*/||p'",
-			names[i], dir, i);
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		const char *text = run_ok(CTL, "profile", "-i", FIXTURES "/samples-v1.etmtrace",
+					  "-n", names[i], "-o", argf("%s/kernel%zu", dir, i));
+
+		assert_string_equal(extract(text, "^pprof:.*/(.*)"), "kworker_u9_0.71.pb.gz\n");
+	}
 }
 
-static void test_perfetto_has_the_samples(void **state)
+/* Returns the Perfetto trace at @path in protobuf's text format. */
+static const char *decode_perfetto(const char *path)
 {
-	/* Follows the IDs as Perfetto does: each must have been defined by the time it is used. */
-	const char *stacks =
-		"awk '/iid:/ && !/callstack/ { id = $2 } /str:/ { sub(/.*str: /, \"\"); text[id] = $0 } "
-		"/function_name_id:/ { text[id] = text[$2] } /frame_ids:/ { text[id] = text[id] text[$2] } "
-		"/callstack_iid:/ { id = $2 } /cpu_mode:/ { print $2, text[id] }' | LC_ALL=C sort | uniq -c | tr -s ' '";
+	return run_ok("protoc", "-I" FIXTURES, "--decode=Trace", "perfetto.proto",
+		      stdin_from(path));
+}
 
+static void perfetto_has_the_samples(void **state)
+{
+	const char *text = decode_perfetto(path_in(dir, "out/profile.pftrace"));
+
+	write_text(dir, "perfetto.txt", text);
 	assert_string_equal(
-		decoded(dir, "out/profile.pftrace", stacks),
+		run_ok(in_dir(dir), script("perfetto-stacks"), stdin_from("perfetto.txt")),
 		" 20 MODE_KERNEL \"" MARKUP "\"\n 20 MODE_USER \"main\"\"checkout\"\n"
 		" 60 MODE_USER \"main\"\"checkout\"\"void shop::price<int>(int)\"\"shop::weigh()\"\n");
-	assert_contains(decoded(dir, "out/profile.pftrace", "cat"),
-			"process_name: \"/bin/" LONG_NAME);
-	/* protoc prints a field that it does not know by its number. */
-	assert_string_equal(decoded(dir, "out/profile.pftrace", "sed -n '/^ *[0-9]/p'"), "");
+	assert_contains(text, "process_name: \"/bin/" LONG_NAME);
+	/* protoc prints an unknown field by its number, and there must be no such field. */
+	assert_string_equal(extract(text, "^ *[0-9].*"), "");
 }
 
-static void test_perfetto_has_windows_and_losses(void **state)
+static void perfetto_has_windows_and_losses(void **state)
 {
 	g_autofree char *traced = scenario_make(FLAWLESS);
 	const char *events;
 
-	shell_ok(CD INJECT "-i trace --output perfetto -o timeline", traced);
-	events = decoded(traced, "timeline",
-			 "awk '/timestamp|type:|  name:/ { $1 = \"\"; printf \"%s\", $0 }'");
+	run_ok(in_dir(traced), INJECT, words("-i trace --output perfetto -o timeline"));
+	/* Put the values of every event's timestamp, type and name on one line. */
+	events = decode_perfetto(path_in(traced, "timeline"));
+	events = replace_all(extract(events, "^ *(?:timestamp|type|name):( .*)"), "\n", "");
 	assert_contains(events, " 1000000000 TYPE_SLICE_BEGIN \"exec");
 	assert_contains(events,
 			" 1500000000 TYPE_SLICE_END 10000000000 TYPE_SLICE_BEGIN \"periodic");
 	assert_contains(events, "TYPE_SLICE_BEGIN \"sink_wraps: 1\"");
-	assert_says(1, "needs call stacks", CD INJECT "-i trace --output flamegraph -o -", traced);
+	assert_exits(1, "needs call stacks", in_dir(traced), INJECT,
+		     words("-i trace --output flamegraph -o -"));
 }
 
-static void test_flame_graph_in_chromium(void **state)
+static void the_flame_graph_works_in_chromium(void **state)
 {
-	shell_ok("cat %s/out/profile.html " FIXTURES "/flame_graph_user.html > %s/used.html", dir,
-		 dir);
+	const char *page;
+
+	/* The appended script clicks and types, and replaces the page with what it observed. */
+	copy_file(dir, "out/profile.html", "used.html");
+	append_text(dir, "used.html", read_file(FIXTURES, "flame_graph_user.html"));
+	page = run_ok(in_dir(dir), with_env("HOME", dir), "timeout", "120",
+		      "chromium-headless-shell", "--no-sandbox", "--disable-gpu",
+		      "--window-size=1200,600", "--host-resolver-rules=MAP * ~NOTFOUND",
+		      "--dump-dom", argf("file://%s/used.html", dir));
 	assert_contains(
-		shell_ok(
-			CD
-			"HOME=$PWD timeout 120 chromium-headless-shell --no-sandbox --disable-gpu --window-size=1200,600 "
-			"--host-resolver-rules='MAP * ~NOTFOUND' "
-			"--dump-dom file://$PWD/used.html",
-			dir),
+		page,
 		"weigh is 60% wide, and inlined\n"
 		"markup is text\n"
 		"0 images, 0 requests\n"
@@ -228,15 +229,15 @@ static void test_flame_graph_in_chromium(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(test_pprof_merges_the_processes),
-		cmocka_unit_test(test_a_stored_profile_keeps_the_stacks),
-		cmocka_unit_test(test_symbols_can_come_later),
-		cmocka_unit_test(test_choosing_processes),
-		cmocka_unit_test(test_kernel_threads_keep_their_whole_names),
-		cmocka_unit_test(test_perfetto_has_the_samples),
-		cmocka_unit_test(test_perfetto_has_windows_and_losses),
-		cmocka_unit_test(test_flame_graph_in_chromium),
+		cmocka_unit_test(pprof_merges_the_processes),
+		cmocka_unit_test(a_stored_profile_keeps_the_stacks),
+		cmocka_unit_test(a_moved_binary_is_found_by_option_or_variable),
+		cmocka_unit_test(processes_are_chosen_by_full_or_partial_name),
+		cmocka_unit_test(kernel_threads_keep_their_whole_names),
+		cmocka_unit_test(perfetto_has_the_samples),
+		cmocka_unit_test(perfetto_has_windows_and_losses),
+		cmocka_unit_test(the_flame_graph_works_in_chromium),
 	};
 
-	return cmocka_run_group_tests(tests, record, NULL);
+	return cmocka_run_group_tests(tests, make_trace_and_profile, NULL);
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Processing, folding and reporting are killed at each of their system calls in turn. */
+/* Kills processing, folding and reporting at each system call in turn, and checks the recovery. */
 #include <unistd.h>
 
 #include "data_dir.h"
@@ -18,9 +18,8 @@ static int process_and_fold(const struct store *store)
 	struct process_counts counts = {};
 	int lock = journal_lock_output(store), err = MIN(lock, 0);
 
-	err = err					  ?:
-		      process_held_traces(store, options) ?:
-		      process_new_traces(store, options, &counts);
+	err = err ?: process_held_traces(store, options);
+	err = err ?: process_new_traces(store, options, &counts);
 	err = err ?: process_fold_profiles(store, options);
 	journal_unlock(lock);
 	return err;
@@ -47,7 +46,7 @@ static void kill_at_each_call(void (*fn)(const void *store), enum victim victim)
 		const struct store *store = data_dir_new();
 		g_autoptr(GArray) reports = NULL;
 
-		/* No loss can make up for a repeat. */
+		/* With these sizes, a lost trace and a repeated trace cannot cancel out. */
 		data_dir_add(store, "a", 1, spinner, NULL);
 		data_dir_add(store, "b", 10, spinner, NULL);
 		killed = run_killed_at(fn, store, call, victim);
@@ -89,7 +88,7 @@ int main(void)
 		cmocka_unit_test(killing_the_worker_or_its_decoder_loses_and_repeats_nothing),
 	};
 
-	/* A kill loses nothing that is in memory, and thousands of flushes to a disk are slow. */
+	/* Thousands of fsync() calls are slow on a disk. SIGKILL loses no data on tmpfs either. */
 	setenv("TMPDIR", "/dev/shm", true);
 	spinner = spinner_build();
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,39 +1,65 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Tests the text and JSON of "summary", and the histogram behind its activity chart. */
 #include "analysis/histogram.h"
+#include "commands.h"
+#include "files.h"
 #include "scenario.h"
+#include "text.h"
 
 #include "support.h"
 
-#define assert_json(expected, dir, inputs, filter) \
-	assert_prints(expected "\n", CD SUMMARY "--json " inputs " | jq -c '" filter "'", dir)
+#define assert_json(json, paths, expected) assert_string_equal(pick_json(json, paths), expected)
 
-static void test_json(void **state)
+static const char *summary_json(const char *dir, const char *arguments)
 {
-	g_autofree char *dir = scenario_make(FLAWLESS);
-
-	assert_json("[376,700,250,250,0]", dir, "trace",
-		    "[.trace_bytes, .instructions, .ranges, .taken_branches, .samples]");
-	assert_json("[2,1,1,0]", dir, "trace",
-		    "[.windows, (.windows_by_trigger | .exec, .periodic, .manual)]");
-	assert_json("[1000000000,150000000]", dir, "trace", "[.duration_ns, .untraced_ns]");
-	assert_json("[1,2,4096,0]", dir, "trace",
-		    ".lost | [.sink_wraps, .ring_drops, .ring_dropped_bytes, .overflows]");
-	assert_json("[4,3]", dir, "trace", ".threads | [.total, .with_process]");
-	assert_json(
-		"[\"01020304\",700,3,2,0.75]", dir, "trace",
-		".binaries[] | [.build_id, .instructions, .functions.total, .functions.executed, .agreement]");
-	assert_json("[\"spin\",600,\"tick\",100]", dir, "trace",
-		    "[.functions[] | .name, .instructions]");
-	assert_json("[\"spin\"]", dir, "--top 1 trace", "[.functions[].name]");
-	assert_json(
-		"[true,true,true]", dir, "trace",
-		".activity.trace_bytes | [.[0] > .[59], .[59] > 0, .[4:56] == [range(52) | 0]]");
+	return run_ok(in_dir(dir), SUMMARY, "--json", words(arguments));
 }
 
-static void test_text(void **state)
+/* The first window has more trace than the second, and there is none between the windows. */
+static void assert_activity_shows_both_windows(const char *json)
+{
+	g_autoptr(json_t) bytes = parse_json(pick_json(json, "activity.trace_bytes.*"));
+	double first, last;
+
+	assert_int_equal(json_array_size(bytes), 60);
+	first = json_number_value(json_array_get(bytes, 0));
+	last = json_number_value(json_array_get(bytes, 59));
+	assert_true(first > last);
+	assert_true(last > 0);
+	for (size_t i = 4; i < 56; i++) {
+		json_t *idle = json_array_get(bytes, i);
+
+		assert_true(json_is_number(idle) && json_number_value(idle) == 0);
+	}
+}
+
+static void json_has_the_scenarios_counts(void **state)
 {
 	g_autofree char *dir = scenario_make(FLAWLESS);
-	const char *text = shell_ok(CD SUMMARY "trace", dir);
+	const char *json = summary_json(dir, "trace");
+
+	assert_json(json, "trace_bytes instructions ranges taken_branches samples",
+		    "[376,700,250,250,0]");
+	assert_json(json, "windows", "[2]");
+	assert_json(json, "windows_by_trigger.exec windows_by_trigger.periodic", "[1,1]");
+	assert_json(json, "windows_by_trigger.manual", "[0]");
+	assert_json(json, "duration_ns untraced_ns", "[1000000000,150000000]");
+	assert_json(json, "lost.sink_wraps lost.ring_drops lost.ring_dropped_bytes lost.overflows",
+		    "[1,2,4096,0]");
+	assert_json(json, "threads.total threads.with_process", "[4,3]");
+	assert_json(json, "binaries.*.build_id binaries.*.instructions binaries.*.agreement",
+		    "[\"01020304\",700,0.75]");
+	assert_json(json, "binaries.*.functions.total binaries.*.functions.executed", "[3,2]");
+	assert_json(json, "functions.*.name functions.*.instructions",
+		    "[\"spin\",\"tick\",600,100]");
+	assert_activity_shows_both_windows(json);
+	assert_json(summary_json(dir, "--top 1 trace"), "functions.*.name", "[\"spin\"]");
+}
+
+static void text_has_the_scenarios_counts_and_advice(void **state)
+{
+	g_autofree char *dir = scenario_make(FLAWLESS);
+	const char *text = run_ok(in_dir(dir), SUMMARY, "trace");
 
 	assert_contains(text, "Checksums     all correct\n");
 	assert_contains(text, "Windows       2: 1 periodic, 1 exec\n");
@@ -47,44 +73,65 @@ static void test_text(void **state)
 	assert_contains(text, " 600  85.7%  spin  (loops)\n");
 }
 
-static void test_a_profile_keeps_the_totals(void **state)
+/* Removes the values of a summary that depend on how the input is divided into windows. */
+static const char *totals_only(const char *json)
+{
+	g_autoptr(json_t) summary = parse_json(json);
+	json_t *binaries = json_object_get(summary, "binaries");
+	g_autofree char *text = NULL;
+
+	json_object_del(summary, "profiles");
+	json_object_del(summary, "activity");
+	json_object_del(summary, "threads");
+	for (size_t i = 0; i < json_array_size(binaries); i++)
+		json_object_del(json_array_get(binaries, i), "agreement");
+	text = json_dumps(summary, JSON_INDENT(1));
+	return argf("%s", text);
+}
+
+static void a_stored_profile_keeps_the_totals(void **state)
+{
+	g_autofree char *dir = scenario_make(FLAWLESS);
+	const char *json;
+
+	run_ok(in_dir(dir), INJECT, words("-i trace --output branch-list -o profile"));
+	json = summary_json(dir, "profile");
+	assert_string_equal(totals_only(json), totals_only(summary_json(dir, "trace")));
+	assert_json(json, "profiles binaries.*.agreement", "[1,null]");
+	assert_json(summary_json(dir, "profile profile"), "profiles binaries.*.agreement",
+		    "[2,1.0]");
+}
+
+static void damaged_inputs_are_reported(void **state)
 {
 	g_autofree char *dir = scenario_make(FLAWLESS);
 
-	shell_ok(
-		CD INJECT
-		"-i trace --output branch-list -o profile && for input in trace profile; do " SUMMARY
-		"--json $input | jq 'del(.profiles, .activity, .threads, .binaries[].agreement)' > $input.json;"
-		"done && diff trace.json profile.json",
-		dir);
-	assert_json("[1,null]", dir, "profile", "[.profiles, .binaries[].agreement]");
-	assert_json("[2,true]", dir, "profile profile", "[.profiles, .binaries[].agreement == 1]");
+	copy_file(dir, "trace", "truncated");
+	truncate_by(dir, "truncated", 7);
+	copy_file(dir, "trace", "corrupt");
+	overwrite_at(dir, "corrupt", 50, "X");
+	run_ok(in_dir(dir), INJECT, words("-i trace --output branch-list -o -"),
+	       stdout_to("profile"));
+	truncate_by(dir, "profile", 1);
+
+	assert_json(summary_json(dir, "corrupt"), "checksums instructions", "[\"damaged\",300]");
+	assert_json(summary_json(dir, "truncated"), "checksums instructions", "[\"damaged\",700]");
+	assert_json(summary_json(dir, "trace profile"), "checksums skipped_inputs",
+		    "[\"damaged\",1]");
+	assert_exits(1, "profile: damaged", in_dir(dir), SUMMARY, "profile");
 }
 
-static void test_damage_shows(void **state)
-{
-	g_autofree char *dir = scenario_make(FLAWLESS);
-
-	shell_ok(
-		CD
-		"head -c -7 trace > cut && cp trace flipped && printf X | dd of=flipped bs=1 seek=50 conv=notrunc &&" INJECT
-		"-i trace --output branch-list -o - | head -c -1 > profile",
-		dir);
-	assert_json("[\"damaged\",300]", dir, "flipped", "[.checksums, .instructions]");
-	assert_json("[\"damaged\",700]", dir, "cut", "[.checksums, .instructions]");
-	assert_json("[\"damaged\",1]", dir, "trace profile", "[.checksums, .skipped_inputs]");
-	assert_says(1, "profile: damaged", CD SUMMARY "profile", dir);
-}
-
-static void test_empty_fails_after_saying_what_it_can(void **state)
+static void an_input_with_no_counts_is_summarised_and_fails(void **state)
 {
 	g_autofree char *dir = scenario_make(WITHOUT_MAPS);
+	struct outcome outcome = run(in_dir(dir), SUMMARY, "--json", "trace");
 
-	assert_says(1, "no mapping holds", CD SUMMARY "trace", dir);
-	assert_json("[2,0,[]]", dir, "trace", "[.windows, .instructions, .binaries]");
+	assert_int_equal(outcome.status, 1);
+	assert_json(outcome.out, "windows instructions binaries", "[2,0,[]]");
+	assert_exits(1, "no mapping holds", in_dir(dir), SUMMARY, "trace");
 }
 
-static void test_timeline_is_bounded_and_loses_nothing(void **state)
+static void the_histogram_is_bounded_and_keeps_its_total(void **state)
 {
 	struct histogram histogram = {};
 	double amounts[4];
@@ -103,12 +150,12 @@ static void test_timeline_is_bounded_and_loses_nothing(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(test_json),
-		cmocka_unit_test(test_text),
-		cmocka_unit_test(test_a_profile_keeps_the_totals),
-		cmocka_unit_test(test_damage_shows),
-		cmocka_unit_test(test_empty_fails_after_saying_what_it_can),
-		cmocka_unit_test(test_timeline_is_bounded_and_loses_nothing),
+		cmocka_unit_test(json_has_the_scenarios_counts),
+		cmocka_unit_test(text_has_the_scenarios_counts_and_advice),
+		cmocka_unit_test(a_stored_profile_keeps_the_totals),
+		cmocka_unit_test(damaged_inputs_are_reported),
+		cmocka_unit_test(an_input_with_no_counts_is_summarised_and_fails),
+		cmocka_unit_test(the_histogram_is_bounded_and_keeps_its_total),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

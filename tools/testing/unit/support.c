@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <ftw.h>
 #include <stdio.h>
-#include <sys/wait.h>
 
 #include "support.h"
 
@@ -44,7 +43,7 @@ char *scratch_dir(void)
 	return dir;
 }
 
-static void collect(const char *text)
+static void collect_message(const char *text)
 {
 	g_mutex_lock(&collected_lock);
 	g_string_append(collected, text);
@@ -54,50 +53,10 @@ static void collect(const char *text)
 void messages_reset(void)
 {
 	collected = collected ? g_string_truncate(collected, 0) : g_string_new(NULL);
-	g_set_printerr_handler(collect);
+	g_set_printerr_handler(collect_message);
 }
 
 const char *messages(void)
 {
 	return collected->str;
-}
-
-static struct outcome run_shell(char *command)
-{
-	char *argv[] = { "/bin/sh", "-c", command, NULL };
-	static char *out, *err;
-	int status;
-
-	g_clear_pointer(&out, g_free);
-	g_clear_pointer(&err, g_free);
-	assert_true(g_spawn_sync(NULL, argv, NULL, 0, NULL, NULL, &out, &err, &status, NULL));
-	status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
-	return (struct outcome){ status, out, err };
-}
-
-struct outcome shell(const char *format, ...)
-{
-	g_autofree char *command = NULL;
-	va_list args;
-
-	va_start(args, format);
-	command = g_strdup_vprintf(format, args);
-	va_end(args);
-	return run_shell(command);
-}
-
-const char *shell_ok(const char *format, ...)
-{
-	g_autofree char *command = NULL;
-	struct outcome outcome;
-	va_list args;
-
-	va_start(args, format);
-	command = g_strdup_vprintf(format, args);
-	va_end(args);
-	outcome = run_shell(command);
-	if (outcome.status)
-		fail_msg("status %d from: %s\n%s%s", outcome.status, command, outcome.out,
-			 outcome.err);
-	return outcome.out;
 }

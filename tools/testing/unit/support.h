@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the unit tests share. Include it last: cmocka's fail() gives way to the helper's. */
+/*
+ * Assertions and utilities for all unit tests. Include this header last: it hides cmocka's fail()
+ * macro, so that the helper's own fail() stays usable.
+ */
 #ifndef UNIT_SUPPORT_H
 #define UNIT_SUPPORT_H
 
@@ -13,6 +16,10 @@
 #include <cmocka.h>
 #pragma pop_macro("fail")
 
+/* Tests run from the top of the source tree. */
+#define FIXTURES "tools/testing/unit/fixtures"
+
+/* cmocka's version needs cmocka's fail(). The abort() shows compilers that this never returns. */
 #undef fail_msg
 #define fail_msg(format, ...)                                      \
 	do {                                                       \
@@ -28,25 +35,35 @@
 			fail_msg("expected \"%s\" in:\n%s", part_, text_); \
 	} while (0)
 
-/* A file of the public corpus. Skips the test, saying so, without $PROFCOLLECT_CORPUS. */
+#define assert_starts_with(text, prefix)                                                  \
+	do {                                                                              \
+		const char *text_ = (text), *prefix_ = (prefix);                          \
+		if (!g_str_has_prefix(text_, prefix_))                                    \
+			fail_msg("expected \"%s\" at the start of:\n%s", prefix_, text_); \
+	} while (0)
+
+#define assert_ends_with(text, suffix)                                                  \
+	do {                                                                            \
+		const char *text_ = (text), *suffix_ = (suffix);                        \
+		if (!g_str_has_suffix(text_, suffix_))                                  \
+			fail_msg("expected \"%s\" at the end of:\n%s", suffix_, text_); \
+	} while (0)
+
+/*
+ * Returns the path of @name in the corpus of public traces. The caller frees the path.
+ * Skips the test, with a message, if $PROFCOLLECT_CORPUS is not set.
+ */
 char *corpus_path(const char *name);
 
-/* A new, empty directory, which is removed when the program exits. */
+/*
+ * Creates an empty directory, which is removed when the program exits.
+ * Returns the directory's path, which the caller frees.
+ */
 char *scratch_dir(void);
 
-/* Starts collecting the helper's diagnostics afresh, and gives those collected so far. */
+/* Discards the collected errors and warnings of the helper's code, and starts collecting. */
 void messages_reset(void);
+/* Returns the errors and warnings since the last messages_reset(). */
 const char *messages(void);
-
-struct outcome {
-	int status; /* the exit status, or 128 plus the signal */
-	const char *out; /* both valid until the next command */
-	const char *err;
-};
-
-/* Runs a shell command, in which $PROFCOLLECTCTL is the helper. */
-struct outcome shell(const char *format, ...) G_GNUC_PRINTF(1, 2);
-/* The same, but fails the test unless it succeeds. Gives its standard output. */
-const char *shell_ok(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
 #endif /* UNIT_SUPPORT_H */

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Perfetto's text configuration, and the options of the commands that take it. */
+/* Tests the parser of Perfetto's text configuration, and the options of the recording commands. */
 #include "input/trace_config.h"
-#include "profiles.h"
-#include "scenario.h"
+
+#include "commands.h"
 
 #include "support.h"
 
@@ -12,23 +12,23 @@ static int parse(const char *text, struct trace_config *config)
 	return trace_config_parse("test.cfg", text, strlen(text), config);
 }
 
-static void test_however_it_was_saved(void **state)
+static void line_endings_spacing_and_case_do_not_matter(void **state)
 {
-	static const char *const edits[] = {
-		"cat",
-		"sed 's/$/\\r/'",
-		"sed '1s/^/\\xef\\xbb\\xbf/'",
-		"sed 'G; s/  /\\t/g'",
-		"head -c -1",
-		"sed 's/duration_ms/DURATION_MS/; s/true/True/'",
+	/* Each command rewrites the file as some editor might have saved it. */
+	const char *const edits[] = {
+		args("cat"),
+		args("sed", "s/$/\\r/"),
+		args("sed", "1s/^/\\xef\\xbb\\xbf/"),
+		args("sed", "G; s/  /\\t/g"),
+		args("head", "-c", "-1"),
+		args("sed", "s/duration_ms/DURATION_MS/; s/true/True/"),
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(edits); i++) {
 		struct trace_config config;
 		const GPtrArray *names;
 
-		assert_int_equal(
-			parse(shell_ok("%s < " FIXTURES "/sampling.cfg", edits[i]), &config), 0);
+		assert_int_equal(parse(run_ok(edits[i], FIXTURES "/sampling.cfg"), &config), 0);
 		assert_string_equal(messages(), "");
 		assert_int_equal(config.duration_ms, 60000);
 		assert_int_equal(config.file_write_period_ms, 2500);
@@ -44,7 +44,7 @@ static void test_however_it_was_saved(void **state)
 	}
 }
 
-static void test_what_is_not_supported_is_named(void **state)
+static void unsupported_fields_get_a_warning(void **state)
 {
 	struct trace_config config;
 
@@ -60,7 +60,7 @@ static void test_what_is_not_supported_is_named(void **state)
 	trace_config_clear(&config);
 }
 
-static void test_mistakes_are_refused_with_their_line(void **state)
+static void invalid_configurations_are_refused_with_the_cause(void **state)
 {
 	g_autofree char *opens = g_strnfill(200, '{'), *deep = NULL;
 	g_auto(GStrv) parts = g_strsplit(opens, "{", -1);
@@ -85,10 +85,11 @@ static void test_mistakes_are_refused_with_their_line(void **state)
 		assert_contains(messages(), cases[i][1]);
 		trace_config_clear(&config);
 	}
-	assert_says(1, "at most 1048576 bytes", "yes '#' | $PROFCOLLECTCTL record -c -");
+	assert_exits(1, "at most 1048576 bytes", script("with-endless-input"), "#", CTL, "record",
+		     "-c", "-");
 }
 
-static void test_misuse_is_refused_before_recording(void **state)
+static void invalid_options_are_usage_errors(void **state)
 {
 	static const char *const cases[][2] = {
 		{ "record --file-write-period 99", "at least 100 ms" },
@@ -106,16 +107,16 @@ static void test_misuse_is_refused_before_recording(void **state)
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
-		assert_says(2, cases[i][1], "$PROFCOLLECTCTL %s", cases[i][0]);
+		assert_exits(2, cases[i][1], CTL, words(cases[i][0]));
 }
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(test_however_it_was_saved),
-		cmocka_unit_test(test_what_is_not_supported_is_named),
-		cmocka_unit_test(test_mistakes_are_refused_with_their_line),
-		cmocka_unit_test(test_misuse_is_refused_before_recording),
+		cmocka_unit_test(line_endings_spacing_and_case_do_not_matter),
+		cmocka_unit_test(unsupported_fields_get_a_warning),
+		cmocka_unit_test(invalid_configurations_are_refused_with_the_cause),
+		cmocka_unit_test(invalid_options_are_usage_errors),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

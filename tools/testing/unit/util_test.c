@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Tests error messages and JSON values. */
 #include "util/json.h"
 
 #include "support.h"
 
-static void diagnostics_cannot_drive_the_terminal(void **state)
+static void messages_escape_control_characters(void **state)
 {
 	messages_reset();
 	assert_int_equal(fail(EINVAL, "%s: bad", "\033[2J\xc2\x9b\n\xff\xc3\xa9"), -EINVAL);
@@ -18,7 +19,7 @@ static void errno_is_reported_and_returned(void **state)
 	assert_string_equal(messages(), "profcollectctl: /x: No such file or directory\n");
 }
 
-static void json_takes_any_name_and_count(void **state)
+static void json_accepts_invalid_utf8_and_huge_counts(void **state)
 {
 	g_autoptr(json_t) text = json_text("a\xff");
 	g_autoptr(json_t) count = json_count(UINT64_MAX);
@@ -30,9 +31,9 @@ static void json_takes_any_name_and_count(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(diagnostics_cannot_drive_the_terminal),
+		cmocka_unit_test(messages_escape_control_characters),
 		cmocka_unit_test(errno_is_reported_and_returned),
-		cmocka_unit_test(json_takes_any_name_and_count),
+		cmocka_unit_test(json_accepts_invalid_utf8_and_huge_counts),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
