@@ -3,10 +3,13 @@
 
 #include <err.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/ptrace.h>
+#include <sys/uio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -51,16 +54,37 @@ static pid_t start_traced_child(void (*fn)(const void *context), const void *con
 	return child;
 }
 
-static bool is_entering_syscall(pid_t task)
+/* Whether the memory of @task at @address starts with the string @prefix. */
+static bool points_to_prefix(pid_t task, unsigned long address, const char *prefix)
+{
+	char bytes[PATH_MAX];
+	size_t size = strnlen(prefix, sizeof(bytes));
+	struct iovec local = { bytes, size }, remote = { (void *)address, size };
+
+	return process_vm_readv(task, &local, 1, &remote, 1, 0) == (ssize_t)size &&
+	       !memcmp(bytes, prefix, size);
+}
+
+/*
+ * Whether @task has stopped on entry to a system call that is counted. No call is counted while
+ * *@awaited_path is set. The first call that names that path clears the pointer.
+ */
+static bool is_counted_call(pid_t task, const char **awaited_path)
 {
 	struct __ptrace_syscall_info info = {};
 
 	ptrace(PTRACE_GET_SYSCALL_INFO, task, sizeof(info), &info);
-	return info.op == PTRACE_SYSCALL_INFO_ENTRY;
+	if (info.op != PTRACE_SYSCALL_INFO_ENTRY)
+		return false;
+	/* A path is the first argument of calls like mkdir(), and the second of calls like openat(). */
+	for (int i = 0; i < 2 && *awaited_path; i++)
+		if (points_to_prefix(task, info.entry.args[i], *awaited_path))
+			*awaited_path = NULL;
+	return !*awaited_path;
 }
 
-bool run_killed_at(void (*fn)(const void *context), const void *context, unsigned int call,
-		   enum victim victim)
+bool run_killed_at_from(const char *path, void (*fn)(const void *context), const void *context,
+			unsigned int call, enum victim victim)
 {
 	pid_t top = start_traced_child(fn, context), task;
 	unsigned int calls = 0;
@@ -69,7 +93,7 @@ bool run_killed_at(void (*fn)(const void *context), const void *context, unsigne
 	while ((task = waitpid(-1, &status, __WALL)) > 0) {
 		long stop = WIFSTOPPED(status) ? WSTOPSIG(status) : 0;
 
-		if (stop == SYSCALL_STOP && is_entering_syscall(task) && calls++ == call) {
+		if (stop == SYSCALL_STOP && is_counted_call(task, &path) && calls++ == call) {
 			if (victim == KILL_ALL)
 				kill(top, SIGKILL);
 			kill(task, SIGKILL);
@@ -81,4 +105,10 @@ bool run_killed_at(void (*fn)(const void *context), const void *context, unsigne
 		}
 	}
 	return calls > call;
+}
+
+bool run_killed_at(void (*fn)(const void *context), const void *context, unsigned int call,
+		   enum victim victim)
+{
+	return run_killed_at_from(NULL, fn, context, call, victim);
 }

@@ -18,5 +18,11 @@ enum victim {
  */
 bool run_killed_at(void (*fn)(const void *context), const void *context, unsigned int call,
 		   enum victim victim);
+/*
+ * Like run_killed_at(), but call number 0 is the first call that names @path or a file under @path.
+ * This skips a new program's start-up: hundreds of calls, whose number varies under ASan.
+ */
+bool run_killed_at_from(const char *path, void (*fn)(const void *context), const void *context,
+			unsigned int call, enum victim victim);
 
 #endif /* UNIT_KILLER_H */

@@ -49,7 +49,9 @@ static void kill_at_each_call(void (*fn)(const void *store), enum victim victim)
 		/* With these sizes, a lost trace and a repeated trace cannot cancel out. */
 		data_dir_add(store, "a", 1, spinner, NULL);
 		data_dir_add(store, "b", 10, spinner, NULL);
-		killed = run_killed_at(fn, store, call, victim);
+		/* A new program cannot change the data directory until it has named the directory. */
+		killed = run_killed_at_from(fn == run_report ? store->path : NULL, fn, store, call,
+					    victim);
 
 		assert_int_equal(process_and_fold(store), 0);
 		if (data_dir_instructions(store) != 11)
