@@ -212,7 +212,7 @@ static void invalid_lists_are_refused(void **state)
 	truncate_to(dir, "truncated", 30);
 	assert_refused(dir, "text.zst", "does not hold a profile");
 	assert_refused(dir, "bomb", "decompresses to more");
-	assert_refused(dir, "truncated", "cut short");
+	assert_refused(dir, "truncated", "truncated");
 }
 
 /* The fixture is in version 1 of the format, which every later release must still read. */
@@ -288,7 +288,7 @@ static void invalid_reports_are_refused(void **state)
 
 	assert_refused(dir, "bomb.zip", "bomb.data: 41943040 bytes is too much");
 	assert_refused(dir, "other.zip", "not a report");
-	assert_refused(dir, "truncated.zip", "cut short");
+	assert_refused(dir, "truncated.zip", "truncated");
 }
 
 int main(void)

@@ -101,7 +101,7 @@ static void an_android_report_is_expanded_or_passed_on(void **state)
 	run_ok(in_dir(dir), "zip", "-q", "report.zip", "config.json", "1.data");
 
 	assert_prints(BOTH_LOOPS, inject(dir, "-i report.zip --symdir ."), TO_TEXT);
-	assert_exits(1, "means nothing without its binaries", inject(dir, "-i report.zip"));
+	assert_exits(1, "cannot be decoded without its binaries", inject(dir, "-i report.zip"));
 	run_ok(inject(dir, "-i report.zip --output branch-list -z -o framed"));
 	assert_starts_with(read_file(dir, "framed"), "simpleperf:EtmBranchList");
 	assert_prints(BOTH_LOOPS, inject(dir, "-i framed --symdir ."), TO_TEXT);
@@ -128,11 +128,11 @@ static void an_incomplete_capture_fails_with_the_cause(void **state)
 	static const char *const cases[][2] = {
 		[WITHOUT_TRACE] = { "no trace was captured",
 				    "captured 0 bytes, decoded 0 branches" },
-		[WITHOUT_THREADS] = { "no thread of the trace is known",
+		[WITHOUT_THREADS] = { "none of the traced threads is known",
 				      "decoded 200 branches, mapped 0" },
-		[WITHOUT_MAPS] = { "no mapping holds",
+		[WITHOUT_MAPS] = { "no mapping contains",
 				   "captured 258 bytes, decoded 200 branches, mapped 0" },
-		[WITHOUT_NAMES] = { "the kernel's filter rejected",
+		[WITHOUT_NAMES] = { "the module's filter rejected",
 				    "decoded 200 branches, mapped 0" },
 	};
 
@@ -149,7 +149,7 @@ static void an_empty_conversion_fails_with_the_cause(void **state)
 
 	assert_no_output(dir, "--binary nothing",
 			 "--binary and the --exclude options left out everything",
-			 "kept by the filter 0");
+			 "and kept 0 after filtering");
 	assert_no_output(dir, "--output llvm", "debug information", "loops");
 	scenario_rebuild(dir);
 	assert_no_output(dir, "", "not the builds that ran", "deadbeef");

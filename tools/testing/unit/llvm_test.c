@@ -233,7 +233,7 @@ static void a_supplementary_debug_file_is_required_and_found(void **state)
 	copy_file(dir, "app", "twin");
 	run_ok(in_dir(dir), words("dwz -m common -M /gone app twin"));
 	export_to(profile, "llvm", dir, NULL);
-	assert_contains(messages(), "app: cannot find the rest of its debug information, /gone");
+	assert_contains(messages(), "app: cannot find its supplementary debug file /gone");
 	assert_int_equal(export_to(profile, "llvm", dir, dir), 0);
 	run_ok(in_dir(dir), "diff", "-r", "before", "llvm");
 	profile_free(profile);
@@ -249,7 +249,7 @@ static void unterminated_debug_strings_are_reported(void **state)
 	run_ok(in_dir(dir), words("llvm-objcopy-19 --update-section .debug_str=strings app"));
 	profile = emulated_profile(dir);
 	export_to(profile, "llvm", dir, NULL);
-	assert_contains(messages(), "app: the strings of its debug information are cut short");
+	assert_contains(messages(), "app: the strings of its debug information are truncated");
 	profile_free(profile);
 }
 

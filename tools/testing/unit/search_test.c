@@ -175,9 +175,10 @@ static void without_a_build_id_the_size_and_time_must_match(void **state)
 	install_sample(host->dir, "app", "out/app");
 	assert_code_from(host->images, &binary, "/out/app");
 	binary.mtime++;
-	assert_refused(host->images, &binary, -ESTALE, "/out/app was modified at another time");
+	assert_refused(host->images, &binary, -ESTALE,
+		       "/out/app has a different modification time");
 	binary.size++;
-	assert_refused(host->images, &binary, -ESTALE, " bytes, but the one that ran had ");
+	assert_refused(host->images, &binary, -ESTALE, " bytes, but the binary that ran had ");
 	elf_file_close(file);
 }
 
@@ -187,7 +188,7 @@ static void a_truncated_binary_is_refused(void **state)
 
 	install_sample(host->dir, "app", "app");
 	truncate_to(host->dir, "app", 2000);
-	assert_refused(host->images, &device_app, -ENOENT, "/app is cut short or damaged");
+	assert_refused(host->images, &device_app, -ENOENT, "/app is truncated or damaged");
 }
 
 /*

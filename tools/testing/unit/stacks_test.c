@@ -151,7 +151,8 @@ static void processes_are_chosen_by_full_or_partial_name(void **state)
 	assert_string_equal(extract(list_dir(dir, "full"), ".*\\.gz$"), LONG_NAME ".100.pb.gz\n");
 	assert_exits(0, "'absent' matched no process", PROFILE,
 		     words("-p -n more.than,absent -o part"));
-	assert_exits(1, "the busiest were: " LONG_NAME, PROFILE, words("-n more.than -o none"));
+	assert_exits(1, "the busiest processes were: " LONG_NAME, PROFILE,
+		     words("-n more.than -o none"));
 }
 
 static void kernel_threads_keep_their_whole_names(void **state)

@@ -128,7 +128,7 @@ static void an_input_with_no_counts_is_summarised_and_fails(void **state)
 
 	assert_int_equal(outcome.status, 1);
 	assert_json(outcome.out, "windows instructions binaries", "[2,0,[]]");
-	assert_exits(1, "no mapping holds", in_dir(dir), SUMMARY, "trace");
+	assert_exits(1, "no mapping contains", in_dir(dir), SUMMARY, "trace");
 }
 
 static void the_histogram_is_bounded_and_keeps_its_total(void **state)
