@@ -145,18 +145,18 @@ static int compile(const struct command *command, const char *option, const char
 
 static int choose_filters(const struct command *command, struct injection *job)
 {
-	job->load.exclude_recorder = flags.exclude_perf;
+	job->load.exclusions.recorder = flags.exclude_perf;
 	if (flags.binary) {
 		if (compile(command, "--binary", flags.binary, &job->binary))
 			return EXIT_MISUSE;
-		job->load.binary = &job->binary;
+		job->load.exclusions.kept_binaries = &job->binary;
 	}
 	if (flags.excluded_processes) {
 		g_autofree char *any = g_strjoinv("|", flags.excluded_processes);
 
 		if (compile(command, "--exclude-process-name", any, &job->excluded_process))
 			return EXIT_MISUSE;
-		job->load.excluded_process = &job->excluded_process;
+		job->load.exclusions.processes = &job->excluded_process;
 	}
 	return EXIT_SUCCESS;
 }
@@ -373,9 +373,9 @@ static int run_inject(const struct command *command, int argc, char **argv)
 	/* The user did not say where, so we do. */
 	if (!status && !flags.output && strcmp(job.output, "-"))
 		g_printerr("Wrote %s\n", job.output);
-	if (job.load.binary)
+	if (job.load.exclusions.kept_binaries)
 		regfree(&job.binary);
-	if (job.load.excluded_process)
+	if (job.load.exclusions.processes)
 		regfree(&job.excluded_process);
 	return status;
 }

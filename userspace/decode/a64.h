@@ -5,7 +5,7 @@
 
 #include <endian.h>
 
-#include "util/util.h"
+#include "profile/flow.h"
 
 #define A64_SIZE 4
 /* No compiler writes a longer block. Wrong trace in a sea of zeros would make it slow to decode. */
@@ -58,6 +58,15 @@ static inline enum branch a64_branch(u32 word, bool waits)
 	if (a64_is_indirect(word))
 		return BRANCH_INDIRECT;
 	return a64_is_barrier(word, waits) ? BRANCH_BARRIER : BRANCH_NONE;
+}
+
+/* Tells calls and returns from other branches. @word must be a branch. */
+static inline enum flow_kind a64_flow_kind(u32 word)
+{
+	if ((word & 0xfc000000) == 0x94000000 || /* BL */
+	    (word & 0xfeff0000) == 0xd63f0000) /* BLR, and its authenticating forms */
+		return FLOW_CALL;
+	return (word & 0xffff0000) == 0xd65f0000 ? FLOW_RETURN : FLOW_JUMP; /* RET, RETAA, RETAB */
 }
 
 /* How far a direct branch jumps. */

@@ -6,7 +6,7 @@
 #ifndef DECODE_BLOCKS_H
 #define DECODE_BLOCKS_H
 
-#include "load/tally.h"
+#include "decode/events.h"
 
 /* As a successor: the way there is not known yet, or needs more than a count. */
 #define BLOCK_UNLINKED 0
@@ -28,7 +28,8 @@ struct block_origin {
 	struct code *code;
 	u64 key; /* of its first instruction: see struct code */
 	s32 distance; /* from its last instruction to the target of a direct branch there */
-	enum branch branch;
+	enum branch branch : 8;
+	enum flow_kind flow_kind : 8; /* of the branch, when it is taken */
 };
 
 /*
@@ -53,7 +54,7 @@ struct jump {
 #define PATH_BITS 13
 #define JUMP_BITS 12
 
-struct blocks {
+struct block_cache {
 	struct basic_block *blocks;
 	struct block_origin *origins;
 	u32 nr_blocks;
@@ -66,31 +67,32 @@ struct blocks {
 	u64 nr_atoms; /* that paths have given to edges */
 };
 
-void blocks_init(struct blocks *blocks);
-void blocks_clear(struct blocks *blocks);
-/* Moves the counts to @tally, and keeps the blocks. */
-void blocks_harvest(struct blocks *blocks, struct tally *tally);
+void block_cache_init(struct block_cache *blocks);
+void block_cache_clear(struct block_cache *blocks);
+/* Moves the counts to @events, and keeps the blocks. */
+void block_cache_emit_sums(struct block_cache *blocks, struct event_queue *events);
 
 /* Moves the count of @path to its edges. */
-void blocks_settle(struct blocks *blocks, struct path *path);
+void blocks_settle(struct block_cache *blocks, struct path *path);
 /* Moves the count of @jump to the earlier ones. */
-void blocks_retire(struct blocks *blocks, struct jump *jump);
+void blocks_retire(struct block_cache *blocks, struct jump *jump);
 
 /* There must be an instruction at @offset. */
-u32 blocks_find(struct blocks *blocks, struct code *code, u64 offset);
+u32 blocks_find(struct block_cache *blocks, struct code *code, u64 offset);
 
 static inline size_t blocks_hash(u64 key, unsigned int bits)
 {
 	return key * 0x9e3779b97f4a7c15ULL >> (64 - bits);
 }
 
-static inline struct path *blocks_path_slot(const struct blocks *blocks, u64 start, u64 packets)
+static inline struct path *blocks_path_slot(const struct block_cache *blocks, u64 start,
+					    u64 packets)
 {
 	return &blocks->paths[blocks_hash(packets ^ start << 24, PATH_BITS)];
 }
 
 /* Counts that the indirect branch that ends @from, which may be BLOCK_NOWHERE, led to @to. */
-static inline void blocks_jump(struct blocks *blocks, u32 from, u32 to)
+static inline void blocks_jump(struct block_cache *blocks, u32 from, u32 to)
 {
 	u64 ends = (u64)from << 32 | to;
 	/* Blocks are numbered densely, so this does for a hash. */
@@ -104,12 +106,12 @@ static inline void blocks_jump(struct blocks *blocks, u32 from, u32 to)
 }
 
 /* The offset of its first instruction. */
-static inline u64 blocks_first(const struct blocks *blocks, u32 block)
+static inline u64 blocks_first(const struct block_cache *blocks, u32 block)
 {
 	return blocks->origins[block].key - blocks->origins[block].code->key;
 }
 
-static inline u64 blocks_last(const struct blocks *blocks, u32 block)
+static inline u64 blocks_last(const struct block_cache *blocks, u32 block)
 {
 	return blocks_first(blocks, block) +
 	       (blocks->blocks[block].edges[0].length - 1ULL) * A64_SIZE;

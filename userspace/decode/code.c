@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "decode/code.h"
 
-struct codes {
+struct code_cache {
 	GHashTable *set;
 	u64 next_key;
 };
@@ -21,22 +21,22 @@ static gboolean code_equal(gconstpointer first, gconstpointer second)
 	       a->waits_are_branches == b->waits_are_branches && a->excluded == b->excluded;
 }
 
-struct codes *codes_new(void)
+struct code_cache *code_cache_new(void)
 {
-	struct codes *codes = g_new0(struct codes, 1);
+	struct code_cache *codes = g_new0(struct code_cache, 1);
 
 	codes->set = g_hash_table_new_full(code_hash, code_equal, g_free, NULL);
 	codes->next_key = 1; /* so that a zeroed path starts nowhere */
 	return codes;
 }
 
-void codes_free(struct codes *codes)
+void code_cache_free(struct code_cache *codes)
 {
 	g_hash_table_unref(codes->set);
 	g_free(codes);
 }
 
-struct code *codes_get(struct codes *codes, const struct code *model)
+struct code *code_cache_get(struct code_cache *codes, const struct code *model)
 {
 	struct code *code = g_hash_table_lookup(codes->set, model);
 

@@ -21,12 +21,12 @@ struct code {
 	u32 nr_ran; /* its blocks that have counts, during a harvest */
 };
 
-struct codes;
+struct code_cache;
 
-struct codes *codes_new(void);
-void codes_free(struct codes *codes);
+struct code_cache *code_cache_new(void);
+void code_cache_free(struct code_cache *codes);
 /* The one that equals @model in its first four fields. */
-struct code *codes_get(struct codes *codes, const struct code *model);
+struct code *code_cache_get(struct code_cache *codes, const struct code *model);
 
 static inline u32 code_word(const struct code *code, u64 offset)
 {

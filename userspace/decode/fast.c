@@ -77,7 +77,7 @@ static bool arrive(struct fast *fast)
 
 static void give_up(struct fast *fast)
 {
-	tally_loss(fast->locator->tally, LOSS_INCONSISTENT);
+	locator_count_loss(fast->locator, LOSS_INCONSISTENT);
 	fast_lose_track(fast);
 }
 
@@ -104,7 +104,7 @@ static void run_off(struct fast *fast)
 /* Takes an atom whose way is not linked, and links it if next time a count will do. */
 static void step(struct fast *fast, bool taken, u64 *instructions)
 {
-	struct blocks *blocks = fast->blocks;
+	struct block_cache *blocks = fast->blocks;
 	struct mapped_code place = fast->place;
 	u32 number = fast->block;
 	struct edge *edge = &blocks->blocks[number].edges[taken];
@@ -209,7 +209,7 @@ static void take_atoms(struct fast *fast, struct atoms packet)
 /* Walks atom packets, and keeps their path in @path if all of it was linked. Returns its length. */
 static u64 explore(struct fast *fast, struct path *path, u64 start, u64 packets)
 {
-	u64 *totals = fast->locator->tally->profile->totals.value;
+	u64 *totals = fast->locator->context->totals->value;
 	u64 instructions = 0;
 	bool linked = true;
 	u32 first;

@@ -8,7 +8,7 @@
 #include "decode/packets.h"
 
 struct fast {
-	struct blocks *blocks;
+	struct block_cache *blocks;
 	struct locator *locator;
 	/* BLOCK_UNLINKED while only @address is known, and BLOCK_NOWHERE while that is not. */
 	u32 block;

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "decode/locator.h"
 
+#include "decode/losses.h"
+
 #define T32_SIZE 2
 
 /* What is known of a region's binary. */
@@ -29,13 +31,14 @@ static void owner_free(void *data)
 	g_free(owner);
 }
 
-void locator_init(struct locator *locator, struct tally *tally, bool waits_are_branches)
+void locator_init(struct locator *locator, struct decode_context *context, u32 cpu,
+		  bool waits_are_branches)
 {
 	*locator = (struct locator){
-		.tally = tally,
+		.context = context,
+		.sequence = { .now = { .cpu = cpu, .tid = TID_UNKNOWN }, .gap = true },
 		.waits_are_branches = waits_are_branches,
 		.owners = g_hash_table_new_full(NULL, NULL, NULL, owner_free),
-		.tid = TID_UNKNOWN,
 	};
 }
 
@@ -46,10 +49,10 @@ void locator_clear(struct locator *locator)
 
 bool locator_set_time(struct locator *locator, u64 from, u64 until)
 {
-	if (from == locator->from && until == locator->until)
+	if (from == locator->sequence.now.time && until == locator->until)
 		return false;
 	g_hash_table_remove_all(locator->owners);
-	locator->from = from;
+	locator->sequence.now.time = from;
 	locator->until = until;
 	locator->owner = NULL;
 	return true;
@@ -57,30 +60,30 @@ bool locator_set_time(struct locator *locator, u64 from, u64 until)
 
 bool locator_set_thread(struct locator *locator, u32 tid)
 {
-	if (tid == locator->tid)
+	if (tid == locator->sequence.now.tid)
 		return false;
-	locator->tid = tid;
+	locator->sequence.now.tid = tid;
 	locator->owner = NULL;
 	return true;
 }
 
 static struct thread_code *owner_new(struct locator *locator)
 {
-	struct tally *tally = locator->tally;
-	struct thread unknown = { .tid = locator->tid, .comm = "" };
+	struct decode_context *context = locator->context;
+	struct thread unknown = { .tid = locator->sequence.now.tid, .comm = "" };
 	struct thread_code *owner = g_new0(struct thread_code, 1);
 
-	owner->view =
-		spaces_view(tally->capture->spaces, locator->tid, locator->from, locator->until);
+	owner->view = spaces_view(context->capture->spaces, locator->sequence.now.tid,
+				  locator->sequence.now.time, locator->until);
 	if (owner->view) {
 		owner->files = g_new0(struct source_file, owner->view->nr_regions);
-		owner->excluded =
-			load_excludes(tally->options, tally->capture, &owner->view->thread);
+		owner->excluded = thread_is_excluded(context->exclusions, context->capture,
+						     &owner->view->thread);
 	}
 	if (!owner->excluded)
-		owner->instructions =
-			tally_thread(tally, owner->view ? &owner->view->thread : &unknown);
-	g_hash_table_insert(locator->owners, GUINT_TO_POINTER(locator->tid), owner);
+		owner->instructions = thread_totals_counter(
+			context->threads, owner->view ? &owner->view->thread : &unknown);
+	g_hash_table_insert(locator->owners, GUINT_TO_POINTER(locator->sequence.now.tid), owner);
 	return owner;
 }
 
@@ -88,23 +91,24 @@ static struct thread_code *owner_of(struct locator *locator)
 {
 	if (!locator->owner)
 		locator->owner =
-			g_hash_table_lookup(locator->owners, GUINT_TO_POINTER(locator->tid)) ?:
+			g_hash_table_lookup(locator->owners, GUINT_TO_POINTER(locator->sequence.now.tid)) ?:
 				owner_new(locator);
 	return locator->owner;
 }
 
 static struct source_file *file_of(struct locator *locator, const struct region *region)
 {
-	const struct load_options *options = locator->tally->options;
+	struct decode_context *context = locator->context;
 	struct source_file *file = &locator->owner->files[region - locator->owner->view->regions];
 
 	if (file->sought)
 		return file;
 	file->sought = true;
-	file->excluded = locator->owner->excluded || !load_keeps(options, region->binary);
+	file->excluded = locator->owner->excluded ||
+			 binary_is_excluded(context->exclusions, region->binary);
 	/* Nobody misses a binary that they asked to leave out. */
 	file->err = (file->excluded ? images_find_quietly :
-				      images_find)(options->images, region->binary, &file->image);
+				      images_find)(context->images, region->binary, &file->image);
 	return file;
 }
 
@@ -128,7 +132,7 @@ static struct mapped_code place_in(struct locator *locator, const struct region 
 	model.address = segment->address + into - before;
 	model.size = before + MIN(segment->size - into, region->end - address);
 	return (struct mapped_code){ address - before, model.size,
-				     codes_get(locator->tally->codes, &model) };
+				     code_cache_get(locator->context->codes, &model) };
 }
 
 struct mapped_code locator_find(struct locator *locator, u64 address, bool a64)
@@ -146,22 +150,30 @@ struct mapped_code locator_find(struct locator *locator, u64 address, bool a64)
 	return place_holds(file->last, address + size - 1) ? file->last : (struct mapped_code){};
 }
 
+void locator_count_loss(struct locator *locator, enum loss loss)
+{
+	locator->context->totals->lost[loss]++;
+	locator->sequence.gap = true;
+}
+
 void locator_lose(struct locator *locator, u64 address)
 {
 	struct thread_code *owner = owner_of(locator);
 	const struct region *region = owner->view ? view_find(owner->view, address) : NULL;
-	struct tally *tally = locator->tally;
 	struct source_file *file;
 
 	if (!region || region->kind != REGION_BINARY) {
-		tally_unplaced(tally, owner->view, region);
+		locator_count_loss(locator, loss_outside_binaries(owner->view, region));
 		return;
 	}
 	file = file_of(locator, region);
-	if (file->err && file->excluded) /* All we know is that it ran one instruction. */
-		tally->profile->totals.value[TOTAL_EXCLUDED_INSTRUCTIONS]++;
-	else
-		tally_unreadable(tally, file->err);
+	if (!file->err || !file->excluded) {
+		locator_count_loss(locator, loss_within_binary(file->err));
+		return;
+	}
+	/* An excluded binary that is missing is no loss. At least one of its instructions ran. */
+	locator->context->totals->value[TOTAL_EXCLUDED_INSTRUCTIONS]++;
+	locator->sequence.gap = true;
 }
 
 void locator_credit(struct locator *locator, u64 instructions)
@@ -173,9 +185,10 @@ void locator_credit(struct locator *locator, u64 instructions)
 static void count_cut(struct locator *locator, struct mapped_code place, u64 address, u64 length)
 {
 	u64 first = address - place.start;
+	struct code_range range = { place.code, COUNT_CUT, first, first + (length - 1) * A64_SIZE,
+				    length };
 
-	tally_range(locator->tally, place.code, COUNT_CUT, first, first + (length - 1) * A64_SIZE,
-		    length, 1);
+	events_add_range(&locator->context->events, &locator->sequence, &range, 1);
 	locator_credit(locator, length);
 }
 
@@ -185,7 +198,7 @@ u64 locator_run_off(struct locator *locator, struct mapped_code place, u64 addre
 	u64 next = address + length * A64_SIZE;
 
 	if (length > LONGEST_BLOCK) {
-		tally_loss(locator->tally, LOSS_INCONSISTENT);
+		locator_count_loss(locator, LOSS_INCONSISTENT);
 		return 0;
 	}
 	count_cut(locator, place, address, length);
@@ -193,7 +206,7 @@ u64 locator_run_off(struct locator *locator, struct mapped_code place, u64 addre
 		locator_lose(locator, next);
 		return 0;
 	}
-	locator->tally->profile->totals.value[TOTAL_SPLIT_RANGES] += !place.code->excluded;
+	locator->context->totals->value[TOTAL_SPLIT_RANGES] += !place.code->excluded;
 	return length;
 }
 

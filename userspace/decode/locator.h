@@ -3,7 +3,7 @@
 #ifndef DECODE_LOCATOR_H
 #define DECODE_LOCATOR_H
 
-#include "load/tally.h"
+#include "decode/context.h"
 
 /* Code at a run-time address. */
 struct mapped_code {
@@ -15,16 +15,16 @@ struct mapped_code {
 struct thread_code;
 
 struct locator {
-	struct tally *tally;
+	struct decode_context *context;
+	struct event_sequence sequence;
 	bool waits_are_branches;
 	GHashTable *owners; /* tid -> struct thread_code, for the time of the chunk in hand */
-	u64 from;
-	u64 until;
-	u32 tid;
+	u64 until; /* the time starts at that of @sequence, which also has the thread ID */
 	struct thread_code *owner; /* found when it is first needed */
 };
 
-void locator_init(struct locator *locator, struct tally *tally, bool waits_are_branches);
+void locator_init(struct locator *locator, struct decode_context *context, u32 cpu,
+		  bool waits_are_branches);
 void locator_clear(struct locator *locator);
 /* Both return whether places may have changed. */
 bool locator_set_time(struct locator *locator, u64 from, u64 until);
@@ -34,6 +34,8 @@ bool locator_set_thread(struct locator *locator, u32 tid);
 struct mapped_code locator_find(struct locator *locator, u64 address, bool a64);
 /* The trace led to @address and cannot be followed from there. Counts the reason. */
 void locator_lose(struct locator *locator, u64 address);
+/* Counts a loss, after which the ordered events have a gap. */
+void locator_count_loss(struct locator *locator, enum loss loss);
 void locator_credit(struct locator *locator, u64 instructions);
 
 /*

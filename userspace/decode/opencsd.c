@@ -16,16 +16,9 @@
 struct mark {
 	u32 index;
 	enum packet_kind kind;
-	u64 address;
+	u64 value; /* the packet's address or, for PACKET_OTHER, its timestamp */
 	bool has_tid;
 	u32 tid;
-};
-
-/* A taken branch whose target the next range will show. */
-struct pending {
-	const struct code *code; /* NULL for none */
-	u64 from;
-	bool direct;
 };
 
 struct opencsd {
@@ -42,35 +35,53 @@ struct opencsd {
 	bool located; /* OpenCSD's address comes from the trace */
 	u64 address; /* that address, or 0 where we cannot tell it */
 	bool stack_is_right; /* it has seen every call since its return stack was emptied */
-	struct pending pending;
+	struct code_branch
+		pending; /* a taken branch that awaits its target, unless its code is NULL */
 	u64 plain_atoms; /* a bit for each late element, the last lowest: see is_unsafe() */
 };
 
 /* The library's lists of trees and decoders have no lock of their own. */
 static GRWLock library_lock;
 
-static void settle(struct opencsd *decoder, struct mapped_code place, u64 address)
+static void add_branch(struct opencsd *decoder, const struct code_branch *branch)
 {
-	const struct pending *pending = &decoder->pending;
-	struct tally *tally = decoder->locator->tally;
-
-	if (pending->code && !pending->direct)
-		tally_indirect(tally, pending->code, pending->from, place.code,
-			       address - place.start, 1);
-	else if (pending->code && place.code == pending->code)
-		tally_direct(tally, pending->code, pending->from, address - place.start, 1);
-	decoder->pending.code = NULL;
+	events_add_branch(&decoder->locator->context->events, &decoder->locator->sequence, branch,
+			  1);
 }
 
-static void lose_track(struct opencsd *decoder)
+/* Reports the pending branch, if there is one. @place is empty if the target is unknown. */
+static void settle(struct opencsd *decoder, struct mapped_code place, u64 address)
+{
+	struct code_branch *branch = &decoder->pending;
+
+	if (!branch->code)
+		return;
+	branch->target = place.code;
+	branch->to = address - place.start;
+	/* A profile has no way to count a direct branch whose target is not in the same code. */
+	if (branch->counts_as == COUNT_DIRECT && branch->target != branch->code)
+		branch->counts_as = COUNT_NOTHING;
+	add_branch(decoder, branch);
+	branch->code = NULL;
+}
+
+/* Ignores OpenCSD's ranges until the trace gives an address. */
+static void await_address(struct opencsd *decoder)
 {
 	settle(decoder, (struct mapped_code){}, 0);
 	decoder->located = false;
 }
 
+/* Like await_address(), where instructions may have run that we cannot report. */
+static void lose_track(struct opencsd *decoder)
+{
+	await_address(decoder);
+	decoder->locator->sequence.gap = true;
+}
+
 static void give_up(struct opencsd *decoder)
 {
-	tally_loss(decoder->locator->tally, LOSS_INCONSISTENT);
+	locator_count_loss(decoder->locator, LOSS_INCONSISTENT);
 	lose_track(decoder);
 }
 
@@ -80,40 +91,68 @@ static void lose_at(struct opencsd *decoder, u64 address)
 	lose_track(decoder);
 }
 
-static void take_branch(struct opencsd *decoder, struct mapped_code place, u64 last, bool direct)
+/* For 32-bit code, which only OpenCSD can disassemble. */
+static enum flow_kind flow_kind_of(const ocsd_generic_trace_elem *range)
 {
+	if (range->last_i_subtype == OCSD_S_INSTR_BR_LINK)
+		return FLOW_CALL;
+	return range->last_i_subtype == OCSD_S_INSTR_V7_IMPLIED_RET ? FLOW_RETURN : FLOW_JUMP;
+}
+
+/* Follows the taken branch that ends @range. */
+static void take_branch(struct opencsd *decoder, struct mapped_code place,
+			const ocsd_generic_trace_elem *range)
+{
+	bool direct = range->last_i_type == OCSD_INSTR_BR;
 	const struct code *code = place.code;
+	struct code_branch branch = {
+		.code = code,
+		.from = range->en_addr - range->last_instr_sz - place.start,
+		.counts_as = direct ? COUNT_DIRECT : COUNT_INDIRECT,
+	};
 	s64 distance;
 
+	branch.kind = decoder->is_64bit ? a64_flow_kind(code_word(code, branch.from)) :
+					  flow_kind_of(range);
 	decoder->address = 0;
 	if (!direct || !decoder->is_64bit) {
-		decoder->pending = (struct pending){ code, last, direct };
+		decoder->pending = branch;
 		decoder->located = direct ||
 				   (decoder->config->has_return_stack && decoder->stack_is_right);
 		return;
 	}
-	distance = a64_distance(code_word(code, last));
-	decoder->address = place.start + last + distance;
+	distance = a64_distance(code_word(code, branch.from));
+	branch.target = code;
+	branch.to = branch.from + distance;
+	decoder->address = place.start + branch.to;
 	if (code_knows_target(code, distance))
-		tally_direct(decoder->locator->tally, code, last, last + distance, 1);
+		add_branch(decoder, &branch);
 	else
 		give_up(decoder);
 }
 
 static void count_range(struct opencsd *decoder, struct mapped_code place,
-			const ocsd_generic_trace_elem *range, enum count_kind kind)
+			const ocsd_generic_trace_elem *range, enum count_kind ending)
 {
-	tally_range(decoder->locator->tally, place.code, kind, range->st_addr - place.start,
-		    range->en_addr - range->last_instr_sz - place.start, range->num_instr_range, 1);
-	locator_credit(decoder->locator, range->num_instr_range);
+	struct locator *locator = decoder->locator;
+	struct code_range offsets = {
+		.code = place.code,
+		.ending = ending,
+		.first = range->st_addr - place.start,
+		.last = range->en_addr - range->last_instr_sz - place.start,
+		.instructions = range->num_instr_range,
+	};
+
+	events_add_range(&locator->context->events, &locator->sequence, &offsets, 1);
+	locator_credit(locator, range->num_instr_range);
 	decoder->address = range->en_addr;
 }
 
 static void take_whole_range(struct opencsd *decoder, struct mapped_code place,
 			     const ocsd_generic_trace_elem *range)
 {
-	bool direct = range->last_i_type == OCSD_INSTR_BR;
-	bool is_branch = direct || range->last_i_type == OCSD_INSTR_BR_INDIRECT;
+	bool is_branch = range->last_i_type == OCSD_INSTR_BR ||
+			 range->last_i_type == OCSD_INSTR_BR_INDIRECT;
 	bool taken = is_branch && range->last_instr_exec;
 
 	if (range->num_instr_range > LONGEST_BLOCK ||
@@ -123,8 +162,7 @@ static void take_whole_range(struct opencsd *decoder, struct mapped_code place,
 	}
 	count_range(decoder, place, range, taken ? COUNT_TAKEN : COUNT_NOT_TAKEN);
 	if (taken)
-		take_branch(decoder, place, range->en_addr - range->last_instr_sz - place.start,
-			    direct);
+		take_branch(decoder, place, range);
 }
 
 static void take_range(struct opencsd *decoder, const ocsd_generic_trace_elem *range,
@@ -136,9 +174,8 @@ static void take_range(struct opencsd *decoder, const ocsd_generic_trace_elem *r
 
 	if (mark->kind == PACKET_SOURCE_ADDRESS &&
 	    (!place.size ||
-	     locator_find(decoder->locator, mark->address, decoder->is_64bit).start !=
-		     place.start)) {
-		lose_at(decoder, mark->address);
+	     locator_find(decoder->locator, mark->value, decoder->is_64bit).start != place.start)) {
+		lose_at(decoder, mark->value);
 		return;
 	}
 	if (!place.size) {
@@ -170,7 +207,7 @@ static void take_interrupted(struct opencsd *decoder, const ocsd_generic_trace_e
 			     const struct mark *mark)
 {
 	bool is_last = element->elem_type == OCSD_GEN_TRC_ELEM_EXCEPTION;
-	u64 start = is_last ? mark->address : element->st_addr;
+	u64 start = is_last ? mark->value : element->st_addr;
 	struct mapped_code place;
 
 	if (is_last && element->excep_ret_addr_br_tgt)
@@ -178,19 +215,24 @@ static void take_interrupted(struct opencsd *decoder, const ocsd_generic_trace_e
 	else if (is_last && !decoder->config->speculates)
 		/* OpenCSD 1.5 gives no range for an exception that lies behind its address. */
 		start = MAX(start, decoder->address);
-	if (!decoder->located || !decoder->has_context)
+	if (!decoder->located || !decoder->has_context) {
+		decoder->locator->sequence.gap |= !is_last;
 		goto out;
+	}
 	place = locator_find(decoder->locator, start, decoder->is_64bit);
 	settle(decoder, place, start);
 	if (decoder->is_64bit)
-		locator_interrupt(decoder->locator, start, mark->address);
+		locator_interrupt(decoder->locator, start, mark->value);
 	else if (element->elem_type == OCSD_GEN_TRC_ELEM_INSTR_RANGE &&
-		 element->en_addr == mark->address && place_holds(place, mark->address - 1))
+		 element->en_addr == mark->value && place_holds(place, mark->value - 1))
 		count_range(decoder, place, element, COUNT_CUT);
 	else if (!is_last)
 		locator_lose(decoder->locator, start);
 out:
-	lose_track(decoder);
+	await_address(decoder);
+	if (is_last)
+		events_add_exception(&decoder->locator->context->events,
+				     &decoder->locator->sequence);
 }
 
 static u32 read_memory(const void *context, ocsd_vaddr_t address, ocsd_mem_space_acc_t space,
@@ -244,13 +286,15 @@ static struct mark pass_marks(struct opencsd *decoder, u32 index)
 			return mark;
 		if ((s32)(mark.index - index) > 0)
 			break;
+		if (mark.kind == PACKET_OTHER)
+			decoder->locator->sequence.now.timestamp = mark.value;
 		if (mark.kind == PACKET_ATOMS || mark.kind == PACKET_Q)
 			lose_track(decoder);
 		if (mark.kind == PACKET_Q)
 			take_thread(decoder, &mark);
 		if (mark.kind == PACKET_ADDRESS || mark.kind == PACKET_Q) {
 			decoder->located = true;
-			decoder->address = mark.address;
+			decoder->address = mark.value;
 		}
 	}
 	return (struct mark){ .kind = PACKET_ATOMS };
@@ -271,7 +315,7 @@ static ocsd_datapath_resp_t take_element(const void *context, ocsd_trc_index_t i
 	case OCSD_GEN_TRC_ELEM_NO_SYNC:
 		/* OpenCSD 1.5 resets itself after some errors, and says so only here. */
 		if (element->unsync_eot_info == UNSYNC_BAD_PACKET)
-			tally_loss(decoder->locator->tally, LOSS_BAD_PACKETS);
+			locator_count_loss(decoder->locator, LOSS_BAD_PACKETS);
 		__attribute__((fallthrough));
 	case OCSD_GEN_TRC_ELEM_TRACE_ON:
 		decoder->stack_is_right = true;
@@ -291,6 +335,8 @@ static ocsd_datapath_resp_t take_element(const void *context, ocsd_trc_index_t i
 			take_range(decoder, element, &mark);
 		else if (decoder->located)
 			lose_at(decoder, element->st_addr);
+		else
+			decoder->locator->sequence.gap = true;
 		break;
 	default:
 		break;
@@ -321,7 +367,7 @@ void opencsd_flush(struct opencsd *decoder)
 	if (decoder->input->len && OCSD_DATA_RESP_IS_FATAL(ocsd_dt_process_data(
 					   decoder->tree, OCSD_OP_DATA, decoder->index,
 					   decoder->input->len, decoder->input->data, &used))) {
-		tally_loss(decoder->locator->tally, LOSS_BAD_PACKETS);
+		locator_count_loss(decoder->locator, LOSS_BAD_PACKETS);
 		reset(decoder);
 	}
 	g_rw_lock_reader_unlock(&library_lock);
@@ -376,20 +422,24 @@ static void append_address(struct opencsd *decoder, const struct scanner *scanne
 void opencsd_take(struct opencsd *decoder, const struct scanner *scanner,
 		  const struct packet *packet, const u8 *data)
 {
-	struct mark mark = { decoder->index + decoder->input->len,
-			     packet->atoms.count ? PACKET_ATOMS : packet->kind,
-			     scanner->recent_addresses[0], scanner->has_tid, scanner->tid };
+	struct mark mark = {
+		.index = decoder->index + decoder->input->len,
+		.kind = packet->atoms.count ? PACKET_ATOMS : packet->kind,
+		.value = packet->has_timestamp ? scanner->timestamp : scanner->recent_addresses[0],
+		.has_tid = scanner->has_tid,
+		.tid = scanner->tid,
+	};
 
 	if (is_unsafe(decoder, packet, data[0])) {
 		opencsd_flush(decoder);
-		tally_loss(decoder->locator->tally, LOSS_BAD_PACKETS);
+		locator_count_loss(decoder->locator, LOSS_BAD_PACKETS);
 		lock_and_reset(decoder);
 	} else if (packet->kind == PACKET_SOURCE_ADDRESS && !scanner->has_context) {
 		/* OpenCSD would use an uninitialised instruction set. Keep only its history. */
 		append_address(decoder, scanner, 0);
 		g_byte_array_append(decoder->input, &(u8){ HEADER_TRACE_ON }, 1);
 	} else {
-		if (packet->kind >= PACKET_CONTEXT ||
+		if (packet->kind >= PACKET_CONTEXT || packet->has_timestamp ||
 		    (packet->atoms.count && !scanner->has_context))
 			g_array_append_val(decoder->marks, mark);
 		g_byte_array_append(decoder->input, data, packet->size);

@@ -256,15 +256,33 @@ static enum packet_kind read_trace_info(struct reader *reader)
 	}
 	memset(reader->state.recent_addresses, 0, sizeof(reader->state.recent_addresses));
 	reader->state.thumbs = 0;
+	reader->state.timestamp = 0;
 	return PACKET_TRACE_INFO;
+}
+
+/* Up to eight bytes hold seven bits each, and a ninth byte holds the top eight bits. */
+static void read_timestamp(struct reader *reader)
+{
+	u64 *timestamp = &reader->state.timestamp, low = 0;
+
+	reader->packet.has_timestamp = true;
+	for (int bits = 0; bits < 56; bits += 7) {
+		u8 byte = read_byte(reader);
+
+		low |= (u64)(byte & 0x7f) << bits;
+		if (!(byte & 0x80)) {
+			*timestamp = replace_low_bits(*timestamp, low, bits + 7);
+			return;
+		}
+	}
+	*timestamp = low | (u64)read_byte(reader) << 56;
 }
 
 static enum packet_kind read_timing(struct reader *reader, u8 header)
 {
 	switch (header) {
 	case 0x02 ... 0x03:
-		for (int i = 0; i < 9 && read_byte(reader) & 0x80; i++)
-			;
+		read_timestamp(reader);
 		if (header & 1)
 			read_number(reader, 3);
 		break;

@@ -53,6 +53,7 @@ struct scanner {
 	bool is_64bit;
 	bool has_tid;
 	u32 tid;
+	u64 timestamp; /* in timer ticks; a timestamp packet holds only the bits that changed */
 };
 
 enum packet_kind {
@@ -80,6 +81,7 @@ struct packet {
 	u32 cancels; /* so many of the latest elements, after its own atoms */
 	bool mispredicts; /* the latest atom that is left */
 	bool has_context;
+	bool has_timestamp;
 	bool at_target; /* the exception came before the first instruction at its address */
 };
 

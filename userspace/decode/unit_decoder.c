@@ -23,19 +23,19 @@ struct unit_decoder {
 	size_t nr_carried;
 };
 
-struct unit_decoder *unit_decoder_new(const struct trace_unit *unit, struct tally *tally,
-				      struct blocks *blocks)
+struct unit_decoder *unit_decoder_new(const struct trace_unit *unit, struct decode_context *context)
 {
 	struct unit_decoder *decoder = g_new0(struct unit_decoder, 1);
 	const struct packet_config *config = &decoder->config;
 
 	decoder->unit = unit;
 	decoder->supported = packet_config_read(unit, &decoder->config);
-	decoder->can_be_fast = tally->options->decoder == DECODER_AUTO && !config->speculates &&
+	decoder->can_be_fast = context->decoder == DECODER_AUTO &&
+			       !context->events.consumer->ordered && !config->speculates &&
 			       !config->has_q && !config->has_return_stack;
-	decoder->totals = &tally->profile->totals;
-	locator_init(&decoder->locator, tally, config->waits_are_branches);
-	decoder->fast = (struct fast){ .blocks = blocks, .locator = &decoder->locator };
+	decoder->totals = context->totals;
+	locator_init(&decoder->locator, context, unit->cpu, config->waits_are_branches);
+	decoder->fast = (struct fast){ .blocks = context->blocks, .locator = &decoder->locator };
 	return decoder;
 }
 
@@ -218,8 +218,8 @@ int unit_decoder_decode(struct unit_decoder *decoder, const struct chunk *chunk)
 	if (decoder->state == IN_OPENCSD)
 		opencsd_flush(decoder->opencsd);
 	if (decoder->supported)
-		return 0;
+		return decoder->locator.context->events.err;
 	return fail(ENOTSUP, "%s: CPU %u traced in a way that cannot be decoded (TRCCONFIGR %#x)",
-		    decoder->locator.tally->capture->path, decoder->unit->cpu,
+		    decoder->locator.context->capture->path, decoder->unit->cpu,
 		    decoder->unit->trcconfigr);
 }

@@ -3,12 +3,12 @@
 #ifndef DECODE_UNIT_DECODER_H
 #define DECODE_UNIT_DECODER_H
 
-#include "decode/blocks.h"
+#include "decode/context.h"
 
 struct unit_decoder;
 
-struct unit_decoder *unit_decoder_new(const struct trace_unit *unit, struct tally *tally,
-				      struct blocks *blocks);
+struct unit_decoder *unit_decoder_new(const struct trace_unit *unit,
+				      struct decode_context *context);
 int unit_decoder_decode(struct unit_decoder *decoder, const struct chunk *chunk);
 /* Counts what is left over. */
 void unit_decoder_free(struct unit_decoder *decoder);

@@ -11,8 +11,8 @@
 
 /* What a thread keeps from one capture to the next. */
 struct worker {
-	struct codes *codes;
-	struct blocks blocks;
+	struct code_cache *codes;
+	struct block_cache blocks;
 };
 
 /* A capture, whose streams several threads take in turn. */
@@ -44,35 +44,19 @@ struct loader {
 	bool progress_shown;
 };
 
-/* One thread's work on one stream of a capture. */
-struct reading {
+/* One thread's share of a capture's streams. */
+struct share {
 	struct loader *loader;
-	struct worker *worker;
-	struct tally *tally;
-	GHashTable *streams; /* struct trace_unit -> struct unit_decoder */
+	struct decode_context context;
+	GHashTable *decoders; /* struct trace_unit -> struct unit_decoder */
 };
-
-bool load_keeps(const struct load_options *options, const struct binary *binary)
-{
-	return !options->binary || !regexec(options->binary, binary->path, 0, NULL, 0);
-}
-
-bool load_excludes(const struct load_options *options, const struct capture *capture,
-		   const struct thread *thread)
-{
-	if (options->exclude_recorder && capture->recorder_pid &&
-	    thread->pid == capture->recorder_pid)
-		return true;
-	return options->excluded_process &&
-	       !regexec(options->excluded_process, thread->comm, 0, NULL, 0);
-}
 
 static struct worker *worker_new(void)
 {
 	struct worker *worker = g_new(struct worker, 1);
 
-	worker->codes = codes_new();
-	blocks_init(&worker->blocks);
+	worker->codes = code_cache_new();
+	block_cache_init(&worker->blocks);
 	return worker;
 }
 
@@ -80,8 +64,8 @@ static void worker_free(void *data)
 {
 	struct worker *worker = data;
 
-	blocks_clear(&worker->blocks);
-	codes_free(worker->codes);
+	block_cache_clear(&worker->blocks);
+	code_cache_free(worker->codes);
 	g_free(worker);
 }
 
@@ -102,43 +86,63 @@ static void show_progress(struct loader *loader, size_t more)
 
 static int decode_chunk(void *context, const struct chunk *chunk)
 {
-	struct reading *reading = context;
-	struct unit_decoder *stream = g_hash_table_lookup(reading->streams, chunk->unit);
+	struct share *share = context;
+	struct unit_decoder *decoder = g_hash_table_lookup(share->decoders, chunk->unit);
 
-	if (!stream) {
-		stream = unit_decoder_new(chunk->unit, reading->tally, &reading->worker->blocks);
-		g_hash_table_insert(reading->streams, (void *)chunk->unit, stream);
+	if (!decoder) {
+		decoder = unit_decoder_new(chunk->unit, &share->context);
+		g_hash_table_insert(share->decoders, (void *)chunk->unit, decoder);
 	}
-	if (reading->loader->wants_progress)
-		show_progress(reading->loader, chunk->size);
-	return unit_decoder_decode(stream, chunk);
+	if (share->loader->wants_progress)
+		show_progress(share->loader, chunk->size);
+	return unit_decoder_decode(decoder, chunk);
+}
+
+/* Decodes streams of @job into @tally until no stream is left for this thread to take. */
+static int decode_streams(struct loader *loader, struct job *job, struct tally *tally)
+{
+	struct worker *worker = g_async_queue_try_pop(loader->idle) ?: worker_new();
+	const struct load_options *options = loader->options;
+	const struct capture *capture = job->capture;
+	struct totals *totals = &tally->profile->totals;
+	struct share share = {
+		.loader = loader,
+		.context = {
+			.capture = capture,
+			.decoder = options->decoder,
+			.images = options->images,
+			.exclusions = &options->exclusions,
+			.codes = worker->codes,
+			.blocks = &worker->blocks,
+			.totals = totals,
+			.threads = tally->threads,
+			.events = { .consumer = &tally->consumer, .totals = totals },
+		},
+		.decoders = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)unit_decoder_free),
+	};
+	size_t index;
+	int err = 0;
+
+	while (!err && (index = g_atomic_int_add(&job->next_stream, 1)) < capture->nr_streams)
+		err = capture->read_stream(capture, index, decode_chunk, &share, totals);
+	g_hash_table_unref(share.decoders);
+	block_cache_emit_sums(&worker->blocks, &share.context.events);
+	g_async_queue_push(loader->idle, worker);
+	return events_flush(&share.context.events) ?: err;
 }
 
 static void work(void *data, void *context)
 {
 	struct loader *loader = context;
 	struct job *job = data;
-	const struct capture *capture = job->capture;
 	struct tally tally;
-	struct reading reading = {
-		.loader = loader,
-		.worker = g_async_queue_try_pop(loader->idle) ?: worker_new(),
-		.tally = &tally,
-		.streams =
-			g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)unit_decoder_free),
-	};
-	size_t index;
 	int err = 0;
 
-	tally_init(&tally, loader->options, capture, reading.worker->codes);
-	if (capture->samples)
-		err = sampled_decode(&tally);
-	while (!err && (index = g_atomic_int_add(&job->next_stream, 1)) < capture->nr_streams)
-		err = capture->read_stream(capture, index, decode_chunk, &reading,
-					   &tally.profile->totals);
-	g_hash_table_unref(reading.streams);
-	blocks_harvest(&reading.worker->blocks, &tally);
-	g_async_queue_push(loader->idle, reading.worker);
+	tally_init(&tally, loader->options->flow);
+	if (job->capture->samples)
+		err = sampled_decode(job->capture, loader->options, &tally);
+	if (!err && job->capture->nr_streams)
+		err = decode_streams(loader, job, &tally);
 
 	g_mutex_lock(&loader->lock);
 	tally_merge(&job->sum, &tally);
@@ -156,24 +160,10 @@ static void wait_for(struct loader *loader, const struct job *job)
 	g_mutex_unlock(&loader->lock);
 }
 
-static int compare_threads(const void *first, const void *second)
-{
-	const struct thread *a = first, *b = second;
-	int order = compare_u64(a->tid, b->tid) ?: compare_u64(a->pid, b->pid);
-
-	return order ?: strcmp(a->comm, b->comm);
-}
-
 static int deliver(struct loader *loader, struct job *job)
 {
-	g_autoptr(GArray) threads = g_array_new(false, false, sizeof(struct thread_total));
-	struct thread_total *total;
-	GHashTableIter iter;
+	g_autoptr(GArray) threads = thread_totals_sorted(job->sum.threads);
 
-	g_hash_table_iter_init(&iter, job->sum.threads);
-	while (g_hash_table_iter_next(&iter, (void **)&total, NULL))
-		g_array_append_vals(threads, total, 1);
-	g_array_sort(threads, compare_threads);
 	totals_merge(&job->sum.profile->totals, &job->capture->totals);
 	if (loader->options->keep_timeline && job->capture->window)
 		timeline_add_window(job->sum.profile, job->capture);
@@ -205,7 +195,7 @@ static int take_capture(void *context, struct capture *capture)
 
 	job->capture = capture;
 	job->nr_working = nr_shares;
-	tally_init(&job->sum, loader->options, capture, NULL);
+	tally_init(&job->sum, NULL);
 	g_queue_push_tail(&loader->jobs, job);
 	for (unsigned int i = 0; i < nr_shares; i++) {
 		if (loader->pool)
@@ -213,7 +203,8 @@ static int take_capture(void *context, struct capture *capture)
 		else
 			work(job, loader);
 	}
-	return retire(loader, loader->nr_threads, 0);
+	/* A flow consumer must see this part before the events of the next capture. */
+	return retire(loader, loader->options->flow ? 0 : loader->nr_threads, 0);
 }
 
 static int take_profile(void *context, struct profile *profile)
@@ -235,7 +226,9 @@ int load_parts(const char *path, const struct load_options *options, part_fn fn,
 		.options = options,
 		.fn = fn,
 		.context = context,
-		.nr_threads = options->jobs ?: g_get_num_processors(),
+		.nr_threads = options->flow ? 1 :
+			      options->jobs ?:
+					      g_get_num_processors(),
 		.idle = g_async_queue_new_full(worker_free),
 		.wants_progress = options->progress && isatty(STDERR_FILENO),
 		.next_progress = g_get_monotonic_time() + PROGRESS_PERIOD_US,

@@ -3,32 +3,9 @@
 #ifndef LOAD_LOAD_H
 #define LOAD_LOAD_H
 
-#include <regex.h>
-
+#include "decode/thread_totals.h"
 #include "input/input.h"
-
-enum decoder { DECODER_AUTO, DECODER_OPENCSD };
-
-struct load_options {
-	struct images *images;
-	enum decoder decoder;
-	unsigned int jobs; /* 0: one for each CPU */
-	const regex_t *binary; /* keep only the binaries whose paths match; may be NULL */
-	const regex_t *excluded_process; /* drop the processes whose names match; may be NULL */
-	bool exclude_recorder;
-	bool keep_timeline; /* when each window, loss and sample was */
-	bool progress; /* show it on stderr, if that is a terminal */
-};
-
-bool load_keeps(const struct load_options *options, const struct binary *binary);
-bool load_excludes(const struct load_options *options, const struct capture *capture,
-		   const struct thread *thread);
-
-/* A thread that the input does not describe has a PID of 0. */
-struct thread_total {
-	struct thread thread;
-	u64 instructions;
-};
+#include "load/options.h"
 
 /* One capture, decoded, or one stored profile. Valid during the callback only. */
 struct input_part {

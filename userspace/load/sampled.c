@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "load/sampled.h"
 
+#include "decode/losses.h"
 #include "input/samples.h"
 
 #define UNKNOWN "[unknown]"
 #define TRUNCATED "[truncated]"
 
 struct walk {
+	const struct capture *capture;
+	const struct load_options *options;
 	struct tally *tally;
 	struct stacks *stacks;
 	GHashTable *views; /* tid -> struct view, of the whole window */
@@ -17,7 +20,7 @@ struct walk {
 
 static const struct view *window_view(struct walk *walk)
 {
-	const struct capture *capture = walk->tally->capture;
+	const struct capture *capture = walk->capture;
 	void *tid = GUINT_TO_POINTER(walk->sample->thread.tid), *view;
 
 	if (!g_hash_table_lookup_extended(walk->views, tid, NULL, &view)) {
@@ -37,8 +40,8 @@ static const struct region *region_at(struct walk *walk, u64 address)
 	if (!region || region->kind != REGION_AMBIGUOUS)
 		return region;
 	if (!walk->exact)
-		walk->exact = spaces_view(walk->tally->capture->spaces, sample->thread.tid,
-					  sample->time, sample->time + 1);
+		walk->exact = spaces_view(walk->capture->spaces, sample->thread.tid, sample->time,
+					  sample->time + 1);
 	return walk->exact ? view_find(walk->exact, address) : NULL;
 }
 
@@ -82,8 +85,8 @@ static void add_kernel_stack(struct walk *walk, const struct stack *stack)
 	if (stack->truncated)
 		descend(walk, SITE_KERNEL, TRUNCATED, 0);
 	for (size_t i = stack->depth; i--;) {
-		const char *name = samples_kernel_symbol(walk->tally->capture->samples,
-							 stack->addresses[i] - !!i);
+		const char *name =
+			samples_kernel_symbol(walk->capture->samples, stack->addresses[i] - !!i);
 
 		descend(walk, SITE_KERNEL, name ?: UNKNOWN, 0);
 	}
@@ -91,7 +94,7 @@ static void add_kernel_stack(struct walk *walk, const struct stack *stack)
 
 static void count_program_counter(struct walk *walk, u64 address)
 {
-	const struct load_options *options = walk->tally->options;
+	const struct load_options *options = walk->options;
 	const struct region *region = region_at(walk, address);
 	struct profile *profile = walk->tally->profile;
 	const struct segment *segment;
@@ -100,10 +103,10 @@ static void count_program_counter(struct walk *walk, u64 address)
 	int err;
 
 	if (!region || region->kind != REGION_BINARY) {
-		tally_unplaced(walk->tally, window_view(walk), region);
+		profile->totals.lost[loss_outside_binaries(window_view(walk), region)]++;
 		return;
 	}
-	if (!load_keeps(options, region->binary)) {
+	if (binary_is_excluded(&options->exclusions, region->binary)) {
 		profile->totals.value[TOTAL_EXCLUDED_SAMPLES]++;
 		return;
 	}
@@ -115,18 +118,18 @@ static void count_program_counter(struct walk *walk, u64 address)
 		counts_add(&profile_binary(profile, region->binary)->counts[COUNT_SAMPLES],
 			   segment->address + into, segment->address + into, 1);
 	else
-		tally_unreadable(walk->tally, err);
+		profile->totals.lost[loss_within_binary(err)]++;
 }
 
 static void add_sample(void *context, const struct sample *sample)
 {
 	struct walk *walk = context;
 	struct tally *tally = walk->tally;
-	bool cycles = tally->capture->samples->event == PROFCOLLECT_EVENT_CPU_CYCLES;
+	bool cycles = walk->capture->samples->event == PROFCOLLECT_EVENT_CPU_CYCLES;
 	u64 weights[NR_WEIGHTS] = { [WEIGHT_SAMPLES] = 1 };
 	struct thread named = { sample->thread.tid, sample->thread.pid, sample->process };
 
-	if (load_excludes(tally->options, tally->capture, &named)) {
+	if (thread_is_excluded(&walk->options->exclusions, walk->capture, &named)) {
 		tally->profile->totals.value[TOTAL_EXCLUDED_SAMPLES]++;
 		return;
 	}
@@ -144,8 +147,8 @@ static void add_sample(void *context, const struct sample *sample)
 		count_program_counter(walk, sample->user.addresses[0]);
 	named.comm = sample->thread.comm;
 	named.pid = !sample->user.depth || window_view(walk) ? named.pid : 0;
-	tally_thread(tally, &named);
-	if (tally->options->keep_timeline)
+	thread_totals_counter(tally->threads, &named);
+	if (walk->options->keep_timeline)
 		g_array_append_vals(walk->stacks->timeline.samples,
 				    &(struct timeline_sample){ sample->time, walk->node,
 							       sample->cpu,
@@ -154,12 +157,19 @@ static void add_sample(void *context, const struct sample *sample)
 	g_clear_pointer(&walk->exact, view_free);
 }
 
-int sampled_decode(struct tally *tally)
+int sampled_decode(const struct capture *capture, const struct load_options *options,
+		   struct tally *tally)
 {
 	g_autoptr(GHashTable)
 		views = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)view_free);
-	struct walk walk = { .tally = tally, .stacks = stacks_new(), .views = views };
+	struct walk walk = {
+		.capture = capture,
+		.options = options,
+		.tally = tally,
+		.stacks = stacks_new(),
+		.views = views,
+	};
 
 	tally->profile->stacks = walk.stacks;
-	return samples_read(tally->capture, add_sample, &walk);
+	return samples_read(capture, add_sample, &walk);
 }

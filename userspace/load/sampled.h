@@ -3,8 +3,10 @@
 #ifndef LOAD_SAMPLED_H
 #define LOAD_SAMPLED_H
 
+#include "load/options.h"
 #include "load/tally.h"
 
-int sampled_decode(struct tally *tally);
+int sampled_decode(const struct capture *capture, const struct load_options *options,
+		   struct tally *tally);
 
 #endif /* LOAD_SAMPLED_H */

@@ -74,7 +74,7 @@ void stored_profile_prepare(struct profile *profile, const struct load_options *
 
 	g_hash_table_iter_init(&iter, profile->binaries);
 	while (g_hash_table_iter_next(&iter, NULL, (void **)&entry)) {
-		if (load_keeps(options, entry->binary)) {
+		if (!binary_is_excluded(&options->exclusions, entry->binary)) {
 			if (entry->atom_runs)
 				expand(entry, options->images, &profile->totals);
 			continue;

@@ -3,7 +3,8 @@
 #ifndef LOAD_STORED_H
 #define LOAD_STORED_H
 
-#include "load/load.h"
+#include "load/options.h"
+#include "profile/profile.h"
 
 /* Leaves out the binaries that @options do, and follows Android's runs where the code is at hand. */
 void stored_profile_prepare(struct profile *profile, const struct load_options *options);

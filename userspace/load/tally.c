@@ -1,27 +1,68 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "load/tally.h"
 
-static guint thread_hash(gconstpointer data)
+static struct binary_profile *entry_of(struct tally *tally, const struct binary *binary)
 {
-	return ((const struct thread *)data)->tid;
+	if (tally->last_binary != binary) {
+		tally->last_binary = binary;
+		tally->last_entry = profile_binary(tally->profile, binary);
+	}
+	return tally->last_entry;
 }
 
-static gboolean thread_equal(gconstpointer first, gconstpointer second)
+static void count_range(struct tally *tally, const struct flow_event *range)
 {
-	const struct thread *a = first, *b = second;
+	struct binary_profile *entry = entry_of(tally, range->binary);
 
-	return a->tid == b->tid && a->pid == b->pid && !strcmp(a->comm, b->comm);
+	counts_add(&entry->counts[range->counts_as], range->from, range->to, range->count);
+	entry->instructions += range->instructions * range->count;
 }
 
-void tally_init(struct tally *tally, const struct load_options *options,
-		const struct capture *capture, struct codes *codes)
+/* Each binary has counts of its own, so a branch between two binaries counts in both. */
+static void count_branch(struct tally *tally, const struct flow_event *branch)
+{
+	bool stays = branch->target == branch->binary;
+
+	if (branch->binary)
+		counts_add(&entry_of(tally, branch->binary)->counts[branch->counts_as],
+			   branch->from, stays ? branch->to : 0, branch->count);
+	if (branch->target && !stays)
+		counts_add(&entry_of(tally, branch->target)->counts[COUNT_ENTRIES], 0, branch->to,
+			   branch->count);
+}
+
+static int take(struct flow_consumer *consumer, const struct flow_event *events, size_t nr_events)
+{
+	struct tally *tally = (struct tally *)consumer;
+
+	for (const struct flow_event *event = events; event < events + nr_events; event++) {
+		if (event->kind == FLOW_RANGE)
+			count_range(tally, event);
+		else if (event->counts_as != COUNT_NOTHING)
+			count_branch(tally, event);
+	}
+	return tally->next ? tally->next->take(tally->next, events, nr_events) : 0;
+}
+
+static void reserve(struct flow_consumer *consumer, const struct binary *binary, size_t nr_blocks)
+{
+	static const enum count_kind kinds[] = { COUNT_NOT_TAKEN, COUNT_TAKEN, COUNT_DIRECT };
+	struct tally *tally = (struct tally *)consumer;
+
+	/* Most branches only ever go one way, so each table gets little more than half the blocks. */
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
+		counts_reserve(&entry_of(tally, binary)->counts[kinds[i]], nr_blocks * 2 / 3);
+	if (tally->next && tally->next->reserve)
+		tally->next->reserve(tally->next, binary, nr_blocks);
+}
+
+void tally_init(struct tally *tally, struct flow_consumer *next)
 {
 	*tally = (struct tally){
-		.options = options,
-		.capture = capture,
-		.codes = codes,
+		.consumer = { .ordered = next && next->ordered, .take = take, .reserve = reserve },
+		.next = next,
 		.profile = profile_new(),
-		.threads = g_hash_table_new_full(thread_hash, thread_equal, g_free, NULL),
+		.threads = thread_totals_new(),
 	};
 }
 
@@ -31,24 +72,9 @@ void tally_clear(struct tally *tally)
 	g_clear_pointer(&tally->threads, g_hash_table_unref);
 }
 
-u64 *tally_thread(struct tally *tally, const struct thread *thread)
-{
-	struct thread_total *total = g_hash_table_lookup(tally->threads, thread);
-
-	if (!total) {
-		total = g_new0(struct thread_total, 1);
-		total->thread = *thread;
-		g_hash_table_add(tally->threads, total);
-	}
-	return &total->instructions;
-}
-
 void tally_merge(struct tally *tally, struct tally *other)
 {
-	struct thread_total *total;
-	GHashTableIter iter;
-
-	/* Most captures have one share, which is then not copied. */
+	/* One thread decodes most captures. Take over its profile instead of copying the counts. */
 	if (!g_hash_table_size(tally->profile->binaries)) {
 		struct profile *empty = tally->profile;
 
@@ -56,75 +82,6 @@ void tally_merge(struct tally *tally, struct tally *other)
 		other->profile = empty;
 	}
 	profile_merge(tally->profile, other->profile, 1);
-	g_hash_table_iter_init(&iter, other->threads);
-	while (g_hash_table_iter_next(&iter, (void **)&total, NULL))
-		*tally_thread(tally, &total->thread) += total->instructions;
+	thread_totals_merge(tally->threads, other->threads);
 	tally_clear(other);
-}
-
-void tally_unplaced(struct tally *tally, const struct view *view, const struct region *region)
-{
-	if (region)
-		tally_loss(tally, region->kind == REGION_NAMELESS ? LOSS_NAMELESS : LOSS_AMBIGUOUS);
-	else
-		tally_loss(tally, view ? LOSS_UNMAPPED : LOSS_UNKNOWN_THREAD);
-}
-
-void tally_unreadable(struct tally *tally, int err)
-{
-	if (err)
-		tally_loss(tally, err == -ESTALE ? LOSS_MISMATCHED_BINARY : LOSS_MISSING_BINARY);
-	else
-		tally_loss(tally, LOSS_INCONSISTENT);
-}
-
-static struct binary_profile *entry_of(struct tally *tally, const struct code *code)
-{
-	if (tally->last_binary != code->binary) {
-		tally->last_binary = code->binary;
-		tally->last_entry = profile_binary(tally->profile, code->binary);
-	}
-	return tally->last_entry;
-}
-
-static void add(struct tally *tally, const struct code *code, enum count_kind kind, u64 from,
-		u64 to, u64 count)
-{
-	if (count && !code->excluded)
-		counts_add(&entry_of(tally, code)->counts[kind], from, to, count);
-}
-
-void tally_expect(struct tally *tally, const struct code *code, size_t nr_blocks)
-{
-	static const enum count_kind kinds[] = { COUNT_NOT_TAKEN, COUNT_TAKEN, COUNT_DIRECT };
-
-	/* Most branches only ever go one way, and each way is about as likely. */
-	for (size_t i = 0; !code->excluded && i < ARRAY_SIZE(kinds); i++)
-		counts_reserve(&entry_of(tally, code)->counts[kinds[i]], nr_blocks * 2 / 3);
-}
-
-void tally_range(struct tally *tally, const struct code *code, enum count_kind kind, u64 first,
-		 u64 last, u64 instructions, u64 count)
-{
-	add(tally, code, kind, code->address + first, code->address + last, count);
-	if (code->excluded)
-		tally->profile->totals.value[TOTAL_EXCLUDED_INSTRUCTIONS] += instructions * count;
-	else if (count)
-		entry_of(tally, code)->instructions += instructions * count;
-}
-
-void tally_direct(struct tally *tally, const struct code *code, u64 from, u64 to, u64 count)
-{
-	add(tally, code, COUNT_DIRECT, code->address + from, code->address + to, count);
-}
-
-void tally_indirect(struct tally *tally, const struct code *code, u64 from,
-		    const struct code *target, u64 to, u64 count)
-{
-	bool stays = target && target->binary == code->binary;
-
-	add(tally, code, COUNT_INDIRECT, code->address + from, stays ? target->address + to : 0,
-	    count);
-	if (target && !stays)
-		add(tally, target, COUNT_ENTRIES, 0, target->address + to, count);
 }

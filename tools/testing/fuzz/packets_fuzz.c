@@ -2,6 +2,7 @@
 /* Any bytes as one trace unit's packets, over a small library. The two decoders must agree. */
 #include "decode/unit_decoder.h"
 #include "fuzz.h"
+#include "load/tally.h"
 
 #define CODE "tools/testing/fuzz/seeds/symbols/library"
 
@@ -9,14 +10,19 @@ static u64 decode(enum decoder decoder, const struct trace_unit *unit, const u8 
 {
 	static struct images *images;
 	struct capture capture = { .path = "fuzz", .spaces = spaces_new() };
-	struct load_options options = { .images = images = images ?: images_new(),
-					.decoder = decoder };
 	struct space *space = spaces_add(capture.spaces, NULL, 0);
 	struct binary dump = { .path = CODE, .is_dump = true };
-	struct codes *codes = codes_new();
+	struct block_cache blocks;
+	struct decode_context context = {
+		.capture = &capture,
+		.decoder = decoder,
+		.images = images = images ?: images_new(),
+		.exclusions = &(struct exclusions){},
+		.codes = code_cache_new(),
+		.blocks = &blocks,
+	};
 	struct binary_profile *entry;
-	struct unit_decoder *stream;
-	struct blocks blocks;
+	struct unit_decoder *unit_decoder;
 	struct tally tally;
 	u64 instructions;
 
@@ -26,21 +32,25 @@ static u64 decode(enum decoder decoder, const struct trace_unit *unit, const u8 
 		  0);
 	spaces_bind(capture.spaces, &(struct thread){ TID_UNKNOWN, 1, "" }, space, 0);
 	spaces_finish(capture.spaces, "fuzz");
-	blocks_init(&blocks);
-	tally_init(&tally, &options, &capture, codes);
+	block_cache_init(&blocks);
+	tally_init(&tally, NULL);
+	context.totals = context.events.totals = &tally.profile->totals;
+	context.threads = tally.threads;
+	context.events.consumer = &tally.consumer;
 
-	stream = unit_decoder_new(unit, &tally, &blocks);
-	unit_decoder_decode(stream, &(struct chunk){ unit, data, size / 2, true, 0, 1, 1 });
-	unit_decoder_decode(stream, &(struct chunk){ unit, data + size / 2, size - size / 2, false,
-						     1, 2, 1 });
-	unit_decoder_free(stream);
-	blocks_harvest(&blocks, &tally);
+	unit_decoder = unit_decoder_new(unit, &context);
+	unit_decoder_decode(unit_decoder, &(struct chunk){ unit, data, size / 2, true, 0, 1, 1 });
+	unit_decoder_decode(unit_decoder, &(struct chunk){ unit, data + size / 2, size - size / 2,
+							   false, 1, 2, 1 });
+	unit_decoder_free(unit_decoder);
+	block_cache_emit_sums(&blocks, &context.events);
+	events_flush(&context.events);
 	entry = g_hash_table_lookup(tally.profile->binaries, &dump);
 	instructions = entry ? entry->instructions : 0;
 
 	tally_clear(&tally);
-	blocks_clear(&blocks);
-	codes_free(codes);
+	block_cache_clear(&blocks);
+	code_cache_free(context.codes);
 	spaces_free(capture.spaces);
 	return instructions;
 }
