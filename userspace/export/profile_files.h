@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Writes a finished profile to a file, or to a directory with a file for each binary. */
+#ifndef EXPORT_PROFILE_FILES_H
+#define EXPORT_PROFILE_FILES_H
+
+#include "export/exporter.h"
+
+/* Fails if @path, a file or a directory, cannot be written. Creates nothing. */
+int export_check(const char *path);
+/*
+ * @path is a file or "-". If it is a directory, or ends in a slash, each binary gets a file in it,
+ * and a binary that cannot be written does not stop the others.
+ */
+int export_profile(const struct profile *profile, const struct format *format,
+		   const struct export_options *options, const char *path);
+/* Whether export_profile() would write the call stacks instead of the counts. */
+bool export_takes_stacks(const struct profile *profile, const struct format *format);
+/* Call stacks always make one file, which in a directory is named "profile" plus the suffix. */
+int export_stacks(const struct named_stacks *named, const struct format *format, const char *path);
+
+#endif /* EXPORT_PROFILE_FILES_H */
