@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The A64 instructions that end a block: those for which a trace unit emits an atom. */
+/*
+ * Recognises the A64 instructions that end a basic block. A trace unit emits an atom for each of
+ * them.
+ */
 #ifndef DECODE_A64_H
 #define DECODE_A64_H
 
@@ -8,15 +11,18 @@
 #include "profile/flow.h"
 
 #define A64_SIZE 4
-/* No compiler writes a longer block. Wrong trace in a sea of zeros would make it slow to decode. */
-#define LONGEST_BLOCK 65536
+/*
+ * In instructions. No compiler emits a longer basic block. Without a limit, damaged trace that
+ * points into a large area of zeros would be very slow to decode.
+ */
+#define BLOCK_LENGTH_MAX 65536
 
 enum branch {
 	BRANCH_NONE,
 	BRANCH_CONDITIONAL,
 	BRANCH_ALWAYS,
 	BRANCH_INDIRECT,
-	BRANCH_BARRIER, /* has an atom, and goes on whatever that says */
+	BRANCH_BARRIER, /* has an atom, but always continues with the next instruction */
 };
 
 static inline u32 a64_read(const u8 *code)
@@ -33,7 +39,7 @@ static inline bool a64_is_indirect(u32 word)
 	       (word & 0xfffffc1f) == 0xd65f0000 || /* RET */
 	       word == 0xd69f03e0 || /* ERET */
 	       (word & 0xffdff800) == 0xd71f0800 || /* BRAA, BLRAA and their B forms */
-	       (word & 0xffdff81f) == 0xd61f081f || /* the same with a zero modifier */
+	       (word & 0xffdff81f) == 0xd61f081f || /* BRAAZ, BLRAAZ and their B forms */
 	       (word & 0xfffffbff) == 0xd65f0bff || /* RETAA, RETAB */
 	       (word & 0xfffffbff) == 0xd69f0bff; /* ERETAA, ERETAB */
 }
@@ -46,7 +52,7 @@ static inline bool a64_is_barrier(u32 word, bool waits)
 	       (word & 0xffffffe0) == 0xd5233060; /* ISB, TSTART */
 }
 
-/* Some trace units also give an atom to the instructions that wait. */
+/* Classifies @word. @waits says that the trace unit also emits atoms for WFE and WFI. */
 static inline enum branch a64_branch(u32 word, bool waits)
 {
 	if (likely((word & 0x1c000000) != 0x14000000))
@@ -69,8 +75,8 @@ static inline enum flow_kind a64_flow_kind(u32 word)
 	return (word & 0xffff0000) == 0xd65f0000 ? FLOW_RETURN : FLOW_JUMP; /* RET, RETAA, RETAB */
 }
 
-/* How far a direct branch jumps. */
-static inline s64 a64_distance(u32 word)
+/* Returns the distance in bytes from a direct branch to its target. */
+static inline s64 a64_branch_offset(u32 word)
 {
 	if ((word & 0x7c000000) == 0x14000000)
 		return (s32)(word << 6) >> 4;
@@ -79,7 +85,10 @@ static inline s64 a64_distance(u32 word)
 	return (s64)((s32)(word << 8) >> 13) * A64_SIZE;
 }
 
-/* Counts the instructions up to and including the first branch, or all @count of them. */
+/*
+ * Returns the number of instructions up to and including the first branch. If there is no branch
+ * among the first @count, returns @count and sets @branch to BRANCH_NONE.
+ */
 static inline u64 a64_scan(const u8 *code, u64 count, bool waits, enum branch *branch)
 {
 	u64 length = 0;

@@ -9,124 +9,131 @@
 #define CACHE_LINE 64
 #define HUGE_PAGE (2 << 20)
 
-static u32 capacity(const struct block_cache *blocks)
+static u32 capacity(const struct block_cache *cache)
 {
-	return BIT(blocks->index_bits - 1);
+	return BIT(cache->index_bits - 1);
 }
 
-/* The three arrays fill whole huge pages, which spares a fault and a TLB entry for each 4 KiB. */
-static void allocate(struct block_cache *blocks, unsigned int index_bits)
+/*
+ * Allocates the blocks, their infos and the index together in whole huge pages, which avoids a page
+ * fault and a TLB entry for every 4 KiB.
+ */
+static void allocate(struct block_cache *cache, unsigned int index_bits)
 {
-	size_t each = sizeof(*blocks->blocks) + sizeof(*blocks->origins) + 2 * sizeof(u32);
+	size_t bytes_per_block = sizeof(*cache->blocks) + sizeof(*cache->infos) + 2 * sizeof(u32);
 
-	blocks->index_bits = index_bits;
-	blocks->blocks = g_aligned_alloc(capacity(blocks), each, HUGE_PAGE);
-	madvise(blocks->blocks, capacity(blocks) * each, MADV_HUGEPAGE);
-	blocks->origins = (void *)(blocks->blocks + capacity(blocks));
-	blocks->index = (void *)(blocks->origins + capacity(blocks));
-	memset(blocks->index, 0, BIT(index_bits) * sizeof(u32));
+	cache->index_bits = index_bits;
+	cache->blocks = g_aligned_alloc(capacity(cache), bytes_per_block, HUGE_PAGE);
+	madvise(cache->blocks, capacity(cache) * bytes_per_block, MADV_HUGEPAGE);
+	cache->infos = (void *)(cache->blocks + capacity(cache));
+	cache->index = (void *)(cache->infos + capacity(cache));
+	memset(cache->index, 0, BIT(index_bits) * sizeof(u32));
 }
 
-void block_cache_init(struct block_cache *blocks)
+void block_cache_init(struct block_cache *cache)
 {
-	*blocks = (struct block_cache){
+	*cache = (struct block_cache){
 		.nr_blocks = FIRST_BLOCK,
-		.paths = g_aligned_alloc0(BIT(PATH_BITS), sizeof(struct path), sizeof(struct path)),
-		.jumps = g_new0(struct jump, BIT(JUMP_BITS)),
+		.paths = g_aligned_alloc0(BIT(PATH_BITS), sizeof(struct cached_path),
+					  sizeof(struct cached_path)),
+		.jumps = g_new0(struct cached_jump, BIT(JUMP_BITS)),
 	};
-	allocate(blocks, FIRST_INDEX_BITS);
-	memset(blocks->blocks, 0, FIRST_BLOCK * sizeof(*blocks->blocks));
+	allocate(cache, FIRST_INDEX_BITS);
+	memset(cache->blocks, 0, FIRST_BLOCK * sizeof(*cache->blocks));
 }
 
-void block_cache_clear(struct block_cache *blocks)
+void block_cache_clear(struct block_cache *cache)
 {
-	g_aligned_free(blocks->blocks);
-	g_aligned_free(blocks->paths);
-	g_free(blocks->jumps);
-	counts_clear(&blocks->earlier_jumps);
+	g_aligned_free(cache->blocks);
+	g_aligned_free(cache->paths);
+	g_free(cache->jumps);
+	counts_clear(&cache->evicted_jumps);
 }
 
-static u32 *index_slot(const struct block_cache *blocks, u64 key)
+static u32 *index_slot(const struct block_cache *cache, u64 key)
 {
-	/* A new block is mostly near the last, so each cache line of code keeps to one line here. */
-	size_t i = blocks_hash(key / CACHE_LINE, blocks->index_bits) ^
+	/*
+	 * Successive lookups are mostly of nearby blocks, so blocks that start in one cache line of
+	 * code get slots in one cache line of the index.
+	 */
+	size_t i = block_cache_hash(key / CACHE_LINE, cache->index_bits) ^
 		   (key % CACHE_LINE / A64_SIZE);
 
-	while (blocks->index[i] && blocks->origins[blocks->index[i]].key != key)
-		i = (i + 1) & (BIT(blocks->index_bits) - 1);
-	return &blocks->index[i];
+	while (cache->index[i] && cache->infos[cache->index[i]].key != key)
+		i = (i + 1) & (BIT(cache->index_bits) - 1);
+	return &cache->index[i];
 }
 
-static void grow_blocks(struct block_cache *blocks)
+static void grow_blocks(struct block_cache *cache)
 {
-	struct block_cache old = *blocks;
+	struct block_cache old = *cache;
 
-	allocate(blocks, old.index_bits + 1);
-	memcpy(blocks->blocks, old.blocks, old.nr_blocks * sizeof(*old.blocks));
-	memcpy(blocks->origins, old.origins, old.nr_blocks * sizeof(*old.origins));
+	allocate(cache, old.index_bits + 1);
+	memcpy(cache->blocks, old.blocks, old.nr_blocks * sizeof(*old.blocks));
+	memcpy(cache->infos, old.infos, old.nr_blocks * sizeof(*old.infos));
 	g_aligned_free(old.blocks);
-	for (u32 i = FIRST_BLOCK; i < blocks->nr_blocks; i++)
-		*index_slot(blocks, blocks->origins[i].key) = i;
+	for (u32 i = FIRST_BLOCK; i < cache->nr_blocks; i++)
+		*index_slot(cache, cache->infos[i].key) = i;
 }
 
-static u32 add_block(struct block_cache *blocks, struct code *code, u64 offset)
+static u32 add_block(struct block_cache *cache, struct code *code, u64 offset)
 {
 	enum branch branch;
 	u64 length = code_scan(code, offset, &branch);
-	struct block_origin origin = { .code = code, .key = code->key + offset, .branch = branch };
+	struct block_info info = { .code = code, .key = code->key + offset, .branch = branch };
 	struct basic_block block = { { { .length = length }, { .length = length } } };
 
-	if (length > LONGEST_BLOCK)
-		origin.branch = BRANCH_NONE;
-	if (origin.branch) {
+	if (length > BLOCK_LENGTH_MAX)
+		info.branch = BRANCH_NONE;
+	if (info.branch) {
 		u32 word = code_word(code, offset + (length - 1) * A64_SIZE);
 
-		origin.flow_kind = a64_flow_kind(word);
-		if (origin.branch == BRANCH_INDIRECT)
-			block.edges[true].next = BLOCK_NOWHERE * sizeof(block);
-		else if (origin.branch != BRANCH_BARRIER)
-			origin.distance = a64_distance(word);
+		info.flow_kind = a64_flow_kind(word);
+		if (info.branch == BRANCH_INDIRECT)
+			block.edges[true].next = BLOCK_UNKNOWN * sizeof(block);
+		else if (info.branch != BRANCH_BARRIER)
+			info.distance = a64_branch_offset(word);
 	}
-	blocks->blocks[blocks->nr_blocks] = block;
-	blocks->origins[blocks->nr_blocks] = origin;
-	return blocks->nr_blocks++;
+	cache->blocks[cache->nr_blocks] = block;
+	cache->infos[cache->nr_blocks] = info;
+	return cache->nr_blocks++;
 }
 
-u32 blocks_find(struct block_cache *blocks, struct code *code, u64 offset)
+u32 block_cache_find(struct block_cache *cache, struct code *code, u64 offset)
 {
 	u32 *slot;
 
-	if (blocks->nr_blocks == capacity(blocks))
-		grow_blocks(blocks);
-	/* The code is wanted if the index has no answer, so wait for both at once. */
+	if (cache->nr_blocks == capacity(cache))
+		grow_blocks(cache);
+	/* A miss in the index leads to reading the code, so let the two cache misses overlap. */
 	__builtin_prefetch(code->bytes + offset);
 	__builtin_prefetch(code->bytes + MIN(offset + CACHE_LINE, code->size));
-	slot = index_slot(blocks, code->key + offset);
+	slot = index_slot(cache, code->key + offset);
 	if (!*slot)
-		*slot = add_block(blocks, code, offset);
+		*slot = add_block(cache, code, offset);
 	return *slot;
 }
 
-void blocks_retire(struct block_cache *blocks, struct jump *jump)
+void block_cache_evict_jump(struct block_cache *cache, struct cached_jump *jump)
 {
-	counts_add(&blocks->earlier_jumps, jump->ends >> 32, (u32)jump->ends, jump->count);
+	counts_add(&cache->evicted_jumps, jump->ends >> 32, (u32)jump->ends, jump->count);
 	jump->count = 0;
 }
 
-void blocks_settle(struct block_cache *blocks, struct path *path)
+void block_cache_flush_path(struct block_cache *cache, struct cached_path *path)
 {
-	struct basic_block *block = &blocks->blocks[path->first];
+	struct basic_block *block = &cache->blocks[path->first];
 	u64 packets = path->packets, count = path->count;
 
 	while (count && packets) {
 		struct atoms atoms = atoms_join(&packets);
 
-		blocks->nr_atoms += count * atoms.count;
+		cache->nr_atoms += count * atoms.count;
 		for (; atoms.count; atoms.count--, atoms.bits >>= 1) {
 			struct edge *edge = &block->edges[atoms.bits & 1];
 
 			edge->count += count;
-			block = (void *)blocks->blocks + edge->next;
+			block = (void *)cache->blocks + edge->next;
 		}
 	}
 	path->count = 0;
@@ -137,89 +144,88 @@ static bool has_run(const struct basic_block *block)
 	return block->edges[false].count || block->edges[true].count;
 }
 
-static void harvest_block(struct block_cache *blocks, u32 number, struct event_queue *events)
+static void emit_block(struct block_cache *cache, u32 number, struct event_queue *events)
 {
-	const struct block_origin *origin = &blocks->origins[number];
-	u64 first = blocks_first(blocks, number), last = blocks_last(blocks, number);
-	struct edge *passed = &blocks->blocks[number].edges[false];
-	struct edge *taken = &blocks->blocks[number].edges[true];
-	struct code *code = origin->code;
+	const struct block_info *info = &cache->infos[number];
+	u64 first = block_first_offset(cache, number), last = block_last_offset(cache, number);
+	struct edge *not_taken = &cache->blocks[number].edges[false];
+	struct edge *taken = &cache->blocks[number].edges[true];
+	struct code *code = info->code;
 	struct code_range range = { code, COUNT_NOT_TAKEN, first, last, taken->length };
 	struct code_branch branch = {
-		code, last, code, last + origin->distance, origin->flow_kind, COUNT_DIRECT
+		code, last, code, last + info->distance, info->flow_kind, COUNT_DIRECT
 	};
 
-	if (code->nr_ran)
-		events_reserve(events, code, code->nr_ran);
-	code->nr_ran = 0;
-	if (origin->branch == BRANCH_BARRIER) {
-		passed->count += taken->count;
+	if (code->nr_blocks_run)
+		events_reserve(events, code, code->nr_blocks_run);
+	code->nr_blocks_run = 0;
+	if (info->branch == BRANCH_BARRIER) {
+		not_taken->count += taken->count;
 		taken->count = 0;
 	}
-	events_add_range(events, NULL, &range, passed->count);
+	events_add_range(events, NULL, &range, not_taken->count);
 	range.ending = COUNT_TAKEN;
 	events_add_range(events, NULL, &range, taken->count);
-	passed->count = 0;
-	/* An indirect branch keeps its count until its known targets have been taken off. */
-	if (origin->branch == BRANCH_INDIRECT)
+	not_taken->count = 0;
+	/* emit_jump() subtracts each known target from the count, and the rest is reported last. */
+	if (info->branch == BRANCH_INDIRECT)
 		return;
-	if (code_knows_target(code, origin->distance))
+	if (code_knows_target(code, info->distance))
 		events_add_branch(events, NULL, &branch, taken->count);
 	taken->count = 0;
 }
 
-/* To BLOCK_UNLINKED, the branch was taken to somewhere unknown. */
-static void harvest_jump(struct block_cache *blocks, u32 from, u32 to, u64 count,
-			 struct event_queue *events)
+/* Reports indirect branches from block @from. @to is BLOCK_UNLINKED if their target is unknown. */
+static void emit_jump(struct block_cache *cache, u32 from, u32 to, u64 count,
+		      struct event_queue *events)
 {
 	struct code_branch branch = { .counts_as = COUNT_INDIRECT };
 
-	if (!count || from == BLOCK_NOWHERE)
+	if (!count || from == BLOCK_UNKNOWN)
 		return;
-	branch.code = blocks->origins[from].code;
-	branch.from = blocks_last(blocks, from);
-	branch.kind = blocks->origins[from].flow_kind;
+	branch.code = cache->infos[from].code;
+	branch.from = block_last_offset(cache, from);
+	branch.kind = cache->infos[from].flow_kind;
 	if (to != BLOCK_UNLINKED) {
-		branch.target = blocks->origins[to].code;
-		branch.to = blocks_first(blocks, to);
+		branch.target = cache->infos[to].code;
+		branch.to = block_first_offset(cache, to);
 	}
 	events_add_branch(events, NULL, &branch, count);
-	blocks->blocks[from].edges[true].count -= count;
+	cache->blocks[from].edges[true].count -= count;
 }
 
-static void settle_all(struct block_cache *blocks, struct event_queue *events)
+static void flush_all_paths(struct block_cache *cache, struct event_queue *events)
 {
 	const size_t ahead = 8;
 
 	for (size_t i = 0; i < BIT(PATH_BITS); i++) {
 		__builtin_prefetch(
-			&blocks->blocks[blocks->paths[(i + ahead) % BIT(PATH_BITS)].first]);
-		blocks_settle(blocks, &blocks->paths[i]);
+			&cache->blocks[cache->paths[(i + ahead) % BIT(PATH_BITS)].first]);
+		block_cache_flush_path(cache, &cache->paths[i]);
 	}
-	events->totals->value[TOTAL_ATOMS] += blocks->nr_atoms;
-	blocks->nr_atoms = 0;
+	events->totals->value[TOTAL_ATOMS] += cache->nr_atoms;
+	cache->nr_atoms = 0;
 }
 
-void block_cache_emit_sums(struct block_cache *blocks, struct event_queue *events)
+void block_cache_emit_sums(struct block_cache *cache, struct event_queue *events)
 {
-	settle_all(blocks, events);
-	for (u32 i = FIRST_BLOCK; i < blocks->nr_blocks; i++)
-		blocks->origins[i].code->nr_ran += has_run(&blocks->blocks[i]);
-	for (u32 i = FIRST_BLOCK; i < blocks->nr_blocks; i++)
-		if (has_run(&blocks->blocks[i]))
-			harvest_block(blocks, i, events);
+	flush_all_paths(cache, events);
+	for (u32 i = FIRST_BLOCK; i < cache->nr_blocks; i++)
+		cache->infos[i].code->nr_blocks_run += has_run(&cache->blocks[i]);
+	for (u32 i = FIRST_BLOCK; i < cache->nr_blocks; i++)
+		if (has_run(&cache->blocks[i]))
+			emit_block(cache, i, events);
 
 	for (size_t i = 0; i < BIT(JUMP_BITS); i++) {
-		struct jump *jump = &blocks->jumps[i];
+		struct cached_jump *jump = &cache->jumps[i];
 
-		harvest_jump(blocks, jump->ends >> 32, (u32)jump->ends, jump->count, events);
+		emit_jump(cache, jump->ends >> 32, (u32)jump->ends, jump->count, events);
 		jump->count = 0;
 	}
-	counts_for_each(jump, &blocks->earlier_jumps)
-		harvest_jump(blocks, jump->from, jump->to, jump->count, events);
-	counts_clear(&blocks->earlier_jumps);
+	counts_for_each(jump, &cache->evicted_jumps)
+		emit_jump(cache, jump->from, jump->to, jump->count, events);
+	counts_clear(&cache->evicted_jumps);
 
-	for (u32 i = FIRST_BLOCK; i < blocks->nr_blocks; i++)
-		harvest_jump(blocks, i, BLOCK_UNLINKED, blocks->blocks[i].edges[true].count,
-			     events);
+	for (u32 i = FIRST_BLOCK; i < cache->nr_blocks; i++)
+		emit_jump(cache, i, BLOCK_UNLINKED, cache->blocks[i].edges[true].count, events);
 }

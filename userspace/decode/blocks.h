@@ -1,53 +1,63 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The basic blocks that one thread has met, each scanned once, with a counter on
- * each way out. Blocks go by number, since their array moves as it grows.
+ * The fast path's cache of basic blocks. Each decoding thread has its own. A block is disassembled
+ * once, is linked to its successors, and has a counter on each of its two edges. Blocks are
+ * referred to by number, because their array moves when it grows.
  */
 #ifndef DECODE_BLOCKS_H
 #define DECODE_BLOCKS_H
 
 #include "decode/events.h"
 
-/* As a successor: the way there is not known yet, or needs more than a count. */
+/*
+ * A special block number. An edge has it until its successor has been looked up, and keeps it if
+ * following the edge takes more than incrementing its counter.
+ */
 #define BLOCK_UNLINKED 0
-/* Where an indirect branch leads until its address comes. Nothing is linked from it. */
-#define BLOCK_NOWHERE 1
+/*
+ * A special block number: the successor of an indirect branch, until the trace gives the target
+ * address. This block's own edges are never linked.
+ */
+#define BLOCK_UNKNOWN 1
 
-/* All that an atom touches. */
+/* One exit of a basic block. Following an atom reads and writes nothing else. */
 struct edge {
 	u64 count;
-	u32 next; /* a block's number times its size, to save each atom a multiplication */
-	u32 length; /* of the block that it leaves, in instructions */
+	u32 next; /* the successor's byte offset in the array, which saves a multiplication */
+	u32 length; /* the number of instructions in the block that the edge leaves */
 };
 
 struct basic_block {
-	struct edge edges[2]; /* indexed by "taken" */
+	struct edge edges[2]; /* indexed by the atom: 1 is taken */
 };
 
-struct block_origin {
+/* The rarely used fields of a basic block, kept apart so that more blocks fit in a cache line. */
+struct block_info {
 	struct code *code;
-	u64 key; /* of its first instruction: see struct code */
-	s32 distance; /* from its last instruction to the target of a direct branch there */
+	u64 key; /* the key of the first instruction: see struct code */
+	s32 distance; /* a direct branch's offset to its target, in bytes */
 	enum branch branch : 8;
 	enum flow_kind flow_kind : 8; /* of the branch, when it is taken */
 };
 
 /*
- * The way that some atom packets took. To take it again is one count, not a walk. It is found
- * from the packets alone, so the processor can start on it before the last one is done with.
+ * Caches the path of a run of atom packets. A repeat only adds 1 to @count. The cache is indexed by
+ * the start and the packets alone, so the CPU can begin the next lookup before the previous one has
+ * finished.
  */
-struct path {
-	u64 packets; /* as for atoms_join() */
-	u64 start; /* the key of an address that was traced, or else the complement of @first */
+struct cached_path {
+	u64 packets; /* up to seven atom packets, in the form that atoms_join() takes */
+	u64 start; /* the key of an address from the trace, or else ~@first */
 	u32 first;
-	u32 block; /* this and the next are those of struct fast, at its end */
+	u32 block; /* this and @source are those of struct fast_decoder at the path's end */
 	u32 source;
 	u16 length; /* in instructions */
-	u16 count; /* that its edges have yet to get */
+	u16 count; /* repeats that have not yet been added to the path's edges */
 };
 
-struct jump {
-	u64 ends; /* two blocks: the one left in the upper half, and the one reached */
+/* Counts the indirect branches from one block to another. */
+struct cached_jump {
+	u64 ends; /* the source block in the upper 32 bits, and the target block in the lower */
 	u64 count;
 };
 
@@ -56,65 +66,71 @@ struct jump {
 
 struct block_cache {
 	struct basic_block *blocks;
-	struct block_origin *origins;
+	struct block_info *infos;
 	u32 nr_blocks;
-	u32 *index; /* numbers by key, with open addressing; the arrays have room for half as many */
+	u32 *index; /* an open-addressing table from key to block number, at most half full */
 	unsigned int index_bits;
-	/* These two hold the latest for each hash. */
-	struct path *paths;
-	struct jump *jumps;
-	struct counts earlier_jumps;
-	u64 nr_atoms; /* that paths have given to edges */
+	/* Two direct-mapped caches: a new entry evicts the old one in its slot. */
+	struct cached_path *paths;
+	struct cached_jump *jumps;
+	struct counts evicted_jumps;
+	u64 nr_atoms; /* atoms in the paths that have been flushed to their edges */
 };
 
-void block_cache_init(struct block_cache *blocks);
-void block_cache_clear(struct block_cache *blocks);
-/* Moves the counts to @events, and keeps the blocks. */
-void block_cache_emit_sums(struct block_cache *blocks, struct event_queue *events);
+void block_cache_init(struct block_cache *cache);
+void block_cache_clear(struct block_cache *cache);
+/* Sends all counts to @events and resets them. The blocks stay in the cache. */
+void block_cache_emit_sums(struct block_cache *cache, struct event_queue *events);
 
-/* Moves the count of @path to its edges. */
-void blocks_settle(struct block_cache *blocks, struct path *path);
-/* Moves the count of @jump to the earlier ones. */
-void blocks_retire(struct block_cache *blocks, struct jump *jump);
+/* Adds the count of @path to each edge along the path, and resets the count. */
+void block_cache_flush_path(struct block_cache *cache, struct cached_path *path);
+/* Moves the count of @jump to @evicted_jumps. */
+void block_cache_evict_jump(struct block_cache *cache, struct cached_jump *jump);
 
-/* There must be an instruction at @offset. */
-u32 blocks_find(struct block_cache *blocks, struct code *code, u64 offset);
+/*
+ * Returns the number of the block that starts at @offset, which is added if it is new. @code must
+ * have a whole instruction at @offset.
+ */
+u32 block_cache_find(struct block_cache *cache, struct code *code, u64 offset);
 
-static inline size_t blocks_hash(u64 key, unsigned int bits)
+static inline size_t block_cache_hash(u64 key, unsigned int bits)
 {
 	return key * 0x9e3779b97f4a7c15ULL >> (64 - bits);
 }
 
-static inline struct path *blocks_path_slot(const struct block_cache *blocks, u64 start,
-					    u64 packets)
+static inline struct cached_path *block_cache_path_slot(const struct block_cache *cache, u64 start,
+							u64 packets)
 {
-	return &blocks->paths[blocks_hash(packets ^ start << 24, PATH_BITS)];
+	return &cache->paths[block_cache_hash(packets ^ start << 24, PATH_BITS)];
 }
 
-/* Counts that the indirect branch that ends @from, which may be BLOCK_NOWHERE, led to @to. */
-static inline void blocks_jump(struct block_cache *blocks, u32 from, u32 to)
+/*
+ * Counts an indirect branch from block @from to block @to. If @from is BLOCK_UNKNOWN, the count is
+ * discarded later, which is faster than testing for that here.
+ */
+static inline void block_cache_count_jump(struct block_cache *cache, u32 from, u32 to)
 {
 	u64 ends = (u64)from << 32 | to;
-	/* Blocks are numbered densely, so this does for a hash. */
-	struct jump *jump = &blocks->jumps[(from * 9 + to) % BIT(JUMP_BITS)];
+	/* Block numbers are dense, so this simple hash spreads them well enough. */
+	struct cached_jump *jump = &cache->jumps[(from * 9 + to) % BIT(JUMP_BITS)];
 
 	if (unlikely(jump->ends != ends)) {
-		blocks_retire(blocks, jump);
+		block_cache_evict_jump(cache, jump);
 		jump->ends = ends;
 	}
 	jump->count++;
 }
 
-/* The offset of its first instruction. */
-static inline u64 blocks_first(const struct block_cache *blocks, u32 block)
+/* These two return the offset in its code of a block's first or last instruction. */
+static inline u64 block_first_offset(const struct block_cache *cache, u32 block)
 {
-	return blocks->origins[block].key - blocks->origins[block].code->key;
+	return cache->infos[block].key - cache->infos[block].code->key;
 }
 
-static inline u64 blocks_last(const struct block_cache *blocks, u32 block)
+static inline u64 block_last_offset(const struct block_cache *cache, u32 block)
 {
-	return blocks_first(blocks, block) +
-	       (blocks->blocks[block].edges[0].length - 1ULL) * A64_SIZE;
+	return block_first_offset(cache, block) +
+	       (cache->blocks[block].edges[0].length - 1ULL) * A64_SIZE;
 }
 
 #endif /* DECODE_BLOCKS_H */

@@ -26,7 +26,7 @@ struct code_cache *code_cache_new(void)
 	struct code_cache *codes = g_new0(struct code_cache, 1);
 
 	codes->set = g_hash_table_new_full(code_hash, code_equal, g_free, NULL);
-	codes->next_key = 1; /* so that a zeroed path starts nowhere */
+	codes->next_key = 1; /* so that an empty slot of the path cache matches no address */
 	return codes;
 }
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Executable bytes as some process had them mapped: all or part of a segment of a
- * binary. Each thread that decodes keeps its own, from one capture to the next.
+ * The executable bytes of a binary as a process had them mapped: all or part of one segment. Each
+ * decoding thread caches these from one capture to the next, so that its basic blocks stay valid.
  */
 #ifndef DECODE_CODE_H
 #define DECODE_CODE_H
@@ -13,19 +13,19 @@ struct code {
 	const u8 *bytes;
 	u64 size;
 	bool waits_are_branches;
-	bool excluded; /* it is followed, and its counts are left out */
+	bool excluded; /* the decoder follows this code, but reports no events for it */
 
-	u64 address; /* at link time */
-	u64 key; /* adding an offset gives a number that no other code has */
-	const struct binary *binary; /* that of the capture in hand */
-	u32 nr_ran; /* its blocks that have counts, during a harvest */
+	u64 address; /* the link-time address of the first byte */
+	u64 key; /* @key plus an offset identifies an instruction among all cached code */
+	const struct binary *binary; /* belongs to the capture that is being decoded */
+	u32 nr_blocks_run; /* used only by block_cache_emit_sums() */
 };
 
 struct code_cache;
 
 struct code_cache *code_cache_new(void);
 void code_cache_free(struct code_cache *codes);
-/* The one that equals @model in its first four fields. */
+/* Returns the cached code that equals @model in its first four fields, or a new copy of @model. */
 struct code *code_cache_get(struct code_cache *codes, const struct code *model);
 
 static inline u32 code_word(const struct code *code, u64 offset)
@@ -33,24 +33,28 @@ static inline u32 code_word(const struct code *code, u64 offset)
 	return a64_read(code->bytes + offset);
 }
 
-/* More than LONGEST_BLOCK only means too long. With BRANCH_NONE, it may have reached the end. */
+/*
+ * Returns the length of the basic block at @offset. A length above BLOCK_LENGTH_MAX means only that
+ * the block is too long. Otherwise, BRANCH_NONE means that the code ends before any branch.
+ */
 static inline u64 code_scan(const struct code *code, u64 offset, enum branch *branch)
 {
 	return a64_scan(code->bytes + offset,
-			MIN((code->size - offset) / A64_SIZE, LONGEST_BLOCK + 1),
+			MIN((code->size - offset) / A64_SIZE, BLOCK_LENGTH_MAX + 1),
 			code->waits_are_branches, branch);
 }
 
 /*
- * Trace that passes an unconditional branch is not of this code, as with a kernel that
- * has patched itself. A memory dump is taken at its word, as Arm's own tools take it.
+ * Whether a not-taken atom for an unconditional branch is an error. Such an atom shows that the
+ * trace came from other code, such as a kernel that has patched itself. Memory dumps are exempt, so
+ * that their totals equal those of Arm's own tools.
  */
-static inline bool code_is_checked(const struct code *code)
+static inline bool code_checks_atoms(const struct code *code)
 {
 	return !code->binary->is_dump;
 }
 
-/* In a module's file, a branch that awaits its relocation jumps to itself. */
+/* In a kernel module's file, a branch that has yet to be relocated points at itself. */
 static inline bool code_knows_target(const struct code *code, s64 distance)
 {
 	return distance || code->binary->type != BINARY_MODULE;

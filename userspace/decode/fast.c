@@ -3,139 +3,145 @@
 
 #include "decode/fast.h"
 
-/* Atoms are kept shifted by this, so that the next one is the offset of its edge in a block. */
+/* Atoms are kept shifted left by this, so that the next atom is its edge's offset in a block. */
 #define ATOM_SHIFT 4
 static_assert(sizeof(struct edge) == BIT(ATOM_SHIFT), "an atom must select its edge");
 
-void fast_lose_track(struct fast *fast)
+void fast_lose_track(struct fast_decoder *fast)
 {
-	fast->block = BLOCK_NOWHERE;
-	fast->source = BLOCK_NOWHERE;
+	fast->block = BLOCK_UNKNOWN;
+	fast->source = BLOCK_UNKNOWN;
 }
 
-static void go_to(struct fast *fast, u64 address)
+static void go_to(struct fast_decoder *fast, u64 address)
 {
 	fast->block = BLOCK_UNLINKED;
 	fast->address = address;
 }
 
-/* From a block back to its address, which any view can look up. */
-static void unlink_block(struct fast *fast)
+/* Replaces the current block by its run-time address, which stays valid if the mappings change. */
+static void unlink_block(struct fast_decoder *fast)
 {
-	if (fast->block > BLOCK_NOWHERE)
-		go_to(fast, fast->place.start + blocks_first(fast->blocks, fast->block));
+	if (fast->block > BLOCK_UNKNOWN)
+		go_to(fast, fast->mapped.start + block_first_offset(fast->blocks, fast->block));
 }
 
-void fast_leave_place(struct fast *fast)
+void fast_forget_mappings(struct fast_decoder *fast)
 {
 	unlink_block(fast);
-	fast->place = fast->previous = (struct mapped_code){};
+	fast->mapped = fast->previous = (struct mapped_code){};
 }
 
-void fast_leave_thread(struct fast *fast)
+void fast_forget_thread(struct fast_decoder *fast)
 {
-	fast_leave_place(fast);
-	fast->source = BLOCK_NOWHERE;
+	fast_forget_mappings(fast);
+	fast->source = BLOCK_UNKNOWN;
 }
 
-static bool starts_instruction(struct mapped_code place, u64 address)
+static bool starts_instruction(struct mapped_code mapped, u64 address)
 {
-	return place_holds(place, address) && place_holds(place, address + A64_SIZE - 1) &&
-	       !(address % A64_SIZE);
+	return mapped_code_contains(mapped, address) &&
+	       mapped_code_contains(mapped, address + A64_SIZE - 1) && !(address % A64_SIZE);
 }
 
-static bool change_place(struct fast *fast, u64 address)
+static bool change_mapping(struct fast_decoder *fast, u64 address)
 {
-	struct mapped_code place = starts_instruction(fast->previous, address) ?
-					   fast->previous :
-					   locator_find(fast->locator, address, true);
+	struct mapped_code mapped = starts_instruction(fast->previous, address) ?
+					    fast->previous :
+					    locator_find(fast->locator, address, true);
 
-	if (!place.size)
+	if (!mapped.size)
 		return false;
-	fast->previous = fast->place;
-	fast->place = place;
+	fast->previous = fast->mapped;
+	fast->mapped = mapped;
 	return true;
 }
 
-static __always_inline bool find_place(struct fast *fast)
+static __always_inline bool find_mapping(struct fast_decoder *fast)
 {
-	return likely(starts_instruction(fast->place, fast->address)) ||
-	       change_place(fast, fast->address);
+	return likely(starts_instruction(fast->mapped, fast->address)) ||
+	       change_mapping(fast, fast->address);
 }
 
-/* Finds the block at the address, and counts the indirect branch that led there. */
-static bool arrive(struct fast *fast)
+/*
+ * Looks up the block at the current address, and counts the indirect branch that led there. Returns
+ * false if no code is mapped at the address.
+ */
+static bool enter_block(struct fast_decoder *fast)
 {
-	if (!find_place(fast))
+	if (!find_mapping(fast))
 		return false;
-	fast->block =
-		blocks_find(fast->blocks, fast->place.code, fast->address - fast->place.start);
-	blocks_jump(fast->blocks, fast->source, fast->block);
-	fast->source = BLOCK_NOWHERE;
+	fast->block = block_cache_find(fast->blocks, fast->mapped.code,
+				       fast->address - fast->mapped.start);
+	block_cache_count_jump(fast->blocks, fast->source, fast->block);
+	fast->source = BLOCK_UNKNOWN;
 	return true;
 }
 
-static void give_up(struct fast *fast)
+static void count_inconsistency(struct fast_decoder *fast)
 {
 	locator_count_loss(fast->locator, LOSS_INCONSISTENT);
 	fast_lose_track(fast);
 }
 
-static void arrive_or_lose(struct fast *fast)
+static void enter_block_or_count_loss(struct fast_decoder *fast)
 {
-	if (likely(arrive(fast)))
+	if (likely(enter_block(fast)))
 		return;
-	locator_lose(fast->locator, fast->address);
+	locator_count_loss_at(fast->locator, fast->address);
 	fast_lose_track(fast);
 }
 
-static void run_off(struct fast *fast)
+static void run_to_end_of_code(struct fast_decoder *fast)
 {
 	u64 length;
 
 	unlink_block(fast);
-	length = locator_run_off(fast->locator, fast->place, fast->address);
+	length = locator_run_to_end(fast->locator, fast->mapped, fast->address);
 	if (length)
 		fast->address += length * A64_SIZE;
 	else
 		fast_lose_track(fast);
 }
 
-/* Takes an atom whose way is not linked, and links it if next time a count will do. */
-static void step(struct fast *fast, bool taken, u64 *instructions)
+/*
+ * Follows an atom whose edge is not linked. Links the edge if incrementing its counter will be
+ * enough next time.
+ */
+static void take_unlinked_atom(struct fast_decoder *fast, bool taken, u64 *instructions)
 {
 	struct block_cache *blocks = fast->blocks;
-	struct mapped_code place = fast->place;
+	struct mapped_code mapped = fast->mapped;
 	u32 number = fast->block;
 	struct edge *edge = &blocks->blocks[number].edges[taken];
-	enum branch branch = blocks->origins[number].branch;
-	u64 last = blocks_last(blocks, number), next = last + A64_SIZE;
-	s32 distance = blocks->origins[number].distance;
+	enum branch branch = blocks->infos[number].branch;
+	u64 last = block_last_offset(blocks, number), next = last + A64_SIZE;
+	s32 distance = blocks->infos[number].distance;
 
 	if (!taken && (branch == BRANCH_ALWAYS || branch == BRANCH_INDIRECT) &&
-	    code_is_checked(place.code)) {
-		give_up(fast);
+	    code_checks_atoms(mapped.code)) {
+		count_inconsistency(fast);
 		return;
 	}
 	edge->count++;
 	*instructions += edge->length;
 	if (taken && branch != BRANCH_BARRIER) {
-		if (!code_knows_target(place.code, distance)) {
-			give_up(fast);
+		if (!code_knows_target(mapped.code, distance)) {
+			count_inconsistency(fast);
 			return;
 		}
 		next = last + distance;
 	}
-	if (!starts_instruction(place, place.start + next)) {
-		go_to(fast, place.start + next);
+	if (!starts_instruction(mapped, mapped.start + next)) {
+		go_to(fast, mapped.start + next);
 		return;
 	}
-	fast->block = blocks_find(blocks, place.code, next);
+	fast->block = block_cache_find(blocks, mapped.code, next);
 	blocks->blocks[number].edges[taken].next = fast->block * sizeof(struct basic_block);
 }
 
-/* Follows linked edges, and returns how many of the atoms are left. */
-static __always_inline unsigned int walk(struct fast *fast, u64 *atoms, unsigned int count,
+/* Follows atoms until one has an unlinked edge. Returns the number of atoms that are left. */
+static __always_inline unsigned int walk(struct fast_decoder *fast, u64 *atoms, unsigned int count,
 					 u64 *instructions)
 {
 	size_t at = fast->block * sizeof(struct basic_block),
@@ -143,7 +149,7 @@ static __always_inline unsigned int walk(struct fast *fast, u64 *atoms, unsigned
 	void *blocks = fast->blocks->blocks;
 	u32 length = 0;
 
-	/* The only branch here that the processor cannot predict is the one that ends it. */
+	/* The atoms select edges by address, so only the loop's exit can be mispredicted. */
 	do {
 		struct edge *edge = blocks + at + (*atoms & BIT(ATOM_SHIFT));
 
@@ -158,56 +164,61 @@ static __always_inline unsigned int walk(struct fast *fast, u64 *atoms, unsigned
 
 	*instructions += length;
 	fast->block = at / sizeof(struct basic_block);
-	fast->source = fast->block == BLOCK_NOWHERE ? last / sizeof(struct basic_block) :
-						      BLOCK_NOWHERE;
+	fast->source = fast->block == BLOCK_UNKNOWN ? last / sizeof(struct basic_block) :
+						      BLOCK_UNKNOWN;
 	return count;
 }
 
-/* Takes the atoms from one whose way is not linked. Returns the instructions to credit. */
-static u64 follow_slowly(struct fast *fast, u64 atoms, unsigned int count)
+/* Follows atoms, the first of which has an unlinked edge. Returns the number of instructions. */
+static u64 follow_slowly(struct fast_decoder *fast, u64 atoms, unsigned int count)
 {
 	u64 instructions = 0;
 
-	while (count && fast->block != BLOCK_NOWHERE) {
-		if (!fast->blocks->origins[fast->block].branch) {
-			run_off(fast);
+	while (count && fast->block != BLOCK_UNKNOWN) {
+		if (!fast->blocks->infos[fast->block].branch) {
+			run_to_end_of_code(fast);
 		} else {
-			step(fast, atoms & BIT(ATOM_SHIFT), &instructions);
+			take_unlinked_atom(fast, atoms & BIT(ATOM_SHIFT), &instructions);
 			atoms >>= 1;
 			if (!--count)
 				break;
 		}
 		if (fast->block == BLOCK_UNLINKED)
-			arrive_or_lose(fast);
+			enter_block_or_count_loss(fast);
 		count = walk(fast, &atoms, count, &instructions);
 	}
 	return instructions;
 }
 
-/* Returns whether all its ways were linked. */
-static __always_inline bool follow(struct fast *fast, struct atoms packet, u64 *instructions)
+/* Follows the atoms of @packet. Returns whether all of their edges were already linked. */
+static __always_inline bool follow(struct fast_decoder *fast, struct atoms packet,
+				   u64 *instructions)
 {
 	u64 atoms = packet.bits << ATOM_SHIFT;
 	unsigned int left;
 
 	if (fast->block == BLOCK_UNLINKED)
-		arrive_or_lose(fast);
+		enter_block_or_count_loss(fast);
 	left = walk(fast, &atoms, packet.count, instructions);
 	if (unlikely(left))
 		*instructions += follow_slowly(fast, atoms, left);
 	return !left;
 }
 
-static void take_atoms(struct fast *fast, struct atoms packet)
+static void take_atoms(struct fast_decoder *fast, struct atoms packet)
 {
 	u64 instructions = 0;
 
 	follow(fast, packet, &instructions);
-	locator_credit(fast->locator, instructions);
+	locator_add_instructions(fast->locator, instructions);
 }
 
-/* Walks atom packets, and keeps their path in @path if all of it was linked. Returns its length. */
-static u64 explore(struct fast *fast, struct path *path, u64 start, u64 packets)
+/*
+ * Follows atom packets one atom at a time. If every edge was linked, caches the path in the slot
+ * @path. Returns the number of instructions.
+ */
+static u64 walk_and_cache_path(struct fast_decoder *fast, struct cached_path *path, u64 start,
+			       u64 packets)
 {
 	u64 *totals = fast->locator->context->totals->value;
 	u64 instructions = 0;
@@ -215,7 +226,7 @@ static u64 explore(struct fast *fast, struct path *path, u64 start, u64 packets)
 	u32 first;
 
 	if (fast->block == BLOCK_UNLINKED)
-		arrive_or_lose(fast);
+		enter_block_or_count_loss(fast);
 	first = fast->block;
 	for (u64 rest = packets; rest;) {
 		struct atoms atoms = atoms_join(&rest);
@@ -225,8 +236,8 @@ static u64 explore(struct fast *fast, struct path *path, u64 start, u64 packets)
 	}
 	if (!linked || instructions > UINT16_MAX)
 		return instructions;
-	blocks_settle(fast->blocks, path);
-	*path = (struct path){
+	block_cache_flush_path(fast->blocks, path);
+	*path = (struct cached_path){
 		.packets = packets,
 		.start = start,
 		.first = first,
@@ -237,43 +248,50 @@ static u64 explore(struct fast *fast, struct path *path, u64 start, u64 packets)
 	return instructions;
 }
 
-/* The start of a path from here. With an address outside the place, it is that of no path. */
-static __always_inline u64 start_here(const struct fast *fast)
+/*
+ * Returns the @start of a cached path from the current position. If the address is outside the
+ * current code, the result matches no cached path.
+ */
+static __always_inline u64 path_start(const struct fast_decoder *fast)
 {
-	if (fast->block == BLOCK_UNLINKED && likely(place_holds(fast->place, fast->address)))
-		return fast->place.code->key + (fast->address - fast->place.start);
+	if (fast->block == BLOCK_UNLINKED &&
+	    likely(mapped_code_contains(fast->mapped, fast->address)))
+		return fast->mapped.code->key + (fast->address - fast->mapped.start);
 	return ~(u64)fast->block;
 }
 
-static __always_inline bool is_path(const struct path *path, u64 start, u64 packets)
+static __always_inline bool path_matches(const struct cached_path *path, u64 start, u64 packets)
 {
 	return path->packets == packets && path->start == start;
 }
 
-static __always_inline u64 repeat(struct fast *fast, struct path *path)
+static __always_inline u64 repeat_path(struct fast_decoder *fast, struct cached_path *path)
 {
-	blocks_jump(fast->blocks, fast->source, path->first);
+	block_cache_count_jump(fast->blocks, fast->source, path->first);
 	fast->block = path->block;
 	fast->source = path->source;
 	if (unlikely(++path->count == UINT16_MAX))
-		blocks_settle(fast->blocks, path);
+		block_cache_flush_path(fast->blocks, path);
 	return path->length;
 }
 
-/* Takes atom packets whose path may be new, or in another place. Returns its length. */
-static __attribute__((noinline)) u64 take_path(struct fast *fast, u64 packets)
+/*
+ * The slow case of fast_run(): the path is not cached, or starts in other code. Returns the number
+ * of instructions.
+ */
+static __attribute__((noinline)) u64 take_path(struct fast_decoder *fast, u64 packets)
 {
-	struct path *path;
+	struct cached_path *path;
 	u64 start;
 
 	if (!packets)
 		return 0;
-	if (fast->block == BLOCK_UNLINKED && !find_place(fast))
-		arrive_or_lose(fast);
-	start = start_here(fast);
-	path = blocks_path_slot(fast->blocks, start, packets);
-	return is_path(path, start, packets) ? repeat(fast, path) :
-					       explore(fast, path, start, packets);
+	if (fast->block == BLOCK_UNLINKED && !find_mapping(fast))
+		enter_block_or_count_loss(fast);
+	start = path_start(fast);
+	path = block_cache_path_slot(fast->blocks, start, packets);
+	return path_matches(path, start, packets) ? repeat_path(fast, path) :
+						    walk_and_cache_path(fast, path, start, packets);
 }
 
 static inline u64 load64(const u8 *data)
@@ -284,10 +302,13 @@ static inline u64 load64(const u8 *data)
 	return le64toh(value);
 }
 
-/* An atom packet is a byte with its top two bits set. Returns how many lead, and those. */
+/*
+ * Reads the atom packets at the start of @data into @packets, and returns their number. An atom
+ * packet is one byte with its top two bits set.
+ */
 static inline size_t read_atoms(const u8 *data, u64 *packets)
 {
-	static const u64 masks[MOST_ATOM_PACKETS + 1] = {
+	static const u64 masks[JOINED_PACKETS_MAX + 1] = {
 		0,	    0xff,	  0xffff,	  0xffffff,
 		0xffffffff, 0xffffffffff, 0xffffffffffff, 0xffffffffffffff,
 	};
@@ -298,7 +319,10 @@ static inline size_t read_atoms(const u8 *data, u64 *packets)
 	return count;
 }
 
-/* The same as packet_scan() for an A64 address with no context. Returns its size, or 0. */
+/*
+ * A faster packet_scan() for A64 address packets without a context. Returns the packet's size, or 0
+ * for any other packet.
+ */
 static inline size_t read_address(u64 *recent_addresses, const u8 *data)
 {
 	u64 bytes = load64(data + 1), low = (bytes & 0x7f) << 2;
@@ -331,22 +355,23 @@ static inline size_t read_address(u64 *recent_addresses, const u8 *data)
 	}
 }
 
-size_t fast_run(struct fast *fast, struct scanner *scanner, const u8 *data, size_t size)
+size_t fast_run(struct fast_decoder *fast, struct scanner *scanner, const u8 *data, size_t size)
 {
-	/* Each turn reads a word of atom packets, and then an address. */
+	/* Each iteration reads eight bytes of atom packets, and then up to nine of an address. */
 	const size_t margin = sizeof(u64) + 1 + sizeof(u64);
 	const u8 *at = data, *end = data + (size > margin ? size - margin : 0);
 	u64 instructions = 0, start = ~(u64)BLOCK_UNLINKED;
 
 	while (at < end) {
-		struct path *path;
+		struct cached_path *path;
 		size_t length;
 		u64 packets;
 
 		at += read_atoms(at, &packets);
-		path = blocks_path_slot(fast->blocks, start, packets);
-		instructions += likely(is_path(path, start, packets)) ? repeat(fast, path) :
-									take_path(fast, packets);
+		path = block_cache_path_slot(fast->blocks, start, packets);
+		instructions += likely(path_matches(path, start, packets)) ?
+					repeat_path(fast, path) :
+					take_path(fast, packets);
 
 		length = read_address(scanner->recent_addresses, at);
 		if (likely(length))
@@ -354,52 +379,56 @@ size_t fast_run(struct fast *fast, struct scanner *scanner, const u8 *data, size
 		else if (*at < FIRST_ATOM_HEADER)
 			break;
 		at += length;
-		start = start_here(fast);
+		start = path_start(fast);
 	}
-	locator_credit(fast->locator, instructions);
+	locator_add_instructions(fast->locator, instructions);
 	return at - data;
 }
 
-static void take_exception(struct fast *fast, u64 end, bool at_target)
+static void take_exception(struct fast_decoder *fast, u64 end, bool at_target)
 {
 	if (at_target)
 		go_to(fast, end);
 	unlink_block(fast);
 	if (fast->block == BLOCK_UNLINKED) {
-		arrive(fast);
-		locator_interrupt(fast->locator, fast->address, end);
+		enter_block(fast);
+		locator_run_to_exception(fast->locator, fast->address, end);
 	}
 	fast_lose_track(fast);
 }
 
-/* Every branch up to the one at @source was not taken, and that one was. */
-static void take_source_address(struct fast *fast, u64 source)
+/*
+ * Handles a source address packet, which says that the branch at @source was taken, and that every
+ * branch before it was not.
+ */
+static void take_source_address(struct fast_decoder *fast, u64 source)
 {
-	struct mapped_code place;
+	struct mapped_code mapped;
 	u64 last;
 
 	unlink_block(fast);
-	if (fast->block == BLOCK_NOWHERE)
+	if (fast->block == BLOCK_UNKNOWN)
 		return;
-	place = locator_find(fast->locator, source, true);
+	mapped = locator_find(fast->locator, source, true);
 	if (fast->address > source)
 		fast->address = source;
-	if (!starts_instruction(place, fast->address)) {
-		locator_lose(fast->locator, source);
+	if (!starts_instruction(mapped, fast->address)) {
+		locator_count_loss_at(fast->locator, source);
 		fast_lose_track(fast);
 		return;
 	}
-	arrive(fast);
+	enter_block(fast);
 	do {
-		last = place.start + blocks_last(fast->blocks, fast->block);
-		if (last > source || !fast->blocks->origins[fast->block].branch)
-			give_up(fast);
+		last = mapped.start + block_last_offset(fast->blocks, fast->block);
+		if (last > source || !fast->blocks->infos[fast->block].branch)
+			count_inconsistency(fast);
 		else
 			take_atoms(fast, (struct atoms){ last == source, 1 });
-	} while (last < source && fast->block > BLOCK_NOWHERE);
+	} while (last < source && fast->block > BLOCK_UNKNOWN);
 }
 
-void fast_take(struct fast *fast, const struct scanner *scanner, const struct packet *packet)
+void fast_take(struct fast_decoder *fast, const struct scanner *scanner,
+	       const struct packet *packet)
 {
 	u64 address = scanner->recent_addresses[0];
 

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Follows A64 trace through cached blocks. It knows no speculation, Q elements or return stack. */
+/*
+ * The fast path: follows A64 trace through cached basic blocks, and only counts. It does not
+ * support speculation, Q elements or the return stack.
+ */
 #ifndef DECODE_FAST_H
 #define DECODE_FAST_H
 
@@ -7,30 +10,35 @@
 #include "decode/locator.h"
 #include "decode/packets.h"
 
-struct fast {
+struct fast_decoder {
 	struct block_cache *blocks;
 	struct locator *locator;
-	/* BLOCK_UNLINKED while only @address is known, and BLOCK_NOWHERE while that is not. */
+	/*
+	 * The current block. BLOCK_UNLINKED means that @address is known but has not been looked
+	 * up, and BLOCK_UNKNOWN that the address is unknown.
+	 */
 	u32 block;
 	u64 address;
-	u32 source; /* the indirect branch that awaits its target, or BLOCK_NOWHERE */
-	struct mapped_code place; /* of @block */
-	struct mapped_code previous; /* where a call to a library will return to */
+	u32 source; /* the block whose indirect branch awaits its target, or BLOCK_UNKNOWN */
+	struct mapped_code mapped; /* the code that holds @block */
+	struct mapped_code previous; /* the code before that, where a library call will return */
 };
 
-/* Forgets where the trace is. */
-void fast_lose_track(struct fast *fast);
-/* The thread's mappings may no longer be the same. */
-void fast_leave_place(struct fast *fast);
-/* The same, for another thread. */
-void fast_leave_thread(struct fast *fast);
+/* Forgets the current address. Atoms are ignored until the next address packet. */
+void fast_lose_track(struct fast_decoder *fast);
+/* Must be called when the thread's mappings may have changed. */
+void fast_forget_mappings(struct fast_decoder *fast);
+/* Must be called when another thread starts to run. */
+void fast_forget_thread(struct fast_decoder *fast);
 
 /*
- * Takes the commonest packets straight from @data, and stops at any other or near
- * the end. Returns the bytes taken. The context must be known, and the history all A64.
+ * Decodes atom and address packets directly from @data. Stops at any other packet, or shortly
+ * before the end, and returns the number of bytes consumed. @scanner must have a context, and none
+ * of its recent addresses may be of Thumb code.
  */
-size_t fast_run(struct fast *fast, struct scanner *scanner, const u8 *data, size_t size);
-/* Takes any packet that has been scanned, once its context has been applied. */
-void fast_take(struct fast *fast, const struct scanner *scanner, const struct packet *packet);
+size_t fast_run(struct fast_decoder *fast, struct scanner *scanner, const u8 *data, size_t size);
+/* Decodes one packet from packet_scan(). The caller must first apply the packet's context. */
+void fast_take(struct fast_decoder *fast, const struct scanner *scanner,
+	       const struct packet *packet);
 
 #endif /* DECODE_FAST_H */

@@ -1,14 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Whose code a trace unit is running, and what is at each of that thread's addresses. */
+/*
+ * Tracks which thread a trace unit is running, and finds the code at that thread's run-time
+ * addresses. Both decoders use it, so that they count cut ranges and losses in the same way.
+ */
 #ifndef DECODE_LOCATOR_H
 #define DECODE_LOCATOR_H
 
 #include "decode/context.h"
 
-/* Code at a run-time address. */
+/* A struct code, and the run-time addresses at which it is mapped. */
 struct mapped_code {
 	u64 start;
-	u64 size; /* 0 for none */
+	u64 size; /* 0 if there is no code */
 	struct code *code;
 };
 
@@ -18,37 +21,41 @@ struct locator {
 	struct decode_context *context;
 	struct event_sequence sequence;
 	bool waits_are_branches;
-	GHashTable *owners; /* tid -> struct thread_code, for the time of the chunk in hand */
-	u64 until; /* the time starts at that of @sequence, which also has the thread ID */
-	struct thread_code *owner; /* found when it is first needed */
+	GHashTable *threads; /* TID -> struct thread_code, for the current span of time */
+	u64 until; /* the end of that span; @sequence has its start and the current TID */
+	struct thread_code *thread; /* the current thread, looked up on first use */
 };
 
 void locator_init(struct locator *locator, struct decode_context *context, u32 cpu,
 		  bool waits_are_branches);
 void locator_clear(struct locator *locator);
-/* Both return whether places may have changed. */
+/* These two return true if the caller must forget the struct mapped_code that it holds. */
 bool locator_set_time(struct locator *locator, u64 from, u64 until);
 bool locator_set_thread(struct locator *locator, u32 tid);
 
-/* The place that holds a whole instruction at @address, or one of size 0. */
+/* Returns the code that holds a whole instruction at @address. Its size is 0 if there is none. */
 struct mapped_code locator_find(struct locator *locator, u64 address, bool a64);
-/* The trace led to @address and cannot be followed from there. Counts the reason. */
-void locator_lose(struct locator *locator, u64 address);
+/* Counts a loss at @address, where the trace cannot be followed, under the right cause. */
+void locator_count_loss_at(struct locator *locator, u64 address);
 /* Counts a loss, after which the ordered events have a gap. */
 void locator_count_loss(struct locator *locator, enum loss loss);
-void locator_credit(struct locator *locator, u64 instructions);
+/* Adds to the current thread's total. */
+void locator_add_instructions(struct locator *locator, u64 instructions);
 
 /*
- * Counts A64 code that ran from @address to the end of its place without a branch.
- * If more code follows, as with adjoining memory dumps, returns how long it was.
+ * Reports a cut range of A64 code from @address to the end of @mapped. Returns its length if more
+ * code follows, as with adjacent memory dumps. Otherwise counts a loss and returns 0.
  */
-u64 locator_run_off(struct locator *locator, struct mapped_code place, u64 address);
-/* Counts A64 code that ran from @address until an exception came at @end, if it can have. */
-void locator_interrupt(struct locator *locator, u64 address, u64 end);
+u64 locator_run_to_end(struct locator *locator, struct mapped_code mapped, u64 address);
+/*
+ * Reports a cut range of A64 code from @address up to an exception at @end. Counts a loss instead
+ * if that code is missing or has a branch in it.
+ */
+void locator_run_to_exception(struct locator *locator, u64 address, u64 end);
 
-static inline bool place_holds(struct mapped_code place, u64 address)
+static inline bool mapped_code_contains(struct mapped_code mapped, u64 address)
 {
-	return address - place.start < place.size;
+	return address - mapped.start < mapped.size;
 }
 
 #endif /* DECODE_LOCATOR_H */

@@ -1,17 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * OpenCSD goes on from a stale address after an exception or a Trace On, and walks
- * to an exception's address through any branch. Its output does not show when it
- * has a real address, so we mark the packets as we pass them on, and match each
- * element with its packet by index.
+ * OpenCSD reports ranges that never ran in two cases. After an exception or a Trace On packet, it
+ * continues from a stale address. Before an exception, it walks to the exception's address even
+ * past branches. Its output elements do not say whether an address came from the trace.
+ *
+ * So this file keeps a mark for each packet that matters, with the packet's index in OpenCSD's
+ * input. Each output element carries the index of its packet, and thereby shows which marks have
+ * taken effect.
  */
 #include <opencsd/c_api/opencsd_c_api.h>
 
 #include "decode/opencsd.h"
 
 #define FLUSH_SIZE 16384
-/* Far beyond any depth of speculation. */
-#define MOST_MARKS 4096
+/* The most marks that may wait for an output element. No CPU speculates nearly this far. */
+#define MARKS_MAX 4096
 
 struct mark {
 	u32 index;
@@ -21,43 +24,44 @@ struct mark {
 	u32 tid;
 };
 
-struct opencsd {
+struct opencsd_decoder {
 	dcd_tree_handle_t tree;
 	const struct packet_config *config;
 	struct locator *locator;
 	GByteArray *input;
-	u32 index; /* of the first byte of @input */
+	u32 index; /* the index of the first byte of @input */
 	GArray *marks;
-	guint nr_passed; /* marks that lie behind the last element */
+	guint nr_applied; /* marks whose packets precede the latest output element */
 
 	bool has_context;
 	bool is_64bit;
-	bool located; /* OpenCSD's address comes from the trace */
-	u64 address; /* that address, or 0 where we cannot tell it */
-	bool stack_is_right; /* it has seen every call since its return stack was emptied */
+	bool has_address; /* OpenCSD's current address follows from the trace */
+	u64 address; /* that address, or 0 if only OpenCSD knows it */
+	bool return_stack_valid; /* OpenCSD has seen every call since its stack was emptied */
 	struct code_branch
 		pending; /* a taken branch that awaits its target, unless its code is NULL */
-	u64 plain_atoms; /* a bit for each late element, the last lowest: see is_unsafe() */
+	u64 mispredictable; /* see is_unsafe_mispredict() */
 };
 
-/* The library's lists of trees and decoders have no lock of their own. */
+/* OpenCSD keeps global lists of trees and decoders, and does not lock them. */
 static GRWLock library_lock;
 
-static void add_branch(struct opencsd *decoder, const struct code_branch *branch)
+static void add_branch(struct opencsd_decoder *decoder, const struct code_branch *branch)
 {
 	events_add_branch(&decoder->locator->context->events, &decoder->locator->sequence, branch,
 			  1);
 }
 
-/* Reports the pending branch, if there is one. @place is empty if the target is unknown. */
-static void settle(struct opencsd *decoder, struct mapped_code place, u64 address)
+/* Reports the pending branch, if there is one. @mapped is empty if the target is unknown. */
+static void report_pending_branch(struct opencsd_decoder *decoder, struct mapped_code mapped,
+				  u64 address)
 {
 	struct code_branch *branch = &decoder->pending;
 
 	if (!branch->code)
 		return;
-	branch->target = place.code;
-	branch->to = address - place.start;
+	branch->target = mapped.code;
+	branch->to = address - mapped.start;
 	/* A profile has no way to count a direct branch whose target is not in the same code. */
 	if (branch->counts_as == COUNT_DIRECT && branch->target != branch->code)
 		branch->counts_as = COUNT_NOTHING;
@@ -66,28 +70,28 @@ static void settle(struct opencsd *decoder, struct mapped_code place, u64 addres
 }
 
 /* Ignores OpenCSD's ranges until the trace gives an address. */
-static void await_address(struct opencsd *decoder)
+static void await_address(struct opencsd_decoder *decoder)
 {
-	settle(decoder, (struct mapped_code){}, 0);
-	decoder->located = false;
+	report_pending_branch(decoder, (struct mapped_code){}, 0);
+	decoder->has_address = false;
 }
 
 /* Like await_address(), where instructions may have run that we cannot report. */
-static void lose_track(struct opencsd *decoder)
+static void lose_track(struct opencsd_decoder *decoder)
 {
 	await_address(decoder);
 	decoder->locator->sequence.gap = true;
 }
 
-static void give_up(struct opencsd *decoder)
+static void count_inconsistency(struct opencsd_decoder *decoder)
 {
 	locator_count_loss(decoder->locator, LOSS_INCONSISTENT);
 	lose_track(decoder);
 }
 
-static void lose_at(struct opencsd *decoder, u64 address)
+static void lose_track_at(struct opencsd_decoder *decoder, u64 address)
 {
-	locator_lose(decoder->locator, address);
+	locator_count_loss_at(decoder->locator, address);
 	lose_track(decoder);
 }
 
@@ -100,14 +104,14 @@ static enum flow_kind flow_kind_of(const ocsd_generic_trace_elem *range)
 }
 
 /* Follows the taken branch that ends @range. */
-static void take_branch(struct opencsd *decoder, struct mapped_code place,
+static void take_branch(struct opencsd_decoder *decoder, struct mapped_code mapped,
 			const ocsd_generic_trace_elem *range)
 {
 	bool direct = range->last_i_type == OCSD_INSTR_BR;
-	const struct code *code = place.code;
+	const struct code *code = mapped.code;
 	struct code_branch branch = {
 		.code = code,
-		.from = range->en_addr - range->last_instr_sz - place.start,
+		.from = range->en_addr - range->last_instr_sz - mapped.start,
 		.counts_as = direct ? COUNT_DIRECT : COUNT_INDIRECT,
 	};
 	s64 distance;
@@ -117,79 +121,79 @@ static void take_branch(struct opencsd *decoder, struct mapped_code place,
 	decoder->address = 0;
 	if (!direct || !decoder->is_64bit) {
 		decoder->pending = branch;
-		decoder->located = direct ||
-				   (decoder->config->has_return_stack && decoder->stack_is_right);
+		decoder->has_address = direct || (decoder->config->has_return_stack &&
+						  decoder->return_stack_valid);
 		return;
 	}
-	distance = a64_distance(code_word(code, branch.from));
+	distance = a64_branch_offset(code_word(code, branch.from));
 	branch.target = code;
 	branch.to = branch.from + distance;
-	decoder->address = place.start + branch.to;
+	decoder->address = mapped.start + branch.to;
 	if (code_knows_target(code, distance))
 		add_branch(decoder, &branch);
 	else
-		give_up(decoder);
+		count_inconsistency(decoder);
 }
 
-static void count_range(struct opencsd *decoder, struct mapped_code place,
+static void count_range(struct opencsd_decoder *decoder, struct mapped_code mapped,
 			const ocsd_generic_trace_elem *range, enum count_kind ending)
 {
 	struct locator *locator = decoder->locator;
 	struct code_range offsets = {
-		.code = place.code,
+		.code = mapped.code,
 		.ending = ending,
-		.first = range->st_addr - place.start,
-		.last = range->en_addr - range->last_instr_sz - place.start,
+		.first = range->st_addr - mapped.start,
+		.last = range->en_addr - range->last_instr_sz - mapped.start,
 		.instructions = range->num_instr_range,
 	};
 
 	events_add_range(&locator->context->events, &locator->sequence, &offsets, 1);
-	locator_credit(locator, range->num_instr_range);
+	locator_add_instructions(locator, range->num_instr_range);
 	decoder->address = range->en_addr;
 }
 
-static void take_whole_range(struct opencsd *decoder, struct mapped_code place,
+static void take_whole_range(struct opencsd_decoder *decoder, struct mapped_code mapped,
 			     const ocsd_generic_trace_elem *range)
 {
 	bool is_branch = range->last_i_type == OCSD_INSTR_BR ||
 			 range->last_i_type == OCSD_INSTR_BR_INDIRECT;
 	bool taken = is_branch && range->last_instr_exec;
 
-	if (range->num_instr_range > LONGEST_BLOCK ||
-	    (is_branch && !taken && !range->last_instr_cond && code_is_checked(place.code))) {
-		give_up(decoder);
+	if (range->num_instr_range > BLOCK_LENGTH_MAX ||
+	    (is_branch && !taken && !range->last_instr_cond && code_checks_atoms(mapped.code))) {
+		count_inconsistency(decoder);
 		return;
 	}
-	count_range(decoder, place, range, taken ? COUNT_TAKEN : COUNT_NOT_TAKEN);
+	count_range(decoder, mapped, range, taken ? COUNT_TAKEN : COUNT_NOT_TAKEN);
 	if (taken)
-		take_branch(decoder, place, range);
+		take_branch(decoder, mapped, range);
 }
 
-static void take_range(struct opencsd *decoder, const ocsd_generic_trace_elem *range,
+static void take_range(struct opencsd_decoder *decoder, const ocsd_generic_trace_elem *range,
 		       const struct mark *mark)
 {
-	struct mapped_code place =
+	struct mapped_code mapped =
 		locator_find(decoder->locator, range->st_addr, decoder->is_64bit);
-	bool inside = place_holds(place, range->en_addr - 1);
+	bool inside = mapped_code_contains(mapped, range->en_addr - 1);
 
 	if (mark->kind == PACKET_SOURCE_ADDRESS &&
-	    (!place.size ||
-	     locator_find(decoder->locator, mark->value, decoder->is_64bit).start != place.start)) {
-		lose_at(decoder, mark->value);
+	    (!mapped.size || locator_find(decoder->locator, mark->value, decoder->is_64bit).start !=
+				     mapped.start)) {
+		lose_track_at(decoder, mark->value);
 		return;
 	}
-	if (!place.size) {
-		lose_at(decoder, range->st_addr);
+	if (!mapped.size) {
+		lose_track_at(decoder, range->st_addr);
 		return;
 	}
-	settle(decoder, place, range->st_addr);
+	report_pending_branch(decoder, mapped, range->st_addr);
 	if (inside && mark->kind == PACKET_Q) {
-		count_range(decoder, place, range, COUNT_CUT);
+		count_range(decoder, mapped, range, COUNT_CUT);
 	} else if (inside && range->last_i_type != OCSD_INSTR_OTHER) {
-		take_whole_range(decoder, place, range);
+		take_whole_range(decoder, mapped, range);
 	} else if (mark->kind == PACKET_ATOMS && decoder->is_64bit) {
 		ocsd_generic_trace_elem rest = *range;
-		u64 length = locator_run_off(decoder->locator, place, range->st_addr);
+		u64 length = locator_run_to_end(decoder->locator, mapped, range->st_addr);
 
 		rest.st_addr += length * A64_SIZE;
 		rest.num_instr_range -= length;
@@ -198,36 +202,40 @@ static void take_range(struct opencsd *decoder, const ocsd_generic_trace_elem *r
 		else
 			lose_track(decoder);
 	} else {
-		give_up(decoder);
+		count_inconsistency(decoder);
 	}
 }
 
-/* Of an exception's range we believe only where it starts, unless we cannot read the code. */
-static void take_interrupted(struct opencsd *decoder, const ocsd_generic_trace_elem *element,
-			     const struct mark *mark)
+/*
+ * Handles the elements of an exception packet. For A64, only the start of OpenCSD's range is
+ * trusted, and the code up to the exception is checked for branches. For 32-bit code, which we
+ * cannot disassemble, the range counts if it ends at the exception's address.
+ */
+static void take_interrupted(struct opencsd_decoder *decoder,
+			     const ocsd_generic_trace_elem *element, const struct mark *mark)
 {
 	bool is_last = element->elem_type == OCSD_GEN_TRC_ELEM_EXCEPTION;
 	u64 start = is_last ? mark->value : element->st_addr;
-	struct mapped_code place;
+	struct mapped_code mapped;
 
 	if (is_last && element->excep_ret_addr_br_tgt)
-		decoder->located = true;
+		decoder->has_address = true;
 	else if (is_last && !decoder->config->speculates)
-		/* OpenCSD 1.5 gives no range for an exception that lies behind its address. */
+		/* OpenCSD 1.5 gives no range if the exception is before its current address. */
 		start = MAX(start, decoder->address);
-	if (!decoder->located || !decoder->has_context) {
+	if (!decoder->has_address || !decoder->has_context) {
 		decoder->locator->sequence.gap |= !is_last;
 		goto out;
 	}
-	place = locator_find(decoder->locator, start, decoder->is_64bit);
-	settle(decoder, place, start);
+	mapped = locator_find(decoder->locator, start, decoder->is_64bit);
+	report_pending_branch(decoder, mapped, start);
 	if (decoder->is_64bit)
-		locator_interrupt(decoder->locator, start, mark->value);
+		locator_run_to_exception(decoder->locator, start, mark->value);
 	else if (element->elem_type == OCSD_GEN_TRC_ELEM_INSTR_RANGE &&
-		 element->en_addr == mark->value && place_holds(place, mark->value - 1))
-		count_range(decoder, place, element, COUNT_CUT);
+		 element->en_addr == mark->value && mapped_code_contains(mapped, mark->value - 1))
+		count_range(decoder, mapped, element, COUNT_CUT);
 	else if (!is_last)
-		locator_lose(decoder->locator, start);
+		locator_count_loss_at(decoder->locator, start);
 out:
 	await_address(decoder);
 	if (is_last)
@@ -238,34 +246,37 @@ out:
 static u32 read_memory(const void *context, ocsd_vaddr_t address, ocsd_mem_space_acc_t space,
 		       u32 wanted, u8 *bytes)
 {
-	const struct opencsd *decoder = context;
-	struct mapped_code place = locator_find(decoder->locator, address, false);
-	u32 size = MIN(wanted, place.start + place.size - address);
+	const struct opencsd_decoder *decoder = context;
+	struct mapped_code mapped = locator_find(decoder->locator, address, false);
+	u32 size = MIN(wanted, mapped.start + mapped.size - address);
 
-	if (!place.size)
+	if (!mapped.size)
 		return 0;
-	memcpy(bytes, place.code->bytes + (address - place.start), size);
+	memcpy(bytes, mapped.code->bytes + (address - mapped.start), size);
 	return size;
 }
 
-/* Nothing else empties its cache of memory. */
-void opencsd_leave_place(struct opencsd *decoder)
+/* Replacing the memory accessor is the only way to empty OpenCSD's cache of code. */
+void opencsd_forget_mappings(struct opencsd_decoder *decoder)
 {
 	ocsd_dt_remove_mem_acc(decoder->tree, 0, OCSD_MEM_SPACE_ANY);
 	ocsd_dt_add_callback_mem_acc(decoder->tree, 0, UINT64_MAX, OCSD_MEM_SPACE_ANY, read_memory,
 				     decoder);
 }
 
-/* OpenCSD's own thread ID outlives a reset, and knows nothing of what the fast path has seen. */
-static void take_thread(struct opencsd *decoder, const struct mark *mark)
+/*
+ * Takes the thread ID from the mark. OpenCSD's own survives a reset, and misses the changes that
+ * the fast path has decoded.
+ */
+static void take_thread(struct opencsd_decoder *decoder, const struct mark *mark)
 {
 	if (mark->has_tid && locator_set_thread(decoder->locator, mark->tid)) {
-		settle(decoder, (struct mapped_code){}, 0);
-		opencsd_leave_place(decoder);
+		report_pending_branch(decoder, (struct mapped_code){}, 0);
+		opencsd_forget_mappings(decoder);
 	}
 }
 
-static void take_context(struct opencsd *decoder, const ocsd_pe_context *context)
+static void take_context(struct opencsd_decoder *decoder, const ocsd_pe_context *context)
 {
 	if (decoder->has_context && decoder->is_64bit != context->bits64)
 		lose_track(decoder);
@@ -274,13 +285,14 @@ static void take_context(struct opencsd *decoder, const ocsd_pe_context *context
 }
 
 /*
- * Passes the marks before @index, and returns that of the packet there. Atoms have one only
- * before the first context, where OpenCSD skips them and keeps its address.
+ * Applies the marks of the packets before @index, and returns the mark of the packet at @index. An
+ * atom packet has a mark only before the first context, where OpenCSD skips atoms but keeps its
+ * address.
  */
-static struct mark pass_marks(struct opencsd *decoder, u32 index)
+static struct mark apply_marks(struct opencsd_decoder *decoder, u32 index)
 {
-	for (; decoder->nr_passed < decoder->marks->len; decoder->nr_passed++) {
-		struct mark mark = g_array_index(decoder->marks, struct mark, decoder->nr_passed);
+	for (; decoder->nr_applied < decoder->marks->len; decoder->nr_applied++) {
+		struct mark mark = g_array_index(decoder->marks, struct mark, decoder->nr_applied);
 
 		if (mark.index == index)
 			return mark;
@@ -293,7 +305,7 @@ static struct mark pass_marks(struct opencsd *decoder, u32 index)
 		if (mark.kind == PACKET_Q)
 			take_thread(decoder, &mark);
 		if (mark.kind == PACKET_ADDRESS || mark.kind == PACKET_Q) {
-			decoder->located = true;
+			decoder->has_address = true;
 			decoder->address = mark.value;
 		}
 	}
@@ -303,8 +315,8 @@ static struct mark pass_marks(struct opencsd *decoder, u32 index)
 static ocsd_datapath_resp_t take_element(const void *context, ocsd_trc_index_t index, u8 trace_id,
 					 const ocsd_generic_trace_elem *element)
 {
-	struct opencsd *decoder = (struct opencsd *)context;
-	struct mark mark = pass_marks(decoder, index);
+	struct opencsd_decoder *decoder = (struct opencsd_decoder *)context;
+	struct mark mark = apply_marks(decoder, index);
 	bool is_range = element->elem_type == OCSD_GEN_TRC_ELEM_INSTR_RANGE;
 
 	switch (element->elem_type) {
@@ -313,12 +325,12 @@ static ocsd_datapath_resp_t take_element(const void *context, ocsd_trc_index_t i
 		take_thread(decoder, &mark);
 		break;
 	case OCSD_GEN_TRC_ELEM_NO_SYNC:
-		/* OpenCSD 1.5 resets itself after some errors, and says so only here. */
+		/* OpenCSD 1.5 resets itself after some errors, and reports that only here. */
 		if (element->unsync_eot_info == UNSYNC_BAD_PACKET)
 			locator_count_loss(decoder->locator, LOSS_BAD_PACKETS);
 		__attribute__((fallthrough));
 	case OCSD_GEN_TRC_ELEM_TRACE_ON:
-		decoder->stack_is_right = true;
+		decoder->return_stack_valid = true;
 		lose_track(decoder);
 		break;
 	case OCSD_GEN_TRC_ELEM_EXCEPTION:
@@ -326,15 +338,15 @@ static ocsd_datapath_resp_t take_element(const void *context, ocsd_trc_index_t i
 		break;
 	case OCSD_GEN_TRC_ELEM_INSTR_RANGE:
 	case OCSD_GEN_TRC_ELEM_ADDR_NACC:
-		decoder->stack_is_right &= is_range && decoder->located;
+		decoder->return_stack_valid &= is_range && decoder->has_address;
 		if (mark.kind == PACKET_EXCEPTION)
 			take_interrupted(decoder, element, &mark);
 		else if (!decoder->has_context)
 			lose_track(decoder);
-		else if (decoder->located && is_range)
+		else if (decoder->has_address && is_range)
 			take_range(decoder, element, &mark);
-		else if (decoder->located)
-			lose_at(decoder, element->st_addr);
+		else if (decoder->has_address)
+			lose_track_at(decoder, element->st_addr);
 		else
 			decoder->locator->sequence.gap = true;
 		break;
@@ -344,21 +356,21 @@ static ocsd_datapath_resp_t take_element(const void *context, ocsd_trc_index_t i
 	return OCSD_RESP_CONT;
 }
 
-static void reset(struct opencsd *decoder)
+static void reset(struct opencsd_decoder *decoder)
 {
 	ocsd_dt_process_data(decoder->tree, OCSD_OP_RESET, 0, 0, NULL, NULL);
 	lose_track(decoder);
 	decoder->has_context = false;
 }
 
-static void lock_and_reset(struct opencsd *decoder)
+static void lock_and_reset(struct opencsd_decoder *decoder)
 {
 	g_rw_lock_reader_lock(&library_lock);
 	reset(decoder);
 	g_rw_lock_reader_unlock(&library_lock);
 }
 
-void opencsd_flush(struct opencsd *decoder)
+void opencsd_flush(struct opencsd_decoder *decoder)
 {
 	GArray *marks = decoder->marks;
 	u32 used;
@@ -374,43 +386,47 @@ void opencsd_flush(struct opencsd *decoder)
 	decoder->index += decoder->input->len;
 	g_byte_array_set_size(decoder->input, 0);
 
-	if (marks->len - decoder->nr_passed > MOST_MARKS)
-		pass_marks(decoder,
-			   g_array_index(marks, struct mark, marks->len - MOST_MARKS).index);
-	g_array_remove_range(marks, 0, decoder->nr_passed);
-	decoder->nr_passed = 0;
+	if (marks->len - decoder->nr_applied > MARKS_MAX)
+		apply_marks(decoder,
+			    g_array_index(marks, struct mark, marks->len - MARKS_MAX).index);
+	g_array_remove_range(marks, 0, decoder->nr_applied);
+	decoder->nr_applied = 0;
 }
 
-void opencsd_end(struct opencsd *decoder)
+void opencsd_end(struct opencsd_decoder *decoder)
 {
 	opencsd_flush(decoder);
 	lose_track(decoder);
 }
 
 /*
- * To mispredict an atom, OpenCSD first erases the addresses that came after it. Before 1.4.1 it
- * then uses a stale iterator, and if it finds no atom, 1.5 goes by a field that it never set. So
- * note which elements are atoms that no address follows.
+ * Returns whether @packet is a mispredict that could crash OpenCSD. To handle a mispredict, OpenCSD
+ * first erases the addresses that came after the atom. Before version 1.4.1 it then uses a stale
+ * iterator. If it finds no atom at all, version 1.5 reads an uninitialised field.
+ *
+ * @mispredictable has a bit for each recent trace element, the newest lowest. The bit is set if the
+ * element is an atom that no address follows.
  */
-static bool is_unsafe(struct opencsd *decoder, const struct packet *packet, u8 header)
+static bool is_unsafe_mispredict(struct opencsd_decoder *decoder, const struct packet *packet,
+				 u8 header)
 {
-	u64 plain = (decoder->plain_atoms + 1) * BIT(packet->atoms.count) - 1;
+	u64 bits = (decoder->mispredictable + 1) * BIT(packet->atoms.count) - 1;
 
-	plain = packet->cancels < 64 ? plain >> packet->cancels : 0;
+	bits = packet->cancels < 64 ? bits >> packet->cancels : 0;
 	if (packet->kind == PACKET_ADDRESS)
-		plain &= ~1ULL;
+		bits &= ~1ULL;
 	else if (packet->kind > PACKET_ADDRESS)
-		plain <<= 1;
-	else if (header == HEADER_TRANSACTION_START) /* which may or may not be an element */
-		plain = 0;
-	decoder->plain_atoms = plain;
-	return packet->mispredicts && !(plain & 1);
+		bits <<= 1;
+	else if (header == HEADER_TRANSACTION_START) /* OpenCSD may or may not make it an element */
+		bits = 0;
+	decoder->mispredictable = bits;
+	return packet->mispredicts && !(bits & 1);
 }
 
-/* Makes up a packet for entry @i of the history. */
-static void append_address(struct opencsd *decoder, const struct scanner *scanner, int i)
+/* Appends a synthetic address packet for recent address @i. */
+static void append_address(struct opencsd_decoder *decoder, const struct scanner *scanner, int i)
 {
-	bool thumb = scanner->thumbs & BIT(i);
+	bool thumb = scanner->thumb_bits & BIT(i);
 	u64 at = scanner->recent_addresses[i];
 	u64 payload = htole64(thumb ? (at & ~0xffULL) | (at & 0xff) >> 1 :
 				      (at & ~0xffffULL) | (at >> 1 & 0x7f00) | (at >> 2 & 0x7f));
@@ -419,7 +435,7 @@ static void append_address(struct opencsd *decoder, const struct scanner *scanne
 	g_byte_array_append(decoder->input, (u8 *)&payload, sizeof(payload));
 }
 
-void opencsd_take(struct opencsd *decoder, const struct scanner *scanner,
+void opencsd_take(struct opencsd_decoder *decoder, const struct scanner *scanner,
 		  const struct packet *packet, const u8 *data)
 {
 	struct mark mark = {
@@ -430,12 +446,15 @@ void opencsd_take(struct opencsd *decoder, const struct scanner *scanner,
 		.tid = scanner->tid,
 	};
 
-	if (is_unsafe(decoder, packet, data[0])) {
+	if (is_unsafe_mispredict(decoder, packet, data[0])) {
 		opencsd_flush(decoder);
 		locator_count_loss(decoder->locator, LOSS_BAD_PACKETS);
 		lock_and_reset(decoder);
 	} else if (packet->kind == PACKET_SOURCE_ADDRESS && !scanner->has_context) {
-		/* OpenCSD would use an uninitialised instruction set. Keep only its history. */
+		/*
+		 * OpenCSD would use an uninitialised instruction set here. Pass on only the
+		 * address, because later packets may be compressed against it.
+		 */
 		append_address(decoder, scanner, 0);
 		g_byte_array_append(decoder->input, &(u8){ HEADER_TRACE_ON }, 1);
 	} else {
@@ -448,15 +467,15 @@ void opencsd_take(struct opencsd *decoder, const struct scanner *scanner,
 		opencsd_flush(decoder);
 }
 
-void opencsd_begin(struct opencsd *decoder)
+void opencsd_begin(struct opencsd_decoder *decoder)
 {
 	lock_and_reset(decoder);
-	opencsd_leave_place(decoder);
+	opencsd_forget_mappings(decoder);
 	g_array_set_size(decoder->marks, 0);
 	g_byte_array_append(decoder->input, sync_packet, sizeof(sync_packet));
 }
 
-void opencsd_resume(struct opencsd *decoder, const struct scanner *scanner)
+void opencsd_resume(struct opencsd_decoder *decoder, const struct scanner *scanner)
 {
 	static const u8 trace_info[] = { 0x01, 0x00 }, context_64bit[] = { 0x81, 0x10 };
 
@@ -471,7 +490,7 @@ void opencsd_resume(struct opencsd *decoder, const struct scanner *scanner)
 static ocsd_err_t create_decoder(dcd_tree_handle_t tree, const struct trace_unit *unit)
 {
 	const int flags = OCSD_CREATE_FLG_FULL_DECODER | ETE_OPFLG_PKTDEC_SRCADDR_N_ATOMS;
-	/* With an older architecture, the branches of pointer authentication would not be branches. */
+	/* ARCH_AA64 is needed for OpenCSD to recognise the branches of pointer authentication. */
 	const ocsd_etmv4_cfg etm = {
 		.reg_idr0 = unit->trcidr0,
 		.reg_idr1 = unit->trcidr1,
@@ -500,10 +519,10 @@ static ocsd_err_t create_decoder(dcd_tree_handle_t tree, const struct trace_unit
 	return ocsd_dt_create_decoder(tree, OCSD_BUILTIN_DCD_ETMV4I, flags, &etm, &id);
 }
 
-struct opencsd *opencsd_new(const struct trace_unit *unit, const struct packet_config *config,
-			    struct locator *locator)
+struct opencsd_decoder *opencsd_new(const struct trace_unit *unit,
+				    const struct packet_config *config, struct locator *locator)
 {
-	struct opencsd *decoder = g_new0(struct opencsd, 1);
+	struct opencsd_decoder *decoder = g_new0(struct opencsd_decoder, 1);
 	bool failed;
 
 	decoder->config = config;
@@ -525,7 +544,7 @@ struct opencsd *opencsd_new(const struct trace_unit *unit, const struct packet_c
 	return NULL;
 }
 
-void opencsd_free(struct opencsd *decoder)
+void opencsd_free(struct opencsd_decoder *decoder)
 {
 	if (!decoder)
 		return;

@@ -7,7 +7,7 @@
 
 const u8 sync_packet[12] = { [11] = 0x80 };
 
-/* Format 6: a run of taken branches, and one more that is taken unless bit 5 is set. */
+/* Atom format 6: a run of taken branches, and one more that is taken unless bit 5 is set. */
 #define RUN(n)                                             \
 	[0xc0 + (n)] = { (1U << ((n) + 4)) - 1, (n) + 4 }, \
 		[0xe0 + (n)] = { (1U << ((n) + 3)) - 1, (n) + 4 }
@@ -43,7 +43,7 @@ bool packet_config_read(const struct trace_unit *unit, struct packet_config *con
 		.version = version,
 		.context_id_size = field(unit->trcidr2, 9, 5) == 4 ? 4 : 0,
 		.vmid_size = vmid_size,
-		/* With both, the VMID names a thread only if it is CONTEXTIDR_EL2. */
+		/* If both IDs are traced, the VMID is the thread only if it is CONTEXTIDR_EL2. */
 		.thread_in_vmid = trcconfigr & BIT(15) ||
 				  (trcconfigr & BIT(7) && !(trcconfigr & BIT(6))),
 		.cycle_counts_commit = !(unit->trcidr0 & BIT(29) && unit->trcidr0 & BIT(7)),
@@ -52,12 +52,12 @@ bool packet_config_read(const struct trace_unit *unit, struct packet_config *con
 		.has_q = field(trcconfigr, 14, 13) && field(unit->trcidr0, 16, 15),
 		.has_return_stack = trcconfigr & BIT(12),
 	};
-	/* Loads and stores as atoms, conditional instructions, data. */
+	/* Refuse the tracing of loads and stores, of conditional instructions and of data. */
 	return version >= 0x40 && !field(trcconfigr, 2, 1) && !field(trcconfigr, 10, 8) &&
 	       !field(trcconfigr, 17, 16);
 }
 
-/* Reads zeros past the end, so that only packet_scan() need ask whether there was enough. */
+/* Reads past the end return zeros, so only packet_scan() has to check the packet's size. */
 struct reader {
 	const struct packet_config *config;
 	struct scanner state;
@@ -83,7 +83,7 @@ static u64 read_bytes(struct reader *reader, int count)
 	return value;
 }
 
-/* Seven bits a byte, while the top bit is set. */
+/* Reads a number of up to @longest bytes. Each has seven bits, and a top bit if another follows. */
 static u64 read_number(struct reader *reader, int longest)
 {
 	u64 value = 0;
@@ -104,10 +104,11 @@ static u64 replace_low_bits(u64 old, u64 new, int bits)
 	return (old & ~(BIT(bits) - 1)) | new;
 }
 
-static void remember(struct reader *reader, u64 address, bool thumb)
+static void push_address(struct reader *reader, u64 address, bool thumb)
 {
 	recent_addresses_push(reader->state.recent_addresses, address);
-	reader->state.thumbs = (reader->state.thumbs << 1 | thumb) & (BIT(NR_RECENT_ADDRESSES) - 1);
+	reader->state.thumb_bits = (reader->state.thumb_bits << 1 | thumb) &
+				   (BIT(NR_RECENT_ADDRESSES) - 1);
 }
 
 /* A Thumb address has one more significant bit at the bottom. */
@@ -121,7 +122,7 @@ static void read_short_address(struct reader *reader, bool thumb)
 		low |= (u64)read_byte(reader) << bits;
 		bits += 8;
 	}
-	remember(reader, replace_low_bits(reader->state.recent_addresses[0], low, bits), thumb);
+	push_address(reader, replace_low_bits(reader->state.recent_addresses[0], low, bits), thumb);
 }
 
 static void read_long_address(struct reader *reader, bool thumb, int size)
@@ -132,7 +133,7 @@ static void read_long_address(struct reader *reader, bool thumb, int size)
 
 	if (size == 4 && reader->state.is_64bit)
 		address = replace_low_bits(reader->state.recent_addresses[0], address, 32);
-	remember(reader, address, thumb);
+	push_address(reader, address, thumb);
 }
 
 static void read_id(struct reader *reader, int size, bool is_thread)
@@ -169,8 +170,8 @@ static bool read_address(struct reader *reader, u8 header)
 		read_context(reader);
 		return true;
 	case HEADER_ADDRESS_MATCH ... HEADER_ADDRESS_MATCH + NR_RECENT_ADDRESSES - 1:
-		remember(reader, reader->state.recent_addresses[header - HEADER_ADDRESS_MATCH],
-			 reader->state.thumbs & BIT(header - HEADER_ADDRESS_MATCH));
+		push_address(reader, reader->state.recent_addresses[header - HEADER_ADDRESS_MATCH],
+			     reader->state.thumb_bits & BIT(header - HEADER_ADDRESS_MATCH));
 		return true;
 	case HEADER_ADDRESS_SHORT ... HEADER_ADDRESS_SHORT + 1:
 		read_short_address(reader, header - HEADER_ADDRESS_SHORT);
@@ -188,10 +189,12 @@ static bool read_address(struct reader *reader, u8 header)
 
 static enum packet_kind read_source_address(struct reader *reader, u8 header)
 {
-	/* The address packet that has the same payload. */
-	static const u8 twins[] = { 0x90, 0x91, 0x92, 0, 0x95, 0x96, 0x9a, 0x9b, 0x9d, 0x9e };
+	/* The header of the address packet that has the same payload. */
+	static const u8 address_headers[] = { 0x90, 0x91, 0x92, 0,    0x95,
+					      0x96, 0x9a, 0x9b, 0x9d, 0x9e };
 
-	return reader->config->version >= VERSION_ETE && read_address(reader, twins[header & 0xf]) ?
+	return reader->config->version >= VERSION_ETE &&
+			       read_address(reader, address_headers[header & 0xf]) ?
 		       PACKET_SOURCE_ADDRESS :
 		       PACKET_BAD;
 }
@@ -201,7 +204,7 @@ static enum packet_kind read_q(struct reader *reader, u8 header)
 	u8 type = header & 0xf;
 	bool address_follows = type == 0xc || type == 0xf;
 
-	/* The other types are those of the address packets, up to 32 bits. */
+	/* The other types have the payload of an address packet of up to 32 bits. */
 	if (!reader->config->has_q ||
 	    (!address_follows && (type > 0xb || !read_address(reader, 0x90 | type))))
 		return PACKET_BAD;
@@ -255,7 +258,7 @@ static enum packet_kind read_trace_info(struct reader *reader)
 			return PACKET_BAD;
 	}
 	memset(reader->state.recent_addresses, 0, sizeof(reader->state.recent_addresses));
-	reader->state.thumbs = 0;
+	reader->state.thumb_bits = 0;
 	reader->state.timestamp = 0;
 	return PACKET_TRACE_INFO;
 }
@@ -309,7 +312,7 @@ static enum packet_kind read_speculation(struct reader *reader, u8 header)
 	if (header < 0x30) {
 		u64 count = read_number(reader, 5);
 
-		packet->cancels = header == 0x2d ? 0 : count; /* which commits them */
+		packet->cancels = header == 0x2d ? 0 : count; /* 0x2d is a commit */
 	} else if (header < 0x38) {
 		packet->atoms.count = (header & 3) == 2 ? 2 : !!(header & 3);
 		packet->cancels = header >= 0x34;
@@ -389,9 +392,9 @@ static __always_inline struct atoms join(u64 packets)
 {
 	struct atoms all = {};
 
-	/* Most are not there, but a branch to find that out would cost more than all of this. */
+	/* Most bytes are 0, but a mispredicted branch to skip them costs more than the loop. */
 #pragma GCC unroll 8
-	for (int i = MOST_ATOM_PACKETS - 1; i >= 0; i--) {
+	for (int i = JOINED_PACKETS_MAX - 1; i >= 0; i--) {
 		const struct atoms *one = &atoms_of_header[(u8)(packets >> 8 * i)];
 
 		all.bits = all.bits << one->count | one->bits;
@@ -404,7 +407,7 @@ struct atoms atoms_join(u64 *packets)
 {
 	struct atoms all = join(*packets);
 
-	if (likely(all.count <= MOST_ATOMS)) {
+	if (likely(all.count <= JOINED_ATOMS_MAX)) {
 		*packets = 0;
 		return all;
 	}

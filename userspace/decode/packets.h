@@ -1,15 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The packets of ETMv4 and ETE instruction trace (Arm IHI 0064, chapter 6). Both
- * decoders rely on this to say where packets start and which are malformed, so
- * OpenCSD is only ever given well-formed ones.
+ * Parses the packets of ETMv4 and ETE instruction trace (Arm IHI 0064, chapter 6). Both decoders
+ * rely on this parser to find where packets start and which are malformed, so OpenCSD only ever
+ * receives well-formed packets.
  */
 #ifndef DECODE_PACKETS_H
 #define DECODE_PACKETS_H
 
 #include "input/capture.h"
 
-#define LONGEST_PACKET 64
+#define PACKET_SIZE_MAX 64
 #define FIRST_ATOM_HEADER 0xc0
 
 #define HEADER_TRACE_ON 0x04
@@ -22,17 +22,20 @@
 
 extern const u8 sync_packet[12];
 
-/* The outcomes, oldest in the lowest bit and 1 for taken. */
+/* Branch outcomes. The oldest is in the lowest bit, and 1 means taken. */
 struct atoms {
 	u64 bits;
 	unsigned int count;
 };
 
-/* What atoms_join() takes, and what it gives. A packet has up to 24 atoms. */
-#define MOST_ATOM_PACKETS 7
-#define MOST_ATOMS 56
+/*
+ * The most packets that atoms_join() takes, and the most atoms that it returns. One packet has up
+ * to 24 atoms.
+ */
+#define JOINED_PACKETS_MAX 7
+#define JOINED_ATOMS_MAX 56
 
-/* What a trace unit's registers say about its packets. */
+/* The packet options of a trace unit, as its registers give them. */
 struct packet_config {
 	u8 version; /* 0x43 is ETMv4.3, and ETE begins at 0x50 */
 	u8 context_id_size;
@@ -45,10 +48,10 @@ struct packet_config {
 	bool has_return_stack;
 };
 
-/* What earlier packets have established. All zeros at a synchronisation. */
+/* The state that earlier packets have set. A decoder starts with all zeros. */
 struct scanner {
 	u64 recent_addresses[NR_RECENT_ADDRESSES]; /* the latest address first */
-	u8 thumbs; /* a bit for each of those that is of Thumb code */
+	u8 thumb_bits; /* a bit for each recent address that is of Thumb code */
 	bool has_context;
 	bool is_64bit;
 	bool has_tid;
@@ -59,17 +62,17 @@ struct scanner {
 enum packet_kind {
 	PACKET_INCOMPLETE,
 	PACKET_BAD,
-	PACKET_OTHER, /* has no bearing on the path */
+	PACKET_OTHER, /* does not affect the path, such as a timestamp */
 	PACKET_SYNC,
 	PACKET_TRACE_INFO,
 	PACKET_TRACE_ON,
 	PACKET_OVERFLOW,
-	PACKET_DISCARD, /* or anything else after which a decoder must start afresh */
+	PACKET_DISCARD, /* or any other packet after which a decoder must reset */
 	PACKET_ATOMS,
 	PACKET_CONTEXT,
-	/* These four leave their address in the history. */
+	/* After each of these four, the packet's address is recent_addresses[0]. */
 	PACKET_ADDRESS,
-	PACKET_EXCEPTION, /* with the address packet that follows it */
+	PACKET_EXCEPTION, /* includes the address packet that follows it */
 	PACKET_SOURCE_ADDRESS,
 	PACKET_Q,
 };
@@ -78,20 +81,23 @@ struct packet {
 	enum packet_kind kind;
 	size_t size;
 	struct atoms atoms;
-	u32 cancels; /* so many of the latest elements, after its own atoms */
-	bool mispredicts; /* the latest atom that is left */
+	u32 cancels; /* the number of recent elements to cancel, after adding @atoms */
+	bool mispredicts; /* inverts the latest atom that was not cancelled */
 	bool has_context;
 	bool has_timestamp;
-	bool at_target; /* the exception came before the first instruction at its address */
+	bool at_target; /* the exception's address is also the target of the last branch */
 };
 
-/* False if neither decoder could follow such trace. */
+/* Returns false if neither decoder supports the way in which @unit was configured. */
 bool packet_config_read(const struct trace_unit *unit, struct packet_config *config);
-/* Leaves @scanner alone if the packet is incomplete or bad. */
+/* Parses the packet at @data and updates @scanner, unless the packet is incomplete or bad. */
 struct packet packet_scan(const struct packet_config *config, struct scanner *scanner,
 			  const u8 *data, size_t size);
 
-/* Takes as many atom packets as it can, lowest byte first. A byte of 0 is no packet. */
+/*
+ * Joins the atoms of the one-byte packets in @packets, lowest byte first, and removes the packets
+ * that it has used. A byte of 0 stands for no packet.
+ */
 struct atoms atoms_join(u64 *packets);
 
 static inline void recent_addresses_push(u64 *recent_addresses, u64 address)

@@ -16,11 +16,11 @@ struct unit_decoder {
 	enum state state;
 	struct scanner scanner;
 	struct locator locator;
-	struct fast fast;
-	struct opencsd *opencsd; /* made when it is first needed */
+	struct fast_decoder fast;
+	struct opencsd_decoder *opencsd; /* created on first use */
 
-	u8 carried[2 * LONGEST_PACKET]; /* the start of a packet that the next chunk completes */
-	size_t nr_carried;
+	u8 partial[2 * PACKET_SIZE_MAX]; /* the start of a packet that the next chunk completes */
+	size_t nr_partial;
 };
 
 struct unit_decoder *unit_decoder_new(const struct trace_unit *unit, struct decode_context *context)
@@ -35,7 +35,8 @@ struct unit_decoder *unit_decoder_new(const struct trace_unit *unit, struct deco
 			       !config->has_q && !config->has_return_stack;
 	decoder->totals = context->totals;
 	locator_init(&decoder->locator, context, unit->cpu, config->waits_are_branches);
-	decoder->fast = (struct fast){ .blocks = context->blocks, .locator = &decoder->locator };
+	decoder->fast =
+		(struct fast_decoder){ .blocks = context->blocks, .locator = &decoder->locator };
 	return decoder;
 }
 
@@ -47,16 +48,16 @@ static void lose_sync(struct unit_decoder *decoder)
 	decoder->scanner = (struct scanner){};
 }
 
-static void break_off(struct unit_decoder *decoder)
+static void handle_gap(struct unit_decoder *decoder)
 {
 	lose_sync(decoder);
-	decoder->totals->lost[LOSS_UNSYNCED_BYTES] += decoder->nr_carried;
-	decoder->nr_carried = 0;
+	decoder->totals->lost[LOSS_UNSYNCED_BYTES] += decoder->nr_partial;
+	decoder->nr_partial = 0;
 }
 
 void unit_decoder_free(struct unit_decoder *decoder)
 {
-	break_off(decoder);
+	handle_gap(decoder);
 	opencsd_free(decoder->opencsd);
 	locator_clear(&decoder->locator);
 	g_free(decoder);
@@ -73,7 +74,7 @@ static void enter_fast(struct unit_decoder *decoder)
 		opencsd_end(decoder->opencsd);
 	decoder->state = IN_FAST;
 	fast_lose_track(&decoder->fast);
-	fast_leave_thread(&decoder->fast);
+	fast_forget_thread(&decoder->fast);
 }
 
 static bool enter_opencsd(struct unit_decoder *decoder)
@@ -85,7 +86,10 @@ static bool enter_opencsd(struct unit_decoder *decoder)
 	return decoder->supported;
 }
 
-/* The fast path takes what it can, and 32-bit code is OpenCSD's from one context to the next. */
+/*
+ * Uses the fast path wherever it applies. OpenCSD takes over at a 32-bit context, until the next
+ * 64-bit one.
+ */
 static void choose_decoder(struct unit_decoder *decoder, const struct scanner *before)
 {
 	const struct scanner *now = &decoder->scanner;
@@ -116,12 +120,12 @@ static void follow_packet(struct unit_decoder *decoder, const struct packet *pac
 		value[TOTAL_FAST_BYTES] += packet->size;
 		if (packet->has_context &&
 		    locator_set_thread(&decoder->locator, thread_of(decoder, &decoder->scanner)))
-			fast_leave_thread(&decoder->fast);
+			fast_forget_thread(&decoder->fast);
 		fast_take(&decoder->fast, &decoder->scanner, packet);
 	}
 }
 
-/* Returns its size, or 0 if it is incomplete. */
+/* Decodes one packet. Returns its size, or 0 if it is incomplete. */
 static size_t take_packet(struct unit_decoder *decoder, const u8 *data, size_t size)
 {
 	struct scanner before = decoder->scanner;
@@ -132,7 +136,10 @@ static size_t take_packet(struct unit_decoder *decoder, const u8 *data, size_t s
 	    packet.kind == PACKET_DISCARD) {
 		lost[LOSS_BAD_PACKETS] += packet.kind == PACKET_BAD;
 		lost[LOSS_OVERFLOWS] += packet.kind == PACKET_OVERFLOW;
-		/* An overflow is announced between the two packets of the synchronisation that ends it. */
+		/*
+		 * An overflow packet may come between the A-Sync and Trace Info packets that end
+		 * the overflow. The synchronisation then stays valid.
+		 */
 		if (decoder->state != SEEKING_INFO || packet.kind == PACKET_BAD)
 			lose_sync(decoder);
 	} else if (decoder->state == SEEKING_INFO && packet.kind != PACKET_TRACE_INFO) {
@@ -145,7 +152,10 @@ static size_t take_packet(struct unit_decoder *decoder, const u8 *data, size_t s
 	return packet.size;
 }
 
-/* Returns 0 once what is left could be the start of a synchronisation packet. */
+/*
+ * Returns the number of bytes consumed. The last few bytes are not, because they could be the start
+ * of a synchronisation packet.
+ */
 static size_t seek_sync(struct unit_decoder *decoder, const u8 *data, size_t size)
 {
 	const u8 *found = memmem(data, size, sync_packet, sizeof(sync_packet));
@@ -158,14 +168,14 @@ static size_t seek_sync(struct unit_decoder *decoder, const u8 *data, size_t siz
 	return skipped + sizeof(sync_packet);
 }
 
-/* Returns the bytes taken: all but an incomplete packet. */
+/* Returns the number of bytes consumed, which is all but an incomplete last packet. */
 static size_t take_packets(struct unit_decoder *decoder, const u8 *data, size_t size)
 {
 	size_t at = 0, taken;
 
 	do {
 		if (decoder->state == IN_FAST && decoder->scanner.has_context &&
-		    !decoder->scanner.thumbs) {
+		    !decoder->scanner.thumb_bits) {
 			taken = fast_run(&decoder->fast, &decoder->scanner, data + at, size - at);
 			decoder->totals->value[TOTAL_FAST_BYTES] += taken;
 			at += taken;
@@ -177,41 +187,41 @@ static size_t take_packets(struct unit_decoder *decoder, const u8 *data, size_t 
 	return at;
 }
 
-static void carry(struct unit_decoder *decoder, const u8 *data, size_t size)
+static void save_partial(struct unit_decoder *decoder, const u8 *data, size_t size)
 {
-	memmove(decoder->carried, data, size);
-	decoder->nr_carried = size;
+	memmove(decoder->partial, data, size);
+	decoder->nr_partial = size;
 }
 
 static void take_chunk(struct unit_decoder *decoder, const u8 *data, size_t size)
 {
-	size_t old = decoder->nr_carried, at = 0;
+	size_t old = decoder->nr_partial, at = 0;
 
 	if (old) {
-		size_t joined = old + MIN(size, LONGEST_PACKET);
+		size_t joined = old + MIN(size, PACKET_SIZE_MAX);
 
-		memcpy(decoder->carried + old, data, joined - old);
-		at = take_packets(decoder, decoder->carried, joined);
+		memcpy(decoder->partial + old, data, joined - old);
+		at = take_packets(decoder, decoder->partial, joined);
 		if (at < old) {
-			carry(decoder, decoder->carried + at, joined - at);
+			save_partial(decoder, decoder->partial + at, joined - at);
 			return;
 		}
 		at -= old;
 	}
 	at += take_packets(decoder, data + at, size - at);
-	carry(decoder, data + at, size - at);
+	save_partial(decoder, data + at, size - at);
 }
 
 int unit_decoder_decode(struct unit_decoder *decoder, const struct chunk *chunk)
 {
 	if (chunk->gap)
-		break_off(decoder);
+		handle_gap(decoder);
 	decoder->default_tid = chunk->tid;
 	if (locator_set_time(&decoder->locator, chunk->from, chunk->until)) {
 		if (decoder->state == IN_FAST)
-			fast_leave_place(&decoder->fast);
+			fast_forget_mappings(&decoder->fast);
 		else if (decoder->state == IN_OPENCSD)
-			opencsd_leave_place(decoder->opencsd);
+			opencsd_forget_mappings(decoder->opencsd);
 	}
 	if (decoder->supported && chunk->size)
 		take_chunk(decoder, chunk->data, chunk->size);

@@ -9,19 +9,19 @@
 
 #define PROGRESS_PERIOD_US (G_USEC_PER_SEC / 4)
 
-/* What a thread keeps from one capture to the next. */
+/* The caches that a decoding thread keeps from one capture to the next. */
 struct worker {
 	struct code_cache *codes;
 	struct block_cache blocks;
 };
 
-/* A capture, whose streams several threads take in turn. */
+/* The decoding of one capture. Each thread that shares the job takes the next unread stream. */
 struct job {
 	struct capture *capture;
 	int next_stream;
 	/* Guarded by the loader's lock. */
 	struct tally sum;
-	unsigned int nr_working;
+	unsigned int nr_unfinished_shares;
 	int err;
 };
 
@@ -31,7 +31,7 @@ struct loader {
 	void *context;
 
 	unsigned int nr_threads;
-	GThreadPool *pool; /* NULL for one thread, which is then the caller's */
+	GThreadPool *pool; /* NULL if the calling thread does all the decoding */
 	GAsyncQueue *idle; /* struct worker */
 	GQueue jobs; /* oldest first */
 	GMutex lock;
@@ -78,7 +78,7 @@ static void show_progress(struct loader *loader, size_t more)
 	if (g_get_monotonic_time() < loader->next_progress)
 		return;
 	size = g_format_size_full(loader->decoded, G_FORMAT_SIZE_IEC_UNITS);
-	/* The cursor goes back, so that a message overwrites the line. */
+	/* Return the cursor to the start of the line, so that a message overwrites the progress. */
 	g_printerr("\033[Kdecoded %s\r", size);
 	loader->next_progress = g_get_monotonic_time() + PROGRESS_PERIOD_US;
 	loader->progress_shown = true;
@@ -131,7 +131,7 @@ static int decode_streams(struct loader *loader, struct job *job, struct tally *
 	return events_flush(&share.context.events) ?: err;
 }
 
-static void work(void *data, void *context)
+static void run_job(void *data, void *context)
 {
 	struct loader *loader = context;
 	struct job *job = data;
@@ -147,7 +147,7 @@ static void work(void *data, void *context)
 	g_mutex_lock(&loader->lock);
 	tally_merge(&job->sum, &tally);
 	job->err = job->err ?: err;
-	job->nr_working--;
+	job->nr_unfinished_shares--;
 	g_cond_signal(&loader->finished);
 	g_mutex_unlock(&loader->lock);
 }
@@ -155,7 +155,7 @@ static void work(void *data, void *context)
 static void wait_for(struct loader *loader, const struct job *job)
 {
 	g_mutex_lock(&loader->lock);
-	while (job->nr_working)
+	while (job->nr_unfinished_shares)
 		g_cond_wait(&loader->finished, &loader->lock);
 	g_mutex_unlock(&loader->lock);
 }
@@ -171,8 +171,11 @@ static int deliver(struct loader *loader, struct job *job)
 			  &(struct input_part){ job->sum.profile, job->capture, threads });
 }
 
-/* Finishes the oldest jobs until @keep are left. After an error it only frees them. */
-static int retire(struct loader *loader, unsigned int keep, int err)
+/*
+ * Waits for the oldest jobs and delivers their parts, until @keep jobs are left. After an error,
+ * jobs are freed without being delivered.
+ */
+static int finish_jobs(struct loader *loader, unsigned int keep, int err)
 {
 	while (loader->jobs.length > keep) {
 		struct job *job = g_queue_pop_head(&loader->jobs);
@@ -194,23 +197,23 @@ static int take_capture(void *context, struct capture *capture)
 						    MIN(capture->nr_streams, loader->nr_threads);
 
 	job->capture = capture;
-	job->nr_working = nr_shares;
+	job->nr_unfinished_shares = nr_shares;
 	tally_init(&job->sum, NULL);
 	g_queue_push_tail(&loader->jobs, job);
 	for (unsigned int i = 0; i < nr_shares; i++) {
 		if (loader->pool)
 			g_thread_pool_push(loader->pool, job, NULL);
 		else
-			work(job, loader);
+			run_job(job, loader);
 	}
 	/* A flow consumer must see this part before the events of the next capture. */
-	return retire(loader, loader->options->flow ? 0 : loader->nr_threads, 0);
+	return finish_jobs(loader, loader->options->flow ? 0 : loader->nr_threads, 0);
 }
 
 static int take_profile(void *context, struct profile *profile)
 {
 	struct loader *loader = context;
-	int err = retire(loader, 0, 0);
+	int err = finish_jobs(loader, 0, 0);
 
 	if (!err) {
 		stored_profile_prepare(profile, loader->options);
@@ -239,9 +242,9 @@ int load_parts(const char *path, const struct load_options *options, part_fn fn,
 	g_mutex_init(&loader.lock);
 	g_cond_init(&loader.finished);
 	if (loader.nr_threads > 1)
-		loader.pool = g_thread_pool_new(work, &loader, loader.nr_threads, false, NULL);
+		loader.pool = g_thread_pool_new(run_job, &loader, loader.nr_threads, false, NULL);
 
-	err = retire(&loader, 0, input_read(path, &reader));
+	err = finish_jobs(&loader, 0, input_read(path, &reader));
 	if (loader.progress_shown)
 		g_printerr("\033[K");
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Turns any input into profiles, decoding on several threads where it holds trace. */
+/* Turns any input into profiles. Captures are decoded on several threads. */
 #ifndef LOAD_LOAD_H
 #define LOAD_LOAD_H
 
@@ -7,7 +7,7 @@
 #include "input/input.h"
 #include "load/options.h"
 
-/* One capture, decoded, or one stored profile. Valid during the callback only. */
+/* One decoded capture, or one stored profile. It is valid only during the callback. */
 struct input_part {
 	const struct profile *profile;
 	const struct capture *capture; /* NULL for a stored profile */
@@ -18,7 +18,7 @@ typedef int (*part_fn)(void *context, const struct input_part *part);
 
 /* Calls @fn with each part of the input, in order, from the calling thread. */
 int load_parts(const char *path, const struct load_options *options, part_fn fn, void *context);
-/* The sum of the input's parts. On failure there is no profile. */
+/* Sets @profile to the sum of the input's parts, or to NULL on failure. */
 int load_profile(const char *path, const struct load_options *options, struct profile **profile);
 
 #endif /* LOAD_LOAD_H */

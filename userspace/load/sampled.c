@@ -12,9 +12,9 @@ struct walk {
 	const struct load_options *options;
 	struct tally *tally;
 	struct stacks *stacks;
-	GHashTable *views; /* tid -> struct view, of the whole window */
+	GHashTable *views; /* TID -> struct view of the whole window */
 	const struct sample *sample;
-	struct view *exact; /* of the sample's own moment, once needed */
+	struct view *exact_view; /* the view at the sample's time, made on first use */
 	u32 node;
 };
 
@@ -30,7 +30,7 @@ static const struct view *window_view(struct walk *walk)
 	return view;
 }
 
-/* A sample has a time, which settles what a whole window leaves ambiguous. */
+/* If two mappings held @address during the window, the sample's time decides between them. */
 static const struct region *region_at(struct walk *walk, u64 address)
 {
 	const struct sample *sample = walk->sample;
@@ -39,10 +39,10 @@ static const struct region *region_at(struct walk *walk, u64 address)
 
 	if (!region || region->kind != REGION_AMBIGUOUS)
 		return region;
-	if (!walk->exact)
-		walk->exact = spaces_view(walk->capture->spaces, sample->thread.tid, sample->time,
-					  sample->time + 1);
-	return walk->exact ? view_find(walk->exact, address) : NULL;
+	if (!walk->exact_view)
+		walk->exact_view = spaces_view(walk->capture->spaces, sample->thread.tid,
+					       sample->time, sample->time + 1);
+	return walk->exact_view ? view_find(walk->exact_view, address) : NULL;
 }
 
 static void descend(struct walk *walk, enum site_kind kind, const char *name, u64 number)
@@ -68,7 +68,7 @@ static void add_user_stack(struct walk *walk, const struct stack *stack, u64 lin
 {
 	size_t depth = 1;
 
-	/* Code without frame pointers leads the walk into data. */
+	/* Stop at an address outside all code: without frame pointers, the unwinder reads data. */
 	while (depth < stack->depth && region_at(walk, stack->addresses[depth] - 1))
 		depth++;
 	if (depth == stack->depth && stack->truncated)
@@ -154,7 +154,7 @@ static void add_sample(void *context, const struct sample *sample)
 							       sample->cpu,
 							       sample->kernel.depth > 0 },
 				    1);
-	g_clear_pointer(&walk->exact, view_free);
+	g_clear_pointer(&walk->exact_view, view_free);
 }
 
 int sampled_decode(const struct capture *capture, const struct load_options *options,

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Turns a window's samples into call stacks, and into counts of program counters. */
+/* Turns a window's samples into call stacks, and into counts of their program counters. */
 #ifndef LOAD_SAMPLED_H
 #define LOAD_SAMPLED_H
 

@@ -4,7 +4,10 @@
 #include "decode/a64.h"
 #include "load/stored.h"
 
-/* Returns false if the code cannot have produced the atom. @address moves on, perhaps to none. */
+/*
+ * Counts the range and the branch of one atom, and advances @address, to UINT64_MAX after an
+ * indirect branch. Returns false if the code cannot have produced the atom.
+ */
 static bool follow_atom(struct binary_profile *entry, const struct image *image, u64 *address,
 			bool taken, u64 count)
 {
@@ -16,7 +19,8 @@ static bool follow_atom(struct binary_profile *entry, const struct image *image,
 		return false;
 	offset = *address - segment->address;
 	length = a64_scan(segment->code + offset,
-			  MIN((segment->size - offset) / A64_SIZE, LONGEST_BLOCK), false, &branch);
+			  MIN((segment->size - offset) / A64_SIZE, BLOCK_LENGTH_MAX), false,
+			  &branch);
 	if (!branch || (!taken && (branch == BRANCH_ALWAYS || branch == BRANCH_INDIRECT)))
 		return false;
 
@@ -24,7 +28,7 @@ static bool follow_atom(struct binary_profile *entry, const struct image *image,
 	taken &= branch != BRANCH_BARRIER;
 	counts_add(&entry->counts[taken ? COUNT_TAKEN : COUNT_NOT_TAKEN], *address, last, count);
 	entry->instructions = add_saturating(entry->instructions, mul_saturating(length, count));
-	target = last + a64_distance(a64_read(segment->code + (last - segment->address)));
+	target = last + a64_branch_offset(a64_read(segment->code + (last - segment->address)));
 	if (!taken) {
 		*address = last + A64_SIZE;
 	} else if (branch == BRANCH_INDIRECT) {
@@ -79,7 +83,7 @@ void stored_profile_prepare(struct profile *profile, const struct load_options *
 				expand(entry, options->images, &profile->totals);
 			continue;
 		}
-		/* An atom stands for one instruction at least. */
+		/* Each atom stands for at least one instruction. */
 		value[TOTAL_EXCLUDED_INSTRUCTIONS] =
 			add_saturating(value[TOTAL_EXCLUDED_INSTRUCTIONS],
 				       add_saturating(entry->instructions,

@@ -3,12 +3,12 @@
 
 #include "input/samples.h"
 
-static void note_losses(struct timeline *timeline, const struct window *window)
+static void add_losses(struct timeline *timeline, const struct window *window)
 {
 	for (guint i = 0; i < window->losses->len; i++) {
 		const struct window_loss *loss =
 			&g_array_index(window->losses, struct window_loss, i);
-		struct timeline_loss past = {
+		struct timeline_loss entry = {
 			.instance = window->instance,
 			.from = loss->from,
 			.until = loss->until,
@@ -17,7 +17,7 @@ static void note_losses(struct timeline *timeline, const struct window *window)
 			.count = loss->count,
 		};
 
-		g_array_append_val(timeline->losses, past);
+		g_array_append_val(timeline->losses, entry);
 	}
 }
 
@@ -27,7 +27,7 @@ void timeline_add_window(struct profile *profile, const struct capture *capture)
 	const struct window *window = capture->window;
 	const u64 *lost = capture->totals.lost;
 	struct timeline *timeline;
-	struct timeline_window past = {
+	struct timeline_window entry = {
 		.instance = window->instance,
 		.number = window->number,
 		.trigger = window->trigger,
@@ -41,8 +41,8 @@ void timeline_add_window(struct profile *profile, const struct capture *capture)
 
 	profile->stacks = profile->stacks ?: stacks_new();
 	timeline = &profile->stacks->timeline;
-	g_array_append_val(timeline->windows, past);
-	note_losses(timeline, window);
+	g_array_append_val(timeline->windows, entry);
+	add_losses(timeline, window);
 	if (samples)
 		g_array_append_vals(timeline->parents, samples->parents->data,
 				    samples->parents->len);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Notes when a window and its losses happened, for the outputs that have a timeline. */
+/* Adds a window, its losses and its processes to a profile's timeline. */
 #ifndef LOAD_TIMELINE_H
 #define LOAD_TIMELINE_H
 
