@@ -24,13 +24,13 @@ $(FUZZ_NAMES:%=replay-%): replay-%:
 
 fuzz: $(FUZZ_NAMES:%=fuzz-%) ## Fuzz each parser for FUZZ_SECONDS; fuzz-NAME runs one
 
-# An input that fails is saved in $(FUZZ_O).
+# An input that fails is saved in $(FUZZ_O). The last option favours inputs that run quickly.
 $(FUZZ_NAMES:%=fuzz-%): fuzz-%:
 	+$(Q)$(make_with_coverage) $(FUZZ_O)/$(FUZZ_DIR)/$*_fuzz
 	$(Q)mkdir -p $(FUZZ_O)/corpus/$*
 	$(Q)$(RUN_SANITIZED) $(FUZZ_O)/$(FUZZ_DIR)/$*_fuzz -timeout=25 -print_final_stats=1 \
 		-max_total_time=$(FUZZ_SECONDS) -artifact_prefix=$(FUZZ_O)/$*- \
-		$(FUZZ_O)/corpus/$* $(FUZZ_DIR)/seeds/$*
+		-entropic_scale_per_exec_time=1 $(FUZZ_O)/corpus/$* $(FUZZ_DIR)/seeds/$*
 
 # The rules below work on the build that O and CC select.
 
