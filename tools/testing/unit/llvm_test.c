@@ -249,7 +249,7 @@ static void unterminated_debug_strings_are_reported(void **state)
 	run_ok(in_dir(dir), words("llvm-objcopy-19 --update-section .debug_str=strings app"));
 	profile = emulated_profile(dir);
 	export_to(profile, "llvm", dir, NULL);
-	assert_contains(messages(), "app: the strings of its debug information are truncated");
+	assert_contains(messages(), "app: the string table of its debug information is truncated");
 	profile_free(profile);
 }
 
