@@ -1,25 +1,40 @@
 # SPDX-License-Identifier: GPL-2.0
-# Each tools/testing/selftests/*_test.c is a kselftest program that runs on the board. The other
-# files there support them all, and programs/ holds the workloads. See Documentation/board.md.
+# Each tools/testing/selftests/*_test.c is a kselftest program that runs on the board. The other C
+# files there are linked into all of them, and programs/ holds the workloads. See
+# Documentation/board.md.
 
 SELFTESTS := tools/testing/selftests
 SELFTEST_SOURCES := $(wildcard $(SELFTESTS)/*_test.c)
-SELFTEST_SUPPORT := $(filter-out $(SELFTEST_SOURCES),$(wildcard $(SELFTESTS)/*.c))
+SELFTEST_SUPPORT := $(filter-out $(SELFTEST_SOURCES),$(wildcard $(SELFTESTS)/*.c)) \
+	tools/testing/lib/command.c
 SELFTEST_NAMES := $(SELFTEST_SOURCES:$(SELFTESTS)/%_test.c=%)
+# This program fails on purpose, so it is not in SELFTEST_NAMES.
+SELFTEST_SOURCES += $(SELFTESTS)/runner/misbehaving_test.c
 
-.PHONY: test-guest test-guest-slow $(SELFTEST_NAMES:%=guest-%)
-test-guest: ## Run the tests on the virtual board; guest-NAME runs one
-	+$(Q)$(SELFTESTS)/run $(sort $(SELFTEST_NAMES))
+.PHONY: test-guest test-guest-default-board test-guest-other-boards test-guest-more test-guest-slow
+.PHONY: $(SELFTEST_NAMES:%=guest-%)
+# There are two targets so that "make -j" can run the other boards beside the default board.
+test-guest: test-guest-default-board test-guest-other-boards ## Run the quick tests on the virtual board; guest-NAME runs one
+
+test-guest-default-board:
+	$(Q)ON='^$$' $(SELFTESTS)/run --quick $(sort $(SELFTEST_NAMES))
+
+test-guest-other-boards:
+	$(Q)ON=. $(SELFTESTS)/run --quick $(sort $(SELFTEST_NAMES))
+
+test-guest-more: ## Test the board itself, x86-64, the test runner, and pprof against perf
+	$(Q)$(SELFTESTS)/run --more $(sort $(SELFTEST_NAMES))
 	$(Q)$(SELFTESTS)/pprof-and-perf
+	$(Q)$(SELFTESTS)/runner/check
 
-test-guest-slow: ## Run the tests that are too slow for test-guest
-	+$(Q)$(SELFTESTS)/run --slow $(sort $(SELFTEST_NAMES))
+test-guest-slow: ## Run the slow tests on the board: each kind of hardware, and faults
+	$(Q)$(SELFTESTS)/run --slow $(sort $(SELFTEST_NAMES))
 
 $(SELFTEST_NAMES:%=guest-%): guest-%:
-	+$(Q)$(SELFTESTS)/run $*
+	$(Q)$(SELFTESTS)/run $*
 
-# The runner asks for this, with the tests that it needs in NAMES. The rest is made in the
-# sub-make, where O and CC are the guest's.
+# Builds the test programs in NAMES and the workloads, and lists them in a file for the runner. The
+# sub-make does the work, because there O and CC are set for the guest.
 .PHONY: selftests selftest-files
 selftests:
 	$(Q)$(MAKE) $(GUEST_MAKE) selftest-files
@@ -27,9 +42,9 @@ selftests:
 build/cache/kselftest/kselftest_harness.h:
 	$(Q)scripts/unpack kselftest
 
-SELFTEST_OBJECTS := $(patsubst %.c,$(O)/%.o,$(SELFTEST_SOURCES) $(SELFTEST_SUPPORT))
+SELFTEST_OBJECTS := $(patsubst %.c,$(O)/%.o,$(filter $(SELFTESTS)/%,$(SELFTEST_SOURCES) $(SELFTEST_SUPPORT)))
 $(SELFTEST_OBJECTS): | build/cache/kselftest/kselftest_harness.h
-# The harness's macros break these rules.
+# The macros of kselftest_harness.h trigger these warnings.
 $(SELFTEST_OBJECTS): private HELPER_CFLAGS += -Wno-declaration-after-statement -Wno-shadow \
 	-Wno-sign-compare -Wno-missing-prototypes -Wno-missing-field-initializers
 $(SELFTEST_OBJECTS) $(SELFTEST_OBJECTS:.o=.tidy): private CPPFLAGS += -isystem build/cache/kselftest
@@ -42,9 +57,9 @@ $(SELFTEST_SOURCES:%.c=$(O)/%): %: %.o $(O)/$(SELFTESTS)/libsupport.a $(O)/libpr
 	$(call say,LINK,$@)
 	$(Q)$(CC) $(HELPER_CFLAGS) $(LDFLAGS) -o $@ $^ $(HELPER_LIBS)
 
-# programs/NAME.c, NAME.cc or (for arm64) NAME.S makes NAME, and libNAME.c makes libNAME.so. Flags
-# go in a line "// build: FLAGS" of the source. A programs/*.mk can add rules, and their targets
-# to PROGRAMS.
+# programs/NAME.c, NAME.cc or (for arm64) NAME.S builds the program NAME, and libNAME.c builds
+# libNAME.so. A line "// build: FLAGS" in the source adds compiler flags. A programs/*.mk file can
+# add rules, and add their targets to PROGRAMS. programs/*.sh are copied to the board as they are.
 PROGRAMS_O := $(O)/$(SELFTESTS)/programs
 PROGRAM_KINDS := c cc $(if $(filter arm64,$(GUEST)),S)
 PROGRAM_SOURCES := $(notdir $(wildcard $(PROGRAM_KINDS:%=$(SELFTESTS)/programs/*.%)))
@@ -74,7 +89,8 @@ $(PROGRAMS_O)/%: $(SELFTESTS)/programs/%.S $(PROGRAM_HEADERS)
 
 include $(wildcard $(SELFTESTS)/programs/*.mk)
 
-selftest-files: $(NAMES:%=$(O)/$(SELFTESTS)/%_test) $(PROGRAMS) $(PROGRAM_LIBRARIES)
+selftest-files: $(NAMES:%=$(O)/$(SELFTESTS)/%_test) $(PROGRAMS) $(PROGRAM_LIBRARIES) \
+		$(wildcard $(SELFTESTS)/programs/*.sh)
 	$(Q)printf '%s\n' $^ > $(O)/$(SELFTESTS)/files
 
 .PHONY: lint-selftests selftest-tidy

@@ -1,38 +1,35 @@
 // SPDX-License-Identifier: GPL-2.0
-/* From exec to report: the counts are the known ones, and those that perf decodes. */
+/* Traces workloads from exec to report, and compares the counts with known values and with perf. */
 #include <elf.h>
 
-#include "load/load.h"
+#include "code_counts.h"
 #include "harness.h"
-#include "support.h"
-#include "tally.h"
+#include "load/load.h"
 
 #define LONG_NAME "counted-static-under-a-name-of-40-bytes."
 #define LOADER "ld-linux-aarch64.so.1"
 
-/* Records one window, which @command's exec begins. Returns what @command printed. */
-static char *record(const char *parameters, const char *command)
+/* Records one window, which the exec of @command triggers. Returns @command's output. */
+static const char *record_command(const char *parameters, const char *command)
 {
-	g_autofree char *all = g_strconcat(QUIET " sampling_period=60000 ", parameters, NULL);
-	char *out;
+	const char *out;
 
-	load_module(all);
-	shell_ok("profcollectctl filter 'counted|/ld-linux|/libc\\.so'");
+	load_module(argf(NO_TRIGGERS " sampling_period=60000 %s", parameters));
+	run_ok(CTL, "filter", "counted|/ld-linux|/libc\\.so");
 	set_knob("exec_trace_freq", "100");
-	out = g_strdup(shell_ok("exec %s", command));
-	set_knob("enabled", "0");
-	wait_until(get_stat("windows_exec") == 1);
+	out = run_ok(words(command));
+	end_exec_window();
 	return out;
 }
 
-static struct profile *report(void)
+static struct profile *load_report(void)
 {
 	struct load_options options = { .images = images_new() };
-	char *out = g_strchomp(g_strdup(shell_ok("profcollectctl report")));
+	const char *path = make_report();
 	struct profile *profile;
 
-	if (load_profile(strrchr(out, '\n') + 1, &options, &profile))
-		give_up("cannot read the report: %s", out);
+	if (load_profile(path, &options, &profile))
+		fail_case("cannot read the report %s", path);
 	return profile;
 }
 
@@ -50,14 +47,14 @@ static const struct binary_profile *find_binary(const struct profile *profile, c
 }
 
 /* How often the instruction at the ELF entry point ran. */
-static u64 launches(const struct profile *profile, const char *file)
+static u64 nr_launches(const struct profile *profile, const char *file)
 {
 	const struct binary_profile *entry = find_binary(profile, file);
 	g_autofree char *elf = NULL;
 	u64 count = 0;
 
 	if (!entry || !g_file_get_contents(entry->binary->path, &elf, NULL, NULL))
-		give_up("%s is not in the profile", file);
+		fail_case("%s is not in the profile", file);
 	for (int kind = 0; kind < NR_RANGE_KINDS; kind++)
 		counts_for_each(range, &entry->counts[kind])
 			if (range->from == ((Elf64_Ehdr *)elf)->e_entry)
@@ -65,21 +62,21 @@ static u64 launches(const struct profile *profile, const char *file)
 	return count;
 }
 
-/* counted_work() of @file was called @calls times, for @rounds in all. */
-struct known {
+/* What a workload did: it called counted_work() in @file @calls times, for @rounds in total. */
+struct work {
 	const char *file;
 	u64 calls;
 	u64 rounds;
 };
 
-static void expect_known(struct __test_metadata *_metadata, const struct tally *tally,
-			 const struct known *known)
+static void expect_exactly(struct __test_metadata *_metadata, const struct code_counts *counts,
+			   const struct work *work)
 {
-	EXPECT_EQ(known->calls, tally_entries(tally, known->file, "counted_work"));
-	EXPECT_EQ(known->rounds * 2 / 3, tally_calls(tally, known->file, "counted_hot"));
-	EXPECT_EQ(known->rounds / 3, tally_calls(tally, known->file, "counted_cold"));
-	EXPECT_EQ(known->rounds / 10, tally_calls(tally, known->file, "counted_indirect"));
-	EXPECT_EQ(known->rounds - known->calls, tally_loops(tally, known->file, "counted_loop"));
+	EXPECT_EQ(work->calls, nr_entries(counts, work->file, "counted_work"));
+	EXPECT_EQ(work->rounds * 2 / 3, nr_calls(counts, work->file, "counted_hot"));
+	EXPECT_EQ(work->rounds / 3, nr_calls(counts, work->file, "counted_cold"));
+	EXPECT_EQ(work->rounds / 10, nr_calls(counts, work->file, "counted_indirect"));
+	EXPECT_EQ(work->rounds - work->calls, nr_loop_branches(counts, work->file, "counted_loop"));
 }
 
 FIXTURE(exact){};
@@ -87,17 +84,17 @@ FIXTURE(exact){};
 FIXTURE_VARIANT(exact)
 {
 	const char *command;
-	struct known known[2];
-	const char *first; /* the file whose entry point each exec begins at */
+	struct work work[2];
+	const char *entry_file; /* the file at whose entry point each exec starts */
 	u64 execs;
-	/* perf cannot tell two mappings of one address apart, so it gets these one at a time. */
-	const char *for_perf;
+	/* Replaces @command for perf, which confuses two mappings at one address in one process. */
+	const char *perf_command;
 	bool threaded; /* perf then needs a buffer for each CPU */
 };
 
 FIXTURE_SETUP(exact)
 {
-	shell_ok("cp " PROGRAMS "/counted-static " LONG_NAME);
+	copy_file(PROGRAMS "/counted-static", LONG_NAME);
 }
 
 FIXTURE_TEARDOWN(exact)
@@ -125,118 +122,181 @@ FIXTURE_VARIANT_ADD(exact, fork_and_exec) {
 	"counted work 300 fork work 600 exec counted-linked work 1200",
 	{ { "counted", 2, 900 }, { "libcounted.so", 1, 1200 } }, LOADER, 2,
 };
-FIXTURE_VARIANT_ADD(exact, five_milliseconds) {
+FIXTURE_VARIANT_ADD(exact, short_run_with_a_long_name) {
 	"./" LONG_NAME " work 30", { { LONG_NAME, 1, 30 } }, LONG_NAME, 1,
 };
 FIXTURE_VARIANT_ADD(exact, same_address_in_two_processes) {
-	"sh -c 'counted-fixed work 300 sleep 200 work 600 & counted-twin work 1200; wait'",
+	"twins-in-parallel.sh",
 	{ { "counted-fixed", 2, 900 }, { "counted-twin", 1, 1200 } }, "counted-twin", 1,
 };
 FIXTURE_VARIANT_ADD(exact, same_address_across_exec) {
 	"counted-fixed work 900 exec counted-twin work 1200",
 	{ { "counted-fixed", 1, 900 }, { "counted-twin", 1, 1200 } }, LOADER, 2,
-	"sh -c 'counted-fixed work 900; counted-twin work 1200'",
+	"twins-in-sequence.sh",
 };
 /* clang-format on */
 
-TEST_F(exact, counts)
+TEST_F(exact, counts_match_the_workload_and_perf)
 {
 	struct profile *profile;
-	struct tally ours, perfs;
+	struct code_counts ours, by_perf;
 
-	record("flush_period=0", variant->command);
-	profile = report();
+	record_command("flush_period=0", variant->command);
+	profile = load_report();
 	EXPECT_EQ(0, profile->totals.lost[LOSS_COPY_GAPS] + profile->totals.lost[LOSS_SINK_WRAPS]);
-	EXPECT_EQ(variant->execs, launches(profile, variant->first));
+	EXPECT_EQ(variant->execs, nr_launches(profile, variant->entry_file));
 
-	ours = tally_profile(profile);
-	for (size_t i = 0; i < ARRAY_SIZE(variant->known) && variant->known[i].file; i++)
-		expect_known(_metadata, &ours, &variant->known[i]);
+	ours = count_in_profile(profile);
+	for (size_t i = 0; i < ARRAY_SIZE(variant->work) && variant->work[i].file; i++)
+		expect_exactly(_metadata, &ours, &variant->work[i]);
 
-	perfs = tally_perf(variant->threaded, variant->for_perf ?: variant->command);
-	EXPECT_EQ(0, tally_excess(&ours, &perfs, "profcollect"));
-	EXPECT_EQ(0, tally_excess(&perfs, &ours, "perf"));
+	by_perf = count_with_perf(variant->threaded, variant->perf_command ?: variant->command);
+	EXPECT_EQ(0, report_excess(&ours, &by_perf, "profcollect"));
+	EXPECT_EQ(0, report_excess(&by_perf, &ours, "perf"));
 }
 
-/* Long enough that interrupts fall in every block. */
+/* The workload runs long enough for interrupts to arrive in every basic block. */
 TEST(interrupts_change_no_count)
 {
-	struct tally tally;
+	struct code_counts counts;
 
-	record("flush_period=0 sink_buffer_size=32M", "counted threads 1500000");
-	tally = tally_profile(report());
-	expect_known(_metadata, &tally, &(struct known){ "counted", 2, 3000000 });
+	record_command("flush_period=0 sink_buffer_size=32M", "counted threads 1500000");
+	counts = count_in_profile(load_report());
+	expect_exactly(_metadata, &counts, &(struct work){ "counted", 2, 3000000 });
 }
 
-static void expect_at_most(struct __test_metadata *_metadata, const struct tally *tally,
-			   const struct known *known)
+static void expect_at_most(struct __test_metadata *_metadata, const struct code_counts *counts,
+			   const struct work *work)
 {
-	EXPECT_GE(known->calls, tally_entries(tally, known->file, "counted_work"));
-	EXPECT_GE(known->rounds * 2 / 3, tally_calls(tally, known->file, "counted_hot"));
-	EXPECT_GE(known->rounds / 3, tally_calls(tally, known->file, "counted_cold"));
-	EXPECT_GE(known->rounds / 10, tally_calls(tally, known->file, "counted_indirect"));
-	EXPECT_GE(known->rounds - known->calls, tally_loops(tally, known->file, "counted_loop"));
+	EXPECT_GE(work->calls, nr_entries(counts, work->file, "counted_work"));
+	EXPECT_GE(work->rounds * 2 / 3, nr_calls(counts, work->file, "counted_hot"));
+	EXPECT_GE(work->rounds / 3, nr_calls(counts, work->file, "counted_cold"));
+	EXPECT_GE(work->rounds / 10, nr_calls(counts, work->file, "counted_indirect"));
+	EXPECT_GE(work->rounds - work->calls, nr_loop_branches(counts, work->file, "counted_loop"));
 }
 
-TEST(copies_inflate_nothing_and_are_reported)
+static int save_losses(void *losses, const struct input_part *part)
 {
-	const u64 rounds = 6000000;
+	const GArray *found = part->capture->window->losses;
+
+	g_array_append_vals(losses, found->data, found->len);
+	return 0;
+}
+
+static bool overlaps_a_loss(const GArray *losses, u64 from, u64 until)
+{
+	for (guint i = 0; i < losses->len; i++) {
+		const struct window_loss *loss = &g_array_index(losses, struct window_loss, i);
+
+		if (from <= loss->until && loss->from <= until)
+			return true;
+	}
+	return false;
+}
+
+/* Counts the calls that ran outside all the losses of a trace file. @times is from "counted timed". */
+static u64 nr_calls_outside_losses(const char *trace, const char *times)
+{
+	g_autoptr(GArray) losses = g_array_new(false, false, sizeof(struct window_loss));
+	u64 calls = 0;
+
+	if (load_parts(trace, &(struct load_options){ .images = images_new() }, save_losses,
+		       losses))
+		fail_case("cannot read %s", trace);
+	for (char *at = (char *)times; *at; at++) {
+		u64 from = g_ascii_strtoull(at, &at, 10);
+		u64 until = g_ascii_strtoull(at, &at, 10);
+
+		calls += !overlaps_a_loss(losses, from, until);
+	}
+	return calls;
+}
+
+TEST(copies_lose_only_the_trace_that_they_report)
+{
+	const u64 calls_per_thread = 2000, rounds_per_call = 600;
+	const struct work work = { "counted", 2 * calls_per_thread,
+				   2 * calls_per_thread * rounds_per_call };
+	u64 traced_calls, unsynced_bytes, decoded_rounds;
 	struct profile *profile;
-	struct tally tally;
+	struct code_counts counts;
+	const char *times;
 
-	record("flush_period=20", "counted threads 3000000 sleep 100");
-	profile = report();
-	tally = tally_profile(profile);
-	expect_at_most(_metadata, &tally, &(struct known){ "counted", 2, rounds });
-	EXPECT_LT(rounds / 30, tally_calls(&tally, "counted", "counted_cold"));
+	/* The sink can hold the whole trace, because the size of a loss by wrapping is unknown. */
+	times = record_command("flush_period=20 sink_buffer_size=32M",
+			       argf("counted timed %" PRIu64 " %" PRIu64 " sleep 100",
+				    calls_per_thread, rounds_per_call));
+	run_ok(CTL, "drain");
+	traced_calls = nr_calls_outside_losses(only_file(TRACES), times);
+	profile = load_report();
+	counts = count_in_profile(profile);
+	expect_at_most(_metadata, &counts, &work);
 	EXPECT_LE(2, get_stat("lost_copy"));
 	EXPECT_EQ(get_stat("lost_copy"), profile->totals.lost[LOSS_COPY_GAPS]);
+	EXPECT_EQ(0, profile->totals.lost[LOSS_SINK_WRAPS]);
+
+	/*
+	 * After each copy, the decoder also skips trace up to the next synchronisation. Each round
+	 * contains a return, which takes an atom packet and an address packet: at least two bytes.
+	 */
+	unsynced_bytes = profile->totals.lost[LOSS_UNSYNCED_BYTES];
+	decoded_rounds = nr_calls(&counts, "counted", "counted_hot") +
+			 nr_calls(&counts, "counted", "counted_cold");
+	TH_LOG("%" PRIu64 " of %" PRIu64 " rounds decoded; %" PRIu64 " ran outside losses; %" PRIu64
+	       " bytes skipped",
+	       decoded_rounds, work.rounds, traced_calls * rounds_per_call, unsynced_bytes);
+	EXPECT_LE(traced_calls * rounds_per_call, decoded_rounds + unsynced_bytes / 2);
+	/* The bound above would mean nothing if the losses covered nearly the whole run. */
+	EXPECT_LT(work.rounds / 10 + unsynced_bytes / 2, traced_calls * rounds_per_call);
 }
 
-TEST(libraries_at_one_address_inflate_nothing)
+TEST(libraries_at_one_address_are_not_overcounted)
 {
-	const char *out = record("flush_period=0", "counted dlopen libcounted.so 900 "
-						   "dlopen libcounted-twin.so 1200 work 300");
+	const char *out = record_command("flush_period=0",
+					 "counted dlopen libcounted.so 900 "
+					 "dlopen libcounted-twin.so 1200 work 300");
 	g_auto(GStrv) addresses = g_strsplit(out, "\n", -1);
-	struct profile *profile = report();
-	struct tally tally = tally_profile(profile);
+	struct profile *profile = load_report();
+	struct code_counts counts = count_in_profile(profile);
 
 	ASSERT_STREQ(addresses[0], addresses[1]);
-	expect_known(_metadata, &tally, &(struct known){ "counted", 1, 300 });
-	expect_at_most(_metadata, &tally, &(struct known){ "libcounted.so", 1, 900 });
-	expect_at_most(_metadata, &tally, &(struct known){ "libcounted-twin.so", 1, 1200 });
+	expect_exactly(_metadata, &counts, &(struct work){ "counted", 1, 300 });
+	expect_at_most(_metadata, &counts, &(struct work){ "libcounted.so", 1, 900 });
+	expect_at_most(_metadata, &counts, &(struct work){ "libcounted-twin.so", 1, 1200 });
 	EXPECT_LE(2, profile->totals.lost[LOSS_AMBIGUOUS]);
 }
 
-TEST(replaced_binary_is_refused_by_name)
+TEST(replaced_binary_is_named_and_not_decoded)
 {
 	struct load_options options = { .images = images_new() };
 	g_autofree char *dir = g_get_current_dir();
 	g_autofree char *path = g_build_filename(dir, "counted-replaced", NULL);
 	struct profile *profile;
 	struct outcome outcome;
-	struct tally tally;
+	struct code_counts counts;
 
-	shell_ok("cp " PROGRAMS "/counted-fixed counted-replaced");
-	record("flush_period=0", "./counted-replaced work 900");
-	shell_ok("profcollectctl drain && cp " DATA_DIR "/trace/*.etmtrace kept.etmtrace");
-	shell_ok("cp " PROGRAMS "/counted-twin counted-replaced");
+	copy_file(PROGRAMS "/counted-fixed", "counted-replaced");
+	record_command("flush_period=0", "./counted-replaced work 900");
+	run_ok(CTL, "drain");
+	copy_file(only_file(TRACES), "kept.etmtrace");
+	copy_file(PROGRAMS "/counted-twin", "counted-replaced");
 
-	outcome = shell("profcollectctl inject -i kept.etmtrace --binary replaced -o out.txt");
+	outcome =
+		run(CTL, "inject", "-i", "kept.etmtrace", "--binary", "replaced", "-o", "out.txt");
 	EXPECT_EQ(1, outcome.status);
-	expect_contains(outcome.err, path);
-	expect_contains(outcome.err, "build ID");
+	assert_contains(outcome.err, path);
+	assert_contains(outcome.err, "build ID");
 
-	profile = report();
+	profile = load_report();
 	EXPECT_EQ(NULL, find_binary(profile, "counted-replaced"));
 	EXPECT_LT(0, profile->totals.lost[LOSS_MISMATCHED_BINARY]);
 
-	/* The build that ran still decodes it, wherever it is kept. */
+	/* The trace still decodes with the build that ran, even from another directory. */
 	ASSERT_EQ(0, images_add_dir(options.images, PROGRAMS));
 	ASSERT_EQ(0, load_profile("kept.etmtrace", &options, &profile));
-	shell_ok("cp " PROGRAMS "/counted-fixed counted-replaced");
-	tally = tally_profile(profile);
-	expect_known(_metadata, &tally, &(struct known){ "counted-replaced", 1, 900 });
+	copy_file(PROGRAMS "/counted-fixed", "counted-replaced");
+	counts = count_in_profile(profile);
+	expect_exactly(_metadata, &counts, &(struct work){ "counted-replaced", 1, 900 });
 }
 
 TEST_HARNESS_MAIN

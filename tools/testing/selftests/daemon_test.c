@@ -1,86 +1,111 @@
 // SPDX-License-Identifier: GPL-2.0
+// board:
 // slow board:
-/* The service, killed at random while windows keep coming. */
+/* Kills and restarts the daemon while windows keep arriving. */
 #include "harness.h"
-#include "support.h"
 
-#define DAEMON CTL "daemon --idle-percent 0 > /dev/null"
-#define NR_WINDOWS 500
+/* Each launch of the workload calls counted_work() once. */
+#define COUNT_LAUNCHES                                                                            \
+	"SELECT sum(count) FROM ranges r JOIN functions f ON r.function_id = f.id AND r.first = " \
+	"f.address WHERE name = 'counted_work'"
 
-static u64 switches(pid_t pid)
+static struct job *start_daemon(void)
 {
-	return shell_u64("awk '/ctxt_switches/ { n += $2 } END { print n }' /proc/%d/status", pid);
+	return start_job(CTL, "daemon", "--idle-percent", "0", stderr_to("/dev/stderr"));
 }
 
-/* A trace counts twice, since it has yet to become a profile. It is 1 when all are folded. */
+static u64 context_switches(pid_t pid)
+{
+	const char *status = argf("/proc/%d/status", pid);
+
+	return read_field(status, "\nvoluntary_ctxt_switches:") +
+	       read_field(status, "\nnonvoluntary_ctxt_switches:");
+}
+
+/*
+ * A number that falls as the daemon works, and is 1 when everything is folded into one profile. A
+ * trace file counts twice, so that turning it into a profile lowers the number.
+ */
 static u64 work_left(void)
 {
-	/* Polling any faster would starve the worker, which runs at idle priority. */
-	g_usleep(G_USEC_PER_SEC);
-	return shell_u64("ls " TRACES " " TRACES " " DATA_DIR
-			 "/output/*.data 2> /dev/null | wc -l");
+	/* Polling much faster would starve the worker, which runs at idle priority. */
+	g_usleep(G_USEC_PER_SEC / 4);
+	return 2 * count_files(TRACES) + count_files(DATA_DIR "/output/*.data");
 }
 
-static void wait_until_settled(void)
+static void wait_until_folded(void)
 {
 	wait_until(!get_stat("bytes_queued"));
 	for (u64 left; (left = work_left()) != 1;)
 		wait_until(work_left() != left);
 }
 
-static void launch(void)
+static void record_one_launch(void)
 {
-	static char *const argv[] = { PROGRAMS "/counted-static", "work", "3", NULL };
 	u64 before = get_stat("windows_exec");
 
-	g_spawn_sync(NULL, (char **)argv, NULL, G_SPAWN_LEAVE_DESCRIPTORS_OPEN, NULL, NULL, NULL,
-		     NULL, NULL, NULL);
+	run_ok(PROGRAMS "/counted-static", "work", "3");
 	set_knob("enabled", "0");
 	wait_until(get_stat("windows_exec") > before);
 	set_knob("enabled", "1");
 }
 
-TEST(random_kills_lose_and_repeat_nothing)
+/* The slow run kills the daemon at random. The quick run kills it twice in its 20 windows. */
+static bool should_kill_after(int window, GRand *rand)
+{
+	return is_slow_run() ? !g_rand_int_range(rand, 0, 25) : window % 7 == 6;
+}
+
+FIXTURE(daemon){};
+
+FIXTURE_SETUP(daemon)
+{
+	/* The daemon is traced too, so the sink must be large enough to keep the launch's trace. */
+	load_module(NO_TRIGGERS " sampling_period=60000 flush_period=0 sink_buffer_size=4M");
+	run_ok(CTL, "filter", "/counted-static");
+	set_knob("exec_trace_freq", "100");
+}
+
+FIXTURE_TEARDOWN(daemon)
+{
+}
+
+/* The timeout is for the 500 windows of the slow run. */
+TEST_F_TIMEOUT(daemon, kills_lose_and_repeat_no_window, 300)
 {
 	g_autoptr(GRand) rand = g_rand_new_with_seed(8);
-	int kills = 0;
+	const int nr_windows = is_slow_run() ? 500 : 20;
+	struct job *daemon = start_daemon();
+	const char *report;
 	json_t *summary;
-	pid_t daemon;
-	u64 before;
+	int kills = 0;
+	u64 switches;
 
-	/* The daemon is traced too, and must not overwrite the launch. */
-	load_module(QUIET " sampling_period=60000 flush_period=0 sink_buffer_size=4M");
-	shell_ok(CTL "filter /counted-static");
-	set_knob("exec_trace_freq", "100");
-	daemon = start(DAEMON);
-	for (int i = 0; i < NR_WINDOWS; i++) {
-		launch();
-		if (g_rand_int_range(rand, 0, 25))
+	for (int i = 0; i < nr_windows; i++) {
+		record_one_launch();
+		if (!should_kill_after(i, rand))
 			continue;
-		finish(daemon, kills++ % 4 ? SIGKILL : SIGTERM);
-		daemon = start(DAEMON);
+		finish_job(daemon, kills++ % 4 ? SIGKILL : SIGTERM);
+		daemon = start_daemon();
 	}
-	wait_until_settled();
-	TH_LOG("%d kills", kills);
+	wait_until_folded();
+	TH_LOG("%d windows, %d kills", nr_windows, kills);
 
-	summary = shell_json(CTL "summary --json $(" CTL "report | tail -n 1)");
-	EXPECT_EQ(NR_WINDOWS, json_u64(summary, "windows"));
-	EXPECT_EQ(0, json_u64(json_object_get(summary, "lost"), "sink_wraps"));
+	report = make_report();
+	summary = run_json(CTL, "summary", "--json", report);
+	EXPECT_EQ(nr_windows, json_u64(summary, "windows"));
+	EXPECT_EQ(0, summary_loss(summary, "sink_wraps"));
 	EXPECT_EQ(0, get_stat("hold_timeouts"));
-	/* Each launch calls it once. */
-	EXPECT_EQ(
-		NR_WINDOWS,
-		shell_u64(
-			CTL
-			"query --csv " DATA_DIR
-			"/report/*.zip \"SELECT sum(count) FROM ranges r JOIN "
-			"functions f ON r.function_id = f.id AND r.first = f.address WHERE name = 'counted_work'\" | tail -n 1"));
+	EXPECT_STREQ(argf("%d", nr_windows),
+		     last_line(run_ok(CTL, "query", "--csv", report, COUNT_LAUNCHES)));
 
-	g_usleep(2 * G_USEC_PER_SEC);
-	before = switches(daemon);
-	g_usleep(5 * G_USEC_PER_SEC);
-	EXPECT_EQ(before, switches(daemon));
-	EXPECT_EQ(0, finish(daemon, SIGTERM));
+	/* With no work left, the daemon must not wake up. Its shortest timer is one second. */
+	g_usleep((is_slow_run() ? 2 : 1) * G_USEC_PER_SEC);
+	wait_until(strstr(read_file(argf("/proc/%d/status", daemon->pid)), "State:\tS"));
+	switches = context_switches(daemon->pid);
+	g_usleep((is_slow_run() ? 5 : 2) * G_USEC_PER_SEC);
+	EXPECT_EQ(switches, context_switches(daemon->pid));
+	EXPECT_EQ(0, finish_job(daemon, SIGTERM).status);
 }
 
 TEST_HARNESS_MAIN

@@ -1,31 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0
 // slow board:
-/* Faults, all while collecting. The board fails the run if the kernel so much as warns. */
+/* Provokes faults and races while the module collects. Any kernel warning fails the whole run. */
 #include <fcntl.h>
 #include <sys/syscall.h>
 
 #include "harness.h"
-#include "support.h"
 
-#define COLLECTING                                                                               \
+#define FREQUENT_WINDOWS                                                                         \
 	"collection_interval=1 exec_trace_freq=100 applaunch_trace_freq=100 trigger_cooldown=0 " \
 	"sampling_period=30 flush_period=10 sink_buffer_size=256K"
-#define DEBUG "/sys/kernel/debug"
-#define DEVICES "/sys/bus/coresight/devices"
-#define DRIVERS "coresight_etm4x coresight_tmc coresight_funnel coresight_replicator"
+#define DRIVERS "coresight_etm4x", "coresight_tmc", "coresight_funnel", "coresight_replicator"
+#define FAILSLAB DEBUGFS "/failslab"
+#define CPU1_ONLINE "/sys/devices/system/cpu/cpu1/online"
+/* More than the size of the module's code. */
+#define MODULE_TEXT_SIZE 0x30000
 
-static pid_t launcher;
+static struct job *launcher;
 
-static bool try_write(const char *path, const char *text)
-{
-	int fd = open(path, O_WRONLY);
-	bool written = write(fd, text, strlen(text)) >= 0;
-
-	close(fd);
-	return written;
-}
-
-static u64 all_windows(void)
+static u64 total_windows(void)
 {
 	return get_stat("windows_exec") + get_stat("windows_periodic") +
 	       get_stat("windows_applaunch") + get_stat("windows_manual") +
@@ -36,191 +28,216 @@ FIXTURE(faults){};
 
 FIXTURE_SETUP(faults)
 {
-	load_module(COLLECTING);
-	launcher = start("sh -c 'while :; do busy launch 1; done'");
+	load_module(FREQUENT_WINDOWS);
+	launcher = start_job("launch-forever.sh");
 }
 
-/* Whatever happened, every window that was recorded is there, whole, and another can be. */
+/* After any fault, every recorded window must be intact, and the module must still record. */
 FIXTURE_TEARDOWN(faults)
 {
 	json_t *summary;
 
-	finish(launcher, SIGKILL);
+	finish_job(launcher, SIGKILL);
 	set_knob("enabled", "0");
 	set_knob("provider", "etm");
 	set_knob("sampling_period", "300");
 	wait_until(!in_state("recording"));
-	shell_ok(CTL "filter --clear && " CTL "drain");
-	start("busy split 60000");
-	summary = shell_json(CTL "once > /dev/null && " CTL "summary --json --top 1 " TRACES);
-	TH_LOG("%" PRIu64 " windows", all_windows());
-	EXPECT_EQ(all_windows(), json_u64(summary, "windows"));
-	EXPECT_STREQ("ok", json_string_value(json_object_get(summary, "checksums")));
+	run_ok(CTL, "filter", "--clear");
+	run_ok(CTL, "drain");
+	start_job("busy", "split", "60000");
+	run_ok(CTL, "once");
+	summary = run_json(CTL, "summary", "--json", "--top", "1", matches(TRACES));
+	TH_LOG("%" PRIu64 " windows", total_windows());
+	EXPECT_EQ(total_windows(), json_u64(summary, "windows"));
+	EXPECT_STREQ("ok", json_field_text(summary, "checksums"));
 	EXPECT_EQ(get_stat("bytes_produced"),
 		  get_stat("bytes_delivered") + get_stat("bytes_dropped"));
 }
 
-TEST_F(faults, suspend)
+TEST_F(faults, survives_suspend)
 {
-	pid_t recorder;
+	struct job *recorder;
 	u64 before;
 
-	if (!try_write("/sys/power/pm_test", "freezer"))
+	if (try_write("/sys/power/pm_test", "freezer"))
 		SKIP(return, "the kernel has no pm_test");
 	try_write("/sys/module/suspend/parameters/pm_test_delay", "0");
 	for (int i = 0; i < 10; i++) {
 		wait_until(in_state("recording"));
-		ASSERT_TRUE(try_write("/sys/power/state", "freeze"));
+		write_file("/sys/power/state", "freeze");
 	}
 
-	/* On the debug kernel, launches make windows faster than they can be stored. */
+	/* On the debug kernel, launches produce windows faster than a drain can store them. */
 	set_knob("enabled", "0");
-	shell_ok(CTL "drain");
-	recorder = start(CTL "record --file-write-period 100 -o " DATA_DIR
-			     "/trace/long.etmtrace > /dev/null");
+	run_ok(CTL, "drain");
+	recorder = start_job(CTL, "record", "--file-write-period", "100", "-o",
+			     DATA_DIR "/trace/long.etmtrace");
 	wait_until(get_stat("windows_record"));
 	set_knob("enabled", "1");
-	ASSERT_TRUE(try_write("/sys/power/state", "freeze"));
+	write_file("/sys/power/state", "freeze");
 	before = get_stat("windows_record");
 	wait_until(get_stat("windows_record") > before + 2);
-	EXPECT_EQ(0, finish(recorder, SIGTERM));
+	assert_job_succeeds(recorder, SIGTERM);
 }
 
-TEST_F(faults, exec_storm)
+TEST_F(faults, survives_many_concurrent_execs)
 {
-	/* A cut takes two execs in one window. */
+	/* An exec cut needs two execs in one window. */
 	set_knob("sampling_period", "2000");
-	shell_ok(
-		"for j in 1 2 3 4; do for i in $(seq 50); do counted-fixed exec counted-twin work 3; done & done; wait");
+	run_ok("concurrent-execs.sh");
 	EXPECT_LT(0, get_stat("exec_cuts"));
 }
 
-TEST_F(faults, racing_knobs_filters_and_drainers)
+TEST_F(faults, survives_racing_knobs_filters_and_drains)
 {
-	static const char *const writes[][3] = {
+	static const struct {
+		const char *name, *disruptive, *normal;
+	} knobs[] = {
 		{ "enabled", "0", "1" },	  { "provider", "sampling", "auto" },
 		{ "flush_period", "0", "1" },	  { "sink_buffer_size", "4K", "256K" },
 		{ "sinks", "tmc_etr9", "auto" },  { "ring_limit", "0", "64M" },
 		{ "sampling_period", "1", "30" }, { "collection_interval", "0", "1" },
 	};
-	pid_t others = start("sh -c 'for j in 1 2 3; do until [ -e stop ]; do " CTL "drain; " CTL
-			     "filter \"/bin/$j|busy\"; " CTL
-			     "status; echo >> rounds; done & done; wait' > /dev/null 2>&1");
+	struct job *clients = start_job("racing-clients.sh", "stop");
 	g_autoptr(GRand) rand = g_rand_new_with_seed(4);
+	unsigned int drains, filters;
+	const char *successes;
 
 	for (int i = 0; i < 10000; i++) {
-		const char *const *knob = writes[g_rand_int_range(rand, 0, ARRAY_SIZE(writes))];
+		int knob = g_rand_int_range(rand, 0, ARRAY_SIZE(knobs));
 
-		set_knob(knob[0], knob[1 + !!g_rand_int_range(rand, 0, 4)]);
+		set_knob(knobs[knob].name, g_rand_int_range(rand, 0, 4) ? knobs[knob].normal :
+									  knobs[knob].disruptive);
 		g_usleep(2000);
 	}
-	for (size_t i = 0; i < ARRAY_SIZE(writes); i++)
-		set_knob(writes[i][0], writes[i][2]);
+	for (size_t i = 0; i < ARRAY_SIZE(knobs); i++)
+		set_knob(knobs[i].name, knobs[i].normal);
 	set_knob("enabled", "0");
-	shell_ok("touch stop");
-	finish(others, 0);
-	TH_LOG("%" PRIu64 " drains and filter swaps", shell_u64("wc -l < rounds"));
-	EXPECT_LT(3, shell_u64("wc -l < rounds"));
+	create_file("stop", "", 0);
+
+	successes = finish_job(clients, 0).out;
+	drains = count_occurrences(successes, "drain\n");
+	filters = count_occurrences(successes, "filter\n");
+	TH_LOG("%u drains and %u filter changes succeeded", drains, filters);
+	EXPECT_LT(0, drains);
+	EXPECT_LT(3, filters);
 }
 
-TEST_F(faults, failing_allocations)
+/* The CoreSight core leaks a half-built path, and references to its drivers, if allocation fails. */
+static void exempt_coresight_path_allocations(void)
+{
+	char **bounds = g_strsplit(
+		run_ok("function-bounds.sh", "coresight", "_coresight_build_path"), "\n", -1);
+
+	write_file(FAILSLAB "/reject-start", bounds[0]);
+	write_file(FAILSLAB "/reject-end", bounds[1]);
+}
+
+TEST_F(faults, survives_failing_allocations)
 {
 	u64 before = get_stat("skipped_error"), text;
 
-	if (access(DEBUG "/failslab", F_OK))
+	if (!file_exists(FAILSLAB))
 		SKIP(return, "the kernel has no fault injection");
-	/* The CoreSight core leaks a half-built path, and its drivers' references with it. */
-	shell_ok("cd " DEBUG "/failslab && set -- $(grep -F '[coresight]' /proc/kallsyms | sort | "
-		 "grep -wA 1 _coresight_build_path | cut -d ' ' -f 1) && "
-		 "echo 0x$1 > reject-start && echo 0x$2 > reject-end");
-	/* Only those with the module among their callers. */
-	text = g_ascii_strtoull(shell_ok("cat /sys/module/profcollect/sections/.text"), NULL, 16);
-	shell_ok("cd " DEBUG "/failslab && echo %#" PRIx64 " > require-start && echo %#" PRIx64
-		 " > require-end && echo N > ignore-gfp-wait && echo 0 > verbose && "
-		 "echo -1 > times && echo 2 > probability",
-		 text, text + 0x30000);
+	exempt_coresight_path_allocations();
+	/* Fail only allocations that have the module in their call stack. */
+	text = read_u64("/sys/module/profcollect/sections/.text");
+	write_file(FAILSLAB "/require-start", argf("%#" PRIx64, text));
+	write_file(FAILSLAB "/require-end", argf("%#" PRIx64, text + MODULE_TEXT_SIZE));
+	write_file(FAILSLAB "/ignore-gfp-wait", "N");
+	write_file(FAILSLAB "/verbose", "0");
+	write_file(FAILSLAB "/times", "-1");
+	write_file(FAILSLAB "/probability", "2");
 	wait_until(get_stat("skipped_error") > before + 5 && get_stat("lost_maps") > 20);
-	ASSERT_TRUE(try_write(DEBUG "/failslab/probability", "0"));
-	TH_LOG("%" PRIu64 " windows failed to start, and %" PRIu64 " lost their mappings",
+	write_file(FAILSLAB "/probability", "0");
+	TH_LOG("%" PRIu64 " windows failed to start, and mappings were lost %" PRIu64 " times",
 	       get_stat("skipped_error"), get_stat("lost_maps"));
 }
 
-TEST_F(faults, others_take_the_sink)
+TEST_F(faults, survives_other_users_of_the_sink)
 {
+	/* These commands compete with the module for the sink, so they may fail. */
 	for (int i = 0; i < 3; i++)
-		shell("perf record -qBN --no-bpf-event -e cs_etm//u -a -o perf.data sleep 0.3");
+		run(words(
+			"perf record -qBN --no-bpf-event -e cs_etm//u -a -o perf.data sleep 0.3"));
 	for (int i = 0; i < 20; i++) {
 		wait_until(in_state("recording"));
-		shell("head -c 16 /dev/tmc_etr0 > /dev/null");
-		if (try_write(DEVICES "/tmc_etr0/enable_sink", "1"))
+		run("head", "-c", "16", "/dev/tmc_etr0");
+		if (!try_write(DEVICES "/tmc_etr0/enable_sink", "1"))
 			g_usleep(200000);
 		try_write(DEVICES "/tmc_etr0/enable_sink", "0");
 	}
 	EXPECT_LT(0, get_stat("skipped_busy"));
 }
 
-TEST_F(faults, others_end_the_trace)
+TEST_F(faults, survives_trace_units_being_disabled_through_sysfs)
 {
-	u64 before = all_windows();
+	u64 before = total_windows();
 
 	for (int i = 0; i < 20; i++) {
 		wait_until(in_state("recording"));
-		ASSERT_TRUE(try_write(DEVICES "/etm0/enable_source", "0"));
-		ASSERT_TRUE(try_write(DEVICES "/etm1/enable_source", "0"));
+		write_file(DEVICES "/etm0/enable_source", "0");
+		write_file(DEVICES "/etm1/enable_source", "0");
 		g_usleep(50000);
 	}
-	wait_until(all_windows() > before);
+	wait_until(total_windows() > before);
 }
 
-TEST_F(faults, loads_and_unloads)
+TEST_F(faults, survives_repeated_unloading)
 {
-	g_autofree char *module = g_strchomp(g_strdup(shell_ok("modinfo -n profcollect")));
-	int fd = open(module, O_RDONLY);
+	int fd = open(module_path(), O_RDONLY | O_CLOEXEC);
 
 	for (int i = 0; i < 200; i++) {
+		const char *parameters = i % 4 ? FREQUENT_WINDOWS :
+						 FREQUENT_WINDOWS " provider=sampling";
+
 		g_usleep(i % 10 * 10000);
-		ASSERT_EQ(0, syscall(SYS_delete_module, "profcollect", O_NONBLOCK));
-		ASSERT_EQ(0, syscall(SYS_finit_module, fd,
-				     i % 4 ? COLLECTING : COLLECTING " provider=sampling", 0));
+		unload_module();
+		ASSERT_EQ(0, syscall(SYS_finit_module, fd, parameters, 0));
 	}
 }
 
-TEST_F(faults, cpu_hotplug)
+TEST_F(faults, survives_cpu_hotplug)
 {
 	for (int i = 0; i < 200; i++) {
-		/* A window refuses it, and launches leave little time between windows. */
-		if (!try_write("/sys/devices/system/cpu/cpu1/online", i % 2 ? "1" : "0")) {
+		const char *online = i % 2 ? "1" : "0";
+
+		/* Hotplug is refused during a window, and launches leave little time between. */
+		if (try_write(CPU1_ONLINE, online)) {
 			set_knob("enabled", "0");
-			wait_until(try_write("/sys/devices/system/cpu/cpu1/online",
-					     i % 2 ? "1" : "0"));
+			wait_until(!try_write(CPU1_ONLINE, online));
 			set_knob("enabled", "1");
 		}
 		g_usleep(20000);
 	}
 }
 
-/* It answers for all the cases above. */
-TEST_F(faults, nothing_has_leaked)
+/* The scan also finds what the earlier cases have leaked. */
+TEST_F(faults, kmemleak_finds_no_leak)
 {
-	if (access(DEBUG "/kmemleak", F_OK))
+	if (!has_debug_kernel())
 		SKIP(return, "the kernel has no kmemleak");
-	shell_ok("rmmod profcollect && sleep 6 && echo scan > " DEBUG
-		 "/kmemleak && echo scan > " DEBUG "/kmemleak");
-	EXPECT_STREQ("", shell_ok("cat " DEBUG "/kmemleak"));
-	load_module(COLLECTING);
+	unload_module();
+	/* kmemleak reports only objects that are five seconds old, and unchanged between scans. */
+	g_usleep(6 * G_USEC_PER_SEC);
+	write_file(DEBUGFS "/kmemleak", "scan");
+	write_file(DEBUGFS "/kmemleak", "scan");
+	EXPECT_STREQ("", read_file(DEBUGFS "/kmemleak"));
+	load_module(FREQUENT_WINDOWS);
 }
 
-/* After the scan, because the drivers leak their names and the sink's buffer when removed. */
-TEST_F(faults, drivers_come_and_go)
+/* This follows the scan, because unloading the drivers leaks their names and the sink's buffer. */
+TEST_F(faults, survives_reloading_the_drivers)
 {
 	for (int i = 0; i < 5; i++) {
-		/* A window pins them. */
-		shell("rmmod " DRIVERS);
+		/* A window pins the drivers, so either rmmod may fail for some of them. */
+		run("rmmod", DRIVERS);
 		set_knob("enabled", "0");
 		wait_until(!in_state("recording"));
-		shell("rmmod " DRIVERS);
+		run("rmmod", DRIVERS);
 		set_knob("enabled", "1");
-		shell_ok("! test -e " DEVICES "/etm0 && modprobe -a " DRIVERS);
+		ASSERT_FALSE(file_exists(DEVICES "/etm0"));
+		run_ok("modprobe", "-a", DRIVERS);
 	}
 }
 

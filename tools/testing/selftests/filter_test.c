@@ -1,18 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The binary filter, as the kernel runs it. */
+/* Tests the filter's BPF program in the kernel, and how the module applies the filter. */
 #include <bpf/bpf.h>
 #include <regex.h>
 #include <sys/mman.h>
 
 #include "../unit/regex_cases.h"
-#include "harness.h"
 #include "etmtrace/reader.h"
+#include "harness.h"
 #include "kernel/filter.h"
-#include "support.h"
 
 #define REJECTED "secret-tool"
 
-/* The filter reads its path from kernel memory, which a BPF array shares with us. */
+/* The filter reads the path from kernel memory, so the test writes it to a mapped BPF array. */
 struct shared_page {
 	char *path;
 	u64 kernel_address;
@@ -21,7 +20,7 @@ struct shared_page {
 static struct shared_page share_page(void)
 {
 	LIBBPF_OPTS(bpf_map_create_opts, mappable, .map_flags = BPF_F_MMAPABLE);
-	LIBBPF_OPTS(bpf_test_run_opts, run);
+	LIBBPF_OPTS(bpf_test_run_opts, test_run);
 	int map = bpf_map_create(BPF_MAP_TYPE_ARRAY, NULL, sizeof(u32), PATH_MAX, 1, &mappable);
 	const struct bpf_insn store_own_address[] = {
 		{ BPF_LD | BPF_DW, BPF_REG_1, BPF_PSEUDO_MAP_VALUE, 0, map },
@@ -34,62 +33,71 @@ static struct shared_page share_page(void)
 				    ARRAY_SIZE(store_own_address), NULL);
 	void *page = mmap(NULL, PATH_MAX, PROT_READ | PROT_WRITE, MAP_SHARED, map, 0);
 
-	if (page == MAP_FAILED || program < 0 || bpf_prog_test_run_opts(program, &run))
-		give_up("cannot share a page with the kernel: %s", g_strerror(errno));
+	if (page == MAP_FAILED || program < 0 || bpf_prog_test_run_opts(program, &test_run))
+		fail_case("cannot share a page with the kernel: %s", g_strerror(errno));
 	return (struct shared_page){ page, *(u64 *)page };
 }
 
-/* Gives up at the first verdict that is not regexec()'s. Returns how many paths matched. */
-static int compare(const char *regex, char *(*make_path)(GRand *), GRand *rand, int nr_paths)
+/* Fails the case if the filter and regexec() disagree on a path. Returns how many paths matched. */
+static int compare_with_regexec(const char *regex, char *(*make_path)(GRand *), GRand *rand,
+				int nr_paths)
 {
 	static struct shared_page page;
-	int program = filter_load(regex), matches = 0;
+	int program = filter_load(regex), nr_matches = 0;
 	regex_t reference;
 
-	/* Now and then a random one needs too many states, and is refused. */
+	/* A few of the random regexes need too many states, and are refused. */
 	if (program == -E2BIG && make_path == random_path)
 		return 0;
 	if (program < 0 || regcomp(&reference, regex, REG_EXTENDED | REG_NOSUB))
-		give_up("cannot compile '%s'", regex);
+		fail_case("cannot compile '%s'", regex);
 	if (!page.path)
 		page = share_page();
 
 	while (nr_paths--) {
 		g_autofree char *path = make_path(rand);
-		u64 args[] = { page.kernel_address, g_strlcpy(page.path, path, PATH_MAX) };
-		LIBBPF_OPTS(bpf_test_run_opts, run, .ctx_in = args, .ctx_size_in = sizeof(args));
+		u64 context[] = { page.kernel_address, g_strlcpy(page.path, path, PATH_MAX) };
+		LIBBPF_OPTS(bpf_test_run_opts, test_run, .ctx_in = context,
+			    .ctx_size_in = sizeof(context));
 		bool expected = !regexec(&reference, path, 0, NULL, 0);
 
-		if (bpf_prog_test_run_opts(program, &run) || !!run.retval != expected)
-			give_up("'%s' on '%s': regexec() says %d", regex, path, expected);
-		matches += expected;
+		if (bpf_prog_test_run_opts(program, &test_run) || !!test_run.retval != expected)
+			fail_case(
+				"'%s' on '%s': the filter disagrees with regexec(), which gives %d",
+				regex, path, expected);
+		nr_matches += expected;
 	}
 	regfree(&reference);
 	close(program);
-	return matches;
+	return nr_matches;
 }
 
-TEST(verdict_is_regexecs_for_random_regexes)
+TEST(filter_agrees_with_regexec_on_random_regexes)
 {
 	const int nr_regexes = 100, nr_paths = 60, total = nr_regexes * nr_paths;
 	g_autoptr(GRand) rand = g_rand_new_with_seed(5);
-	int matches = 0;
+	int nr_matches = 0;
 
 	for (int i = 0; i < nr_regexes; i++) {
 		g_autofree char *regex = random_regex(rand);
 
-		matches += compare(regex, random_path, rand, nr_paths);
+		nr_matches += compare_with_regexec(regex, random_path, rand, nr_paths);
 	}
-	EXPECT_LT(total / 10, matches);
-	EXPECT_GT(total * 9 / 10, matches);
+	EXPECT_LT(total / 10, nr_matches);
+	EXPECT_GT(total * 9 / 10, nr_matches);
 }
 
-TEST(verdict_is_regexecs_for_androids_filters)
+TEST(filter_agrees_with_regexec_on_android_filters)
 {
 	g_autoptr(GRand) rand = g_rand_new_with_seed(6);
+	const char *const regexes[] = { ANDROID_14_FILTER, ANDROID_15_FILTER };
 
-	EXPECT_LT(10, compare(ANDROID_14_FILTER, random_android_path, rand, 3000));
-	EXPECT_LT(10, compare(ANDROID_15_FILTER, random_android_path, rand, 3000));
+	for (size_t i = 0; i < ARRAY_SIZE(regexes); i++) {
+		int nr_matches = compare_with_regexec(regexes[i], random_android_path, rand, 3000);
+
+		EXPECT_LT(10, nr_matches);
+		EXPECT_GT(3000 - 10, nr_matches);
+	}
 }
 
 static char *longest_path(GRand *rand)
@@ -100,38 +108,48 @@ static char *longest_path(GRand *rand)
 	return path;
 }
 
-TEST(last_byte_of_the_longest_path_counts)
+TEST(filter_reads_the_last_byte_of_the_longest_path)
 {
 	g_autoptr(GRand) rand = g_rand_new_with_seed(7);
+	int nr_matches = compare_with_regexec("^a+z$", longest_path, rand, 10);
 
-	EXPECT_LT(0, compare("^a+z$", longest_path, rand, 10));
+	EXPECT_LT(0, nr_matches);
+	EXPECT_GT(10, nr_matches);
 }
 
-/* Whether any drained record holds @text, once decompressed. */
-static bool recorded(const char *text)
+/* Drains the one window in the ring, and returns the path of its trace file. */
+static const char *drain_window(void)
+{
+	run_ok(CTL, "drain");
+	return only_file(TRACES);
+}
+
+/* Whether the decompressed body of any record in a trace file contains @text. */
+static bool trace_contains(const char *path, const char *text)
 {
 	struct record_iter *iter;
 	struct input_file *file;
 	struct record record;
-	bool found = false;
+	int result;
 
-	shell_ok("profcollectctl drain && cat " DATA_DIR "/trace/*.etmtrace > all.etmtrace");
-	if (input_file_open("all.etmtrace", &file) || record_iter_new(file, &iter))
-		give_up("cannot read the trace");
-	while (!found && record_iter_next(iter, &record) > 0)
-		found = memmem(record_iter_body(iter, record.size), record.size, text,
-			       strlen(text));
-	return found;
+	if (input_file_open(path, &file) || record_iter_new(file, &iter))
+		fail_case("cannot open %s", path);
+	while ((result = record_iter_next(iter, &record)) > 0)
+		if (memmem(record_iter_body(iter, record.size), record.size, text, strlen(text)))
+			return true;
+	if (result)
+		fail_case("cannot read %s", path);
+	return false;
 }
 
 FIXTURE(filtered){};
 
 FIXTURE_SETUP(filtered)
 {
-	shell_ok("cp " PROGRAMS "/counted " REJECTED " && cp " PROGRAMS "/libcounted.so " REJECTED
-		 ".so");
-	load_module(QUIET " sampling_period=60000");
-	shell_ok("profcollectctl filter /counted");
+	copy_file(PROGRAMS "/counted", REJECTED);
+	copy_file(PROGRAMS "/libcounted.so", REJECTED ".so");
+	load_module(NO_TRIGGERS " sampling_period=60000");
+	run_ok(CTL, "filter", "/counted");
 	set_knob("exec_trace_freq", "100");
 }
 
@@ -139,12 +157,12 @@ FIXTURE_TEARDOWN(filtered)
 {
 }
 
-/* A program that starts a window is held until it has started, so there is nothing to wait for. */
+/* The module holds a task until the window that it triggered is running, so no wait is needed. */
 static bool starts_window(const char *program)
 {
 	bool started;
 
-	shell_ok("exec %s work 30", program);
+	run_ok(program, "work", "30");
 	started = in_state("recording");
 	set_knob("enabled", "0");
 	wait_until(!in_state("recording"));
@@ -161,47 +179,42 @@ TEST_F(filtered, rejected_binary_starts_no_window)
 
 TEST_F(filtered, rejected_binary_is_in_no_record)
 {
+	const char *trace;
 	json_t *summary;
 
-	shell_ok("counted dlopen ./" REJECTED ".so 900 fork exec ./" REJECTED " threads 900");
-	set_knob("enabled", "0");
-	wait_until(get_stat("windows_exec") == 1);
+	run_ok(words("counted dlopen ./" REJECTED ".so 900 fork exec ./" REJECTED " threads 900"));
+	end_exec_window();
 
-	EXPECT_TRUE(recorded(PROGRAMS "/counted"));
-	EXPECT_FALSE(recorded(REJECTED));
-	EXPECT_FALSE(recorded("libc.so"));
-	summary = shell_json("profcollectctl summary --json all.etmtrace");
+	trace = drain_window();
+	EXPECT_TRUE(trace_contains(trace, PROGRAMS "/counted"));
+	EXPECT_FALSE(trace_contains(trace, REJECTED));
+	EXPECT_FALSE(trace_contains(trace, "libc.so"));
+	summary = run_json(CTL, "summary", "--json", trace);
 	EXPECT_EQ(1, json_array_size(json_object_get(summary, "binaries")));
 }
 
-TEST_F(filtered, replaced_while_collecting)
+TEST_F(filtered, filter_can_be_replaced_during_a_window)
 {
-	shell_ok("counted work 30");
+	run_ok("counted", "work", "30");
 	ASSERT_TRUE(in_state("recording"));
-	shell_ok("profcollectctl filter " REJECTED " && ./" REJECTED " work 30");
-	set_knob("enabled", "0");
-	wait_until(get_stat("windows_exec") == 1);
-	EXPECT_TRUE(recorded("/" REJECTED));
+	run_ok(CTL, "filter", REJECTED);
+	run_ok("./" REJECTED, "work", "30");
+	end_exec_window();
+	EXPECT_TRUE(trace_contains(drain_window(), "/" REJECTED));
 
 	set_knob("enabled", "1");
 	EXPECT_FALSE(starts_window("counted"));
 	EXPECT_TRUE(starts_window("./" REJECTED));
 
-	shell_ok("profcollectctl filter --clear");
+	run_ok(CTL, "filter", "--clear");
 	EXPECT_TRUE(starts_window("counted"));
 }
 
 TEST_F(filtered, refused_regex_leaves_the_old_filter)
 {
-	static const char *const refused[][2] = { { "(ab", "(" }, { "a.{30}b", "states" } };
-
-	for (size_t i = 0; i < ARRAY_SIZE(refused); i++) {
-		struct outcome outcome = shell("profcollectctl filter '%s'", refused[i][0]);
-
-		EXPECT_EQ(1, outcome.status);
-		expect_contains(outcome.err, refused[i][1]);
-	}
-	EXPECT_STREQ("/counted\n", shell_ok("profcollectctl filter"));
+	assert_refused("never closed", CTL, "filter", "(ab");
+	assert_refused("states", CTL, "filter", "a.{30}b");
+	EXPECT_STREQ("/counted\n", run_ok(CTL, "filter"));
 	EXPECT_FALSE(starts_window("./" REJECTED));
 	EXPECT_TRUE(starts_window("counted"));
 }

@@ -1,50 +1,56 @@
 // SPDX-License-Identifier: GPL-2.0
 // board:
 // slow board: --el2
-/* Recordings made by stock perf, and both decoders on the board's own trace. */
-#include "load/load.h"
+/* Decodes trace files from stock perf, and compares the fast path with OpenCSD on real programs. */
+#include "code_counts.h"
 #include "harness.h"
-#include "support.h"
-#include "tally.h"
+#include "load/load.h"
+#include "stock_perf.h"
 
-#define SAME_WITH_OPENCSD                                                                \
-	"for d in auto opencsd; do " CTL "inject -i %s --decoder $d -o $d.txt; done && " \
-	"cmp auto.txt opencsd.txt"
-
-static void expect_counts(struct __test_metadata *_metadata, const char *options)
+static void assert_decoders_agree(const char *input)
 {
-	struct profile *profile;
-	struct tally tally;
+	run_ok(CTL, "inject", "-i", input, "--decoder", "auto", "-o", "auto.txt");
+	run_ok(CTL, "inject", "-i", input, "--decoder", "opencsd", "-o", "opencsd.txt");
+	run_ok("cmp", "auto.txt", "opencsd.txt");
+}
 
-	shell_ok(
-		"perf record -q --no-bpf-event -N -e cs_etm//u -m ,4M %s -o perf.data -- counted-linked work 900",
-		options);
+static void expect_exact_counts(struct __test_metadata *_metadata, const char *perf_option)
+{
+	struct code_counts counts;
+	struct profile *profile;
+
+	run_ok(words("perf record -q --no-bpf-event -N -e cs_etm//u -m ,4M -o perf.data"),
+	       perf_option, "--", "counted-linked", "work", "900");
 	ASSERT_EQ(0, load_profile("perf.data", &(struct load_options){ .images = images_new() },
 				  &profile));
-	tally = tally_profile(profile);
-	EXPECT_EQ(600, tally_calls(&tally, "libcounted.so", "counted_hot"));
-	EXPECT_EQ(90, tally_calls(&tally, "libcounted.so", "counted_indirect"));
-	shell_ok(SAME_WITH_OPENCSD, "perf.data");
+	counts = count_in_profile(profile);
+	EXPECT_EQ(600, nr_calls(&counts, "libcounted.so", "counted_hot"));
+	EXPECT_EQ(90, nr_calls(&counts, "libcounted.so", "counted_indirect"));
+	assert_decoders_agree("perf.data");
 }
 
-TEST(per_thread)
+TEST(per_thread_trace_has_exact_counts)
 {
-	expect_counts(_metadata, "--per-thread");
+	hide_kernel_symbols();
+	expect_exact_counts(_metadata, "--per-thread");
 }
 
-TEST(system_wide)
+TEST(system_wide_trace_has_exact_counts)
 {
-	expect_counts(_metadata, "-a");
+	expect_exact_counts(_metadata, "-a");
 }
 
 TEST(decoders_agree_on_real_programs)
 {
-	load_module(QUIET " sampling_period=60000 flush_period=50 exec_trace_freq=100");
-	shell_ok("ls -l /usr/bin | sort | gzip | wc");
-	set_knob("enabled", "0");
-	wait_until(get_stat("windows_exec") == 1);
-	shell_ok(CTL "drain && cp " TRACES " window && " SAME_WITH_OPENCSD, "window");
-	EXPECT_LT(1000000, json_u64(shell_json(CTL "summary --json window"), "instructions"));
+	const char *trace;
+
+	load_module(NO_TRIGGERS " sampling_period=60000 flush_period=50 exec_trace_freq=100");
+	run_ok("ls-pipeline.sh", "-l", "/usr/bin");
+	end_exec_window();
+	run_ok(CTL, "drain");
+	trace = only_file(TRACES);
+	assert_decoders_agree(trace);
+	EXPECT_LT(1000000, json_u64(run_json(CTL, "summary", "--json", trace), "instructions"));
 }
 
 TEST_HARNESS_MAIN

@@ -1,30 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
 // board:
 // board: --no-coresight --no-pmu
-// board: --arch x86_64
+// more board: --arch x86_64
 // slow board: --no-pmu
 // slow board: --no-coresight
-/* Call stacks, wherever the module runs. */
-#include "load/load.h"
+/* Tests the sampling of call stacks, on boards with and without CoreSight and a PMU. */
+#include "board_options.h"
 #include "harness.h"
-#include "support.h"
+#include "load/load.h"
 #include "symbols/named_stacks.h"
-#include "topology.h"
 
 #define LONG_NAME "com.example.a-long-name.busy"
 
-static bool has_etm(void)
-{
-	return !board_has("--no-coresight") && !board_has("--arch x86_64");
-}
-
-static bool has_pmu(void)
-{
-	return !board_has("--no-pmu") && !board_has("--arch x86_64");
-}
-
-/* The samples whose stacks, as "process;outer;inner;", match the glob. */
-static u64 samples_like(const struct named_stacks *named, const char *glob)
+/* Counts the samples whose stacks, written as "process;outer;inner;", match @glob. */
+static u64 samples_matching(const struct named_stacks *named, const char *glob)
 {
 	const struct stacks *stacks = named->stacks;
 	u64 sum = 0;
@@ -55,79 +44,90 @@ static struct named_stacks *read_stacks(const char *path)
 	struct profile *profile;
 
 	if (load_profile(path, &options, &profile) || !profile->stacks)
-		give_up("no stacks in %s", path);
+		fail_case("cannot read stacks from %s", path);
 	return named_stacks_new(profile->stacks, options.images);
 }
 
-TEST(list_has_only_what_can_be_recorded)
+TEST(list_shows_only_events_that_can_be_recorded)
 {
-	g_autofree char *expected = g_strconcat(has_pmu() ? "cpu-cycles\n" : "", "cpu-clock\n",
-						has_etm() ? "cs-etm\n" : "", NULL);
+	g_autofree char *expected = g_strconcat(board_has_pmu() ? "cpu-cycles\n" : "",
+						"cpu-clock\n",
+						board_has_coresight() ? "cs-etm\n" : "", NULL);
 	struct outcome outcome;
 
-	load_module(QUIET);
-	outcome = shell(CTL "list");
+	load_module(NO_TRIGGERS);
+	outcome = run(CTL, "list");
 	EXPECT_STREQ(expected, outcome.out);
-	EXPECT_EQ(!has_etm(), !!strstr(outcome.err, "cs-etm cannot be recorded: no-d"));
-	EXPECT_EQ(!has_pmu(), !!strstr(outcome.err, "cpu-cycles cannot be recorded"));
-	EXPECT_STREQ("cpu-clock\n", shell_ok(CTL "list sw"));
+	EXPECT_EQ(!board_has_coresight(), !!strstr(outcome.err, "cs-etm cannot be recorded: no-d"));
+	EXPECT_EQ(!board_has_pmu(), !!strstr(outcome.err, "cpu-cycles cannot be recorded"));
+	EXPECT_STREQ("cpu-clock\n", run_ok(CTL, "list", "sw"));
 }
 
-TEST(hot_path_and_split)
+TEST(samples_are_proportional_to_cpu_time)
 {
 	struct named_stacks *named;
+	struct outcome outcome;
 	u64 major, minor;
 
-	load_module(QUIET);
-	expect_contains(
-		shell(CTL "profile -f 1000 -o split -- busy split %d", lengthened(2500)).err,
-		has_pmu() ? "cpu-cycles" : "cpu-clock");
-	shell_ok(
-		"test $(ls split/*.pb.gz | wc -l) = 1 && ls split/busy.*.pb.gz split/profile.html");
+	load_module(NO_TRIGGERS);
+	outcome = run(CTL, "profile", "-f", "1000", "-o", "split", "--", "busy", "split",
+		      argf("%d", scale_duration(2500)));
+	assert_contains(outcome.err, board_has_pmu() ? "cpu-cycles" : "cpu-clock");
+	EXPECT_EQ(0, outcome.status);
+	EXPECT_STREQ(only_file("split/*.pb.gz"), only_file("split/busy.*.pb.gz"));
+	EXPECT_TRUE(file_exists("split/profile.html"));
 	named = read_stacks("split/raw.etmtrace");
-	major = samples_like(named, "busy;*;main;split;major;spin;");
-	minor = samples_like(named, "busy;*;main;split;minor;spin;");
-	/* That kernel spends a quarter of spin's time on the interrupts that arrive there. */
+	major = samples_matching(named, "busy;*;main;split;major;spin;");
+	minor = samples_matching(named, "busy;*;main;split;minor;spin;");
+	/* On the debug kernel, a quarter of the time in spin() goes to handling interrupts. */
 	if (has_debug_kernel()) {
-		major += samples_like(named, "busy;*;main;split;major;spin;el0t_64_irq;*");
-		minor += samples_like(named, "busy;*;main;split;minor;spin;el0t_64_irq;*");
+		major += samples_matching(named, "busy;*;main;split;major;spin;el0t_64_irq;*");
+		minor += samples_matching(named, "busy;*;main;split;minor;spin;el0t_64_irq;*");
 	}
 	TH_LOG("%" PRIu64 " in major, %" PRIu64 " in minor", major, minor);
-	ASSERT_LT(samples_like(named, "busy;*") * 2 / 3, major + minor);
+	ASSERT_LT(samples_matching(named, "busy;*") * 2 / 3, major + minor);
 	EXPECT_LE(65 * (major + minor), 100 * major);
 	EXPECT_GE(75 * (major + minor), 100 * major);
-	/* Its clock() is a system call: the kernel's frames follow those of the caller. */
-	EXPECT_LT(0, samples_like(named, "*;main;*_sys_*;"));
+	/* The workload's clock() makes a system call, so kernel frames follow user frames. */
+	EXPECT_LT(0, samples_matching(named, "*;main;*_sys_*;"));
 }
 
-TEST(deep_stack_of_a_late_process_with_a_long_name)
+TEST(late_process_with_a_long_name_has_complete_deep_stacks)
 {
 	struct named_stacks *named;
-	pid_t profiler;
+	struct job *profiler;
 
-	load_module(QUIET);
-	profiler = start(CTL "profile -n " LONG_NAME ",absent -o deep > /dev/null 2> log");
+	load_module(NO_TRIGGERS);
+	profiler = start_job(CTL, "profile", "-n", LONG_NAME ",absent", "-o", "deep");
 	wait_until(in_state("recording"));
-	shell_ok("cp " PROGRAMS "/busy " LONG_NAME " && ./" LONG_NAME " deep %d", lengthened(1000));
-	ASSERT_EQ(0, finish(profiler, SIGINT));
-	shell_ok("grep \"'absent' matched no process\" log && ls deep/" LONG_NAME ".*.pb.gz");
+	copy_file(PROGRAMS "/busy", LONG_NAME);
+	run_ok("./" LONG_NAME, "deep", argf("%d", scale_duration(1000)));
+	assert_contains(assert_job_succeeds(profiler, SIGINT).err, "'absent' matched no process");
+	EXPECT_EQ(1, count_files("deep/" LONG_NAME ".*.pb.gz"));
 	named = read_stacks("deep/raw.etmtrace");
-	EXPECT_LT(20, samples_like(named, "*;descend;split;*"));
-	EXPECT_EQ(samples_like(named, "*;descend;split;*"),
-		  samples_like(named, "*;main;descend;*;split;*"));
+	EXPECT_LT(20, samples_matching(named, "*;descend;split;*"));
+	EXPECT_EQ(samples_matching(named, "*;descend;split;*"),
+		  samples_matching(named, "*;main;descend;*;split;*"));
 }
 
-TEST(falls_back_with_no_option_changed)
+TEST(default_settings_fall_back_to_sampling)
 {
-	if (has_etm())
-		SKIP(return, "this board has ETM");
-	shell_ok("rmmod profcollect; rm -rf " DATA_DIR "; insmod $(modinfo -n profcollect)");
-	expect_contains(shell_ok(CTL "status"), has_pmu() ? "fell back to sampling cpu-cycles" :
-							    "fell back to sampling cpu-clock");
-	start("busy split 60000");
-	shell_ok(CTL "once && cp $(" CTL "report | tail -n 1) report.zip");
-	EXPECT_LT(10, samples_like(read_stacks("report.zip"), "busy;*;main;split;*"));
-	expect_contains(shell_ok(CTL "inject -i report.zip --binary /busy --output llvm -o -"),
+	struct job *workload;
+	const char *report;
+
+	if (board_has_coresight())
+		SKIP(return, "this board has CoreSight");
+	run_ok("insmod", module_path());
+	assert_contains(run_ok(CTL, "status"), board_has_pmu() ?
+						       "fell back to sampling cpu-cycles" :
+						       "fell back to sampling cpu-clock");
+	workload = start_job("busy", "split", "60000");
+	run_ok(CTL, "once");
+	finish_job(workload, SIGKILL);
+	report = make_report();
+	EXPECT_LT(10, samples_matching(read_stacks(report), "busy;*;main;split;*"));
+	assert_contains(run_ok(CTL, "inject", "-i", report, "--binary", "/busy", "--output", "llvm",
+			       "-o", "-"),
 			"spin:");
 }
 

@@ -1,23 +1,47 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "stock_perf.h"
 
-char *perf_trace_known(unsigned int cpu, const char *options)
+#include <stdio.h>
+#include <sys/mount.h>
+
+/* These include the start of the kernel's text, which perf looks up. */
+#define NR_VISIBLE_SYMBOLS 20
+
+void hide_kernel_symbols(void)
 {
-	shell_ok("taskset -c %u perf record -qBN -o perf.data %s known", cpu, options);
-	return g_strdup(shell_ok("perf script -i perf.data --itrace=b -F flags,addr,sym,symoff"));
+	g_autoptr(GString) visible = g_string_new(NULL);
+	FILE *all = fopen("/proc/kallsyms", "re");
+	char line[1024];
+
+	if (!all)
+		fail_case("/proc/kallsyms: %s", g_strerror(errno));
+	for (int i = 0; i < NR_VISIBLE_SYMBOLS && fgets(line, sizeof(line), all); i++)
+		g_string_append(visible, line);
+	fclose(all);
+	create_file("kallsyms", visible->str, visible->len);
+	if (mount("kallsyms", "/proc/kallsyms", NULL, MS_BIND, NULL))
+		fail_case("cannot mount over /proc/kallsyms: %s", g_strerror(errno));
 }
 
-unsigned int arrivals(const char *branches, const char *function)
+const char *perf_trace_known(unsigned int cpu, const char *options)
 {
-	g_autofree char *ending = g_strdup_printf(" %s+0x0\n", function);
-	unsigned int count = 0;
-
-	for (const char *at = branches; (at = strstr(at, ending)); at++)
-		count++;
-	return count;
+	run_ok("taskset", "-c", argf("%u", cpu), "perf", "record", "-qBN", "--no-bpf-event", "-o",
+	       "perf.data", options, "known");
+	return run_ok("perf", "script", "-i", "perf.data", "--itrace=b", "-F",
+		      "flags,addr,sym,symoff");
 }
 
-void expect_known_counts(const char *branches)
+const char *perf_dump_packets(void)
+{
+	return run_ok("perf", "script", "-i", "perf.data", "-D", "--itrace=e");
+}
+
+unsigned int branches_to(const char *branches, const char *function)
+{
+	return count_occurrences(branches, argf(" %s+0x0\n", function));
+}
+
+void assert_known_counts(const char *branches)
 {
 	static const struct {
 		const char *function;
@@ -28,10 +52,10 @@ void expect_known_counts(const char *branches)
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(known); i++) {
-		unsigned int count = arrivals(branches, known[i].function);
+		unsigned int count = branches_to(branches, known[i].function);
 
 		if (count != known[i].count)
-			give_up("perf reached %s %u times, not %u", known[i].function, count,
-				known[i].count);
+			fail_case("perf counted %u branches to %s, instead of %u", count,
+				  known[i].function, known[i].count);
 	}
 }

@@ -3,66 +3,229 @@
 
 #include <fcntl.h>
 #include <stdio.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
-/* The text that a variadic function's @format and arguments make. */
-#define formatted(format)                                \
-	({                                               \
-		va_list args_;                           \
-		char *text_;                             \
-		va_start(args_, format);                 \
-		text_ = g_strdup_vprintf(format, args_); \
-		va_end(args_);                           \
-		text_;                                   \
-	})
+#include "board_options.h"
 
-void give_up(const char *format, ...)
+#define DEBUG_KERNEL_SLOWDOWN 15
+#define SLOW_RUN_SLOWDOWN 5
+
+void fail_case(const char *format, ...)
 {
-	char **lines = g_strsplit(formatted(format), "\n", -1);
+	va_list list;
+	char **lines;
 
+	va_start(list, format);
+	lines = g_strsplit(g_strdup_vprintf(format, list), "\n", -1);
+	va_end(list);
 	for (char **line = lines; *line; line++)
 		printf("# %s\n", *line);
 	exit(EXIT_FAILURE);
 }
 
-struct outcome shell(const char *format, ...)
+void command_failed(const char *message)
 {
-	g_autofree char *command = formatted(format);
-	char *argv[] = { "/bin/sh", "-c", command, NULL };
-	static char *out, *err;
-	GError *error = NULL;
-	int status;
-
-	g_clear_pointer(&out, g_free);
-	g_clear_pointer(&err, g_free);
-	if (!g_spawn_sync(NULL, argv, NULL, 0, NULL, NULL, &out, &err, &status, &error))
-		give_up("%s: %s", command, error->message);
-	status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
-	return (struct outcome){ status, out, err };
+	fail_case("%s", message);
 }
 
-const char *shell_ok(const char *format, ...)
+void check_contains(const char *text, const char *part, const char *file, int line)
 {
-	g_autofree char *command = formatted(format);
-	struct outcome outcome = shell("%s", command);
+	if (!strstr(text, part))
+		fail_case("%s:%d: expected \"%s\" in:\n%s", file, line, part, text);
+}
+
+unsigned int count_occurrences(const char *text, const char *part)
+{
+	unsigned int count = 0;
+
+	for (const char *at = text; (at = strstr(at, part)); at++)
+		count++;
+	return count;
+}
+
+bool is_slow_run(void)
+{
+	return !g_strcmp0(g_getenv("TEST_GROUP"), "slow");
+}
+
+bool has_debug_kernel(void)
+{
+	return file_exists(DEBUGFS "/kmemleak");
+}
+
+int scale_duration(int duration)
+{
+	return has_debug_kernel() ? DEBUG_KERNEL_SLOWDOWN * duration : duration;
+}
+
+static int board_slowdown(void)
+{
+	if (has_debug_kernel())
+		return DEBUG_KERNEL_SLOWDOWN;
+	if (is_slow_run())
+		return SLOW_RUN_SLOWDOWN;
+	/* Tests repeat their work for each CPU, and the host may have no core for the extra CPUs. */
+	return board_cpus() > 2 ? 2 : 1;
+}
+
+int scale_timeout(int seconds)
+{
+	long scale = strtol(g_getenv("TIMEOUT_SCALE") ?: "1", NULL, 10);
+
+	return seconds * board_slowdown() * MAX(scale, 1);
+}
+
+s64 deadline_after(int seconds)
+{
+	return g_get_monotonic_time() + (s64)scale_timeout(seconds) * G_USEC_PER_SEC;
+}
+
+bool file_exists(const char *path)
+{
+	return !access(path, F_OK);
+}
+
+u64 file_size(const char *path)
+{
+	struct stat st;
+
+	if (stat(path, &st))
+		fail_case("%s: %s", path, g_strerror(errno));
+	return st.st_size;
+}
+
+static char *read_bytes(const char *path, size_t *size)
+{
+	GError *error = NULL;
+	char *data;
+
+	if (!g_file_get_contents(path, &data, size, &error))
+		fail_case("%s", error->message);
+	return data;
+}
+
+char *read_file(const char *path)
+{
+	return g_strchomp(read_bytes(path, NULL));
+}
+
+static u64 parse_u64(const char *text, const char *path)
+{
+	char *end;
+	u64 value = g_ascii_strtoull(text, &end, 0);
+
+	if (end == text)
+		fail_case("%s: expected a number at: %s", path, text);
+	return value;
+}
+
+u64 read_u64(const char *path)
+{
+	g_autofree char *text = read_file(path);
+
+	return parse_u64(text, path);
+}
+
+u64 read_field(const char *path, const char *key)
+{
+	g_autofree char *text = read_file(path);
+	const char *found = strstr(text, key);
+
+	if (!found)
+		fail_case("%s has no field %s", path, key);
+	return parse_u64(found + strlen(key), path);
+}
+
+int try_write(const char *path, const char *text)
+{
+	int fd = open(path, O_WRONLY | O_CLOEXEC), err;
+
+	if (fd < 0)
+		return -errno;
+	err = write(fd, text, strlen(text)) < 0 ? -errno : 0;
+	close(fd);
+	return err;
+}
+
+void write_file(const char *path, const char *text)
+{
+	int err = try_write(path, text);
+
+	if (err)
+		fail_case("%s: cannot write '%s': %s", path, text, g_strerror(-err));
+}
+
+void create_file(const char *path, const void *data, size_t size)
+{
+	GError *error = NULL;
+
+	if (!g_file_set_contents_full(path, data, size, G_FILE_SET_CONTENTS_NONE, 0755, &error))
+		fail_case("%s", error->message);
+}
+
+void copy_file(const char *from, const char *to)
+{
+	size_t size;
+	g_autofree char *data = read_bytes(from, &size);
+
+	create_file(to, data, size);
+}
+
+void make_dir(const char *path, mode_t mode)
+{
+	/* mkdir() applies the umask, and chmod() does not. */
+	if (mkdir(path, mode) || chmod(path, mode))
+		fail_case("cannot create %s: %s", path, g_strerror(errno));
+}
+
+void mount_tmpfs(const char *path, const char *size)
+{
+	make_dir(path, 0755);
+	if (mount("none", path, "tmpfs", 0, argf("size=%s", size)))
+		fail_case("cannot mount %s: %s", path, g_strerror(errno));
+}
+
+size_t count_files(const char *pattern)
+{
+	return g_strv_length((char **)glob_paths(pattern));
+}
+
+const char *only_file(const char *pattern)
+{
+	const char *const *paths = glob_paths(pattern);
+
+	if (!paths[0] || paths[1])
+		fail_case("%zu files match %s, instead of 1", count_files(pattern), pattern);
+	return paths[0];
+}
+
+void check_refused(struct outcome outcome, const char *message, const char *file, int line)
+{
+	if (outcome.status != 1 || !strstr(outcome.err, message))
+		fail_case("%s:%d: expected status 1 and \"%s\", but got status %d and:\n%s", file,
+			  line, message, outcome.status, outcome.err);
+}
+
+struct outcome assert_job_succeeds(struct job *job, int signal)
+{
+	struct outcome outcome = finish_job(job, signal);
 
 	if (outcome.status)
-		give_up("status %d from: %s\n%s%s", outcome.status, command, outcome.out,
-			outcome.err);
-	return outcome.out;
+		fail_case("a background command exited with status %d:\n%s", outcome.status,
+			  outcome.err);
+	return outcome;
 }
 
-json_t *shell_json(const char *format, ...)
+json_t *parse_json(const char *text)
 {
-	g_autofree char *command = formatted(format);
-	const char *out = shell_ok("%s", command);
 	json_error_t error;
-	json_t *json = json_loads(out, 0, &error);
+	json_t *json = json_loads(text, 0, &error);
 
 	if (!json)
-		give_up("%s: %s in:\n%s", command, error.text, out);
+		fail_case("invalid JSON: %s in:\n%s", error.text, text);
 	return json;
 }
 
@@ -71,60 +234,70 @@ u64 json_u64(const json_t *object, const char *key)
 	const json_t *value = json_object_get(object, key);
 
 	if (!json_is_integer(value))
-		give_up("no number \"%s\" in %s", key, json_dumps(object, JSON_ENCODE_ANY));
+		fail_case("no number \"%s\" in %s", key, json_dumps(object, JSON_ENCODE_ANY));
 	return json_integer_value(value);
 }
 
-bool has_debug_kernel(void)
+const char *json_field_text(const json_t *object, const char *key)
 {
-	return !access("/sys/kernel/debug/kmemleak", F_OK);
+	const char *text = json_string_value(json_object_get(object, key));
+
+	if (!text)
+		fail_case("no string \"%s\" in %s", key, json_dumps(object, JSON_ENCODE_ANY));
+	return text;
 }
 
-int lengthened(int time)
+u64 summary_loss(const json_t *summary, const char *cause)
 {
-	return has_debug_kernel() ? 15 * time : time;
+	return json_u64(json_object_get(summary, "lost"), cause);
+}
+
+const char *last_line(const char *text)
+{
+	const char *trimmed = g_strchomp(g_strdup(text));
+	const char *newline = strrchr(trimmed, '\n');
+
+	return newline ? newline + 1 : trimmed;
+}
+
+void unload_module(void)
+{
+	if (syscall(SYS_delete_module, "profcollect", O_NONBLOCK))
+		fail_case("cannot unload the module: %s", g_strerror(errno));
 }
 
 void load_module(const char *parameters)
 {
-	shell_ok("{ [ ! -d " KNOBS " ] || rmmod profcollect; } && rm -rf " DATA_DIR
-		 " && modprobe profcollect %s",
-		 parameters);
+	if (file_exists(KNOBS))
+		unload_module();
+	if (file_exists(DATA_DIR))
+		run_ok("rm", "-rf", DATA_DIR);
+	run_ok("modprobe", "profcollect", words(parameters));
+}
+
+const char *module_path(void)
+{
+	return last_line(run_ok("modinfo", "-n", "profcollect"));
+}
+
+const char *make_report(void)
+{
+	return last_line(run_ok(CTL, "report"));
 }
 
 void set_knob(const char *name, const char *value)
 {
-	g_autofree char *path = g_build_filename(KNOBS, name, NULL);
-	int fd = open(path, O_WRONLY | O_CLOEXEC);
-
-	if (fd < 0 || write(fd, value, strlen(value)) < 0)
-		give_up("%s: cannot write '%s': %s", path, value, g_strerror(errno));
-	close(fd);
+	write_file(argf(KNOBS "/%s", name), value);
 }
 
 char *get_knob(const char *name)
 {
-	g_autofree char *path = g_build_filename(KNOBS, name, NULL);
-	GError *error = NULL;
-	char *text;
-
-	if (!g_file_get_contents(path, &text, NULL, &error))
-		give_up("%s", error->message);
-	return g_strchomp(text);
+	return read_file(argf(KNOBS "/%s", name));
 }
 
 u64 get_stat(const char *name)
 {
-	g_autofree char *knob = g_build_filename("stats", name, NULL);
-	g_autofree char *text = get_knob(knob);
-
-	return g_ascii_strtoull(text, NULL, 10);
-}
-
-void check_contains(const char *text, const char *part, const char *file, int line)
-{
-	if (!strstr(text, part))
-		give_up("%s:%d: expected \"%s\" in:\n%s", file, line, part, text);
+	return read_u64(argf(KNOBS "/stats/%s", name));
 }
 
 bool in_state(const char *keyword)
@@ -134,43 +307,8 @@ bool in_state(const char *keyword)
 	return g_str_has_prefix(state, keyword);
 }
 
-static void die_with_parent(void *unused)
+void end_exec_window(void)
 {
-	prctl(PR_SET_PDEATHSIG, SIGKILL);
-}
-
-pid_t start(const char *format, ...)
-{
-	g_autofree char *command = formatted(format), *line = g_strconcat("exec ", command, NULL);
-	char *argv[] = { "/bin/sh", "-c", line, NULL };
-	pid_t pid;
-
-	if (!g_spawn_async(NULL, argv, NULL, G_SPAWN_DO_NOT_REAP_CHILD, die_with_parent, NULL, &pid,
-			   NULL))
-		give_up("cannot start %s", command);
-	return pid;
-}
-
-int finish(pid_t pid, int signal)
-{
-	int status = 0;
-
-	if (kill(pid, signal) || waitpid(pid, &status, 0) < 0)
-		give_up("cannot end process %d: %s", pid, g_strerror(errno));
-	return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
-}
-
-u64 shell_u64(const char *format, ...)
-{
-	g_autofree char *command = formatted(format);
-	const char *out = shell_ok("%s", command);
-
-	if (!g_ascii_isdigit(out[0]))
-		give_up("%s printed no number: %s", command, out);
-	return g_ascii_strtoull(out, NULL, 10);
-}
-
-u64 lost(const json_t *summary, const char *cause)
-{
-	return json_u64(json_object_get(summary, "lost"), cause);
+	set_knob("enabled", "0");
+	wait_until(get_stat("windows_exec") == 1);
 }

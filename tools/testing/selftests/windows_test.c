@@ -1,12 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* When windows are recorded, what they hold, and that each is drained exactly once. */
-#include <glob.h>
-
+/* Tests when windows are recorded, what they contain, and that each is drained exactly once. */
 #include "../unit/killer.h"
-#include "load/load.h"
 #include "harness.h"
+#include "load/load.h"
 #include "store/drain.h"
-#include "support.h"
 
 static u64 windows_in(const json_t *summary, const char *trigger)
 {
@@ -15,29 +12,29 @@ static u64 windows_in(const json_t *summary, const char *trigger)
 
 static bool holds_launches(void)
 {
-	json_t *hold = json_object_get(shell_json(CTL "status --json"), "exec_hold");
+	json_t *hold = json_object_get(run_json(CTL, "status", "--json"), "exec_hold");
 
 	if (!json_is_boolean(hold))
-		give_up("the status does not say whether launches are held");
+		fail_case("the status does not say whether launches are held");
 	return json_is_true(hold);
 }
 
-TEST(windows_accumulate_and_a_report_holds_them_all)
+TEST(report_contains_the_windows_of_every_trigger)
 {
 	json_t *summary;
 	int run_ms;
 
-	load_module(QUIET);
-	/* A launch that cannot be held must still be running when tracing starts. */
-	run_ms = holds_launches() ? lengthened(20) : 500;
-	set_knob("sampling_period", g_strdup_printf("%d", lengthened(100)));
-	shell_ok(CTL "filter /busy");
+	load_module(NO_TRIGGERS);
+	/* If the module cannot hold tasks, the workload must still run when tracing starts. */
+	run_ms = holds_launches() ? scale_duration(20) : 500;
+	set_knob("sampling_period", argf("%d", scale_duration(100)));
+	run_ok(CTL, "filter", "/busy");
 	set_knob("exec_trace_freq", "100");
-	shell_ok("busy split %d", run_ms);
+	run_ok("busy", "split", argf("%d", run_ms));
 	wait_until(get_stat("windows_exec") == 1);
 	set_knob("exec_trace_freq", "0");
 	set_knob("applaunch_trace_freq", "100");
-	shell_ok("busy launch %d", run_ms);
+	run_ok("busy", "launch", argf("%d", run_ms));
 	wait_until(get_stat("windows_applaunch") == 1);
 	set_knob("collection_interval", "1");
 	wait_until(get_stat("windows_periodic") >= 2);
@@ -45,7 +42,7 @@ TEST(windows_accumulate_and_a_report_holds_them_all)
 	wait_until(!in_state("recording"));
 	ASSERT_EQ(0, get_stat("bytes_delivered"));
 
-	summary = shell_json(CTL "summary --json $(" CTL "report | tail -n 1)");
+	summary = run_json(CTL, "summary", "--json", make_report());
 	EXPECT_EQ(1, windows_in(summary, "exec"));
 	EXPECT_EQ(1, windows_in(summary, "applaunch"));
 	EXPECT_EQ(get_stat("windows_periodic"), windows_in(summary, "periodic"));
@@ -53,39 +50,44 @@ TEST(windows_accumulate_and_a_report_holds_them_all)
 	EXPECT_EQ(0, get_stat("bytes_queued"));
 }
 
-TEST(zero_means_never_and_the_cooldown_holds)
+TEST(zero_disables_triggers_and_the_cooldown_skips_them)
 {
-	load_module(QUIET " sampling_period=10");
-	shell_ok("for i in $(seq 15); do busy launch 1; done; sleep 1.2");
+	load_module(NO_TRIGGERS " sampling_period=10");
+	for (int i = 0; i < 15; i++)
+		run_ok("busy", "launch", "1");
+	/* Wait for longer than the shortest collection interval. */
+	g_usleep(1200000);
 	EXPECT_EQ(0, get_stat("bytes_produced"));
 
 	set_knob("trigger_cooldown", "600");
 	set_knob("exec_trace_freq", "100");
-	shell_ok("/bin/true");
+	run_ok("true");
 	wait_until(get_stat("windows_exec") == 1);
-	shell_ok("/bin/true; /bin/true");
+	run_ok("true");
+	run_ok("true");
 	EXPECT_EQ(1, get_stat("windows_exec"));
-	EXPECT_LE(2, get_stat("skipped_cooldown"));
+	EXPECT_EQ(2, get_stat("skipped_cooldown"));
 }
 
-TEST(at_the_limit_new_trace_is_skipped_and_counted)
+TEST(full_ring_skips_new_windows_and_counts_them)
 {
 	json_t *summary;
 	u64 queued;
 
-	load_module(QUIET " ring_limit=64K sampling_period=60000 exec_trace_freq=100");
-	wait_until(shell_ok("ls -lR /usr/lib | gzip | wc") && get_stat("skipped_limit"));
+	load_module(NO_TRIGGERS " ring_limit=64K sampling_period=60000 exec_trace_freq=100");
+	wait_until(run_ok("ls-pipeline.sh", "-l", "/usr/bin") && get_stat("skipped_limit"));
 	queued = get_stat("bytes_queued");
-	shell_ok("/bin/true");
+	run_ok("true");
 	EXPECT_TRUE(in_state("full"));
 	EXPECT_EQ(queued, get_stat("bytes_queued"));
 	EXPECT_GE(64 << 10, queued);
 
 	set_knob("exec_trace_freq", "0");
-	summary = shell_json(CTL "drain > /dev/null && " CTL "summary --json " TRACES);
+	run_ok(CTL, "drain");
+	summary = run_json(CTL, "summary", "--json", matches(TRACES));
 	EXPECT_LT(0, json_u64(summary, "instructions"));
-	EXPECT_EQ(get_stat("lost_ring_full"), lost(summary, "ring_drops"));
-	EXPECT_LT(0, lost(summary, "ring_drops"));
+	EXPECT_EQ(get_stat("lost_ring_full"), summary_loss(summary, "ring_drops"));
+	EXPECT_LT(0, summary_loss(summary, "ring_drops"));
 	EXPECT_TRUE(in_state("ready"));
 }
 
@@ -94,56 +96,63 @@ TEST(at_the_limit_new_trace_is_skipped_and_counted)
 #define SINK_SIZE (16 << 10)
 
 static u64 window_start;
-static bool has_data[2][NR_PERIODS];
+static bool has_data[2][NR_PERIODS]; /* by CPU and flush period */
 
-static int note_chunk(void *unused, const struct chunk *chunk)
+static int mark_periods_of_chunk(void *unused, const struct chunk *chunk)
 {
 	u64 first = (MAX(chunk->from, window_start) - window_start) / (FLUSH_MS * NSEC_PER_MSEC);
 	u64 last = (chunk->until - window_start) / (FLUSH_MS * NSEC_PER_MSEC);
 
-	/* A chunk that spans periods counts for those at its ends only. */
+	/* A chunk that spans several periods counts only for the first and the last. */
 	has_data[chunk->unit->cpu][MIN(first, NR_PERIODS - 1)] = true;
 	has_data[chunk->unit->cpu][MIN(last, NR_PERIODS - 1)] = true;
 	return 0;
 }
 
-static int note_chunks(void *unused, const struct input_part *part)
+static int mark_periods_of_window(void *unused, const struct input_part *part)
 {
 	window_start = part->capture->window->from;
 	for (size_t i = 0; i < part->capture->nr_streams; i++)
-		part->capture->read_stream(part->capture, i, note_chunk, NULL, &(struct totals){});
+		part->capture->read_stream(part->capture, i, mark_periods_of_chunk, NULL,
+					   &(struct totals){});
 	return 0;
 }
 
-TEST(a_long_window_has_every_cpu_in_every_period)
+TEST(long_window_has_trace_of_every_cpu_in_every_flush_period)
 {
+	struct job *workloads[2];
 	json_t *summary;
 
-	load_module(QUIET " sink_buffer_size=16K flush_period=500 sampling_period=3000");
-	start("taskset -c 0 busy split 60000");
-	start("taskset -c 1 busy split 60000");
-	summary = shell_json(CTL "once > /dev/null && cp " TRACES " window && " CTL
-				 "summary --json window");
+	load_module(NO_TRIGGERS " sink_buffer_size=16K flush_period=500 sampling_period=3000");
+	workloads[0] = start_job("taskset", "-c", "0", "busy", "split", "60000");
+	workloads[1] = start_job("taskset", "-c", "1", "busy", "split", "60000");
+	run_ok(CTL, "once");
+	finish_job(workloads[0], SIGKILL);
+	finish_job(workloads[1], SIGKILL);
+	summary = run_json(CTL, "summary", "--json", only_file(TRACES));
 	EXPECT_LT(10 * SINK_SIZE, json_u64(summary, "trace_bytes"));
-	EXPECT_LE(NR_PERIODS - 1, lost(summary, "copy_gaps"));
-	EXPECT_EQ(get_stat("lost_copy"), lost(summary, "copy_gaps"));
-	EXPECT_EQ(get_stat("lost_wrap"), lost(summary, "sink_wraps"));
+	EXPECT_LE(NR_PERIODS - 1, summary_loss(summary, "copy_gaps"));
+	EXPECT_EQ(get_stat("lost_copy"), summary_loss(summary, "copy_gaps"));
+	EXPECT_EQ(get_stat("lost_wrap"), summary_loss(summary, "sink_wraps"));
 
-	ASSERT_EQ(0, load_parts("window", &(struct load_options){ .images = images_new() },
-				note_chunks, NULL));
+	ASSERT_EQ(0, load_parts(only_file(TRACES), &(struct load_options){ .images = images_new() },
+				mark_periods_of_window, NULL));
 	for (int period = 0; period < NR_PERIODS; period++)
 		EXPECT_TRUE(has_data[0][period] && has_data[1][period]);
 }
 
-TEST(a_wrap_is_reported_and_the_rest_decodes)
+TEST(sink_wrap_is_reported_and_the_remaining_trace_decodes)
 {
+	struct job *workload;
 	json_t *summary;
 
-	load_module(QUIET " sink_buffer_size=16K flush_period=0 sampling_period=1500");
-	start("busy split 60000");
-	summary = shell_json(CTL "once > /dev/null && " CTL "summary --json " TRACES);
-	EXPECT_EQ(1, lost(summary, "sink_wraps"));
-	EXPECT_EQ(0, lost(summary, "bad_packets") + lost(summary, "inconsistent"));
+	load_module(NO_TRIGGERS " sink_buffer_size=16K flush_period=0 sampling_period=1500");
+	workload = start_job("busy", "split", "60000");
+	run_ok(CTL, "once");
+	finish_job(workload, SIGKILL);
+	summary = run_json(CTL, "summary", "--json", only_file(TRACES));
+	EXPECT_EQ(1, summary_loss(summary, "sink_wraps"));
+	EXPECT_EQ(0, summary_loss(summary, "bad_packets") + summary_loss(summary, "inconsistent"));
 	EXPECT_LT(100000, json_u64(summary, "instructions"));
 }
 
@@ -152,7 +161,7 @@ static void add_window(void)
 	u64 before = get_stat("windows_exec");
 
 	set_knob("exec_trace_freq", "100");
-	shell_ok("true");
+	run_ok("true");
 	set_knob("exec_trace_freq", "0");
 	wait_until(get_stat("windows_exec") > before);
 }
@@ -163,50 +172,57 @@ static void drain_in_process(const void *unused)
 	struct drain drain;
 
 	if (store_open(NULL, &store) || drain_begin(&drain, store) || drain_run(&drain))
-		give_up("cannot drain");
+		fail_case("cannot drain");
 	drain_end(&drain);
 	store_close(store);
 }
 
-/* A drain makes a call for each file that is there, and the test would never catch up. */
-static void set_traces_aside(void)
+/*
+ * Adds the new trace files to @contents, removes them, and returns their total size. If they stayed,
+ * each drain would make more system calls than the last, and the test would never reach the end.
+ */
+static u64 take_traces(GHashTable *contents)
 {
-	static unsigned int count;
-	glob_t found;
+	const char *const *path = glob_paths(TRACES);
+	u64 total = 0;
 
-	if (glob(TRACES, 0, NULL, &found))
-		give_up("the window was not stored");
-	for (size_t i = 0; i < found.gl_pathc; i++) {
-		g_autofree char *name = g_strdup_printf(DATA_DIR "/%u.aside", count++);
+	if (!*path)
+		fail_case("the window was not stored");
+	for (; *path; path++) {
+		size_t size;
+		char *data;
 
-		if (rename(found.gl_pathv[i], name))
-			give_up("%s: %s", name, g_strerror(errno));
+		if (!g_file_get_contents(*path, &data, &size, NULL) || unlink(*path))
+			fail_case("cannot read and remove %s", *path);
+		g_hash_table_add(contents, g_bytes_new_take(data, size));
+		total += size;
 	}
-	globfree(&found);
+	return total;
 }
 
-TEST(killing_a_drain_at_any_call_loses_and_repeats_nothing)
+TEST(drain_killed_at_any_system_call_loses_and_repeats_no_window)
 {
+	g_autoptr(GHashTable) distinct_files = g_hash_table_new(g_bytes_hash, g_bytes_equal);
 	unsigned int call = 0;
+	u64 stored_bytes = 0;
 	bool killed;
 
-	load_module(QUIET " sampling_period=1 sink_buffer_size=64K");
+	load_module(NO_TRIGGERS " sampling_period=1 sink_buffer_size=64K");
 	drain_in_process(NULL);
 	do {
 		add_window();
 		killed = run_killed_at(drain_in_process, NULL, call++, KILL_ALL);
 		drain_in_process(NULL);
-		set_traces_aside();
+		stored_bytes += take_traces(distinct_files);
 	} while (killed);
-	TH_LOG("killed at each of %u calls, over %" PRIu64 " windows", call - 1,
+	TH_LOG("killed at each of %u system calls, over %" PRIu64 " windows", call - 1,
 	       get_stat("windows_exec"));
 	EXPECT_LT(50, call);
 	EXPECT_EQ(0, get_stat("bytes_queued"));
 	EXPECT_EQ(get_stat("bytes_produced") +
 			  get_stat("windows_exec") * sizeof(struct profcollect_file_header),
-		  shell_u64("cat " DATA_DIR "/*.aside | wc -c"));
-	EXPECT_EQ(get_stat("windows_exec"),
-		  shell_u64("md5sum " DATA_DIR "/*.aside | cut -c -32 | sort -u | wc -l"));
+		  stored_bytes);
+	EXPECT_EQ(get_stat("windows_exec"), g_hash_table_size(distinct_files));
 }
 
 TEST_HARNESS_MAIN

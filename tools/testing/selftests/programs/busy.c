@@ -3,8 +3,8 @@
 /*
  * usage: busy split|deep|launch MS
  *
- * Works for MS of its own CPU time: 70% in major() and 30% in minor(); or at the bottom
- * of 100 large frames; or in a child that renames itself, as an Android app does.
+ * Uses MS milliseconds of CPU time, 70% in major() and 30% in minor(). "deep" does so below 100
+ * large stack frames. "launch" does so in a child that renames itself, as an Android app does.
  */
 #include <stdlib.h>
 #include <string.h>
@@ -16,13 +16,13 @@
 #define noinline __attribute__((noipa))
 #define NR_FRAMES 100
 
-static volatile unsigned long sink;
+static volatile unsigned long result;
 
-/* It makes no frame, so its caller is known only from the link. */
+/* This leaf function has no stack frame, so only the link register identifies its caller. */
 static noinline void spin(int rounds)
 {
 	for (int i = 0; i < rounds; i++)
-		sink += i;
+		result += i;
 }
 
 static noinline void major(int unit)
@@ -37,11 +37,11 @@ static noinline void minor(int unit)
 
 static noinline void split(long ms)
 {
-	/* Under emulation, getting here can take longer than the work that is asked for. */
+	/* Count from here, because starting a process under emulation can take longer than @ms. */
 	clock_t end = clock() + ms * (CLOCKS_PER_SEC / 1000);
 
 	do {
-		/* Turns of one length can fall into step with the sampling timer. */
+		/* Iterations of a fixed length could synchronise with the sampling timer. */
 		int unit = 2000 + rand() % 32000;
 
 		major(unit);
@@ -51,14 +51,14 @@ static noinline void split(long ms)
 
 static noinline void descend(int depth, long ms)
 {
-	volatile char ballast[4096];
+	volatile char padding[4096];
 
-	ballast[depth] = 0;
+	padding[depth] = 0;
 	if (depth > 1)
 		descend(depth - 1, ms);
 	else
 		split(ms);
-	sink += ballast[depth];
+	result += padding[depth];
 }
 
 int main(int argc, char **argv)

@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Takes the steps that its arguments name, in order:
+ * A workload with known execution counts. It performs the steps that its arguments name, in order:
  *
  *	work ROUNDS		calls counted_work()
- *	threads ROUNDS		the same, on CPUs 0 and 1 at once
- *	dlopen LIBRARY ROUNDS	the same in a library, which it then closes, printing where it was
+ *	threads ROUNDS		calls counted_work() on CPUs 0 and 1 at once
+ *	timed CALLS ROUNDS	like "threads", but makes CALLS calls on each CPU, and then prints
+ *				the start and end of each call, in CLOCK_BOOTTIME nanoseconds
+ *	dlopen LIBRARY ROUNDS	calls counted_work() in LIBRARY, closes LIBRARY, and prints the
+ *				address at which it was loaded
  *	sleep MS
- *	fork			leaves the other steps to a child, and waits for it
+ *	fork			leaves the remaining steps to a child, and waits for the child
  *	exec PROGRAM...
  */
 #include <dlfcn.h>
@@ -16,6 +19,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #ifdef IN_LIBRARY
@@ -26,25 +30,58 @@ void counted_work(long rounds);
 
 #define NR_THREADS 2
 
-static pthread_barrier_t together;
+struct thread {
+	pthread_t id;
+	long rounds;
+	long calls; /* for the "timed" step */
+	long long *times; /* the time before each call, and after the last call */
+};
 
-static long number(const char *text)
+static pthread_barrier_t start_barrier;
+
+static long parse_number(const char *text)
 {
 	return strtol(text, NULL, 10);
 }
 
-static void *run_thread(void *rounds)
+static long long boottime_ns(void)
 {
-	pthread_barrier_wait(&together);
-	counted_work(number(rounds));
+	struct timespec now;
+
+	clock_gettime(CLOCK_BOOTTIME, &now);
+	return now.tv_sec * 1000000000LL + now.tv_nsec;
+}
+
+static void *work_once(void *data)
+{
+	const struct thread *thread = data;
+
+	pthread_barrier_wait(&start_barrier);
+	counted_work(thread->rounds);
 	return NULL;
 }
 
-static void run_threads(char *rounds)
+static void *work_timed(void *data)
 {
-	pthread_t threads[NR_THREADS];
+	struct thread *thread = data;
 
-	pthread_barrier_init(&together, NULL, NR_THREADS);
+	thread->times = calloc(thread->calls + 1, sizeof(*thread->times));
+	if (!thread->times)
+		err(1, "calloc");
+	pthread_barrier_wait(&start_barrier);
+	thread->times[0] = boottime_ns();
+	for (long i = 0; i < thread->calls; i++) {
+		counted_work(thread->rounds);
+		thread->times[i + 1] = boottime_ns();
+	}
+	return NULL;
+}
+
+static void run_threads(void *(*work)(void *), long calls, long rounds)
+{
+	struct thread threads[NR_THREADS];
+
+	pthread_barrier_init(&start_barrier, NULL, NR_THREADS);
 	for (int cpu = 0; cpu < NR_THREADS; cpu++) {
 		pthread_attr_t attr;
 		cpu_set_t cpus;
@@ -53,11 +90,15 @@ static void run_threads(char *rounds)
 		CPU_SET(cpu, &cpus);
 		pthread_attr_init(&attr);
 		pthread_attr_setaffinity_np(&attr, sizeof(cpus), &cpus);
-		if (pthread_create(&threads[cpu], &attr, run_thread, rounds))
-			errx(1, "no thread on CPU %d", cpu);
+		threads[cpu] = (struct thread){ .rounds = rounds, .calls = calls };
+		if (pthread_create(&threads[cpu].id, &attr, work, &threads[cpu]))
+			errx(1, "cannot start a thread on CPU %d", cpu);
 	}
 	for (int cpu = 0; cpu < NR_THREADS; cpu++)
-		pthread_join(threads[cpu], NULL);
+		pthread_join(threads[cpu].id, NULL);
+	for (int cpu = 0; cpu < NR_THREADS; cpu++)
+		for (long i = 0; i < calls; i++)
+			printf("%lld %lld\n", threads[cpu].times[i], threads[cpu].times[i + 1]);
 }
 
 static void run_library(const char *path, const char *rounds)
@@ -72,7 +113,7 @@ static void run_library(const char *path, const char *rounds)
 	if (!library)
 		errx(1, "%s", dlerror());
 	work = dlsym(library, "counted_work");
-	work(number(rounds));
+	work(parse_number(rounds));
 	dladdr(work, &info);
 	dlclose(library);
 	printf("%p\n", info.dli_fbase);
@@ -92,21 +133,24 @@ int main(int argc, char **argv)
 {
 	for (argv++; *argv; argv++) {
 		if (!strcmp(*argv, "work")) {
-			counted_work(number(*++argv));
+			counted_work(parse_number(*++argv));
 		} else if (!strcmp(*argv, "threads")) {
-			run_threads(*++argv);
+			run_threads(work_once, 0, parse_number(*++argv));
+		} else if (!strcmp(*argv, "timed")) {
+			run_threads(work_timed, parse_number(argv[1]), parse_number(argv[2]));
+			argv += 2;
 		} else if (!strcmp(*argv, "dlopen")) {
 			run_library(argv[1], argv[2]);
 			argv += 2;
 		} else if (!strcmp(*argv, "sleep")) {
-			usleep(number(*++argv) * 1000);
+			usleep(parse_number(*++argv) * 1000);
 		} else if (!strcmp(*argv, "fork")) {
 			continue_in_child();
 		} else if (!strcmp(*argv, "exec")) {
 			execvp(argv[1], argv + 1);
 			err(1, "%s", argv[1]);
 		} else {
-			errx(2, "there is no step %s", *argv);
+			errx(2, "unknown step %s", *argv);
 		}
 	}
 	return 0;

@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Work whose counts follow from its argument, which is a multiple of 30. With TWIN, the same
- * addresses hold different code, so that trace credited to the wrong build cannot add up.
+ * Functions whose execution counts follow from the argument of counted_work(), which must be a
+ * multiple of 30. With TWIN defined, the same addresses hold different code, so decoding trace with
+ * the wrong build gives wrong counts.
  */
 #ifndef PROGRAMS_COUNTED_H
 #define PROGRAMS_COUNTED_H
 
-#define KEPT __attribute__((noipa))
+#define NOIPA __attribute__((noipa))
 
 #ifdef TWIN
 #define PADDING "nop; nop; nop; nop; nop"
@@ -14,30 +15,30 @@
 #define PADDING ""
 #endif
 
-static KEPT void counted_hot(void)
+static NOIPA void counted_hot(void)
 {
 	__asm__ volatile(PADDING);
 }
 
-static KEPT void counted_cold(void)
+static NOIPA void counted_cold(void)
 {
 	__asm__ volatile(PADDING);
 }
 
-static KEPT void counted_indirect(void)
+static NOIPA void counted_indirect(void)
 {
 	__asm__ volatile(PADDING);
 }
 
-/* One basic block, which an interrupt can only break into at its own start. */
-static KEPT void counted_loop(long rounds)
+/* The loop is one basic block, so the emulator can interrupt it only at its start. */
+static NOIPA void counted_loop(long rounds)
 {
 	do
 		__asm__ volatile(PADDING);
 	while (--rounds);
 }
 
-KEPT void counted_work(long rounds)
+NOIPA void counted_work(long rounds)
 {
 	static void (*volatile pointer)(void) = counted_indirect;
 
@@ -50,7 +51,7 @@ KEPT void counted_work(long rounds)
 			pointer();
 	}
 	counted_loop(rounds);
-	/* No tail call. */
+	/* Keeps the compiler from making the last call a tail call. */
 	__asm__ volatile("");
 }
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# The other builds of counted.c and libcounted.c.
+# Builds counted.c and libcounted.c again, with other flags.
 
 counted_flags.static := -static -DSTATIC
 counted_flags.fixed := -no-pie

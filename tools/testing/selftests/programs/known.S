@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // build: -static -nostdlib
-/* A program whose every branch is known, and which takes every common kind of exception. */
+/* A program with a known count for every branch. It takes every common kind of exception. */
 #include <asm/unistd.h>
 
 #include "known.h"
@@ -56,12 +56,12 @@ function ask_pid
 	svc	#0
 	ret
 
-/* The kernel emulates this instruction, and returns past it. */
+/* The kernel emulates this instruction, and resumes at the next instruction. */
 function trap
 	mrs	x0, midr_el1
 	ret
 
-/* A loop of one block, slow enough for timer interrupts to arrive at its start. */
+/* A loop of one basic block, slow enough for timer interrupts to arrive at its start. */
 	.balign	2048
 function spin
 	.rept	100
@@ -69,11 +69,11 @@ function spin
 	.endr
 	subs	x0, x0, #1
 	b.ne	spin
-/* An interrupt can come here too, which is not in the loop. */
-function spun
+/* An interrupt can arrive here too. The label keeps that address out of spin. */
+function after_spin
 	ret
 
-/* A loop of one block whose first instruction faults each time round. */
+/* A loop of one basic block whose first instruction faults in every iteration. */
 function touch
 	str	x0, [x1]
 	add	x1, x1, #4096
