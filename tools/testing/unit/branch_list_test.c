@@ -177,6 +177,7 @@ static int read_into(struct profile *sum, const char *dir, const char *name)
 	return input_read(path, &(struct input_reader){ .profile = add_to_sum, .context = sum });
 }
 
+/* The error must contain both @name and @why, so @name must not itself contain @why. */
 static void assert_refused(const char *dir, const char *name, const char *why)
 {
 	struct profile *sum = profile_new();
@@ -208,11 +209,11 @@ static void invalid_lists_are_refused(void **state)
 	compress_file(dir, "text", "text.zst");
 	run_ok(in_dir(dir), "truncate", "-s", "99M", "zeros");
 	compress_file(dir, "zeros", "bomb");
-	compress_file(dir, "list", "truncated");
-	truncate_to(dir, "truncated", 30);
+	compress_file(dir, "list", "prefix.zst");
+	truncate_to(dir, "prefix.zst", 30);
 	assert_refused(dir, "text.zst", "does not hold a profile");
 	assert_refused(dir, "bomb", "decompresses to more");
-	assert_refused(dir, "truncated", "truncated");
+	assert_refused(dir, "prefix.zst", "truncated");
 }
 
 /* The fixture is in version 1 of the format, which every later release must still read. */
@@ -283,12 +284,12 @@ static void invalid_reports_are_refused(void **state)
 	run_ok(in_dir(dir), "zip", "-q", "bomb.zip", "bomb.data");
 	write_text(dir, "a.txt", "\n");
 	run_ok(in_dir(dir), "zip", "-q", "other.zip", "a.txt");
-	copy_file(dir, "bomb.zip", "truncated.zip");
-	truncate_to(dir, "truncated.zip", 99);
+	copy_file(dir, "bomb.zip", "prefix.zip");
+	truncate_to(dir, "prefix.zip", 99);
 
 	assert_refused(dir, "bomb.zip", "bomb.data: 41943040 bytes is too much");
 	assert_refused(dir, "other.zip", "not a report");
-	assert_refused(dir, "truncated.zip", "truncated");
+	assert_refused(dir, "prefix.zip", "truncated");
 }
 
 int main(void)
