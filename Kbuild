@@ -23,7 +23,8 @@ ccflags-y += -DHAVE_TASK_WORK_ADD
 endif
 
 ifneq ($(and $(CONFIG_CORESIGHT_SOURCE_ETM4X),$(CONFIG_CORESIGHT_LINK_AND_SINK_TMC)),)
-profcollect-y += $(addprefix kmod/etm/,attribute.o deformat.o etm.o sink.o topology.o unit.o)
+profcollect-y += $(addprefix kmod/etm/,attribute.o deformat.o devices.o etm.o sink.o \
+	topology.o unit.o)
 ccflags-y += -DHAVE_ETM
 
 # Where the running kernel's modules are, unless it is built from a source tree.

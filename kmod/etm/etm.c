@@ -32,7 +32,7 @@ static int check_available(const struct pc_topology *topology, const char **why)
 {
 	int err = pc_topology_check(topology, why);
 
-	if (err || READ_ONCE(session) || !pc_topology_is_busy(topology))
+	if (err || READ_ONCE(session) || !pc_devices_in_use(&topology->devices))
 		return err;
 	*why = WHY_BUSY;
 	return -EBUSY;

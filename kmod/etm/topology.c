@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <generated/utsrelease.h>
-#include <linux/amba/bus.h>
-#include <linux/module.h>
-#include <linux/platform_device.h>
 #include <linux/utsname.h>
 #include <net/netlink.h>
 
@@ -14,63 +11,6 @@
 
 /* A description with a loop in it must not overflow the stack. */
 #define MAX_PATH_LENGTH 16
-
-#define for_each_device(csdev, topology)                                    \
-	for (struct coresight_device **each_ = (topology)->devices, *csdev; \
-	     each_ < (topology)->devices + (topology)->nr_devices && (csdev = *each_); each_++)
-
-static int take_if_coresight(struct device *dev, void *data)
-{
-	struct device **found = data;
-
-	if (!dev->bus || strcmp(dev->bus->name, "coresight"))
-		return 0;
-	*found = get_device(dev);
-	return 1;
-}
-
-/* The drivers cannot be unbound by hand, so a pinned driver keeps its devices. */
-static int pin(struct pc_topology *topology, struct device *parent, struct device *dev)
-{
-	struct coresight_device **devices;
-
-	/* Until its probe is over, the device is only half made. */
-	guard(device)(parent);
-	if (!device_is_registered(dev) || !parent->driver)
-		return 0;
-	devices = krealloc_array(topology->devices, topology->nr_devices + 1, sizeof(*devices),
-				 GFP_KERNEL);
-	if (!devices)
-		return -ENOMEM;
-	topology->devices = devices;
-	if (try_module_get(parent->driver->owner)) {
-		get_device(dev);
-		devices[topology->nr_devices++] = to_coresight_device(dev);
-	}
-	return 0;
-}
-
-/* The CoreSight bus is not exported, but each of its devices is the child of a real one. */
-static int pin_child(struct device *parent, void *topology)
-{
-	struct device *dev __free(put_device) = NULL;
-
-	device_for_each_child(parent, &dev, take_if_coresight);
-	return dev ? pin(topology, parent, dev) : 0;
-}
-
-static bool is_pinned(const struct pc_topology *topology, const struct coresight_device *wanted)
-{
-	for_each_device(csdev, topology)
-		if (csdev == wanted)
-			return true;
-	return false;
-}
-
-static bool is_sink(const struct coresight_device *csdev)
-{
-	return csdev->type == CORESIGHT_DEV_TYPE_SINK || csdev->type == CORESIGHT_DEV_TYPE_LINKSINK;
-}
 
 static const char *why_sink_unusable(const struct coresight_device *sink)
 {
@@ -90,12 +30,14 @@ static const char *why_sink_unusable(const struct coresight_device *sink)
 static struct coresight_device *find_sink(const struct pc_topology *topology,
 					  struct coresight_device *csdev, int depth)
 {
-	if (is_sink(csdev) && !why_sink_unusable(csdev))
+	if (pc_device_is_sink(csdev) && !why_sink_unusable(csdev))
 		return csdev;
 	for (int i = 0; depth < MAX_PATH_LENGTH && i < csdev->pdata->nr_outconns; i++) {
 		struct coresight_device *next = READ_ONCE(csdev->pdata->out_conns[i]->dest_dev);
 
-		next = is_pinned(topology, next) ? find_sink(topology, next, depth + 1) : NULL;
+		next = pc_devices_contain(&topology->devices, next) ?
+			       find_sink(topology, next, depth + 1) :
+			       NULL;
 		if (next)
 			return next;
 	}
@@ -104,8 +46,8 @@ static struct coresight_device *find_sink(const struct pc_topology *topology,
 
 static const char *why_no_sink(const struct pc_topology *topology)
 {
-	for_each_device(csdev, topology)
-		if (is_sink(csdev) &&
+	pc_devices_for_each(csdev, &topology->devices)
+		if (pc_device_is_sink(csdev) &&
 		    csdev->subtype.sink_subtype == CORESIGHT_DEV_SUBTYPE_SINK_PERCPU_SYSMEM)
 			return why_sink_unusable(csdev);
 	if (pc_knob(sinks))
@@ -149,16 +91,15 @@ struct pc_topology *pc_topology_get(void)
 
 	if (!topology)
 		return NULL;
-	if (bus_for_each_dev(&amba_bustype, NULL, topology, pin_child) ||
-	    bus_for_each_dev(&platform_bus_type, NULL, topology, pin_child)) {
-		pc_topology_put(topology);
+	if (pc_devices_get(&topology->devices)) {
+		kfree(topology);
 		return NULL;
 	}
 	for_each_possible_cpu(cpu)
 		topology->routes[cpu].why_unusable =
 			why_unusable ?:
 				"no-device: no trace unit has been probed; is coresight-etm4x loaded?";
-	for_each_device(csdev, topology)
+	pc_devices_for_each(csdev, &topology->devices)
 		if (!why_unusable && coresight_is_percpu_source(csdev))
 			find_route(topology, csdev);
 	return topology;
@@ -166,13 +107,7 @@ struct pc_topology *pc_topology_get(void)
 
 void pc_topology_put(struct pc_topology *topology)
 {
-	for_each_device(csdev, topology) {
-		struct module *driver = csdev->dev.parent->driver->owner;
-
-		put_device(&csdev->dev);
-		module_put(driver);
-	}
-	kfree(topology->devices);
+	pc_devices_put(&topology->devices);
 	kfree(topology);
 }
 
@@ -188,15 +123,6 @@ int pc_topology_check(const struct pc_topology *topology, const char **why)
 			*why = topology->routes[cpu].why_unusable;
 	}
 	return -ENODEV;
-}
-
-/* Enabling a unit that someone else has enabled succeeds, and disabling it ends their trace. */
-bool pc_topology_is_busy(const struct pc_topology *topology)
-{
-	for_each_device(csdev, topology)
-		if (coresight_get_mode(csdev) || (is_sink(csdev) && csdev->sysfs_sink_activated))
-			return true;
-	return false;
 }
 
 static const char *why_unused(const struct pc_topology *topology,
@@ -228,8 +154,8 @@ int pc_topology_put_status(const struct pc_topology *topology, struct sk_buff *s
 	struct nlattr *nest;
 	int cpu;
 
-	for_each_device(csdev, topology) {
-		if (!is_sink(csdev))
+	pc_devices_for_each(csdev, &topology->devices) {
+		if (!pc_device_is_sink(csdev))
 			continue;
 		nest = nla_nest_start(skb, PROFCOLLECT_A_SINK);
 		if (!nest || put_name(skb, PROFCOLLECT_A_DEVICE_NAME, csdev) ||

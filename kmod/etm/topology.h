@@ -3,8 +3,9 @@
 #ifndef KMOD_ETM_TOPOLOGY_H
 #define KMOD_ETM_TOPOLOGY_H
 
-#include <linux/coresight.h>
 #include <linux/skbuff.h>
+
+#include "etm/devices.h"
 
 struct pc_route {
 	struct coresight_device *unit;
@@ -13,8 +14,7 @@ struct pc_route {
 };
 
 struct pc_topology {
-	struct coresight_device **devices; /* pinned, with their drivers */
-	size_t nr_devices;
+	struct pc_devices devices;
 	struct pc_route routes[]; /* by CPU */
 };
 
@@ -24,7 +24,6 @@ void pc_topology_put(struct pc_topology *topology);
 
 /* Fails with -ENODEV unless some CPU can be traced. */
 int pc_topology_check(const struct pc_topology *topology, const char **why);
-bool pc_topology_is_busy(const struct pc_topology *topology);
 /* Adds the SINK and CPU nests of a status reply. */
 int pc_topology_put_status(const struct pc_topology *topology, struct sk_buff *skb);
 
