@@ -23,14 +23,14 @@ ccflags-y += -DHAVE_TASK_WORK_ADD
 endif
 
 ifneq ($(and $(CONFIG_CORESIGHT_SOURCE_ETM4X),$(CONFIG_CORESIGHT_LINK_AND_SINK_TMC)),)
-profcollect-y += $(addprefix kmod/etm/,attribute.o deformat.o devices.o etm.o sink.o \
+profcollect-y += $(addprefix kmod/etm/,attribute.o backends.o deformat.o devices.o etm.o etr.o \
 	topology.o unit.o)
 ccflags-y += -DHAVE_ETM
 
 # Where the running kernel's modules are, unless it is built from a source tree.
 KMODULES ?= /lib/modules/$(KERNELRELEASE)
 
-$(obj)/kmod/etm/sink.o $(obj)/kmod/etm/unit.o: $(obj)/coresight_layout.h
+$(obj)/kmod/etm/etr.o $(obj)/kmod/etm/unit.o: $(obj)/coresight_layout.h
 
 # Every time: an upgraded kernel's files may be older than the header, and its offsets different.
 filechk_layout = $(src)/scripts/coresight-layout $(srctree) $(objtree) $(KMODULES)

@@ -68,40 +68,40 @@ static void etm_close(void)
 	struct pc_sink *sink, *next;
 	int cpu;
 
-	list_for_each_entry(sink, &session->sinks, link)
-		pc_sink_wait_for_readers(sink);
-	for_each_possible_cpu(cpu)
-		if (session->units[cpu].enabled)
-			pc_unit_disable(session->topology->routes[cpu].unit);
-	list_for_each_entry_safe(sink, next, &session->sinks, link) {
-		pc_sink_uninit(sink);
-		kfree(sink);
+	for_each_possible_cpu(cpu) {
+		const struct trace_unit *unit = &session->units[cpu];
+
+		if (unit->enabled)
+			unit->sink->ops->disable(unit->sink, session->topology->routes[cpu].unit);
 	}
+	list_for_each_entry_safe(sink, next, &session->sinks, link)
+		sink->ops->destroy(sink);
 	if (cpu_latency_qos_request_active(&session->stay_awake))
 		cpu_latency_qos_remove_request(&session->stay_awake);
 	pc_topology_put(session->topology);
 	kfree(xchg(&session, NULL));
 }
 
-static int attach_sink(struct trace_unit *unit, struct coresight_device *csdev)
+/* Gives the trace unit of @cpu its sink, and creates the sink unless an earlier CPU shares it. */
+static int attach_sink(int cpu)
 {
+	const struct pc_route *route = &session->topology->routes[cpu];
+	struct trace_unit *unit = &session->units[cpu];
 	struct pc_sink *sink;
-	int err;
 
 	list_for_each_entry(sink, &session->sinks, link) {
-		if (sink->csdev == csdev)
-			goto attach;
+		if (sink->csdev == route->sink) {
+			unit->sink = sink;
+			return 0;
+		}
 		le32_add_cpu(&unit->entry.sink, 1);
 	}
-	sink = kzalloc(sizeof(*sink), GFP_KERNEL);
-	err = sink ? pc_sink_init(sink, csdev) : -ENOMEM;
-	if (err) {
-		kfree(sink);
-		return err;
-	}
+	sink = route->sink_ops->create(route->sink);
+	if (IS_ERR(sink))
+		return PTR_ERR(sink);
+	sink->ops = route->sink_ops;
+	sink->cpu = cpu;
 	list_add_tail(&sink->link, &session->sinks);
-attach:
-	sink->nr_units++;
 	unit->sink = sink;
 	return 0;
 }
@@ -130,7 +130,7 @@ static int etm_open(u32 frequency, const char **why)
 
 	for_each_online_cpu(cpu)
 		if (!err && topology->routes[cpu].sink)
-			err = attach_sink(&session->units[cpu], topology->routes[cpu].sink);
+			err = attach_sink(cpu);
 	if (err)
 		etm_close();
 	return err;
@@ -140,7 +140,7 @@ put_topology:
 	return err;
 }
 
-static int start_unit(int cpu)
+static int start_unit(int cpu, const struct pc_unit_config *config)
 {
 	const struct pc_route *route = &session->topology->routes[cpu];
 	struct trace_unit *unit = &session->units[cpu];
@@ -150,35 +150,41 @@ static int start_unit(int cpu)
 				    "arm,coresight-loses-context-with-cpu") &&
 	    !cpu_latency_qos_request_active(&session->stay_awake))
 		cpu_latency_qos_add_request(&session->stay_awake, 0);
-	err = coresight_get_mode(route->unit) ? -EBUSY : pc_unit_enable(route->unit, route->sink);
+	err = unit->sink->ops->enable(unit->sink, route->unit, cpu, config);
 	if (err)
 		return err;
 	unit->enabled = true;
 	unit->entry.cpu = cpu_to_le32(cpu);
-	pc_unit_describe(route->unit, &unit->entry);
-	return pc_unit_buffers_add(&unit->sink->unit_buffers, le32_to_cpu(unit->entry.trctraceidr),
-				   cpu);
+	pc_unit_read_registers(route->unit, &unit->entry);
+	return 0;
+}
+
+static const char *why_not_enabled(int err)
+{
+	switch (err) {
+	case -EBUSY:
+		return WHY_BUSY;
+	case -ENOMEM:
+		return WHY_NO_MEMORY;
+	default:
+		return "error: the driver failed to enable a trace unit; see dmesg";
+	}
 }
 
 static int etm_start(const char **why)
 {
-	u64 since = ktime_get_boottime_ns();
-	struct pc_sink *sink;
+	/* The kernel patches its own code, so its trace would not decode against vmlinux. */
+	const struct pc_unit_config config = { .kernel = false, .timestamps = false };
 	int cpu;
 
 	for_each_online_cpu(cpu) {
-		int err = session->units[cpu].sink ? start_unit(cpu) : 0;
+		int err = session->units[cpu].sink ? start_unit(cpu, &config) : 0;
 
-		if (!err)
-			continue;
-		*why = err == -EBUSY ? WHY_BUSY :
-		       err == -ENOMEM ?
-				       WHY_NO_MEMORY :
-				       "error: the driver failed to enable a trace unit; see dmesg";
-		return err;
+		if (err) {
+			*why = why_not_enabled(err);
+			return err;
+		}
 	}
-	list_for_each_entry(sink, &session->sinks, link)
-		pc_sink_started(sink, since);
 	return 0;
 }
 
@@ -192,7 +198,7 @@ static void etm_describe(void)
 			pc_record_add(PROFCOLLECT_RECORD_SOURCES, &session->units[cpu].entry,
 				      sizeof(struct profcollect_source));
 	list_for_each_entry(sink, &session->sinks, link)
-		pc_unit_buffers_mark_gap(&sink->unit_buffers);
+		sink->ops->begin_window(sink);
 }
 
 static u64 etm_poll(void)
@@ -201,7 +207,7 @@ static u64 etm_poll(void)
 	u64 delay = U64_MAX;
 
 	list_for_each_entry(sink, &session->sinks, link)
-		delay = min(delay, pc_sink_poll(sink));
+		delay = min(delay, sink->ops->poll(sink));
 	return delay;
 }
 
@@ -211,7 +217,8 @@ static int etm_copy(u64 exec_cut, bool last)
 	int err = 0;
 
 	list_for_each_entry(sink, &session->sinks, link)
-		err = pc_sink_copy(sink, exec_cut, last) ?: err;
+		if (!exec_cut || sink->cpu == smp_processor_id())
+			err = sink->ops->copy(sink, exec_cut, last) ?: err;
 	return err;
 }
 
@@ -221,7 +228,7 @@ static void etm_store(struct pc_tracker *tracker)
 
 	pc_tracker_write(tracker);
 	list_for_each_entry(sink, &session->sinks, link)
-		pc_sink_store(sink);
+		sink->ops->store(sink);
 }
 
 const struct pc_provider pc_etm_provider = {

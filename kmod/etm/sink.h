@@ -1,47 +1,71 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Copies trace out of a running TMC-ETR, and sorts it by CPU. */
+/*
+ * The interface of a sink back end: the code that records trace into one kind of CoreSight sink.
+ *
+ * A back end finds a sink for each trace unit, enables the unit, empties the sink and writes the
+ * TRACE records. The rest of the trace provider knows nothing about any particular kind of sink.
+ */
 #ifndef KMOD_ETM_SINK_H
 #define KMOD_ETM_SINK_H
 
-#include <linux/coresight.h>
+#include "etm/devices.h"
+#include "etm/unit.h"
 
-#include "etm/deformat.h"
-
+/* A sink that a window is using. A back end embeds this in its own state. */
 struct pc_sink {
+	struct coresight_device *csdev; /* set by create() */
+
+	/* The provider sets these after create(). */
+	const struct pc_sink_ops *ops;
 	struct list_head link;
-	struct coresight_device *csdev;
-	unsigned int nr_units;
-	struct pc_unit_buffers unit_buffers;
-	u32 old_size; /* to give back */
-
-	/* Its buffer. */
-	size_t size;
-	bool linear; /* the write pointer is then @address plus the bytes used */
-	u32 address;
-	u64 restarted;
-	u64 fill_time; /* what we expect it to take */
-
-	/* What the last copy set aside. */
-	u8 *frames;
-	size_t nr_bytes;
-	u64 from;
-	u64 stopping; /* just before it was flushed */
-	u64 until;
-	bool wrapped;
-	bool interrupted; /* the CPUs ran on while it stood still */
+	int cpu; /* the first CPU that is traced to this sink */
 };
 
-/* Before its trace units are enabled. */
-int pc_sink_init(struct pc_sink *sink, struct coresight_device *csdev);
-void pc_sink_uninit(struct pc_sink *sink);
-/* After that. Nothing in its buffer is older than @since. */
-void pc_sink_started(struct pc_sink *sink, u64 since);
+/**
+ * struct pc_sink_ops - the operations of a sink back end
+ * @handles: Returns whether the back end drives the sink @csdev.
+ * @why_unusable: For a sink that the back end handles, returns NULL if the sink may be used, and
+ *	otherwise the reason as a constant "keyword: sentence".
+ * @find_sink: Returns the usable sink among @devices that should receive the trace of @unit. If
+ *	there is none, returns NULL and sets @why as @why_unusable would.
+ * @create: Prepares @csdev for a window, and allocates its buffers. Returns an ERR_PTR() on error.
+ * @enable: Starts @unit, the trace unit of @cpu, tracing into @sink. Each kind of sink needs a
+ *	different interface of the drivers for that. Returns -EBUSY if another CoreSight user has
+ *	a device on the path. On error, @unit is left as it was found.
+ * @begin_window: Called as each window begins. A window must decode alone, so the next TRACE
+ *	record of each trace unit must have PROFCOLLECT_TRACE_F_GAP.
+ * @poll: Returns the nanoseconds until the next call, or 0 if the sink needs a copy now.
+ * @copy: Sets aside the trace that the sink holds, and lets the sink continue into empty space.
+ *	@last says that later trace is not wanted. Returns an error if the window has to end.
+ *	If @exec_cut is 0, the worker calls this on any CPU, and it may sleep or call another CPU.
+ *	Otherwise @exec_cut is the time of the exec cut, and this runs on @sink->cpu inside
+ *	stop_machine(). It must then not sleep, send an IPI or call pc_record_*(), because other
+ *	sinks are being copied on other CPUs at the same time.
+ * @store: Writes the TRACE records and the losses of the preceding copy, even if that failed, and
+ *	adds to pc_stats.bytes_captured.
+ * @disable: Undoes @enable.
+ * @destroy: Undoes @create, once every trace unit has been disabled.
+ *
+ * The first three may be called from any task that can sleep, at any time. The worker calls the
+ * others with CPU hotplug disabled, in this order:
+ *
+ *	create, enable..., { begin_window, { poll..., copy, store }... }..., disable..., destroy
+ */
+struct pc_sink_ops {
+	bool (*handles)(const struct coresight_device *csdev);
+	const char *(*why_unusable)(const struct coresight_device *csdev);
+	struct coresight_device *(*find_sink)(const struct pc_devices *devices,
+					      struct coresight_device *unit, const char **why);
 
-/* These are the provider's operations, for one sink. */
-u64 pc_sink_poll(struct pc_sink *sink);
-int pc_sink_copy(struct pc_sink *sink, u64 exec_cut, bool last);
-void pc_sink_store(struct pc_sink *sink);
-/* Its driver cannot disable it while someone reads it, and never tries again. */
-void pc_sink_wait_for_readers(struct pc_sink *sink);
+	struct pc_sink *(*create)(struct coresight_device *csdev);
+	int (*enable)(struct pc_sink *sink, struct coresight_device *unit, int cpu,
+		      const struct pc_unit_config *config);
+	void (*begin_window)(struct pc_sink *sink);
+	u64 (*poll)(struct pc_sink *sink);
+	int (*copy)(struct pc_sink *sink, u64 exec_cut, bool last);
+	void (*store)(struct pc_sink *sink);
+	void (*disable)(struct pc_sink *sink, struct coresight_device *unit);
+	void (*destroy)(struct pc_sink *sink);
+};
 
 #endif /* KMOD_ETM_SINK_H */

@@ -3,57 +3,11 @@
 #include <linux/utsname.h>
 #include <net/netlink.h>
 
-#include "core/knobs.h"
 #include "etm/attribute.h"
+#include "etm/backends.h"
 #include "etm/topology.h"
 #include "etm/unit.h"
 #include "uapi/profcollect_netlink.h"
-
-/* A description with a loop in it must not overflow the stack. */
-#define MAX_PATH_LENGTH 16
-
-static const char *why_sink_unusable(const struct coresight_device *sink)
-{
-	u64 bit = pc_knobs_sink_bit(dev_name(&sink->dev));
-	u64 allowed = pc_knob(sinks);
-
-	if (sink->subtype.sink_subtype == CORESIGHT_DEV_SUBTYPE_SINK_PERCPU_SYSMEM)
-		return "no-sink: TRBE is not supported yet, and no ETR can be reached";
-	if (!bit)
-		return "no-sink: only a TMC-ETR is supported";
-	if (allowed && !(allowed & bit))
-		return "no-sink: the \"sinks\" knob excludes this sink";
-	return NULL;
-}
-
-/* Depth first, as the core does when it builds the path. */
-static struct coresight_device *find_sink(const struct pc_topology *topology,
-					  struct coresight_device *csdev, int depth)
-{
-	if (pc_device_is_sink(csdev) && !why_sink_unusable(csdev))
-		return csdev;
-	for (int i = 0; depth < MAX_PATH_LENGTH && i < csdev->pdata->nr_outconns; i++) {
-		struct coresight_device *next = READ_ONCE(csdev->pdata->out_conns[i]->dest_dev);
-
-		next = pc_devices_contain(&topology->devices, next) ?
-			       find_sink(topology, next, depth + 1) :
-			       NULL;
-		if (next)
-			return next;
-	}
-	return NULL;
-}
-
-static const char *why_no_sink(const struct pc_topology *topology)
-{
-	pc_devices_for_each(csdev, &topology->devices)
-		if (pc_device_is_sink(csdev) &&
-		    csdev->subtype.sink_subtype == CORESIGHT_DEV_SUBTYPE_SINK_PERCPU_SYSMEM)
-			return why_sink_unusable(csdev);
-	if (pc_knob(sinks))
-		return "no-sink: no ETR that the \"sinks\" knob names can be reached";
-	return "no-sink: no ETR can be reached; are the TMC, funnel and replicator drivers loaded?";
-}
 
 static void find_route(struct pc_topology *topology, struct coresight_device *unit)
 {
@@ -67,9 +21,8 @@ static void find_route(struct pc_topology *topology, struct coresight_device *un
 	route->why_unusable = pc_unit_why_unusable(unit);
 	if (route->why_unusable)
 		return;
-	route->sink = find_sink(topology, unit, 0);
-	if (!route->sink)
-		route->why_unusable = why_no_sink(topology);
+	route->sink = pc_backends_find_sink(&topology->devices, unit, &route->sink_ops,
+					    &route->why_unusable);
 }
 
 static const char *why_kernel_unusable(void)
@@ -133,7 +86,7 @@ static const char *why_unused(const struct pc_topology *topology,
 	for_each_online_cpu(cpu)
 		if (topology->routes[cpu].sink == sink)
 			return NULL;
-	return why_sink_unusable(sink) ?: "unused: no CPU is traced to this sink";
+	return pc_backends_why_unusable(sink) ?: "unused: no CPU is traced to this sink";
 }
 
 static int put_name(struct sk_buff *skb, int type, const struct coresight_device *csdev)

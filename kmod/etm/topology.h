@@ -5,11 +5,12 @@
 
 #include <linux/skbuff.h>
 
-#include "etm/devices.h"
+#include "etm/sink.h"
 
 struct pc_route {
 	struct coresight_device *unit;
 	struct coresight_device *sink; /* NULL unless the CPU can be traced */
+	const struct pc_sink_ops *sink_ops;
 	const char *why_unusable; /* "keyword: sentence" */
 };
 

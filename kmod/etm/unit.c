@@ -10,6 +10,7 @@
 /* Of the "mode" attribute: Documentation/trace/coresight/coresight-etm4x-reference.rst. */
 #define MODE_CONTEXT_ID BIT(6)
 #define MODE_VMID BIT(7)
+#define MODE_TIMESTAMPS BIT(11)
 #define MODE_STARTED BIT(27)
 #define MODE_NO_KERNEL BIT(30)
 
@@ -37,11 +38,24 @@ const char *pc_unit_why_unusable(struct coresight_device *unit)
 	return NULL;
 }
 
-static int configure(struct coresight_device *unit)
+/* Sets the driver's copy of TRCCONFIGR. This is the only private field that the module writes. */
+static void set_trcconfigr(struct coresight_device *unit, u32 value)
 {
-	void *config = drvdata_of(unit) + OFFSET_etmv4_drvdata_config;
+	void *driver_config = drvdata_of(unit) + OFFSET_etmv4_drvdata_config;
+
+	private_field(driver_config, etmv4_config_cfg, u32) = value;
+}
+
+static int configure(struct coresight_device *unit, const struct pc_unit_config *config)
+{
 	bool el2 = is_kernel_in_hyp_mode();
+	u32 mode = MODE_STARTED | (el2 ? MODE_VMID : MODE_CONTEXT_ID);
 	int err;
+
+	if (!config->kernel)
+		mode |= MODE_NO_KERNEL;
+	if (config->timestamps)
+		mode |= MODE_TIMESTAMPS;
 
 	/* Without a reset, the address ranges of perf's last session would still apply. */
 	err = pc_attribute_write(unit, "reset", 1);
@@ -50,28 +64,29 @@ static int configure(struct coresight_device *unit)
 	/* This fails where the period is fixed, which only costs more trace at each gap. */
 	pc_attribute_write(unit, "syncfreq", SYNC_PERIOD);
 	/* At EL2 the thread ID is in CONTEXTIDR_EL2, and no attribute can ask for that. */
-	private_field(config, etmv4_config_cfg, u32) = el2 ? CONFIG_VMID_IS_THREAD : 0;
-	return pc_attribute_write(
-		unit, "mode", MODE_STARTED | MODE_NO_KERNEL | (el2 ? MODE_VMID : MODE_CONTEXT_ID));
+	set_trcconfigr(unit, el2 ? CONFIG_VMID_IS_THREAD : 0);
+	return pc_attribute_write(unit, "mode", mode);
 }
 
 static void reset(struct coresight_device *unit)
 {
-	void *config = drvdata_of(unit) + OFFSET_etmv4_drvdata_config;
-
 	pc_attribute_write(unit, "reset", 1);
-	private_field(config, etmv4_config_cfg, u32) = 0;
+	set_trcconfigr(unit, 0);
 }
 
 /* The core is a module in most kernels, and insmod must work without it. */
-int pc_unit_enable(struct coresight_device *unit, struct coresight_device *sink)
+int pc_unit_enable_sysfs(struct coresight_device *unit, struct coresight_device *sink,
+			 const struct pc_unit_config *config)
 {
-	typeof(coresight_enable_sysfs) *enable = symbol_get(coresight_enable_sysfs);
+	typeof(coresight_enable_sysfs) *enable;
 	int err;
 
+	if (coresight_get_mode(unit))
+		return -EBUSY;
+	enable = symbol_get(coresight_enable_sysfs);
 	if (!enable)
 		return -ENODEV;
-	err = configure(unit);
+	err = configure(unit, config);
 	if (!err) {
 		/* The core takes the first activated sink that it can reach. */
 		sink->sysfs_sink_activated = true;
@@ -84,7 +99,7 @@ int pc_unit_enable(struct coresight_device *unit, struct coresight_device *sink)
 	return err;
 }
 
-void pc_unit_disable(struct coresight_device *unit)
+void pc_unit_disable_sysfs(struct coresight_device *unit)
 {
 	typeof(coresight_disable_sysfs) *disable = symbol_get(coresight_disable_sysfs);
 
@@ -97,9 +112,14 @@ void pc_unit_disable(struct coresight_device *unit)
 		reset(unit);
 }
 
-void pc_unit_describe(struct coresight_device *unit, struct profcollect_source *source)
+u8 pc_unit_trace_id(struct coresight_device *unit)
 {
-	source->trctraceidr = cpu_to_le32(pc_attribute_read(unit, "trctraceid"));
+	return pc_attribute_read(unit, "trctraceid");
+}
+
+void pc_unit_read_registers(struct coresight_device *unit, struct profcollect_source *source)
+{
+	source->trctraceidr = cpu_to_le32(pc_unit_trace_id(unit));
 	source->trcconfigr = cpu_to_le32(pc_attribute_read(unit, "trcconfig"));
 	source->trcidr0 = cpu_to_le32(pc_attribute_read(unit, "trcidr0"));
 	source->trcidr1 = cpu_to_le32(pc_attribute_read(unit, "trcidr1"));

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* An ETMv4 or ETE trace unit, set to trace user space with thread IDs. */
+/* Checks, configures and describes an ETMv4 or ETE trace unit. */
 #ifndef KMOD_ETM_UNIT_H
 #define KMOD_ETM_UNIT_H
 
@@ -7,12 +7,26 @@
 
 #include "uapi/profcollect_record.h"
 
-/* NULL if it can be used, else a "keyword: sentence". Its CPU must be online. */
+/* What a trace unit reports besides user space and thread IDs, which it always does. */
+struct pc_unit_config {
+	bool kernel;
+	bool timestamps;
+};
+
+/* Returns NULL if @unit can be used, and otherwise a "keyword: sentence". Its CPU must be online. */
 const char *pc_unit_why_unusable(struct coresight_device *unit);
-/* It is left reset by pc_unit_disable(), since its settings cannot be read back. */
-int pc_unit_enable(struct coresight_device *unit, struct coresight_device *sink);
-void pc_unit_disable(struct coresight_device *unit);
-/* Fills in the registers of one that is enabled. */
-void pc_unit_describe(struct coresight_device *unit, struct profcollect_source *source);
+
+/*
+ * Configures @unit, and enables the path from @unit to @sink in the drivers' sysfs mode. Returns
+ * -EBUSY if another CoreSight user has enabled @unit or @sink.
+ */
+int pc_unit_enable_sysfs(struct coresight_device *unit, struct coresight_device *sink,
+			 const struct pc_unit_config *config);
+/* Also resets @unit. Its earlier settings cannot be restored, because they cannot be read back. */
+void pc_unit_disable_sysfs(struct coresight_device *unit);
+
+/* These two need @unit to be enabled. */
+u8 pc_unit_trace_id(struct coresight_device *unit);
+void pc_unit_read_registers(struct coresight_device *unit, struct profcollect_source *source);
 
 #endif /* KMOD_ETM_UNIT_H */

@@ -155,18 +155,33 @@ static enum step wait_for_step(struct pc_window *window)
 	}
 }
 
+struct exec_cut {
+	struct pc_window *window;
+	atomic64_t time; /* chosen by the first CPU to arrive */
+};
+
 /*
- * With every CPU in the kernel there is no user trace to lose, so this copy
- * splits the trace at an exact time, and the held tasks' changes move to it.
+ * Runs on every CPU inside stop_machine(), because a per-CPU sink can be copied only by its own
+ * CPU. No CPU runs user code meanwhile, so this copy loses no trace and splits the trace at an
+ * exact time. The execs of the held tasks are recorded as happening at that time.
  */
-static int copy_at_exec_cut(void *data)
+static int exec_cut_on_cpu(void *data)
 {
-	struct pc_window *window = data;
+	struct exec_cut *cut = data;
 	u64 now = ktime_get_boottime_ns();
 
-	atomic64_inc(&pc_stats.exec_cuts);
-	pc_entry_queue_exec_cut(pc_tracker_queue(window->tracker), now);
-	return window->provider->copy(now, false);
+	if (!atomic64_cmpxchg(&cut->time, 0, now)) {
+		atomic64_inc(&pc_stats.exec_cuts);
+		pc_entry_queue_exec_cut(pc_tracker_queue(cut->window->tracker), now);
+	}
+	return cut->window->provider->copy(atomic64_read(&cut->time), false);
+}
+
+static int copy_at_exec_cut(struct pc_window *window)
+{
+	struct exec_cut cut = { .window = window };
+
+	return stop_machine(exec_cut_on_cpu, &cut, cpu_online_mask);
 }
 
 static int copy(struct pc_window *window, enum step step, bool last)
@@ -174,8 +189,7 @@ static int copy(struct pc_window *window, enum step step, bool last)
 	int err;
 
 	window->copied_at = ktime_get_boottime_ns();
-	err = step == EXEC_CUT ? stop_machine(copy_at_exec_cut, window, NULL) :
-				 window->provider->copy(0, last);
+	err = step == EXEC_CUT ? copy_at_exec_cut(window) : window->provider->copy(0, last);
 	if (err)
 		window->why = "busy: another CoreSight user has read or disabled the sink";
 	window->provider->store(window->tracker);
