@@ -307,7 +307,7 @@ static void on_rename(void *data, struct task_struct *task, const char *comm)
 		return;
 	for_each_tracker(tracker)
 		queue_thread(tracker, &(struct thread_state){ .task = task,
-							      .mm = task->mm,
+							      .mm = current->mm,
 							      .space = describe_current(tracker),
 							      .comm = comm,
 							      .time = ktime_get_boottime_ns(),

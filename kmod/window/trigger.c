@@ -47,14 +47,15 @@ static DECLARE_WORK(launch_work, filter_launch);
 /* Runs under task_lock(), which keeps task->mm still but is no place to build a path. */
 static void on_rename(void *unused, struct task_struct *task, const char *comm)
 {
+	struct mm_struct *mm = READ_ONCE(task->mm);
 	struct file *executable;
 
-	if (!thread_group_leader(task) || task->in_execve || (task->flags & PF_KTHREAD) ||
-	    !task->mm || !pick_at_random(pc_knob(applaunch_trace_freq)))
+	if (!thread_group_leader(task) || task->in_execve || (task->flags & PF_KTHREAD) || !mm ||
+	    !pick_at_random(pc_knob(applaunch_trace_freq)))
 		return;
 
 	scoped_guard(rcu)
-		executable = get_file_rcu(&task->mm->exe_file);
+		executable = get_file_rcu(&mm->exe_file);
 	if (!executable)
 		return;
 	if (cmpxchg(&launch.executable, NULL, executable)) {
