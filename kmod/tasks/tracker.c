@@ -186,6 +186,9 @@ static void on_locked(void *data, MMAP_LOCK_ARGS, bool write, bool success)
 
 	if (!success || !is_current_mm(mm))
 		return;
+	/* BPF stack walks try mmap_lock from NMIs and under scheduler locks, where ours are unsafe. */
+	if (!in_task() || irqs_disabled())
+		return;
 	for_each_tracker(tracker) {
 		struct pc_space *space = describe_current(tracker);
 
