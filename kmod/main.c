@@ -9,6 +9,7 @@
 #include "tasks/filter.h"
 #include "tasks/task_hold.h"
 #include "tasks/tracker.h"
+#include "window/recording.h"
 #include "window/schedule.h"
 #include "window/trigger.h"
 #include "window/window.h"
@@ -18,7 +19,9 @@ static int __init profcollect_init(void)
 	int err;
 
 	pc_ring_init();
+	pc_task_hold_init();
 	pc_window_init(pc_netlink_notify);
+	pc_recording_init();
 	err = pc_record_init();
 	if (err)
 		return err;

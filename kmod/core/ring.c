@@ -9,6 +9,7 @@
 #include <linux/xarray.h>
 
 #include "core/knobs.h"
+#include "core/lock_order.h"
 #include "core/ring.h"
 #include "core/stats.h"
 
@@ -18,7 +19,8 @@
 #define MIN_ROOM SZ_4K
 
 static DEFINE_XARRAY(records); /* by number */
-static DEFINE_MUTEX(ring_lock); /* guards "records" and "ring" */
+/* Guards "records" and "ring". Nests inside the worker: see core/lock_order.h. */
+static DEFINE_MUTEX(ring_lock);
 
 static struct {
 	u64 instance;
@@ -137,9 +139,12 @@ int pc_ring_read(struct pc_ring_cursor *cursor, u64 end, pc_ring_read_fn fn, voi
 
 static void free_oldest(void)
 {
-	struct profcollect_record *record = xa_erase(&records, ring.status.first++);
-	size_t size = record_size(record);
+	struct profcollect_record *record;
+	size_t size;
 
+	lockdep_assert_held(&ring_lock);
+	record = xa_erase(&records, ring.status.first++);
+	size = record_size(record);
 	ring.status.used -= size;
 	ring.memory -= memory_for(size);
 	ring.refusing_limit = 0;
@@ -172,12 +177,14 @@ void pc_ring_status(struct pc_ring_status *status)
 
 void pc_ring_init(void)
 {
+	pc_lock_set_class(&ring_lock, PC_LOCK_RING);
 	ring.instance = get_random_u64();
 	ring.status = (struct pc_ring_status){ .first = 1, .readable = 1, .next = 1 };
 }
 
 void pc_ring_uninit(void)
 {
+	guard(mutex)(&ring_lock);
 	if (ring.status.used)
 		pr_notice("discarding %llu bytes in %llu records that were not drained\n",
 			  ring.status.used, ring.status.next - ring.status.first);

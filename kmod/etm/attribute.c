@@ -33,6 +33,7 @@ int pc_attribute_write(struct coresight_device *csdev, const char *name, u32 val
 
 u32 pc_attribute_read(struct coresight_device *csdev, const char *name)
 {
+	/* Guards @page. No other lock of the module is taken inside this one. */
 	static DEFINE_MUTEX(page_lock);
 	static char page[PAGE_SIZE] __aligned(PAGE_SIZE); /* as sysfs_emit() insists */
 	struct device_attribute *attr = find(csdev, name);

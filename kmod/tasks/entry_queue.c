@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/slab.h>
 
+#include "core/lock_order.h"
 #include "core/record.h"
 #include "tasks/entry_queue.h"
 #include "tasks/task_hold.h"
@@ -11,8 +12,9 @@
 void pc_entry_queue_init(struct pc_entry_queue *queue, void (*wake_worker)(void))
 {
 	queue->wake_worker = wake_worker;
-	spin_lock_init(&queue->files.lock);
+	pc_files_init(&queue->files);
 	spin_lock_init(&queue->lock);
+	pc_lock_set_class(&queue->lock, PC_LOCK_ENTRY_QUEUE);
 	INIT_LIST_HEAD(&queue->ready);
 	INIT_LIST_HEAD(&queue->awaiting_exec_cut);
 	INIT_LIST_HEAD(&queue->held_tasks);
@@ -131,6 +133,7 @@ void pc_entry_queue_write(struct pc_entry_queue *queue)
 	struct pc_queued_entry *entry;
 	LIST_HEAD(list);
 
+	might_sleep();
 	scoped_guard(spinlock, &queue->lock)
 		list_splice_init(&queue->ready, &list);
 	if (READ_ONCE(queue->failed))

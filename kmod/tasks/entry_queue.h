@@ -22,7 +22,11 @@ struct pc_queued_entry {
 struct pc_entry_queue {
 	struct pc_files files;
 	void (*wake_worker)(void);
-	spinlock_t lock; /* guards the next three; inside a space's lock */
+	/*
+	 * Guards @ready and @awaiting_exec_cut, and keeps @held_tasks in step with the latter. Nests
+	 * inside pc_space.lock and outside hold_lock: see core/lock_order.h.
+	 */
+	spinlock_t lock;
 	struct list_head ready;
 	struct list_head awaiting_exec_cut; /* those whose tasks wait for a cut */
 	struct list_head held_tasks;

@@ -2,6 +2,7 @@
 #include <linux/file.h>
 #include <linux/slab.h>
 
+#include "core/lock_order.h"
 #include "core/record.h"
 #include "tasks/build_id.h"
 #include "tasks/files.h"
@@ -84,6 +85,7 @@ void pc_files_describe(struct pc_files *files, struct pc_file *pinned)
 	static char buffer[PATH_MAX]; /* there is one worker */
 	const char *path;
 
+	lockdep_assert_not_held(&files->lock);
 	if (pinned->filtered)
 		return;
 	pinned->filtered = true;
@@ -100,6 +102,12 @@ void pc_files_describe(struct pc_files *files, struct pc_file *pinned)
 u32 pc_file_id(const struct pc_file *pinned)
 {
 	return pinned ? pinned->id : PROFCOLLECT_MAP_NAMELESS;
+}
+
+void pc_files_init(struct pc_files *files)
+{
+	spin_lock_init(&files->lock);
+	pc_lock_set_class(&files->lock, PC_LOCK_FILES);
 }
 
 void pc_files_destroy(struct pc_files *files)

@@ -8,9 +8,9 @@
 
 struct pc_file;
 
-/* Zeroed, it only needs its lock initialised. */
 struct pc_files {
-	spinlock_t lock; /* guards @table and @count; inside a space's lock */
+	/* Guards @table and @count. Nests inside pc_space.lock: see core/lock_order.h. */
+	spinlock_t lock;
 	DECLARE_HASHTABLE(table, 8);
 	unsigned int count;
 	u32 last_id; /* the worker's */
@@ -25,6 +25,8 @@ void pc_files_describe(struct pc_files *files, struct pc_file *pinned);
 /* PROFCOLLECT_MAP_NAMELESS unless it has been named. */
 u32 pc_file_id(const struct pc_file *pinned);
 
+/* @files must be zeroed. */
+void pc_files_init(struct pc_files *files);
 void pc_files_destroy(struct pc_files *files);
 
 #endif /* KMOD_TASKS_FILES_H */

@@ -6,6 +6,7 @@
 #include <linux/mm.h>
 #include <linux/slab.h>
 
+#include "core/lock_order.h"
 #include "tasks/spaces.h"
 
 struct region {
@@ -21,7 +22,11 @@ struct pc_space {
 	struct mm_struct *mm;
 	bool write_locked; /* guarded by its mmap_lock */
 
-	spinlock_t lock; /* guards the rest, since several readers may come at once */
+	/*
+	 * Guards the fields below, which several readers of mmap_lock may update at once. Nests inside
+	 * mmap_lock, and outside pc_files.lock and pc_entry_queue.lock: see core/lock_order.h.
+	 */
+	spinlock_t lock;
 	u32 number;
 	u64 created_at;
 	bool scanned;
@@ -39,6 +44,7 @@ void pc_spaces_init(struct pc_spaces *spaces, struct pc_entry_queue *queue, u64 
 	spaces->queue = queue;
 	spaces->started_at = started_at;
 	spin_lock_init(&spaces->lock);
+	pc_lock_set_class(&spaces->lock, PC_LOCK_SPACES);
 }
 
 void pc_spaces_destroy(struct pc_spaces *spaces)
@@ -78,6 +84,7 @@ static struct pc_space *find_or_add(struct pc_spaces *spaces, struct mm_struct *
 		return NULL;
 	}
 	spin_lock_init(&space->lock);
+	pc_lock_set_class(&space->lock, PC_LOCK_SPACE);
 	space->mm = mm;
 	space->number = atomic_inc_return(&spaces->last_number);
 	space->created_at = spaces->started_at;
@@ -131,6 +138,7 @@ static bool is_up_to_date(const struct pc_space *space, size_t *count)
 	struct vm_area_struct *vma;
 	bool same = true;
 
+	lockdep_assert_held(&space->lock);
 	*count = 0;
 	for_each_code_vma(iterator, vma) {
 		same = same && *count < space->nr_regions &&
@@ -147,6 +155,7 @@ static struct region *read_regions(struct pc_entry_queue *queue, struct mm_struc
 	VMA_ITERATOR(iterator, mm, 0);
 	struct vm_area_struct *vma;
 
+	lockdep_assert_held(&mm->mmap_lock);
 	if (!regions)
 		return NULL;
 	for_each_code_vma(iterator, vma) {
@@ -239,6 +248,7 @@ bool pc_space_try_scan(struct pc_spaces *spaces, struct pc_space *space)
 
 void pc_space_locked(struct pc_spaces *spaces, struct pc_space *space, bool write)
 {
+	lockdep_assert_held(&space->mm->mmap_lock);
 	/* munmap() downgrades its lock, which is reported as a reader's arrival. */
 	if (space->write_locked)
 		pc_space_write_unlocking(spaces, space);
@@ -250,6 +260,7 @@ void pc_space_locked(struct pc_spaces *spaces, struct pc_space *space, bool writ
 
 void pc_space_write_unlocking(struct pc_spaces *spaces, struct pc_space *space)
 {
+	lockdep_assert_held_write(&space->mm->mmap_lock);
 	space->write_locked = false;
 	scan(spaces, space);
 }

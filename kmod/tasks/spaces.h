@@ -12,7 +12,11 @@ struct pc_space;
 struct pc_spaces {
 	struct pc_entry_queue *queue;
 	u64 started_at;
-	spinlock_t lock; /* guards additions to @table, from which nothing is removed */
+	/*
+	 * Guards additions to @table. Lookups need no lock, because nothing is removed. Nests inside
+	 * mmap_lock and task_lock(): see core/lock_order.h.
+	 */
+	spinlock_t lock;
 	DECLARE_HASHTABLE(table, 10);
 	atomic_t last_number;
 };

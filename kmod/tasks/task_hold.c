@@ -6,6 +6,7 @@
 #include <linux/task_work.h>
 #include <linux/wait_bit.h>
 
+#include "core/lock_order.h"
 #include "core/stats.h"
 #include "tasks/task_hold.h"
 
@@ -18,7 +19,11 @@ struct held_task {
 	u64 *release_time;
 };
 
-static DEFINE_SPINLOCK(hold_lock); /* guards every queue; innermost */
+/*
+ * Guards every list of held tasks, and the @link of each task. It is the innermost lock: see
+ * core/lock_order.h.
+ */
+static DEFINE_SPINLOCK(hold_lock);
 static atomic_t nr_held_tasks;
 
 static void wait_for_release(struct callback_head *work)
@@ -68,6 +73,11 @@ void pc_task_hold_release(struct list_head *list, u64 now)
 		list_del_init(&held->link);
 		complete(&held->released);
 	}
+}
+
+void pc_task_hold_init(void)
+{
+	pc_lock_set_class(&hold_lock, PC_LOCK_HOLD);
 }
 
 void pc_task_hold_uninit(void)

@@ -15,6 +15,7 @@ bool pc_task_hold_current(struct list_head *list, u64 *release_time);
 /* Lets the tasks go, and writes @now to the stamps of those that were still waiting. */
 void pc_task_hold_release(struct list_head *list, u64 now);
 
+void pc_task_hold_init(void);
 /* Waits until no task is in our code. Every queue must have been released. */
 void pc_task_hold_uninit(void);
 

@@ -2,13 +2,19 @@
 #include <linux/completion.h>
 #include <linux/mutex.h>
 
+#include "core/lock_order.h"
 #include "core/ring.h"
 #include "window/recording.h"
 #include "window/schedule.h"
 
 static void run(struct work_struct *unused);
 
-static DEFINE_MUTEX(recording_lock); /* orders starting, stopping and resuming */
+/*
+ * Serialises starting, stopping and resuming, and guards "recording" while the work is not queued
+ * or running. It is the outermost lock: see core/lock_order.h. Its holder waits for the worker, so
+ * the worker must never take it.
+ */
+static DEFINE_MUTEX(recording_lock);
 static DECLARE_WORK(work, run);
 static DECLARE_COMPLETION(started_or_failed);
 
@@ -94,4 +100,9 @@ u64 pc_recording_end_seq(void)
 {
 	guard(mutex)(&recording_lock);
 	return recording.end_seq;
+}
+
+void pc_recording_init(void)
+{
+	pc_lock_set_class(&recording_lock, PC_LOCK_RECORDING);
 }

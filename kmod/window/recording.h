@@ -5,6 +5,8 @@
 
 #include "window/window.h"
 
+void pc_recording_init(void);
+
 /* Returns once it runs, with the number of its first record. On error, these two set @why. */
 int pc_recording_start(const struct pc_window *settings, u64 *first_seq, const char **why);
 /* Returns once its last window can be read. */

@@ -5,6 +5,7 @@
 #include <linux/workqueue.h>
 
 #include "core/knobs.h"
+#include "core/lock_order.h"
 #include "core/ring.h"
 #include "core/stats.h"
 #include "tasks/task_hold.h"
@@ -31,7 +32,12 @@ struct manual_request {
 
 static struct workqueue_struct *worker;
 static LIST_HEAD(held_tasks); /* tasks held until tracing runs */
-static DEFINE_SPINLOCK(schedule_lock); /* guards "plan" */
+
+/*
+ * Guards "scheduler". Nests inside recording_lock and the worker, and outside hold_lock: see
+ * core/lock_order.h.
+ */
+static DEFINE_SPINLOCK(schedule_lock);
 
 static struct {
 	bool started;
@@ -67,6 +73,7 @@ static void set_phase(enum phase phase)
 
 static bool allowed(const struct pc_window *window)
 {
+	lockdep_assert_held(&schedule_lock);
 	if (!scheduler.started || scheduler.suspended)
 		return false;
 	if (window->trigger == PROFCOLLECT_TRIGGER_MANUAL ||
@@ -379,6 +386,8 @@ int pc_schedule_init(void)
 	worker = alloc_ordered_workqueue(KBUILD_MODNAME, WQ_HIGHPRI);
 	if (!worker)
 		return -ENOMEM;
+	pc_lock_set_class(&schedule_lock, PC_LOCK_SCHEDULE);
+	pc_lock_order_teach_lockdep(worker);
 	register_pm_notifier(&power_notifier);
 	register_reboot_notifier(&reboot_notifier);
 	return 0;
