@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Starts and stops the parts. Documentation/module.md says how they fit together. */
+/* Initialises and removes the parts of the module. See Documentation/module.md. */
 #include <linux/module.h>
 
 #include "control/netlink.h"
@@ -59,7 +59,10 @@ uninit_record:
 
 static void __exit profcollect_exit(void)
 {
-	/* First, because netlink waits for its requests, and a request may wait for a window. */
+	/*
+	 * Stop windows first: unregistering the netlink family waits for its requests, and a TRACE
+	 * request waits for its window to end.
+	 */
 	pc_schedule_stop();
 	pc_trigger_uninit();
 	pc_netlink_uninit();

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What fills a window. */
+/* The interface of a provider: the code that fills a window with trace or with samples. */
 #ifndef KMOD_PROVIDER_H
 #define KMOD_PROVIDER_H
 
@@ -9,33 +9,39 @@
 #include "uapi/profcollect_record.h"
 
 /*
- * The worker calls: open, start, { describe, { poll... copy store }... }..., close.
+ * The worker calls the operations in this order, with CPU hotplug disabled. Each describe() begins
+ * a window, and only a recording has more than one.
  *
- * A failure sets @why to a constant "keyword: sentence", as the "state" knob
- * shows it, and is -ENODEV if the machine cannot do it or -EBUSY if it cannot now.
+ *	open, start, { describe, { poll..., copy, store }... }..., close
+ *
+ * An operation that fails sets @why to a constant string of the form "keyword: sentence", which the
+ * "state" file shows. It returns -ENODEV if this machine cannot use the provider, and -EBUSY if
+ * another user has the hardware.
  */
 struct pc_provider {
 	enum profcollect_provider id;
 
-	/* Whether open() would succeed. These two may be called at any time. */
+	/* Returns 0 if open() is expected to succeed. Any task may call this, at any time. */
 	int (*check)(const char **why);
-	/* Adds what it knows of the machine to a status reply. */
+	/* Adds the provider's attributes to a STATUS reply. Any task may call this too. */
 	int (*put_status)(struct sk_buff *skb);
 
-	/* @frequency is that of samples. */
+	/* Allocates what a window needs. @frequency is the sampling rate, in hertz. */
 	int (*open)(u32 frequency, const char **why);
 	int (*start)(const char **why);
 	/* Writes the records that follow WINDOW_BEGIN. */
 	void (*describe)(void);
-	/* Nanoseconds until it should be asked again, or 0 if it needs a copy now. */
+	/* Returns the nanoseconds until the next call, or 0 if a copy is needed now. */
 	u64 (*poll)(void);
 	/*
-	 * Sets aside what has been recorded, and carries on unless it is the @last.
-	 * If @exec_cut is not 0, it is the time, and every CPU is in stop_machine().
-	 * Fails if it cannot carry on.
+	 * Sets aside the data that has been collected. Collection continues unless this is the
+	 * @last copy. Returns an error if collection cannot continue.
+	 *
+	 * If @exec_cut is not 0, it is the time of an exec cut, and every online CPU makes this
+	 * call at once inside stop_machine(). Only trace needs exec cuts.
 	 */
 	int (*copy)(u64 exec_cut, bool last);
-	/* Writes the tracker's records, and then those of what was set aside. */
+	/* Writes the tracker's records, and then the data that copy() has set aside. */
 	void (*store)(struct pc_tracker *tracker);
 	void (*close)(void);
 };

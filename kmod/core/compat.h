@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Every difference between the kernels that the module builds for. The oldest is 6.12. */
+/* Hides the differences between the kernel versions that the module supports, from 6.12 on. */
 #ifndef KMOD_CORE_COMPAT_H
 #define KMOD_CORE_COMPAT_H
 
@@ -12,7 +12,7 @@
 #error "profcollect allocates memory in tracepoints, which PREEMPT_RT forbids"
 #endif
 
-/* The arguments that every mmap_lock tracepoint starts with. */
+/* The leading arguments of every mmap_lock tracepoint. */
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 13, 0)
 #define MMAP_LOCK_ARGS struct mm_struct *mm, const char *memcg_path
 #else
@@ -20,8 +20,9 @@
 #endif
 
 /*
- * Synchronous compression from one buffer to another. Before 6.15, acomp takes only
- * scatterlists, and keeps 256 KiB for each CPU to copy them through.
+ * Synchronous compression from one linear buffer to another. Before 6.15 we use the older
+ * crypto_comp interface, because acomp then takes only scatterlists, and allocates 256 KiB for each
+ * CPU to copy them through.
  */
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 15, 0)
 typedef struct crypto_comp compressor_t;
@@ -49,6 +50,7 @@ static inline int compressor_run(compressor_t *compressor, const u8 *from, unsig
 }
 #endif
 
+/* The type of the last argument of the task_newtask tracepoint. */
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 18, 0)
 typedef unsigned long clone_flags_t;
 #else

@@ -10,12 +10,12 @@
 /* Smaller bodies are not worth compressing. */
 #define MIN_SIZE_TO_COMPRESS 128
 
-static compressor_t *lz4;
-static u32 window;
+static compressor_t *lz4; /* NULL if the kernel has no LZ4 */
+static u32 window_number;
 
 static struct {
 	bool abandoned;
-	enum profcollect_loss_cause cause; /* if abandoned */
+	enum profcollect_loss_cause cause; /* why the window was abandoned */
 	u64 abandoned_at;
 	struct profcollect_loss losses[__PROFCOLLECT_LOSS_COUNT]; /* not yet written */
 	enum profcollect_record_type batch_type;
@@ -30,10 +30,11 @@ static struct profcollect_record header_for(enum profcollect_record_type type, s
 		.type = cpu_to_le16(type),
 		.stored_size = cpu_to_le32(size),
 		.size = cpu_to_le32(size),
-		.window = cpu_to_le32(window),
+		.window = cpu_to_le32(window_number),
 	};
 }
 
+/* Writes one of the records that open and close a window, which the ring never refuses. */
 static void write_framing(enum profcollect_record_type type, const void *body, size_t size)
 {
 	struct profcollect_record header = header_for(type, size);
@@ -44,6 +45,7 @@ static void write_framing(enum profcollect_record_type type, const void *body, s
 static int compress_and_append(enum profcollect_record_type type, const void *body, size_t size)
 {
 	struct profcollect_record header = header_for(type, size);
+	/* The compressor fails if its output would not be smaller than the input. */
 	unsigned int stored = size - 1;
 
 	if (lz4 && size >= MIN_SIZE_TO_COMPRESS &&
@@ -76,6 +78,7 @@ static void write_batch(void)
 	writer->batch_size = 0;
 }
 
+/* Returns space for an entry of @size bytes at the end of the batch. */
 static void *extend_batch(enum profcollect_record_type type, size_t size)
 {
 	if (type != writer->batch_type || writer->batch_size + size > PC_BODY_MAX)
@@ -161,10 +164,10 @@ bool pc_record_abandoned(void)
 
 u32 pc_record_begin(const struct profcollect_window_begin *begin)
 {
-	window++;
+	window_number++;
 	writer->abandoned = false;
 	write_framing(PROFCOLLECT_RECORD_WINDOW_BEGIN, begin, sizeof(*begin));
-	return window;
+	return window_number;
 }
 
 void pc_record_end(u64 time)
@@ -172,7 +175,7 @@ void pc_record_end(u64 time)
 	struct profcollect_window_end end = { .time = cpu_to_le64(time) };
 
 	write_batch();
-	/* Say why the window is short, even if there happened to be no trace to drop. */
+	/* Record why the window was abandoned, even if no trace had to be dropped. */
 	if (writer->abandoned && !writer->losses[writer->cause].count)
 		pc_record_loss(writer->cause, writer->abandoned_at, time, 0, 1);
 	write_losses(true);
@@ -186,8 +189,8 @@ int pc_record_init(void)
 	if (!writer)
 		return -ENOMEM;
 	/*
-	 * Linking to lib/lz4 would make insmod fail where that is a module that is not
-	 * loaded, and symbol_get() refuses its exports. The crypto API loads it on demand.
+	 * Use the crypto API, which loads LZ4 on demand. If we linked to lib/lz4, insmod would fail
+	 * wherever that is a module that has not been loaded, and symbol_get() refuses its exports.
 	 */
 	lz4 = compressor_alloc("lz4");
 	if (IS_ERR(lz4)) {

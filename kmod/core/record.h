@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Writes the records of the window in progress. Only its worker calls these. */
+/*
+ * Builds and compresses the records of the current window, and appends them to the ring. Apart from
+ * init and uninit, only the worker calls these functions, so they take no lock. They may sleep.
+ */
 #ifndef KMOD_CORE_RECORD_H
 #define KMOD_CORE_RECORD_H
 
@@ -7,32 +10,37 @@
 
 #include "uapi/profcollect_record.h"
 
-/* The largest body that we write. LZ4 looks no further back than this. */
+/*
+ * The largest record body that the module writes. A larger body would not compress better, because
+ * LZ4 finds matches only within 64 KiB.
+ */
 #define PC_BODY_MAX SZ_64K
 
 int pc_record_init(void);
 void pc_record_uninit(void);
 
-/* Returns the window's number. */
+/* Writes the WINDOW_BEGIN record of a new window, and returns the number of that window. */
 u32 pc_record_begin(const struct profcollect_window_begin *begin);
-/* Closes the window and publishes it. */
+/* Writes what is pending and the WINDOW_END record, and makes the window readable. */
 void pc_record_end(u64 time);
 
-/* Adds an entry to a record of @type, which the following entries of that type share. */
+/* Adds an entry of @type. Consecutive entries of one type are batched into one record. */
 void pc_record_add(enum profcollect_record_type type, const void *entry, size_t size);
-/* The same for an entry that ends in @name, which is terminated and padded. */
+/* Like pc_record_add(), but appends @name to the entry, with its terminator and padding. */
 void pc_record_add_named(enum profcollect_record_type type, const void *entry, size_t size,
 			 const char *name);
-/* Writes a TRACE record with @size bytes of data, or counts them as lost. */
+/* Writes a TRACE record with @size bytes of packets, or counts those bytes as lost. */
 void pc_record_trace(const struct profcollect_trace *trace, size_t size);
 
+/* Counts a loss. Until they are written, the losses of one @cause are merged into one entry. */
 void pc_record_loss(enum profcollect_loss_cause cause, u64 from, u64 until, u64 bytes, u32 count);
-/* Writes the entries and losses that have gathered. */
+/* Writes the pending batch of entries, and the pending losses. */
 void pc_record_flush(void);
 
 /*
- * Once a record is missing, later trace could be credited to the wrong binary.
- * So after the first failure, a window stores nothing but its losses and its end.
+ * Abandons the window: it stores nothing more except its losses and its end. This happens whenever
+ * a record cannot be written, because the missing record may describe a mapping, and later trace
+ * could then be attributed to the wrong binary. Only the first @cause is kept.
  */
 void pc_record_abandon(enum profcollect_loss_cause cause);
 bool pc_record_abandoned(void);

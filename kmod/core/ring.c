@@ -13,21 +13,22 @@
 #include "core/ring.h"
 #include "core/stats.h"
 
-/* Kept back from other records, for the LOSSES and WINDOW_END that close a window. */
+/* Room that ordinary records must leave for the LOSSES and WINDOW_END that close a window. */
 #define CLOSING_RESERVE 512
 /* No window begins with less room than this. */
 #define MIN_ROOM SZ_4K
 
-static DEFINE_XARRAY(records); /* by number */
+static DEFINE_XARRAY(records); /* indexed by sequence number */
 /* Guards "records" and "ring". Nests inside the worker: see core/lock_order.h. */
 static DEFINE_MUTEX(ring_lock);
 
 static struct {
 	u64 instance;
 	struct pc_ring_status status;
-	u64 memory; /* what the records really cost, which is what the limit bounds */
-	u64 unpublished; /* of that */
-	u64 refusing_limit; /* the limit that last refused a record, until something is freed */
+	u64 memory; /* the memory allocated for records, which is what the limit bounds */
+	u64 unpublished; /* the part of @memory that is not readable yet */
+	/* The limit when a record was last refused, or 0 if a record has been freed since then. */
+	u64 refusing_limit;
 } ring;
 
 static u64 limit(void)
@@ -40,7 +41,10 @@ static size_t record_size(const struct profcollect_record *record)
 	return sizeof(*record) + ALIGN(le32_to_cpu(record->stored_size), PROFCOLLECT_RECORD_ALIGN);
 }
 
-/* Large records come from vmalloc(), because kmalloc() would round them up to a power of two. */
+/*
+ * Returns the memory that a record of @size bytes takes. Large records come from vmalloc(), because
+ * kmalloc() would round them up to a power of two.
+ */
 static size_t memory_for(size_t size)
 {
 	return size > PAGE_SIZE ? PAGE_ALIGN(size) : kmalloc_size_roundup(size);
@@ -58,7 +62,7 @@ static struct profcollect_record *alloc_record(const struct profcollect_record *
 		return NULL;
 	*record = *header;
 	record->magic = cpu_to_le32(PROFCOLLECT_RECORD_MAGIC);
-	record->seq = cpu_to_le64(ring.status.next); /* only our caller changes it */
+	record->seq = cpu_to_le64(ring.status.next); /* only the worker changes it */
 	memcpy_and_pad(record + 1, size - sizeof(*record), body, le32_to_cpu(header->stored_size),
 		       0);
 	record->crc = cpu_to_le32(~crc32_le(~0, (u8 *)record + covered, size - covered));

@@ -1,47 +1,62 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The records that wait to be drained. Only the window in progress appends. */
+/*
+ * The ring: a queue of the records that wait to be drained. Its memory is allocated record by
+ * record, up to the lower of the ring_limit and max_trace_limit knobs. Only the worker appends.
+ * Every function but pc_ring_instance() may sleep.
+ */
 #ifndef KMOD_CORE_RING_H
 #define KMOD_CORE_RING_H
 
 #include "uapi/profcollect_record.h"
 
 struct pc_ring_status {
-	u64 used; /* bytes of records */
-	u64 first;
-	u64 readable; /* the first record whose window has not ended */
-	u64 next;
+	u64 used; /* the total size of the records, in bytes */
+	u64 first; /* the sequence number of the oldest record */
+	u64 readable; /* the first record of the window that has not ended yet */
+	u64 next; /* the number that the next record will get */
 };
 
 struct pc_ring_cursor {
 	u64 seq;
-	u32 offset;
+	u32 offset; /* within the record */
 };
 
 void pc_ring_init(void);
 void pc_ring_uninit(void);
 
+/* Returns the random number that identifies this load of the module. */
 u64 pc_ring_instance(void);
 void pc_ring_status(struct pc_ring_status *status);
-/* Whether the window in progress has so much that a drainer should be let at it. */
+/*
+ * Returns whether the current window uses more than an eighth of the limit. A recording then ends
+ * the window, so that its records can be drained before the ring fills.
+ */
 bool pc_ring_should_publish(void);
-/* Whether a window is worth beginning. */
+/* Returns whether there is enough room to begin a window. */
 bool pc_ring_has_room(void);
 
 /*
- * Numbers, checksums and stores a record, or fails at the limit. A @framing
- * record never fails: each window may have three small ones.
+ * Stores a copy of a record, and fills in its magic number, sequence number and checksum. Returns
+ * -ENOSPC at the limit, or -ENOMEM. A @framing record ignores the limit and never fails. A window
+ * has at most three, all small: WINDOW_BEGIN, its last LOSSES and WINDOW_END.
  */
 int pc_ring_append(const struct profcollect_record *header, const void *body, bool framing);
-/* Lets the drainer see what has been appended. */
+/* Makes all the records that have been appended readable. */
 void pc_ring_publish(void);
 
-/* Returns how many of the @size bytes it took, at least one, or an error. */
+/*
+ * Receives @size bytes of a record, starting at @at. Returns how many it has consumed, at least
+ * one, or a negative error. It runs with ring_lock held.
+ */
 typedef int (*pc_ring_read_fn)(void *context, const struct pc_ring_cursor *at, const void *data,
 			       size_t size);
 
-/* Offers @fn the records from @cursor up to number @end, until it fails. */
+/*
+ * Passes the readable records from @cursor up to, but excluding, number @end to @fn, and advances
+ * @cursor. Stops at the first error of @fn, and returns that error.
+ */
 int pc_ring_read(struct pc_ring_cursor *cursor, u64 end, pc_ring_read_fn fn, void *context);
-/* Frees the records up to and including @seq. */
+/* Frees the records up to and including @seq. Returns -ERANGE if @seq is not readable yet. */
 int pc_ring_ack(u64 seq);
 
 #endif /* KMOD_CORE_RING_H */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The counters of /sys/kernel/profcollect/stats. Documentation/knobs.md explains each. */
+/* The counters in /sys/kernel/profcollect/stats. Documentation/knobs.md explains them. */
 #ifndef KMOD_CORE_STATS_H
 #define KMOD_CORE_STATS_H
 
