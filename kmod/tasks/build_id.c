@@ -6,7 +6,7 @@
 
 #include "tasks/build_id.h"
 
-/* Any user can make a binary, so the work is bounded. Linkers write a dozen of each. */
+/* Any user can craft a binary, so bound the work. Real binaries have about a dozen of each. */
 #define MAX_SEGMENTS 64
 #define MAX_NOTES 32
 
@@ -14,7 +14,10 @@
 #define NT_GNU_BUILD_ID 3
 #endif
 
-/* A server, or a user's FUSE daemon, could keep the window waiting for ever. */
+/*
+ * Returns whether it is safe to start I/O on @file. A network server or a user's FUSE daemon could
+ * block the worker for ever, so such files are read only from the page cache.
+ */
 static bool is_on_disk(const struct file *file)
 {
 	const struct super_block *sb = file_inode(file)->i_sb;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Reads a binary's GNU build ID. The kernel's own reader is not exported. */
+/* Reads the GNU build ID of a binary. The kernel's build_id_parse() is not exported. */
 #ifndef KMOD_TASKS_BUILD_ID_H
 #define KMOD_TASKS_BUILD_ID_H
 
@@ -7,7 +7,7 @@
 
 #include "uapi/profcollect_record.h"
 
-/* Returns the bytes written to @id, or 0. May sleep. */
+/* Returns the number of bytes written to @id, or 0 if no build ID can be read. May sleep. */
 size_t pc_build_id_read(struct file *file, u8 id[PROFCOLLECT_BUILD_ID_MAX]);
 
 #endif /* KMOD_TASKS_BUILD_ID_H */

@@ -142,6 +142,9 @@ void pc_entry_queue_write(struct pc_entry_queue *queue)
 	list_for_each_entry(entry, &list, link)
 		if (entry->file)
 			pc_files_describe(&queue->files, entry->file);
+	/*
+	 * Write one type at a time, so that each type is batched into as few records as possible.
+	 */
 	for (size_t i = 0; i < ARRAY_SIZE(order); i++) {
 		list_for_each_entry(entry, &list, link)
 			if (entry->type == order[i])

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the probes have seen, on its way to the worker, which alone can sleep and write records. */
+/*
+ * A queue of THREADS, MAPS and PROCESSES entries. The tracepoint probes add entries, and the worker
+ * writes them to the ring, because that can sleep.
+ */
 #ifndef KMOD_TASKS_ENTRY_QUEUE_H
 #define KMOD_TASKS_ENTRY_QUEUE_H
 
@@ -10,7 +13,10 @@ struct pc_queued_entry {
 	struct list_head link;
 	enum profcollect_record_type type;
 	u64 time;
-	/* What is mapped, or the task's executable. Its verdict decides whether names are kept. */
+	/*
+	 * The mapped file or the task's executable, if there is one. If the filter rejects this
+	 * file, the entry is written without its name or file offset.
+	 */
 	struct pc_file *file;
 	union {
 		struct profcollect_map map;
@@ -27,30 +33,41 @@ struct pc_entry_queue {
 	 * inside pc_space.lock and outside hold_lock: see core/lock_order.h.
 	 */
 	spinlock_t lock;
-	struct list_head ready;
-	struct list_head awaiting_exec_cut; /* those whose tasks wait for a cut */
+	struct list_head ready; /* entries that can be written */
+	struct list_head awaiting_exec_cut; /* entries whose tasks are held for an exec cut */
 	struct list_head held_tasks;
-	atomic_t count;
-	bool failed;
+	atomic_t count; /* of allocated entries */
+	bool failed; /* an entry is missing */
 };
 
+/* @queue must be zeroed. A probe calls @wake_worker when the queue needs the worker. */
 void pc_entry_queue_init(struct pc_entry_queue *queue, void (*wake_worker)(void));
 void pc_entry_queue_destroy(struct pc_entry_queue *queue);
 
-/* These four are for probes. Without a note the history has a hole, which ends the window. */
+/* The next four functions are for probes, and do not sleep. */
+
+/* Reports that an entry is missing. The next pc_entry_queue_write() abandons the window. */
 void pc_entry_queue_fail(struct pc_entry_queue *queue);
-/* Zeroed, with @extra bytes after it. @file may be NULL. */
+/*
+ * Returns a zeroed entry with @extra bytes after it, or calls pc_entry_queue_fail() and returns
+ * NULL. @file may be NULL. The caller must pass the entry to one of the next two functions.
+ */
 struct pc_queued_entry *pc_entry_queue_alloc(struct pc_entry_queue *queue,
 					     enum profcollect_record_type type, u64 time,
 					     struct pc_file *file, size_t extra);
 void pc_entry_queue_add(struct pc_entry_queue *queue, struct pc_queued_entry *entry);
-/* Holds the current task until the next cut, and moves the note to that time. */
+/*
+ * Holds the current task until the next exec cut, whose time the entry then takes. If the task
+ * cannot be held, this acts like pc_entry_queue_add().
+ */
 void pc_entry_queue_add_at_exec_cut(struct pc_entry_queue *queue, struct pc_queued_entry *entry);
 
 bool pc_entry_queue_needs_exec_cut(const struct pc_entry_queue *queue);
+/* Releases the held tasks, and makes their entries ready with the time @now. Does not sleep. */
 void pc_entry_queue_exec_cut(struct pc_entry_queue *queue, u64 now);
-/* Whether they should be written without waiting for the next copy. */
+/* Returns whether the entries should be written now, without waiting for the next copy. */
 bool pc_entry_queue_is_long(const struct pc_entry_queue *queue);
+/* Writes and frees the ready entries, after the FILES entries that they refer to. */
 void pc_entry_queue_write(struct pc_entry_queue *queue);
 
 #endif /* KMOD_TASKS_ENTRY_QUEUE_H */

@@ -13,11 +13,11 @@
 struct pc_file {
 	struct hlist_node link;
 	struct file *file;
-	/* As it was when it was mapped: it may be rewritten in place before the worker comes. */
+	/* Read when the file is first seen, since it may be rewritten before the worker runs. */
 	u64 size;
 	u64 mtime;
-	bool filtered;
-	u32 id;
+	bool filtered; /* the worker has run the filter on it */
+	u32 id; /* PROFCOLLECT_MAP_NAMELESS unless the filter accepted it */
 };
 
 static u64 mtime_of(const struct file *file)
@@ -72,7 +72,10 @@ static void write_entry(const struct pc_file *pinned, const char *path)
 	u8 id[PROFCOLLECT_BUILD_ID_MAX];
 	size_t size = pc_build_id_read(pinned->file, id);
 
-	/* Otherwise the ID is that of other code, and the old size and time will match no file. */
+	/*
+	 * If the file has been rewritten, its build ID belongs to other code. Leave the ID out: the
+	 * old size and mtime then match no file.
+	 */
 	if (is_unchanged(pinned)) {
 		entry.build_id_size = size;
 		memcpy(entry.build_id, id, size);
@@ -82,14 +85,14 @@ static void write_entry(const struct pc_file *pinned, const char *path)
 
 void pc_files_describe(struct pc_files *files, struct pc_file *pinned)
 {
-	static char buffer[PATH_MAX]; /* there is one worker */
+	static char buffer[PATH_MAX]; /* only the worker uses it */
 	const char *path;
 
 	lockdep_assert_not_held(&files->lock);
 	if (pinned->filtered)
 		return;
 	pinned->filtered = true;
-	/* Shared anonymous memory and memfds have files too, which nobody could open later. */
+	/* Shared anonymous memory and memfds have files too, but no path that could be opened. */
 	if (pinned->file->f_path.mnt->mnt_flags & MNT_INTERNAL)
 		return;
 	path = pc_filter_path(pinned->file, buffer);

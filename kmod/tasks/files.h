@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The files that a window's tasks have mapped: pinned in a probe, and named by the worker. */
+/*
+ * The files that tasks have mapped during a window. A probe takes a reference to each file, and the
+ * worker later resolves its path and reads its build ID.
+ */
 #ifndef KMOD_TASKS_FILES_H
 #define KMOD_TASKS_FILES_H
 
@@ -13,16 +16,23 @@ struct pc_files {
 	spinlock_t lock;
 	DECLARE_HASHTABLE(table, 8);
 	unsigned int count;
-	u32 last_id; /* the worker's */
+	u32 last_id; /* used only by the worker */
 };
 
-/* Does not sleep. The result lasts as long as @files, and is NULL if memory is short. */
+/*
+ * Finds or adds the entry for @file, and does not sleep. The entry lives as long as @files. Returns
+ * NULL if memory has run out or the table is full.
+ */
 struct pc_file *pc_files_get(struct pc_files *files, struct file *file);
+/* Returns whether @pinned and @file have the same mount and dentry. */
 bool pc_file_matches(const struct pc_file *pinned, const struct file *file);
 
-/* Asks the filter about @pinned and, if it is accepted, writes its entry. Does so once. */
+/*
+ * Runs the filter on @pinned and, if the filter accepts it, gives it an ID and writes its FILES
+ * entry. Later calls do nothing. Only the worker calls this.
+ */
 void pc_files_describe(struct pc_files *files, struct pc_file *pinned);
-/* PROFCOLLECT_MAP_NAMELESS unless it has been named. */
+/* Returns PROFCOLLECT_MAP_NAMELESS unless pc_files_describe() has given @pinned an ID. */
 u32 pc_file_id(const struct pc_file *pinned);
 
 /* @files must be zeroed. */

@@ -13,7 +13,7 @@ struct filter {
 	char text[];
 };
 
-/* What the program sees as the arguments of its tracepoint. */
+/* The context of the BPF program, which it reads as the arguments of a raw tracepoint. */
 struct filter_args {
 	u64 path;
 	u64 length;
@@ -81,7 +81,7 @@ const char *pc_filter_path(const struct file *file, char *buffer)
 
 	if (IS_ERR(text))
 		return NULL;
-	/* A program that has been upgraded while it runs still goes by its name. */
+	/* Strip the suffix, so that a binary that was replaced while it runs still matches. */
 	length = strlen(text) - strlen(DELETED);
 	if (d_unlinked(path->dentry) && length > 0 && !strcmp(text + length, DELETED))
 		text[length] = '\0';
@@ -96,7 +96,10 @@ bool pc_filter_accepts_path(const char *path)
 	struct bpf_run_ctx *outer;
 	u32 verdict;
 
-	/* A raw-tracepoint program expects both, and helpers expect the run context. */
+	/*
+	 * A raw-tracepoint program expects to run under RCU with preemption disabled, and BPF
+	 * helpers expect a run context.
+	 */
 	guard(preempt)();
 	guard(rcu)();
 	filter = rcu_dereference(attached);

@@ -1,21 +1,27 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The BPF program that says which binaries are of interest. */
+/* The filter: a BPF program that decides, by path, which binaries are profiled. */
 #ifndef KMOD_TASKS_FILTER_H
 #define KMOD_TASKS_FILTER_H
 
 #include <linux/fs.h>
 #include <linux/skbuff.h>
 
-/* On error, sets @why and keeps the old filter. */
+/*
+ * Replaces the filter with the BPF program @fd. @text is its regular expression, which is kept only
+ * for display. On error, sets @why and keeps the old filter. May sleep.
+ */
 int pc_filter_set(int fd, const char *text, const char **why);
 void pc_filter_clear(void);
 /* Adds PROFCOLLECT_A_FILTER_TEXT if there is a filter. */
 int pc_filter_put_text(struct sk_buff *skb);
 
-/* The path that the filter judges, within @buffer of PATH_MAX bytes, or NULL if it is too long. */
+/*
+ * Returns the path of @file as the filter sees it, or NULL if the path is too long. The result
+ * points into @buffer, which must have PATH_MAX bytes.
+ */
 const char *pc_filter_path(const struct file *file, char *buffer);
 
-/* Neither of these sleeps. With no filter, everything is accepted. */
+/* These two do not sleep. If there is no filter, they accept everything. */
 bool pc_filter_accepts_path(const char *path);
 bool pc_filter_accepts_file(const struct file *file);
 

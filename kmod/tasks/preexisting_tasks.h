@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The tasks that are older than the window and have run in it. The set is fixed in
- * size and takes no lock, because sched_switch holds the runqueue's.
+ * The set of tasks that existed before the window began and have run during it.
+ *
+ * The sched_switch probe adds to the set while the runqueue lock is held, so it can neither
+ * allocate nor take a lock. The set is therefore a lock-free hash table of fixed size.
  */
 #ifndef KMOD_TASKS_PREEXISTING_TASKS_H
 #define KMOD_TASKS_PREEXISTING_TASKS_H
@@ -12,18 +14,18 @@
 #define PC_PREEXISTING_TASKS_BITS 14
 
 struct pc_preexisting_task {
-	struct task_struct *task; /* pinned */
-	struct llist_node link;
-	bool described; /* someone has undertaken to note its thread */
+	struct task_struct *task; /* the set holds a reference */
+	struct llist_node link; /* in @unvisited */
+	bool described; /* its THREADS entry is queued, or about to be */
 };
 
-/* Zeroed, it is empty. */
+/* A zeroed structure is an empty set. */
 struct pc_preexisting_tasks {
-	struct llist_head unvisited; /* each joins this list when it is added */
+	struct llist_head unvisited; /* the tasks that the worker has yet to visit */
 	struct pc_preexisting_task slots[1 << PC_PREEXISTING_TASKS_BITS];
 };
 
-/* NULL if the set is full. */
+/* Finds or adds the slot of @task. Returns NULL if there is no free slot for it. */
 struct pc_preexisting_task *pc_preexisting_tasks_get(struct pc_preexisting_tasks *tasks,
 						     struct task_struct *task);
 void pc_preexisting_tasks_destroy(struct pc_preexisting_tasks *tasks);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Attaches to core tracepoints, most of which are not exported. */
+/* Attaches probes to kernel tracepoints by name, because most tracepoints are not exported. */
 #ifndef KMOD_TASKS_PROBES_H
 #define KMOD_TASKS_PROBES_H
 
@@ -8,10 +8,13 @@
 struct pc_probe {
 	const char *name;
 	void *function;
-	struct tracepoint *tracepoint; /* found on first use */
+	struct tracepoint *tracepoint; /* looked up on first use */
 };
 
-/* The tracepoint's own header checks the type of @probe. */
+/*
+ * Initialises a struct pc_probe. The sizeof makes the compiler check the type of @probe against the
+ * tracepoint's prototype.
+ */
 #define PC_PROBE(event, probe)                                                                     \
 	{                                                                                          \
 		.name = #event,                                                                    \
@@ -19,9 +22,9 @@ struct pc_probe {
 			(void *)(probe) + 0 * sizeof(check_trace_callback_type_##event(probe), 0), \
 	}
 
-/* Attaches all of them, in order, or none. */
+/* Attaches the probes in order. On error, none stays attached. */
 int pc_probes_attach(struct pc_probe *probes, size_t count);
-/* They may still be running until tracepoint_synchronize_unregister(). */
+/* The probes may still be running until tracepoint_synchronize_unregister() returns. */
 void pc_probes_detach(struct pc_probe *probes, size_t count);
 
 #endif /* KMOD_TASKS_PROBES_H */

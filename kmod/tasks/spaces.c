@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * No tracepoint says what a writer did to an address space, so each time one is
- * done we compare the executable mappings with our copy, and note the difference.
+ * No tracepoint reports what a writer of mmap_lock has changed. So whenever a writer releases the
+ * lock, we compare the executable mappings with our copy, and queue the difference.
  */
 #include <linux/mm.h>
 #include <linux/slab.h>
@@ -9,6 +9,7 @@
 #include "core/lock_order.h"
 #include "tasks/spaces.h"
 
+/* One executable mapping. @file is NULL for anonymous memory. */
 struct region {
 	unsigned long start;
 	unsigned long end;
@@ -18,9 +19,12 @@ struct region {
 
 struct pc_space {
 	struct hlist_node link;
-	/* Not pinned, or a fork storm would pile them up. Used only for a task that has it. */
+	/*
+	 * We hold no reference, or a storm of forks would keep many dead mm_structs allocated. The
+	 * pointer is dereferenced only on behalf of a task that is using the mm.
+	 */
 	struct mm_struct *mm;
-	bool write_locked; /* guarded by its mmap_lock */
+	bool write_locked; /* guarded by the mmap_lock of @mm */
 
 	/*
 	 * Guards the fields below, which several readers of mmap_lock may update at once. Nests inside
@@ -29,8 +33,8 @@ struct pc_space {
 	spinlock_t lock;
 	u32 number;
 	u64 created_at;
-	bool scanned;
-	struct region *regions; /* in order of address */
+	bool scanned; /* the mappings have been queued at least once */
+	struct region *regions; /* sorted by address */
 	size_t nr_regions;
 };
 
@@ -131,7 +135,10 @@ static bool region_matches(const struct region *region, const struct vm_area_str
 	return pc_file_matches(region->file, vma->vm_file);
 }
 
-/* Most writers touch only data, and then nothing is allocated. */
+/*
+ * Returns whether our copy matches the executable mappings, and sets @count to their number. Most
+ * writers change only data mappings, so check this before allocating a new copy.
+ */
 static bool is_up_to_date(const struct pc_space *space, size_t *count)
 {
 	VMA_ITERATOR(iterator, space->mm, 0);
@@ -195,7 +202,7 @@ static void queue_region(const struct map_change *change, const struct region *r
 	pc_entry_queue_add(change->queue, entry);
 }
 
-/* Notes those of @regions that are not among @others. */
+/* Queues each of @regions that is not among @others. Both arrays are sorted by address. */
 static void queue_difference(const struct map_change *change, const struct region *regions,
 			     size_t nr_regions, const struct region *others, size_t nr_others)
 {
@@ -207,6 +214,7 @@ static void queue_difference(const struct map_change *change, const struct regio
 	}
 }
 
+/* Updates our copy of the mappings. The first scan is dated to the creation of the space. */
 static void scan(struct pc_spaces *spaces, struct pc_space *space)
 {
 	struct map_change change = { .queue = spaces->queue };
@@ -249,7 +257,7 @@ bool pc_space_try_scan(struct pc_spaces *spaces, struct pc_space *space)
 void pc_space_locked(struct pc_spaces *spaces, struct pc_space *space, bool write)
 {
 	lockdep_assert_held(&space->mm->mmap_lock);
-	/* munmap() downgrades its lock, which is reported as a reader's arrival. */
+	/* munmap() downgrades its write lock, and the tracepoint reports that as a read lock. */
 	if (space->write_locked)
 		pc_space_write_unlocking(spaces, space);
 	else if (!READ_ONCE(space->scanned))

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The executable memory of each address space, as last seen. Nothing here sleeps. */
+/*
+ * Keeps a copy of the executable mappings of each address space, and queues a MAPS entry for each
+ * change. A "space" is our record of one mm_struct. No function here sleeps.
+ */
 #ifndef KMOD_TASKS_SPACES_H
 #define KMOD_TASKS_SPACES_H
 
@@ -11,7 +14,7 @@ struct pc_space;
 
 struct pc_spaces {
 	struct pc_entry_queue *queue;
-	u64 started_at;
+	u64 started_at; /* when the tracker started */
 	/*
 	 * Guards additions to @table. Lookups need no lock, because nothing is removed. Nests inside
 	 * mmap_lock and task_lock(): see core/lock_order.h.
@@ -24,16 +27,27 @@ struct pc_spaces {
 void pc_spaces_init(struct pc_spaces *spaces, struct pc_entry_queue *queue, u64 started_at);
 void pc_spaces_destroy(struct pc_spaces *spaces);
 
-/* NULL if memory is short. One that is new to us is taken to be older than the window. */
+/*
+ * Finds or adds the space of @mm. A space that this adds is assumed to be older than the window.
+ * Returns NULL if memory has run out.
+ */
 struct pc_space *pc_spaces_get(struct pc_spaces *spaces, struct mm_struct *mm);
-/* For an @mm that fork or exec has just made, perhaps where a dead one was. */
+/*
+ * Like pc_spaces_get(), for an @mm that fork or exec has just created. A freed mm_struct may have
+ * had the same address, so the space gets a new number and loses its mappings.
+ */
 struct pc_space *pc_spaces_renew(struct pc_spaces *spaces, struct mm_struct *mm, u64 now);
+/* Returns the number by which entries refer to @space, or 0 if @space is NULL. */
 u32 pc_space_number(const struct pc_space *space);
 
-/* Notes its mappings unless that has been done. False if someone has them locked. */
+/*
+ * Queues the mappings of @space, unless that has been done. Returns false if mmap_lock is not
+ * available.
+ */
 bool pc_space_try_scan(struct pc_spaces *spaces, struct pc_space *space);
-/* Its mmap_lock has just been taken or downgraded, or is about to be released by a writer. */
+/* Called when the current task has taken the mmap_lock of @space, or is downgrading it. */
 void pc_space_locked(struct pc_spaces *spaces, struct pc_space *space, bool write);
+/* Called when the current task is about to release the mmap_lock of @space as a writer. */
 void pc_space_write_unlocking(struct pc_spaces *spaces, struct pc_space *space);
 
 #endif /* KMOD_TASKS_SPACES_H */

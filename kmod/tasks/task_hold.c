@@ -43,7 +43,10 @@ bool pc_task_hold_current(struct list_head *list, u64 *release_time)
 {
 	struct held_task *held;
 
-	/* A debugger can stop the task short of its task work for ever, and unloading with it. */
+	/*
+	 * Never hold a task under ptrace. Its debugger could stop it before the task work runs, and
+	 * so block the unloading of the module.
+	 */
 	if (!IS_ENABLED(HAVE_TASK_WORK_ADD) || current->ptrace)
 		return false;
 	held = kmalloc(sizeof(*held), GFP_NOWAIT | __GFP_NOWARN);
@@ -83,6 +86,6 @@ void pc_task_hold_init(void)
 void pc_task_hold_uninit(void)
 {
 	wait_var_event(&nr_held_tasks, !atomic_read(&nr_held_tasks));
-	/* The last holder has yet to return from our text. */
+	/* The last task may not have returned from wait_for_release() yet. */
 	synchronize_rcu_tasks();
 }

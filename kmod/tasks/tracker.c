@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A task that is born during the window is described then. An older one is described
- * by the worker or, if it changes its mappings, execs or exits first, by itself:
- * each of those takes its mmap_lock while the old mappings are still there.
+ * To describe a task is to queue its THREADS entry and the MAPS entries of its address space.
+ *
+ * A task that is created during the window is described at its fork. A preexisting task is
+ * described by the worker, unless it first changes its mappings, execs or exits. In each of those
+ * cases the task reaches one of our probes while its old mappings still exist, and describes
+ * itself.
  */
 #include <linux/binfmts.h>
 #include <linux/file.h>
@@ -24,7 +27,10 @@
 
 #define PRE_EXEC_TEXT_BITS 6
 
-/* The program that a task is leaving. If another task takes the slot, there is just no cut. */
+/*
+ * The text range of the program that a task is replacing by exec. These are kept in a small hash
+ * table with no chaining. If another task overwrites the slot, the exec gets no exec cut.
+ */
 struct pre_exec_text {
 	const struct task_struct *task;
 	unsigned long start;
@@ -34,8 +40,8 @@ struct pre_exec_text {
 struct pc_tracker {
 	struct list_head link;
 	bool for_samples;
-	u64 started_at; /* nothing that it describes is older */
-	u64 attached_at; /* every task born from now on is seen */
+	u64 started_at; /* the time given to whatever existed before the window */
+	u64 attached_at; /* the probes see every task created after this time */
 	struct pc_entry_queue queue;
 	struct pc_spaces spaces;
 	struct pc_preexisting_tasks preexisting_tasks;
@@ -43,13 +49,16 @@ struct pc_tracker {
 	struct work_struct free_work;
 };
 
-/* A grace period is too long for the worker to leave the sinks alone. */
+/*
+ * Frees stopped trackers. That takes a grace period, and a sink could overflow if the worker waited
+ * for so long.
+ */
 static struct workqueue_struct *free_wq;
 
 /*
- * There are two while a recording passes from one window to the next. They share the probes,
- * because taking the older of two probes off a tracepoint waits for a grace period. Only the
- * worker changes the list, and a tracker is freed only once no probe can be looking at it.
+ * The running trackers. There are two while a recording passes from one window to the next. They
+ * share the probes, because removing the older of two probes from a tracepoint waits for a grace
+ * period. Only the worker changes the list. A tracker is freed only once no probe can be using it.
  */
 static LIST_HEAD(trackers);
 
@@ -71,7 +80,10 @@ static struct pc_file *executable_of(struct pc_tracker *tracker, struct mm_struc
 	return executable;
 }
 
-/* Only the worker reads another address space than its own, and only it may sleep. */
+/*
+ * Reads the start of the command line. The worker reads another task's memory, and may sleep. A
+ * probe reads the memory of the current task, or of its new child, and must not fault.
+ */
 static void read_name(struct task_struct *task, struct mm_struct *mm, char *name, size_t size)
 {
 	unsigned long start = READ_ONCE(mm->arg_start);
@@ -102,11 +114,12 @@ static void queue_process(struct pc_tracker *tracker, struct task_struct *task,
 	pc_entry_queue_add(&tracker->queue, entry);
 }
 
+/* The arguments of queue_thread(). */
 struct thread_state {
 	struct task_struct *task;
 	struct mm_struct *mm; /* NULL for a kernel thread */
 	struct pc_space *space;
-	const char *comm;
+	const char *comm; /* NULL for task->comm */
 	u64 time;
 	bool with_process_entry;
 	bool at_exec_cut;
@@ -134,7 +147,7 @@ static void queue_thread(struct pc_tracker *tracker, const struct thread_state *
 		pc_entry_queue_add(&tracker->queue, entry);
 }
 
-/* NULL if the task is younger than the window. */
+/* Adds @task to the preexisting tasks. Returns NULL if it is not one, or if the set is full. */
 static struct pc_preexisting_task *get_preexisting(struct pc_tracker *tracker,
 						   struct task_struct *task)
 {
@@ -161,6 +174,7 @@ static void describe_preexisting(struct pc_tracker *tracker,
 							      .with_process_entry = true });
 }
 
+/* Queues the THREADS entry of a preexisting current task, once. Returns the task's space. */
 static struct pc_space *describe_current(struct pc_tracker *tracker)
 {
 	struct pc_space *space = pc_spaces_get(&tracker->spaces, current->mm);
@@ -174,7 +188,10 @@ static bool has_user_memory(const struct task_struct *task)
 	return task->mm && !(task->flags & PF_KTHREAD);
 }
 
-/* Others lock an address space only to read or move its pages. Exec has its own probes. */
+/*
+ * Returns whether the mmap_lock probes should look at @mm. Other tasks lock an address space only
+ * to read or move its pages, and exec has probes of its own.
+ */
 static bool is_current_mm(const struct mm_struct *mm)
 {
 	return mm == current->mm && has_user_memory(current) && !current->in_execve;
@@ -262,7 +279,10 @@ static void before_exec(void *data, struct task_struct *task, struct linux_binpr
 	}
 }
 
-/* Trace has no time in it, so only a cut tells apart two programs at one address in one thread. */
+/*
+ * Trace has no timestamps. If the new program overlaps the addresses of the old one, only an exec
+ * cut can tell which of the two the thread was running.
+ */
 static bool needs_exec_cut(struct pc_tracker *tracker, const struct linux_binprm *binprm)
 {
 	struct pre_exec_text old = *pre_exec_text_of(tracker, current);
@@ -283,7 +303,10 @@ static void describe_exec(struct pc_tracker *tracker, struct task_struct *task,
 	};
 	struct pc_preexisting_task *preexisting = get_preexisting(tracker, task);
 
-	/* A thread that execs takes its leader's ID and age, and must not claim its past. */
+	/*
+	 * A thread that execs takes over the ID and the start time of its group leader. It must not
+	 * be described as if it had had the new address space since the window began.
+	 */
 	if (preexisting)
 		WRITE_ONCE(preexisting->described, true);
 	thread.space = pc_spaces_renew(&tracker->spaces, task->mm, thread.time);
@@ -301,7 +324,7 @@ static void after_exec(void *data, struct task_struct *task, pid_t old_tid,
 		describe_exec(tracker, task, binprm);
 }
 
-/* Runs under task_lock(). Only a thread of the same process can rename a task. */
+/* May run under task_lock(). Only a thread of the same process can rename a task. */
 static void on_rename(void *data, struct task_struct *task, const char *comm)
 {
 	struct pc_tracker *tracker;
@@ -342,15 +365,16 @@ static struct pc_probe probes[] = {
 	PC_PROBE(sched_prepare_exec, before_exec),
 	PC_PROBE(task_newtask, on_fork),
 	PC_PROBE(task_rename, on_rename),
-	PC_PROBE(sched_switch, on_switch), /* last, since samples do without it */
+	PC_PROBE(sched_switch, on_switch), /* must be last: see nr_probes() */
 };
 
+/* A tracker for samples does not need sched_switch. */
 static size_t nr_probes(const struct pc_tracker *tracker)
 {
 	return ARRAY_SIZE(probes) - tracker->for_samples;
 }
 
-/* Returns false if it should be visited again. */
+/* Describes a preexisting task from the worker. Returns false if that must be retried later. */
 static bool visit(struct pc_tracker *tracker, struct pc_preexisting_task *preexisting)
 {
 	struct mm_struct *mm = get_task_mm(preexisting->task);
@@ -362,7 +386,10 @@ static bool visit(struct pc_tracker *tracker, struct pc_preexisting_task *preexi
 			describe_preexisting(tracker, preexisting, NULL, NULL);
 		return true;
 	}
-	/* Half-way through exec it may have new memory, at an address that we know as another's. */
+	/*
+	 * During exec, the task may already have a new mm_struct, at an address that we still know
+	 * as the space of a dead process.
+	 */
 	if (!preexisting->task->in_execve) {
 		space = pc_spaces_get(&tracker->spaces, mm);
 		done = !space || pc_space_try_scan(&tracker->spaces, space);
@@ -395,7 +422,7 @@ void pc_tracker_add_sampled_task(struct pc_tracker *tracker, pid_t tid)
 	task = pid_task(find_pid_ns(tid, &init_pid_ns), PIDTYPE_PID);
 	if (!task)
 		return;
-	/* A kernel thread is named only after its birth, so it is described like an old task. */
+	/* A kernel thread gets its name only after its fork, so always treat it as preexisting. */
 	if (task->flags & PF_KTHREAD)
 		pc_preexisting_tasks_get(&tracker->preexisting_tasks, task);
 	else
@@ -437,9 +464,13 @@ struct pc_tracker *pc_tracker_start(enum profcollect_provider provider, void (*w
 		return NULL;
 	}
 	list_add_tail_rcu(&tracker->link, &trackers);
-	/* The probes of a task that is younger than "watching" must find the tracker. */
+	/*
+	 * Publish the tracker before reading the clock: the probes must find the tracker for every
+	 * task that is created after @attached_at.
+	 */
 	smp_mb();
 	WRITE_ONCE(tracker->attached_at, ktime_get_boottime_ns());
+	/* sched_switch does not report the tasks that are already running. */
 	if (!tracker->for_samples)
 		on_each_cpu(add_running_task, tracker, true);
 	return tracker;

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Follows, for one window, which thread has what mapped. */
+/*
+ * The tracker records, for one window, which address space each thread has and what is mapped in
+ * it. Apart from init and uninit, only the worker calls these functions.
+ */
 #ifndef KMOD_TASKS_TRACKER_H
 #define KMOD_TASKS_TRACKER_H
 
@@ -11,17 +14,20 @@ int pc_tracker_init(void);
 void pc_tracker_uninit(void);
 
 /*
- * For trace it watches the scheduler to learn who ran. For samples it is told, with
- * pc_tracker_add_sampled_task(), and also records the full names of processes. Two that overlap must have
- * the same provider.
+ * Starts a tracker, or returns NULL. @wake_worker is called, in atomic context, when the entry
+ * queue needs the worker.
+ *
+ * For trace, the tracker learns from sched_switch which tasks have run. For samples, it is told
+ * with pc_tracker_add_sampled_task(), and it also writes PROCESSES entries. Two trackers that run
+ * at the same time must have the same @provider.
  */
 struct pc_tracker *pc_tracker_start(enum profcollect_provider provider, void (*wake_worker)(void));
-/* Frees it later, once its probes have finished. */
+/* Releases the held tasks. @tracker is freed later, once no probe can be using it. */
 void pc_tracker_stop(struct pc_tracker *tracker);
 
 struct pc_entry_queue *pc_tracker_queue(struct pc_tracker *tracker);
 void pc_tracker_add_sampled_task(struct pc_tracker *tracker, pid_t tid);
-/* Writes the records that describe whoever has run so far. */
+/* Writes the entries that describe the tasks that have run so far, and their mappings. */
 void pc_tracker_write(struct pc_tracker *tracker);
 
 #endif /* KMOD_TASKS_TRACKER_H */
