@@ -35,7 +35,7 @@ u32 pc_attribute_read(struct coresight_device *csdev, const char *name)
 {
 	/* Guards @page. No other lock of the module is taken inside this one. */
 	static DEFINE_MUTEX(page_lock);
-	static char page[PAGE_SIZE] __aligned(PAGE_SIZE); /* as sysfs_emit() insists */
+	static char page[PAGE_SIZE] __aligned(PAGE_SIZE); /* sysfs_emit() needs a whole page */
 	struct device_attribute *attr = find(csdev, name);
 	u32 value;
 

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A frame is 16 bytes (CoreSight Architecture Specification, "Trace Formatter").
- * An odd byte is data. An even one is a new trace ID if its low bit is set, and
- * otherwise data whose low bit is in the last byte. For an ID, that bit says
- * that the next byte still belongs to the old one.
+ * A frame is 16 bytes (CoreSight Architecture Specification, "Trace Formatter"). The last byte
+ * holds one flag bit for each even byte. An odd byte is data. An even byte with bit 0 clear is data
+ * too, and its flag is the real bit 0. An even byte with bit 0 set is a new trace ID, and its flag
+ * says that the following byte still belongs to the previous ID.
  */
 #include <linux/mm.h>
 #include <linux/sched.h>
@@ -16,15 +16,16 @@
 #define FRAME_SIZE 16
 #define FRAME_DATA_SIZE (FRAME_SIZE - 1)
 /*
- * The driver writes a frame of these over the oldest one when the buffer has wrapped. It does not
- * clean the cache afterwards, so without coherent DMA the frame may land in later trace.
+ * When the buffer has wrapped, the driver overwrites the oldest frame with four of these words. It
+ * does not clean the cache afterwards, so without coherent DMA that frame may later overwrite newer
+ * trace.
  */
 #define FRAME_SYNC 0x7fffffff
 #define EVEN_LOW_BITS 0x0001000100010001ULL
 #define BUFFER_CAPACITY (PC_BODY_MAX - sizeof(struct profcollect_trace))
 
 struct pc_unit_buffer {
-	size_t size;
+	size_t size; /* of @trace.data */
 	struct profcollect_trace trace;
 };
 
@@ -82,6 +83,10 @@ static void put_byte(struct pc_unit_buffer *buffer, u8 byte)
 	buffer->trace.data[buffer->size++] = byte;
 }
 
+/*
+ * @buffer belongs to the current trace ID, and is NULL if that ID is unknown. Returns the buffer
+ * that is current after the frame.
+ */
 static struct pc_unit_buffer *deformat_frame(struct pc_unit_buffers *buffers,
 					     struct pc_unit_buffer *buffer, const u8 *frame)
 {
@@ -104,7 +109,7 @@ static struct pc_unit_buffer *deformat_frame(struct pc_unit_buffers *buffers,
 	return buffer;
 }
 
-/* Moves each of four bits to the bottom of its own 16. */
+/* Moves each of four flag bits to bit 0 of its even byte. */
 static u64 spread_flags(u64 nibble)
 {
 	return nibble * 0x0000200040008001ULL & EVEN_LOW_BITS;
@@ -132,7 +137,10 @@ void pc_deformat(struct pc_unit_buffers *buffers, const u8 *frames, size_t size,
 		u64 high = get_unaligned_le64(frame + 8);
 		u8 *to;
 
-		/* Most frames change no ID. */
+		/*
+		 * Most frames contain no trace ID, and are copied whole. The others go byte by
+		 * byte.
+		 */
 		if ((low | high) & EVEN_LOW_BITS || !buffer ||
 		    buffer->size > BUFFER_CAPACITY - FRAME_SIZE) {
 			buffer = deformat_frame(buffers, buffer, frame);

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Splits a sink's frames into the packets of each trace unit, which compress far better. */
+/*
+ * Splits the frames of a shared sink into the packets of each trace unit, and writes them as TRACE
+ * records. Packets compress far better than frames do. Only the worker calls these functions.
+ */
 #ifndef KMOD_ETM_DEFORMAT_H
 #define KMOD_ETM_DEFORMAT_H
 
@@ -9,17 +12,22 @@
 
 struct pc_unit_buffer;
 
-/* Zeroed, it has none. */
+/* For each trace ID, the TRACE record that is being filled. A zeroed structure has no IDs. */
 struct pc_unit_buffers {
 	struct pc_unit_buffer *by_id[PC_NR_TRACE_IDS];
 };
 
+/* Adds the trace unit of @cpu. Returns -EINVAL if @trace_id is out of range or already added. */
 int pc_unit_buffers_add(struct pc_unit_buffers *buffers, u8 trace_id, int cpu);
 void pc_unit_buffers_free(struct pc_unit_buffers *buffers);
 
-/* What comes next does not continue what came before. */
+/* Gives the next TRACE record of every trace unit PROFCOLLECT_TRACE_F_GAP. */
 void pc_unit_buffers_mark_gap(struct pc_unit_buffers *buffers);
-/* Writes the TRACE records of one copy. */
+/*
+ * Writes the TRACE records for @size bytes of @frames, all of which ran between the times @from and
+ * @until. Drops a partial frame at the end, the bytes before the first trace ID, and the bytes of
+ * IDs that have not been added.
+ */
 void pc_deformat(struct pc_unit_buffers *buffers, const u8 *frames, size_t size, u64 from,
 		 u64 until);
 

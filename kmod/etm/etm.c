@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Records trace through the CoreSight drivers' sysfs mode. They keep the hardware. */
+/*
+ * Finds a sink for each CPU, and drives those sinks through their back ends. The kernel's CoreSight
+ * drivers stay in charge of the hardware.
+ */
 #include <linux/pm_qos.h>
 #include <linux/property.h>
 
@@ -15,19 +18,24 @@
 struct trace_unit {
 	struct pc_sink *sink; /* NULL if the CPU is not traced */
 	bool enabled;
-	struct profcollect_source entry;
+	struct profcollect_source entry; /* for the SOURCES record */
 };
 
 struct session {
 	struct pc_topology *topology;
 	struct list_head sinks;
 	struct pm_qos_request stay_awake;
-	struct trace_unit units[]; /* by CPU */
+	struct trace_unit units[]; /* indexed by CPU */
 };
 
-/* The worker's. Others only ask whether there is one. */
+/* NULL unless the provider is open. Only the worker dereferences it. */
 static struct session *session;
 
+/*
+ * Never share CoreSight with another user: enabling a trace unit that is already enabled succeeds,
+ * and disabling it afterwards would end that user's trace. While our own session is open, the
+ * devices are in use by us.
+ */
 static int check_available(const struct pc_topology *topology, const char **why)
 {
 	int err = pc_topology_check(topology, why);
@@ -146,6 +154,7 @@ static int start_unit(int cpu, const struct pc_unit_config *config)
 	struct trace_unit *unit = &session->units[cpu];
 	int err;
 
+	/* Keep the CPUs out of deep idle states, in which this trace unit would lose its state. */
 	if (device_property_present(route->unit->dev.parent,
 				    "arm,coresight-loses-context-with-cpu") &&
 	    !cpu_latency_qos_request_active(&session->stay_awake))

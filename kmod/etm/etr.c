@@ -272,8 +272,8 @@ static void read_buffer(struct etr *etr)
 
 /*
  * The driver's open() flushes and stops the ETR, and its release() restarts the ETR with an empty
- * buffer. Neither sleeps, and they use only @file->private_data. @file is therefore a zeroed
- * structure that the VFS has never seen, and there is no inode.
+ * buffer. Neither sleeps while the ETR is enabled. They ignore the inode, and use only the
+ * private_data and f_mode of @file, so @file is a zeroed structure that the VFS has never seen.
  */
 static int open_device(struct etr *etr, struct file *file)
 {

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The few private fields of the CoreSight drivers that we need. scripts/coresight-layout
- * finds where they are in the kernel that the module is built for.
+ * Access to private fields of the CoreSight drivers. scripts/coresight-layout finds their offsets
+ * and sizes in the kernel that the module is built for. Documentation/module.md lists the fields.
  */
 #ifndef KMOD_ETM_PRIVATE_H
 #define KMOD_ETM_PRIVATE_H
@@ -10,6 +10,7 @@
 
 #include "coresight_layout.h"
 
+/* The field @name, written as STRUCT_FIELD, of the structure at @pointer. It is an lvalue. */
 #define private_field(pointer, name, type)                           \
 	(*({                                                         \
 		static_assert(SIZE_##name == sizeof(type));          \

@@ -11,7 +11,7 @@
 
 static void find_route(struct pc_topology *topology, struct coresight_device *unit)
 {
-	/* The attribute is the one way to ask that every kernel has. */
+	/* Only the sysfs attribute gives the CPU in the same way on every kernel version. */
 	u32 cpu = pc_attribute_read(unit, "cpu");
 	struct pc_route *route = &topology->routes[cpu];
 
@@ -29,7 +29,10 @@ static const char *why_kernel_unusable(void)
 {
 	if (!IS_ENABLED(CONFIG_PID_IN_CONTEXTIDR))
 		return "unsupported: trace has no thread IDs without CONFIG_PID_IN_CONTEXTIDR";
-	/* Symbol versions would let it load, and they do not cover the drivers' private fields. */
+	/*
+	 * CONFIG_MODVERSIONS lets the module load into another release, but does not check the
+	 * layout of the drivers' private structures.
+	 */
 	if (strcmp(init_utsname()->release, UTS_RELEASE))
 		return "unsupported: the module was built for another kernel, " UTS_RELEASE;
 	return NULL;

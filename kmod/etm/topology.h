@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The CoreSight devices that the drivers have probed, and the way from each CPU to a sink. */
+/* The topology: the trace unit and the sink of each CPU, or the reason why it cannot be traced. */
 #ifndef KMOD_ETM_TOPOLOGY_H
 #define KMOD_ETM_TOPOLOGY_H
 
@@ -8,24 +8,24 @@
 #include "etm/sink.h"
 
 struct pc_route {
-	struct coresight_device *unit;
+	struct coresight_device *unit; /* NULL if the CPU has no trace unit */
 	struct coresight_device *sink; /* NULL unless the CPU can be traced */
-	const struct pc_sink_ops *sink_ops;
-	const char *why_unusable; /* "keyword: sentence" */
+	const struct pc_sink_ops *sink_ops; /* the back end of @sink */
+	const char *why_unusable; /* a "keyword: sentence" if @sink is NULL */
 };
 
 struct pc_topology {
 	struct pc_devices devices;
-	struct pc_route routes[]; /* by CPU */
+	struct pc_route routes[]; /* indexed by CPU */
 };
 
-/* NULL if memory is short. */
+/* Looks at the devices that exist now. Returns NULL if memory has run out. May sleep. */
 struct pc_topology *pc_topology_get(void);
 void pc_topology_put(struct pc_topology *topology);
 
-/* Fails with -ENODEV unless some CPU can be traced. */
+/* Returns 0 if at least one CPU can be traced. Otherwise returns -ENODEV and sets @why. */
 int pc_topology_check(const struct pc_topology *topology, const char **why);
-/* Adds the SINK and CPU nests of a status reply. */
+/* Adds the SINK and CPU nests to a STATUS reply. */
 int pc_topology_put_status(const struct pc_topology *topology, struct sk_buff *skb);
 
 #endif /* KMOD_ETM_TOPOLOGY_H */

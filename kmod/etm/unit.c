@@ -7,14 +7,20 @@
 #include "etm/private.h"
 #include "etm/unit.h"
 
-/* Of the "mode" attribute: Documentation/trace/coresight/coresight-etm4x-reference.rst. */
+/*
+ * Bits of the "mode" attribute: see Documentation/trace/coresight/coresight-etm4x-reference.rst in
+ * the kernel.
+ */
 #define MODE_CONTEXT_ID BIT(6)
 #define MODE_VMID BIT(7)
 #define MODE_TIMESTAMPS BIT(11)
 #define MODE_STARTED BIT(27)
 #define MODE_NO_KERNEL BIT(30)
 
-/* The log of the bytes between synchronisations. Half of that is lost after each copy. */
+/*
+ * The base-2 logarithm of the bytes between synchronisations. After each gap, a decoder has to skip
+ * half that many bytes on average.
+ */
 #define SYNC_PERIOD 10
 
 #define CONFIG_VMID_IS_THREAD BIT(15)
@@ -57,13 +63,18 @@ static int configure(struct coresight_device *unit, const struct pc_unit_config 
 	if (config->timestamps)
 		mode |= MODE_TIMESTAMPS;
 
-	/* Without a reset, the address ranges of perf's last session would still apply. */
+	/* Without a reset, the address filters of perf's last session would still apply. */
 	err = pc_attribute_write(unit, "reset", 1);
 	if (err)
 		return err;
-	/* This fails where the period is fixed, which only costs more trace at each gap. */
+	/*
+	 * This fails if the hardware has a fixed period, which only loses more trace at each gap.
+	 */
 	pc_attribute_write(unit, "syncfreq", SYNC_PERIOD);
-	/* At EL2 the thread ID is in CONTEXTIDR_EL2, and no attribute can ask for that. */
+	/*
+	 * At EL2 the thread ID is in CONTEXTIDR_EL2. No attribute makes the unit trace that
+	 * register as the VMID.
+	 */
 	set_trcconfigr(unit, el2 ? CONFIG_VMID_IS_THREAD : 0);
 	return pc_attribute_write(unit, "mode", mode);
 }
@@ -74,7 +85,10 @@ static void reset(struct coresight_device *unit)
 	set_trcconfigr(unit, 0);
 }
 
-/* The core is a module in most kernels, and insmod must work without it. */
+/*
+ * The CoreSight core is a module in most kernels, and insmod must work while it is not loaded. So
+ * its functions are found with symbol_get().
+ */
 int pc_unit_enable_sysfs(struct coresight_device *unit, struct coresight_device *sink,
 			 const struct pc_unit_config *config)
 {
@@ -88,7 +102,7 @@ int pc_unit_enable_sysfs(struct coresight_device *unit, struct coresight_device 
 		return -ENODEV;
 	err = configure(unit, config);
 	if (!err) {
-		/* The core takes the first activated sink that it can reach. */
+		/* The core builds a path to the first activated sink that it can reach. */
 		sink->sysfs_sink_activated = true;
 		err = enable(unit);
 		sink->sysfs_sink_activated = false;
@@ -103,7 +117,7 @@ void pc_unit_disable_sysfs(struct coresight_device *unit)
 {
 	typeof(coresight_disable_sysfs) *disable = symbol_get(coresight_disable_sysfs);
 
-	/* The unit's driver is pinned, and it needs the core. */
+	/* We hold a reference to the unit's driver, which depends on the core. */
 	if (WARN_ON_ONCE(!disable))
 		return;
 	disable(unit);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* One CPU's samples, from its counter's interrupt to the worker. It takes no lock. */
+/* A lock-free queue of one CPU's samples, from the counter's interrupt handler to the worker. */
 #ifndef KMOD_SAMPLING_QUEUE_H
 #define KMOD_SAMPLING_QUEUE_H
 
@@ -9,10 +9,13 @@
 
 #define PC_QUEUE_SIZE SZ_256K
 
-/* Zeroed, it is empty. Positions only grow. A sample that starts near the end runs past it. */
+/*
+ * A zeroed structure is an empty queue. Positions only grow, and are taken modulo PC_QUEUE_SIZE. A
+ * sample never wraps: if it starts near the end, it extends into the spare bytes of @data.
+ */
 struct pc_queue {
-	unsigned long head; /* the interrupt's */
-	unsigned long tail; /* the worker's */
+	unsigned long head; /* written by the interrupt handler */
+	unsigned long tail; /* written by the worker */
 	atomic_t dropped;
 	u8 data[PC_QUEUE_SIZE + PC_SAMPLE_MAX_SIZE] __aligned(8);
 };
@@ -28,10 +31,10 @@ static inline struct profcollect_sample *pc_queue_at(struct pc_queue *queue, uns
 	return (void *)queue->data + position % PC_QUEUE_SIZE;
 }
 
-/* Room for the largest sample, or NULL. */
+/* Returns room for a sample of any size. If the queue is full, counts a drop and returns NULL. */
 static inline struct profcollect_sample *pc_queue_reserve(struct pc_queue *queue)
 {
-	/* Pairs with pc_queue_release(): the worker has finished with what we overwrite. */
+	/* Pairs with pc_queue_release(): the worker has finished reading what we overwrite. */
 	if (queue->head - smp_load_acquire(&queue->tail) <= PC_QUEUE_SIZE - PC_SAMPLE_MAX_SIZE)
 		return pc_queue_at(queue, queue->head);
 	atomic_inc(&queue->dropped);
@@ -40,7 +43,7 @@ static inline struct profcollect_sample *pc_queue_reserve(struct pc_queue *queue
 
 static inline void pc_queue_commit(struct pc_queue *queue, const struct profcollect_sample *sample)
 {
-	/* Pairs with pc_queue_head(): the sample is whole before the worker sees it. */
+	/* Pairs with pc_queue_head(): the sample is complete before the worker sees it. */
 	smp_store_release(&queue->head, queue->head + pc_sample_size(sample));
 }
 

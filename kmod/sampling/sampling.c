@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Samples call stacks with a kernel counter on each CPU. */
+/* Samples call stacks with one in-kernel perf event on each CPU. */
 #include <linux/perf_event.h>
 #include <linux/vmalloc.h>
 #include <net/netlink.h>
@@ -16,16 +16,16 @@
 
 struct sampler {
 	struct perf_event *counter;
-	unsigned long copied; /* the end of what has been set aside */
+	unsigned long copied; /* the queue position up to which samples have been set aside */
 	struct pc_queue queue;
 };
 
-/* The worker's. */
+/* The state of the open provider. Only the worker uses it. */
 static struct {
 	enum profcollect_event event;
 	u32 frequency;
-	u64 stored;
-	struct sampler **samplers; /* by CPU */
+	u64 stored_at; /* the time of the last store */
+	struct sampler **samplers; /* indexed by CPU; NULL for an offline CPU */
 } session;
 
 #define for_each_sampler(sampler)                              \
@@ -73,7 +73,7 @@ static struct perf_event *create_counter(enum profcollect_event event, u32 frequ
 	return perf_event_create_kernel_counter(&attr, cpu, NULL, on_overflow, sampler);
 }
 
-/* Emulators and virtual machines say nothing reliable about their counters, so try. */
+/* Emulators and virtual machines do not reliably report their counters, so try to create one. */
 static bool can_sample(enum profcollect_event event)
 {
 	struct perf_event *counter = create_counter(event, 1, cpumask_first(cpu_online_mask), NULL);
@@ -166,7 +166,7 @@ static int sampling_start(const char **why)
 {
 	struct sampler *sampler;
 
-	session.stored = ktime_get_boottime_ns();
+	session.stored_at = ktime_get_boottime_ns();
 	for_each_sampler(sampler)
 		perf_event_enable(sampler->counter);
 	return 0;
@@ -190,7 +190,10 @@ static u64 sampling_poll(void)
 	for_each_sampler(sampler)
 		if (pc_queue_head(&sampler->queue) - sampler->queue.tail > PC_QUEUE_SIZE / 4)
 			return 0;
-	/* What the rest would take to fill with the deepest user stacks. */
+	/*
+	 * A queue is at most a quarter full. Poll again before samples with the deepest user stacks
+	 * could fill another half of it.
+	 */
 	return div_u64((u64)NSEC_PER_SEC * (PC_QUEUE_SIZE / 2 / (PC_SAMPLE_MAX_SIZE / 2)),
 		       session.frequency);
 }
@@ -220,7 +223,7 @@ static void store_samples(struct sampler *sampler, u64 now)
 	pc_queue_release(&sampler->queue, sampler->copied);
 	atomic64_add(count, &pc_stats.samples);
 	if (dropped)
-		pc_record_loss(PROFCOLLECT_LOSS_SAMPLES, session.stored, now, 0, dropped);
+		pc_record_loss(PROFCOLLECT_LOSS_SAMPLES, session.stored_at, now, 0, dropped);
 }
 
 static void sampling_store(struct pc_tracker *tracker)
@@ -241,7 +244,7 @@ static void sampling_store(struct pc_tracker *tracker)
 	pc_tracker_write(tracker);
 	for_each_sampler(sampler)
 		store_samples(sampler, now);
-	session.stored = now;
+	session.stored_at = now;
 }
 
 const struct pc_provider pc_sampling_provider = {

@@ -6,9 +6,9 @@
 
 #include "sampling/stack.h"
 
-/* The same on both architectures. */
+/* The frame record that a frame pointer points to. It is the same on arm64 and x86-64. */
 struct frame {
-	unsigned long outer;
+	unsigned long caller_frame;
 	unsigned long return_address;
 };
 
@@ -55,6 +55,7 @@ static unsigned int walk_kernel(struct profcollect_sample *sample, struct pt_reg
 		stack_trace_save(found, PROFCOLLECT_STACK_MAX + PC_INTERRUPT_FRAMES, 0);
 	unsigned int first = 0;
 
+	/* Skip the frames of the interrupt handler. */
 	while (first < count && found[first] != instruction_pointer(regs))
 		first++;
 	if (first == count) {
@@ -76,10 +77,14 @@ static bool read_frame(struct frame *frame, unsigned long at, bool first)
 {
 	const struct frame __user *from = (const struct frame __user *)at;
 
-	/* This also checks that the memory is the task's, which an NMI cannot assume. Once will do. */
+	/*
+	 * copy_from_user_nofault() also checks that the loaded page tables are the current task's,
+	 * which an NMI cannot assume. That check is needed only once for each walk.
+	 */
 	if (first)
 		return !copy_from_user_nofault(frame, from, sizeof(*frame));
-	return access_ok(from, sizeof(*from)) && !__get_user(frame->outer, &from->outer) &&
+	return access_ok(from, sizeof(*from)) &&
+	       !__get_user(frame->caller_frame, &from->caller_frame) &&
 	       !__get_user(frame->return_address, &from->return_address);
 }
 
@@ -96,7 +101,10 @@ static unsigned int walk_user(struct profcollect_sample *sample, __le64 *stack,
 	sample->link = cpu_to_le64(leaf_return_address(regs));
 
 	pagefault_disable();
-	/* Code without frame pointers leaves anything there, so a walk only ever goes up. */
+	/*
+	 * Code without frame pointers leaves arbitrary values in the register, so the walk accepts
+	 * only frames at increasing addresses.
+	 */
 	while (at && IS_ALIGNED(at, sizeof(long)) && read_frame(&frame, at, count == 1) &&
 	       frame.return_address) {
 		if (count == PROFCOLLECT_STACK_MAX) {
@@ -104,7 +112,7 @@ static unsigned int walk_user(struct profcollect_sample *sample, __le64 *stack,
 			break;
 		}
 		stack[count++] = cpu_to_le64(strip_pac(frame.return_address));
-		at = frame.outer > at ? frame.outer : 0;
+		at = frame.caller_frame > at ? frame.caller_frame : 0;
 	}
 	pagefault_enable();
 	return count;
@@ -113,7 +121,9 @@ static unsigned int walk_user(struct profcollect_sample *sample, __le64 *stack,
 void pc_stack_walk(struct profcollect_sample *sample, struct pt_regs *regs)
 {
 	unsigned int nr_kernel = user_mode(regs) ? 0 : walk_kernel(sample, regs);
-	/* Half-way through exec, the registers are the old program's and the memory the new one's. */
+	/*
+	 * During exec, the registers may belong to the old program and the memory to the new one.
+	 */
 	bool has_user = current->mm && !(current->flags & (PF_KTHREAD | PF_USER_WORKER)) &&
 			!current->in_execve;
 

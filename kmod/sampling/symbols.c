@@ -6,7 +6,7 @@
 #include "core/record.h"
 #include "sampling/symbols.h"
 
-static DEFINE_MTREE(written); /* the addresses that need no entry */
+static DEFINE_MTREE(written); /* addresses that are covered by an entry, or have no symbol */
 
 static void write_symbol(unsigned long address)
 {
@@ -15,13 +15,14 @@ static void write_symbol(unsigned long address)
 	unsigned long offset, size;
 	char *place;
 
-	/* "function+0x1c/0x80 [module]", or just the address. */
+	/* The text is "function+0x1c/0x80 [module]", or a bare address if there is no symbol. */
 	sprint_symbol(text, address);
 	place = strchr(text, '+');
 	if (!place || sscanf(place, "+%lx/%lx", &offset, &size) != 2 || offset >= size) {
 		mtree_insert(&written, address, xa_mk_value(0), GFP_KERNEL);
 		return;
 	}
+	/* Remove the offset and the size, and keep the name of the module. */
 	memmove(place, strchrnul(place, ' '), strlen(strchrnul(place, ' ')) + 1);
 	mtree_store_range(&written, address - offset, address - offset + size - 1, xa_mk_value(0),
 			  GFP_KERNEL);
@@ -35,7 +36,7 @@ static void write_symbol(unsigned long address)
 void pc_symbols_write(const struct profcollect_sample *sample)
 {
 	for (unsigned int i = 0; i < le16_to_cpu(sample->nr_kernel); i++) {
-		/* A call may be the last instruction of its function. */
+		/* Look up the byte before a return address, since a call may end its function. */
 		unsigned long address = le64_to_cpu(sample->stack[i]) - !!i;
 
 		if (!mtree_load(&written, address))
