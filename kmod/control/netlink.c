@@ -11,15 +11,16 @@
 #include "window/recording.h"
 #include "window/schedule.h"
 
-/* More than a SINK or CPU nest takes. */
+/* An upper bound on the size of a SINK or CPU nest. */
 #define DEVICE_NEST_SIZE 192
 #define MAX_SINKS 64
-/* What a READ message needs besides its data, and more. */
+/* An upper bound on the size of a READ message without its data. */
 #define FRAGMENT_OVERHEAD 128
 
+/* The state of a READ dump, kept in netlink_callback.ctx. */
 struct dump {
 	struct pc_ring_cursor cursor;
-	u64 end; /* fixed at the start, so that a slow reader still gets there */
+	u64 end; /* fixed at the start, so that the dump ends even if the reader is slow */
 };
 
 struct dump_pass {
@@ -28,16 +29,16 @@ struct dump_pass {
 };
 
 static struct genl_family family;
-static u32 drainer_port; /* its port, or 0 */
+static u32 drainer_port; /* the port of the socket that drains the ring, or 0 */
 
-/* @why is constant text, which outlives the request. */
+/* Sets the extended-ack message and returns @err. @why must outlive the request. */
 static int refuse(struct netlink_ext_ack *extack, int err, const char *why)
 {
 	extack->_msg = why;
 	return err;
 }
 
-/* GENL_ADMIN_PERM would ask only for CAP_NET_ADMIN. */
+/* GENL_ADMIN_PERM would check CAP_NET_ADMIN, which is not enough to read trace. */
 static int check_permission(const struct sk_buff *request, struct netlink_ext_ack *extack)
 {
 	if (!netlink_capable(request, CAP_SYS_ADMIN))
@@ -60,6 +61,7 @@ static int become_drainer(u32 port, struct netlink_ext_ack *extack)
 	return 0;
 }
 
+/* When the draining socket closes, ends its recording and lets another socket drain. */
 static int on_socket_event(struct notifier_block *block, unsigned long action, void *data)
 {
 	const struct netlink_notify *socket = data;
@@ -337,7 +339,7 @@ static struct genl_family family = {
 	.name = PROFCOLLECT_FAMILY_NAME,
 	.version = PROFCOLLECT_FAMILY_VERSION,
 	.module = THIS_MODULE,
-	.parallel_ops = true, /* TRACE takes a whole window */
+	.parallel_ops = true, /* TRACE blocks for a whole window */
 	.pre_doit = before_request,
 	.ops = operations,
 	.n_ops = ARRAY_SIZE(operations),

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The generic netlink family of uapi/profcollect_netlink.h. */
+/* Implements the generic netlink family that uapi/profcollect_netlink.h describes. */
 #ifndef KMOD_CONTROL_NETLINK_H
 #define KMOD_CONTROL_NETLINK_H
 
@@ -8,7 +8,7 @@
 int pc_netlink_init(void);
 void pc_netlink_uninit(void);
 
-/* Tells the listeners that a window has ended. */
+/* Tells the multicast group that the window with this number has ended. May sleep. */
 void pc_netlink_notify(u32 window);
 
 #endif /* KMOD_CONTROL_NETLINK_H */

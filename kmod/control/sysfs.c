@@ -11,10 +11,10 @@
 #include "uapi/profcollect_record.h"
 #include "window/schedule.h"
 
-#define WEEK (7 * 24 * 60 * 60)
+#define SECONDS_PER_WEEK (7 * 24 * 60 * 60)
 
 struct knob_type {
-	/* @text is trimmed, in lower case, and may be overwritten. */
+	/* @text is trimmed and in lower case. The function may overwrite it. */
 	int (*parse)(char *text, u64 *value);
 	int (*print)(char *page, u64 value);
 };
@@ -39,7 +39,7 @@ static int print_number(char *page, u64 value)
 	return sysfs_emit(page, "%llu\n", value);
 }
 
-/* kstrtobool() would take "10" and "nonsense". */
+/* kstrtobool() looks only at the first characters, and would accept "10" and "nonsense". */
 static int parse_bool(char *text, u64 *value)
 {
 	static const char *const words[] = { "0",   "1",   "n",	 "y",	  "no",
@@ -188,6 +188,7 @@ static int parameter_get(char *page, const struct kernel_param *parameter)
 
 static const struct kernel_param_ops parameter_ops = { .set = parameter_set, .get = parameter_get };
 
+/* Defines the sysfs file and the module parameter of one field of struct pc_knobs. */
 #define KNOB(name, kind, minimum, maximum, description)            \
 	static struct knob name##_knob = {                         \
 		.attr = __ATTR(name, 0644, knob_show, knob_store), \
@@ -199,19 +200,23 @@ static const struct kernel_param_ops parameter_ops = { .set = parameter_set, .ge
 	module_param_cb(name, &parameter_ops, &name##_knob, 0444); \
 	MODULE_PARM_DESC(name, description)
 
-KNOB(enabled, boolean, 0, 1, "Collect automatically");
-KNOB(collection_interval, number, 0, WEEK, "Seconds between periodic windows; 0 for none");
-KNOB(sampling_period, number, 1, PC_MAX_WINDOW_MS, "Milliseconds in a window");
+KNOB(enabled, boolean, 0, 1, "Start windows automatically");
+KNOB(collection_interval, number, 0, SECONDS_PER_WEEK,
+     "Seconds between periodic windows; 0 turns them off");
+KNOB(sampling_period, number, 1, PC_MAX_WINDOW_MS, "Length of a window, in milliseconds");
 KNOB(exec_trace_freq, number, 0, 100, "Percentage of matching execs that start a window");
-KNOB(applaunch_trace_freq, number, 0, 100, "Percentage of matching launches that start a window");
-KNOB(trigger_cooldown, number, 0, WEEK, "Seconds after an event's window before the next");
-KNOB(max_trace_limit, size, 0, S64_MAX, "Most unprocessed trace to keep");
-KNOB(ring_limit, size, 0, S64_MAX, "Most kernel memory for the ring");
-KNOB(provider, provider, 0, U64_MAX, "What records: auto, etm or sampling");
+KNOB(applaunch_trace_freq, number, 0, 100,
+     "Percentage of matching app launches that start a window");
+KNOB(trigger_cooldown, number, 0, SECONDS_PER_WEEK,
+     "Seconds after a launch's window in which launches start no window");
+KNOB(max_trace_limit, size, 0, S64_MAX, "Maximum bytes of unprocessed trace to keep");
+KNOB(ring_limit, size, 0, S64_MAX, "Maximum bytes of kernel memory for the ring");
+KNOB(provider, provider, 0, U64_MAX, "What fills a window: auto, etm or sampling");
 KNOB(sinks, sinks, 0, U64_MAX, "The ETRs to use: auto, or names such as tmc_etr0,tmc_etr1");
-KNOB(sink_buffer_size, size, SZ_4K, SZ_1G, "Size of each ETR's buffer");
-KNOB(flush_period, number, 0, PC_MAX_WINDOW_MS, "Most milliseconds between copies; 0 for one");
-KNOB(sample_frequency, number, 1, PC_MAX_FREQUENCY, "Samples a second on each CPU");
+KNOB(sink_buffer_size, size, SZ_4K, SZ_1G, "Size of each ETR's buffer, in bytes");
+KNOB(flush_period, number, 0, PC_MAX_WINDOW_MS,
+     "Maximum milliseconds between copies of a sink; 0 copies only when a window ends");
+KNOB(sample_frequency, number, 1, PC_MAX_FREQUENCY, "Samples per second on each CPU");
 
 static ssize_t state_show(struct kobject *kobj, struct kobj_attribute *attr, char *page)
 {

@@ -27,7 +27,7 @@ static const struct pc_provider pc_etm_provider = {
 };
 #endif
 
-/* Best first. */
+/* In order of preference. */
 static const struct pc_provider *const providers[] = { &pc_etm_provider, &pc_sampling_provider };
 
 static const struct pc_provider *first_that_works(u64 wanted, bool open, u32 frequency,
@@ -35,7 +35,7 @@ static const struct pc_provider *first_that_works(u64 wanted, bool open, u32 fre
 {
 	int err = -ENODEV;
 
-	/* One that is merely busy is still the one to use. */
+	/* Fall back only if a provider cannot work on this machine, and not if it is just busy. */
 	for (size_t i = 0; i < ARRAY_SIZE(providers) && err == -ENODEV; i++) {
 		if (wanted && wanted != providers[i]->id)
 			continue;

@@ -5,11 +5,15 @@
 
 #include "provider.h"
 
-/* The provider of the next window, or an error pointer and @why. */
+/* Returns the provider that the next window would use, or an ERR_PTR() with @why set. */
 const struct pc_provider *pc_provider_choose(const char **why);
-/* Opens @wanted or, for PROFCOLLECT_PROVIDER_NONE, the one that the knob chooses. */
+/*
+ * Opens and returns the provider @wanted, or returns an ERR_PTR() with @why set. If @wanted or
+ * @frequency is 0, the "provider" or "sample_frequency" knob applies.
+ */
 const struct pc_provider *pc_provider_open(enum profcollect_provider wanted, u32 frequency,
 					   const char **why);
+/* Adds every provider's attributes to a STATUS reply. */
 int pc_provider_put_status(struct sk_buff *skb);
 
 #endif /* KMOD_WINDOW_PROVIDERS_H */

@@ -18,9 +18,9 @@ static DEFINE_MUTEX(recording_lock);
 static DECLARE_WORK(work, run);
 static DECLARE_COMPLETION(started_or_failed);
 
-/* The work writes these, and others look only once it has answered or been flushed. */
+/* Others read what the work writes only after started_or_failed, or after flushing the work. */
 static struct {
-	bool owned;
+	bool needs_stop; /* it has started, and pc_recording_stop() has not been called */
 	struct pc_window window;
 	int err;
 	u64 first_seq;
@@ -37,6 +37,7 @@ static u64 next_seq(void)
 
 static void started(void)
 {
+	/* This is called again after each resume. */
 	recording.first_seq = recording.first_seq ?: next_seq();
 	complete(&started_or_failed);
 }
@@ -53,7 +54,7 @@ static void run(struct work_struct *unused)
 static void resume(void)
 {
 	guard(mutex)(&recording_lock);
-	/* Suspend cancelled its window, and waited for the work. */
+	/* A suspend has cancelled the window and flushed the work. Run the work again. */
 	if (pc_schedule_recording_active() && xchg(&recording.window.cancelled, false))
 		pc_schedule_queue(&work);
 }
@@ -61,7 +62,7 @@ static void resume(void)
 int pc_recording_start(const struct pc_window *settings, u64 *first_seq, const char **why)
 {
 	guard(mutex)(&recording_lock);
-	if (recording.owned) {
+	if (recording.needs_stop) {
 		*why = PC_WHY_RECORDING;
 		return -EBUSY;
 	}
@@ -72,9 +73,9 @@ int pc_recording_start(const struct pc_window *settings, u64 *first_seq, const c
 	pc_schedule_queue(&work);
 	wait_for_completion(&started_or_failed);
 
-	recording.owned = recording.first_seq;
+	recording.needs_stop = recording.first_seq;
 	*first_seq = recording.first_seq;
-	if (recording.owned)
+	if (recording.needs_stop)
 		return 0;
 	flush_work(&work);
 	*why = recording.window.why;
@@ -84,11 +85,11 @@ int pc_recording_start(const struct pc_window *settings, u64 *first_seq, const c
 int pc_recording_stop(const char **why)
 {
 	guard(mutex)(&recording_lock);
-	if (!recording.owned) {
+	if (!recording.needs_stop) {
 		*why = "this socket has not started a recording";
 		return -ENOENT;
 	}
-	recording.owned = false;
+	recording.needs_stop = false;
 	pc_window_cancel(&recording.window);
 	flush_work(&work);
 	pc_schedule_end_recording();

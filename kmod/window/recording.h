@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A recording: windows with no pause between them, for as long as the drainer wants them. */
+/* Runs a recording: consecutive windows with no pause between them, until it is stopped. */
 #ifndef KMOD_WINDOW_RECORDING_H
 #define KMOD_WINDOW_RECORDING_H
 
@@ -7,11 +7,17 @@
 
 void pc_recording_init(void);
 
-/* Returns once it runs, with the number of its first record. On error, these two set @why. */
+/*
+ * Starts a recording with the trigger, process and overrides in @settings, and waits until it is
+ * running. Sets @first_seq to the number of its first record, or @why on error.
+ */
 int pc_recording_start(const struct pc_window *settings, u64 *first_seq, const char **why);
-/* Returns once its last window can be read. */
+/*
+ * Stops the recording, and waits until its last window is readable. Returns -ENOENT if none was
+ * started, or the error that had already ended it. Sets @why on error.
+ */
 int pc_recording_stop(const char **why);
-/* The number after the last record of the one that has stopped. */
+/* Returns the number that follows the last record of the recording that was last stopped. */
 u64 pc_recording_end_seq(void);
 
 #endif /* KMOD_WINDOW_RECORDING_H */

@@ -19,7 +19,7 @@
 
 enum phase {
 	IDLE,
-	STARTING, /* a window is on its way, so it is worth holding a new program for it */
+	STARTING, /* a window is about to start, so new programs are held for it */
 	RUNNING,
 };
 
@@ -31,7 +31,7 @@ struct manual_request {
 };
 
 static struct workqueue_struct *worker;
-static LIST_HEAD(held_tasks); /* tasks held until tracing runs */
+static LIST_HEAD(held_tasks); /* launches that wait for a window to start */
 
 /*
  * Guards "scheduler". Nests inside recording_lock and the worker, and outside hold_lock: see
@@ -45,20 +45,20 @@ static struct {
 	bool recording_active;
 	void (*resume_recording)(void);
 	enum phase phase;
-	struct pc_window *window; /* in progress */
-	u64 interval; /* what the timer is set to, in seconds */
-	u64 last_event_end; /* when the last event's window ended, or 0 */
-	bool event_pending;
-	enum profcollect_trigger event_trigger;
-	pid_t event_pid;
+	struct pc_window *window; /* the current window, or NULL */
+	u64 interval; /* the timer's period in seconds, or 0 if it is off */
+	u64 last_launch_end; /* when the last launch's window ended, or 0 */
+	bool launch_pending; /* the next two fields are valid */
+	enum profcollect_trigger launch_trigger;
+	pid_t launch_pid;
 } scheduler;
 
 static void record_periodic(struct work_struct *work);
-static void record_event(struct work_struct *work);
+static void record_launch(struct work_struct *work);
 
-/* Its timer counts jiffies, which neither pass in suspend nor end it. */
+/* The timer counts jiffies, so time in suspend does not count, and it never wakes the machine. */
 static DECLARE_DELAYED_WORK(periodic_work, record_periodic);
-static DECLARE_WORK(event_work, record_event);
+static DECLARE_WORK(launch_work, record_launch);
 
 static void set_phase(enum phase phase)
 {
@@ -66,8 +66,8 @@ static void set_phase(enum phase phase)
 	scheduler.phase = phase;
 	if (phase == STARTING)
 		return;
-	/* Whichever window comes first serves the event. */
-	scheduler.event_pending = false;
+	/* A pending launch needs no window of its own if another window has started first. */
+	scheduler.launch_pending = false;
 	pc_task_hold_release(&held_tasks, 0);
 }
 
@@ -79,7 +79,7 @@ static bool allowed(const struct pc_window *window)
 	if (window->trigger == PROFCOLLECT_TRIGGER_MANUAL ||
 	    window->trigger == PROFCOLLECT_TRIGGER_RECORD)
 		return true;
-	/* Automatic windows make way for a recording. */
+	/* Automatic windows do not run during a recording. */
 	return pc_knob(enabled) && !scheduler.recording_active;
 }
 
@@ -107,10 +107,12 @@ static void leave_window(const struct pc_window *window)
 	guard(spinlock)(&schedule_lock);
 	scheduler.window = NULL;
 	set_phase(IDLE);
-	/* Even if it failed: the cooldown bounds the cost of trying, too. */
+	/*
+	 * Start the cooldown even if the window failed, to bound the cost of failed attempts too.
+	 */
 	if (window->trigger == PROFCOLLECT_TRIGGER_EXEC ||
 	    window->trigger == PROFCOLLECT_TRIGGER_APPLAUNCH)
-		scheduler.last_event_end = ktime_get_boottime_ns();
+		scheduler.last_launch_end = ktime_get_boottime_ns();
 }
 
 static void count_skip(int err)
@@ -161,7 +163,7 @@ int pc_schedule_record(struct pc_window *window, void (*started)(void))
 	if (started)
 		started();
 	err = pc_window_record(window);
-	/* In this order, whoever learns of the window finds that the next one can begin. */
+	/* Leave first, so that a listener who hears of this window can start the next at once. */
 	leave_window(window);
 	pc_window_announce(window);
 	return window->trigger == PROFCOLLECT_TRIGGER_RECORD ? err : 0;
@@ -215,15 +217,15 @@ static void record_periodic(struct work_struct *work)
 	pc_schedule_record(&window, NULL);
 }
 
-static void record_event(struct work_struct *work)
+static void record_launch(struct work_struct *work)
 {
 	struct pc_window window = {};
 
 	scoped_guard(spinlock, &schedule_lock) {
-		if (!scheduler.event_pending)
+		if (!scheduler.launch_pending)
 			return;
-		window.trigger = scheduler.event_trigger;
-		window.pid = scheduler.event_pid;
+		window.trigger = scheduler.launch_trigger;
+		window.pid = scheduler.launch_pid;
 	}
 	pc_schedule_record(&window, NULL);
 }
@@ -271,16 +273,16 @@ static void trigger_window(enum profcollect_trigger trigger, pid_t pid)
 		atomic64_inc(&pc_stats.skipped_recording);
 		return;
 	}
-	if (scheduler.last_event_end &&
-	    ktime_get_boottime_ns() - scheduler.last_event_end < cooldown) {
+	if (scheduler.last_launch_end &&
+	    ktime_get_boottime_ns() - scheduler.last_launch_end < cooldown) {
 		atomic64_inc(&pc_stats.skipped_cooldown);
 		return;
 	}
-	scheduler.event_pending = true;
-	scheduler.event_trigger = trigger;
-	scheduler.event_pid = pid;
+	scheduler.launch_pending = true;
+	scheduler.launch_trigger = trigger;
+	scheduler.launch_pid = pid;
 	set_phase(STARTING);
-	queue_work(worker, &event_work);
+	queue_work(worker, &launch_work);
 }
 
 void pc_schedule_exec(void)
@@ -308,7 +310,10 @@ void pc_schedule_applaunch(pid_t pid, bool accepted)
 void pc_schedule_update(void)
 {
 	guard(spinlock)(&schedule_lock);
-	/* Writing some other knob must not put off the next window. */
+	/*
+	 * Restart the timer only if its period has changed, or any write would delay the next
+	 * window.
+	 */
 	if (scheduler.interval != (pc_knob(enabled) ? pc_knob(collection_interval) : 0))
 		set_timer();
 	cancel_unless_allowed();
@@ -330,7 +335,7 @@ const char *pc_schedule_state(void)
 	return "ready: waiting for a trigger";
 }
 
-/* The drivers do not keep a session alive through suspend. */
+/* Ends the current window before a suspend, because the drivers do not restore a trace session. */
 static int on_power_event(struct notifier_block *block, unsigned long action, void *unused)
 {
 	bool suspending = action == PM_SUSPEND_PREPARE || action == PM_HIBERNATION_PREPARE ||
@@ -371,7 +376,10 @@ void pc_schedule_stop(void)
 	flush_workqueue(worker);
 }
 
-/* Its driver stops the sink at shutdown but leaves it marked as enabled, and a copy would crash. */
+/*
+ * Ends the current window before a shutdown. The TMC driver stops the ETR then but leaves it marked
+ * as enabled, so a copy would crash.
+ */
 static int on_reboot(struct notifier_block *block, unsigned long action, void *unused)
 {
 	pc_schedule_stop();
@@ -382,7 +390,7 @@ static struct notifier_block reboot_notifier = { .notifier_call = on_reboot };
 
 int pc_schedule_init(void)
 {
-	/* The sinks fill fastest just when every CPU is busy. */
+	/* High priority, because the sinks fill fastest when every CPU is busy. */
 	worker = alloc_ordered_workqueue(KBUILD_MODNAME, WQ_HIGHPRI);
 	if (!worker)
 		return -ENOMEM;

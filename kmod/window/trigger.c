@@ -12,13 +12,16 @@
 #include "window/schedule.h"
 #include "window/trigger.h"
 
-/* The rename that awaits the filter. Whoever sets @executable owns the rest. */
+/*
+ * The one app launch that waits for filter_launch(). The probe that sets @executable may write
+ * @pid. Other renames are ignored until @executable is NULL again.
+ */
 static struct {
 	struct file *executable;
 	pid_t pid;
 } launch;
 
-/* This comes before the filter, so that most events never pay for a path. */
+/* Called before the filter, so that most events do not pay for building a path. */
 static bool pick_at_random(u64 percentage)
 {
 	return percentage && pc_knob(enabled) && get_random_u32_below(100) < percentage;
@@ -36,7 +39,7 @@ static void filter_launch(struct work_struct *work)
 	struct file *executable = launch.executable;
 	pid_t pid = launch.pid;
 
-	/* Before the task goes on, since it may well rename itself again. */
+	/* Free the slot before the task is released, because the task may rename itself again. */
 	smp_store_release(&launch.executable, NULL);
 	pc_schedule_applaunch(pid, pc_filter_accepts_file(executable));
 	fput(executable);
@@ -44,7 +47,10 @@ static void filter_launch(struct work_struct *work)
 
 static DECLARE_WORK(launch_work, filter_launch);
 
-/* Runs under task_lock(), which keeps task->mm still but is no place to build a path. */
+/*
+ * May run under task_lock(), where d_path() is not safe, so a work item runs the filter. @task is
+ * the current task or a thread of its process, so the mm cannot be freed.
+ */
 static void on_rename(void *unused, struct task_struct *task, const char *comm)
 {
 	struct mm_struct *mm = READ_ONCE(task->mm);

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The events that start windows: exec, and the renaming of a launched app. */
+/*
+ * The probes that trigger a window at an exec, or at an app launch. An Android app is forked
+ * without an exec, so its launch is recognised by the process renaming itself.
+ */
 #ifndef KMOD_WINDOW_TRIGGER_H
 #define KMOD_WINDOW_TRIGGER_H
 

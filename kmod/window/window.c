@@ -10,7 +10,7 @@
 #include "window/providers.h"
 #include "window/window.h"
 
-/* A window of a recording that can store nothing looks for room this often. */
+/* How often a recording that cannot store anything checks for room in the ring. */
 #define RETRY_NS (20 * NSEC_PER_MSEC)
 
 enum step { COPY, EXEC_CUT, END };
@@ -49,7 +49,10 @@ int pc_window_start(struct pc_window *window)
 {
 	int err;
 
-	/* A trace unit cannot be disabled from a hotplug callback: that deadlocks. */
+	/*
+	 * Keep the set of CPUs fixed. We cannot follow hotplug instead, because disabling a trace
+	 * unit from a hotplug callback deadlocks.
+	 */
 	cpu_hotplug_disable();
 	window->provider =
 		pc_provider_open(window->wanted_provider, window->frequency, &window->why);
@@ -108,6 +111,7 @@ static bool is_recording(const struct pc_window *window)
 	return window->trigger == PROFCOLLECT_TRIGGER_RECORD;
 }
 
+/* Returns the time at which @window should end, as things stand at @now. */
 static u64 end_time(const struct pc_window *window, u64 now)
 {
 	u64 end = window->began_at + (window->period ?: pc_knob(sampling_period)) * NSEC_PER_MSEC;
@@ -116,14 +120,16 @@ static u64 end_time(const struct pc_window *window, u64 now)
 		return now;
 	if (!is_recording(window))
 		return pc_record_abandoned() ? now : end;
-	/* Even an empty window takes memory, so one stands for all that a stalled reader misses. */
+	/* Keep this window open while the ring is full. Each new one would use more memory. */
 	if (window->began_full)
 		return pc_ring_has_room() ? now : now + RETRY_NS;
+	/* End early, so that the records can be drained, but not right after a copy. */
 	if (pc_record_abandoned() || pc_ring_should_publish())
 		return min(end, window->copied_at + RETRY_NS);
 	return end;
 }
 
+/* Sleeps until the window needs a copy or an exec cut, or should end. */
 static enum step wait_for_step(struct pc_window *window)
 {
 	struct pc_entry_queue *queue = pc_tracker_queue(window->tracker);
@@ -197,7 +203,10 @@ static int copy(struct pc_window *window, enum step step, bool last)
 	return err;
 }
 
-/* The next tracker starts before the copy that ends this window, so nothing falls between. */
+/*
+ * Makes the last copy of a window. In a recording, the next tracker starts before that copy, so
+ * that no change of mappings falls between the two windows.
+ */
 static int finish(struct pc_window *window, struct pc_tracker **next)
 {
 	int err = 0;

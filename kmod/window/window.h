@@ -1,39 +1,49 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Records one window or, for a recording, one after another, from a provider and a tracker. */
+/* Runs a window, or the consecutive windows of a recording, with a provider and a tracker. */
 #ifndef KMOD_WINDOW_WINDOW_H
 #define KMOD_WINDOW_WINDOW_H
 
 #include "provider.h"
 
 struct pc_window {
+	/* The caller sets the first five fields, and zeroes the others. */
 	enum profcollect_trigger trigger;
-	pid_t pid;
-	/* Unless they are 0, these stand in for the knobs. */
+	pid_t pid; /* the process that triggered the window, or 0 */
+	/* Unless they are 0, these three override the knobs. */
 	enum profcollect_provider wanted_provider;
-	u32 frequency;
-	u32 period;
+	u32 frequency; /* hertz */
+	u32 period; /* milliseconds */
 
 	const struct pc_provider *provider;
 	struct pc_tracker *tracker;
 	bool cancelled;
 	u64 began_at;
-	u64 copied_at;
-	bool began_full; /* it began with the ring full */
+	u64 copied_at; /* when the last copy began, or collection started */
+	bool began_full; /* the ring was full when the window began */
 
 	u32 number;
-	const char *why; /* if it did not start, or could not go on */
+	const char *why; /* why the window could not start or continue */
 };
 
+/* The worker will call @notify with the number of each window that has ended. */
 void pc_window_init(void (*notify)(u32 number));
 
-/* The worker calls these two in turn, unless the first fails. The second leaves one to announce. */
+/*
+ * Opens and starts the provider and the tracker. On error, sets @window->why. Only the worker calls
+ * this and the next two functions.
+ */
 int pc_window_start(struct pc_window *window);
+/*
+ * Runs a started window to its end, and then closes the provider. A recording runs one window after
+ * another until it is cancelled. The caller must announce the last window, even on error.
+ */
 int pc_window_record(struct pc_window *window);
+/* Counts a window that has ended, and calls the @notify callback. */
 void pc_window_announce(const struct pc_window *window);
 
-/* Ends it early, keeping what it has. Neither of these sleeps. */
+/* Ends @window early. What it has collected is kept. Does not sleep. */
 void pc_window_cancel(struct pc_window *window);
-/* Makes the window in progress look again at the knobs and at its tracker. */
+/* Makes the worker check the knobs and the entry queue again. Does not sleep. */
 void pc_window_wake(void);
 
 #endif /* KMOD_WINDOW_WINDOW_H */
