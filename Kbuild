@@ -18,7 +18,7 @@ profcollect-y += kmod/main.o
 ccflags-y := -I$(src)/kmod -I$(src) -I$(obj) '-Dpr_fmt(format)=KBUILD_MODNAME ": " format'
 clean-files := coresight_layout.h
 
-# Debian exports it and mainline does not.
+# Holding a task needs task_work_add(), which Debian exports and mainline does not.
 ifneq ($(shell grep -sw task_work_add $(objtree)/Module.symvers),)
 ccflags-y += -DHAVE_TASK_WORK_ADD
 endif
@@ -28,12 +28,13 @@ profcollect-y += $(addprefix kmod/etm/,attribute.o backends.o deformat.o devices
 	topology.o unit.o)
 ccflags-y += -DHAVE_ETM
 
-# Where the running kernel's modules are, unless it is built from a source tree.
+# The kernel's modules, whose BTF is read unless the kernel's source tree is available.
 KMODULES ?= /lib/modules/$(KERNELRELEASE)
 
 $(obj)/kmod/etm/etr.o $(obj)/kmod/etm/unit.o: $(obj)/coresight_layout.h
 
-# Every time: an upgraded kernel's files may be older than the header, and its offsets different.
+# Generate the header on every build. An upgraded kernel may have different offsets, although its
+# files have older timestamps than the header.
 filechk_layout = $(src)/scripts/coresight-layout $(srctree) $(objtree) $(KMODULES)
 
 $(obj)/coresight_layout.h: FORCE

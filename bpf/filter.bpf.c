@@ -1,12 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Decides whether a path matches the binary filter. The module runs it; it is never attached. */
+/*
+ * Decides whether a path matches the binary filter, by walking the automaton in filter.h. The
+ * module calls this program directly. It is never attached to a tracepoint.
+ */
 #include <linux/bpf.h>
 
 #include <bpf/bpf_helpers.h>
 
 #include "filter.h"
 
-/* The loader fills these in, and they are frozen before the module sees the program. */
+/*
+ * The helper fills in these two and the map, and freezes them before the module gets the program.
+ */
 const volatile __u8 classes[256];
 const volatile __u32 nr_classes;
 
@@ -23,7 +28,10 @@ struct walk {
 	__u32 state;
 };
 
-/* Returns 1 to stop. Stopping short of a verdict rejects the path. */
+/*
+ * The bpf_loop() callback: consumes one byte, and returns 1 to end the loop. If the loop ends
+ * before the automaton reaches a verdict, the path is rejected.
+ */
 static long step(__u32 offset, struct walk *walk)
 {
 	const struct filter_block *block;
@@ -43,7 +51,7 @@ static long step(__u32 offset, struct walk *walk)
 	return walk->state < FILTER_START;
 }
 
-/* The arguments are those of PROFCOLLECT_CMD_SET_FILTER. */
+/* The arguments are the address and the length of a path: see PROFCOLLECT_CMD_SET_FILTER. */
 SEC("raw_tp")
 int profcollect(struct bpf_raw_tracepoint_args *ctx)
 {

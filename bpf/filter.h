@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The automaton that the filter program walks.
+ * The table of the deterministic automaton that the filter program walks.
  *
- * Bytes that the regex does not tell apart share a class. The state after a
- * byte is in cell "state * nr_classes + classes[byte]". A walk ends in one of
- * the two verdicts, at the latest on the path's terminating zero.
+ * Bytes that the regular expression treats alike share a class. The state that follows a byte is in
+ * cell "state * nr_classes + classes[byte]". A walk ends in FILTER_REJECT or FILTER_ACCEPT, at the
+ * latest on the terminating NUL of the path.
  */
 #ifndef BPF_FILTER_H
 #define BPF_FILTER_H
@@ -13,7 +13,7 @@
 
 enum { FILTER_REJECT, FILTER_ACCEPT, FILTER_START };
 
-/* An array map pads each value to 8 bytes, so the cells are stored in blocks. */
+/* An array map pads each value to 8 bytes, so one value holds a block of 2-byte cells. */
 #define FILTER_BLOCK_CELLS 256
 
 struct filter_block {

@@ -6,18 +6,20 @@
  * little-endian and times are CLOCK_BOOTTIME nanoseconds. Readers skip record
  * types that they do not know, and writers only ever append to the enums.
  *
- * Records come in windows, which never interleave and which each decode alone:
+ * Records are grouped in windows. Windows never interleave, and each can be decoded
+ * without any other. A window of trace is:
  *
  *	WINDOW_BEGIN  SOURCES  { FILES  THREADS  MAPS  TRACE...  LOSSES }...  WINDOW_END
  *
- * or, from the sampling provider:
+ * and a window of samples is:
  *
  *	WINDOW_BEGIN  SAMPLING
  *	{ FILES  THREADS  MAPS  PROCESSES  SYMBOLS  SAMPLES...  LOSSES }...  WINDOW_END
  *
- * Whatever describes a stretch of trace precedes it. A window that was cut
- * short therefore still decodes up to the cut. One with a hole in its sequence
- * numbers does not: the missing record may have announced a mapping.
+ * The records that describe threads and mappings precede the trace that needs them.
+ * A truncated window can therefore be decoded as far as it goes. Nothing can be
+ * decoded after a missing sequence number, because the missing record may have
+ * described a mapping.
  */
 #ifndef _UAPI_PROFCOLLECT_RECORD_H
 #define _UAPI_PROFCOLLECT_RECORD_H
@@ -30,7 +32,7 @@
 /**
  * struct profcollect_file_header - the start of an .etmtrace file
  * @magic: PROFCOLLECT_FILE_MAGIC, without its terminator
- * @version: PROFCOLLECT_FILE_VERSION; changes only if old readers would go wrong
+ * @version: PROFCOLLECT_FILE_VERSION; changes only if old readers would misread the file
  * @size: offset of the first record
  */
 struct profcollect_file_header {
@@ -41,7 +43,7 @@ struct profcollect_file_header {
 
 #define PROFCOLLECT_RECORD_MAGIC 0x52c0e79dU
 #define PROFCOLLECT_RECORD_ALIGN 8
-/* The most that a body holds, compressed or not. */
+/* The maximum size of a record's body, compressed or not. */
 #define PROFCOLLECT_BODY_MAX (256 << 10)
 
 enum profcollect_record_type {
@@ -64,14 +66,14 @@ enum profcollect_record_type {
 
 /**
  * struct profcollect_record - the header of every record
- * @magic: PROFCOLLECT_RECORD_MAGIC, by which a reader finds its feet after damage
+ * @magic: PROFCOLLECT_RECORD_MAGIC, which lets a reader find the next record after damage
  * @crc: the CRC-32 of zlib over the rest of the header, the body and the padding
  * @type: enum profcollect_record_type
  * @flags: PROFCOLLECT_RECORD_F_*
  * @stored_size: bytes of body that follow; zeros then pad to PROFCOLLECT_RECORD_ALIGN
  * @size: bytes of body once decompressed
  * @window: the window's number, from 1 at each load of the module
- * @seq: the record's number, from 1 at each load; dropped data takes none
+ * @seq: the record's sequence number, from 1 at each load; dropped records get none
  */
 struct profcollect_record {
 	__le32 magic;
@@ -101,14 +103,14 @@ enum profcollect_provider {
 
 /**
  * struct profcollect_window_begin - opens a window
- * @instance: random, chosen when the module loads; with the window's number it
- *	names the window among those of every machine
+ * @instance: random, chosen when the module loads; together with the window's
+ *	number, it identifies the window across all machines
  * @time: when the window began
  * @realtime: the same moment, in nanoseconds since the epoch
  * @trigger: enum profcollect_trigger
  * @provider: enum profcollect_provider
- * @pid: the process whose exec or launch began the window, or that asked for it;
- *	0 for the timer
+ * @pid: the process whose exec or app launch triggered the window, or that
+ *	requested the window; 0 for a periodic window
  */
 struct profcollect_window_begin {
 	__le64 instance;
@@ -120,20 +122,20 @@ struct profcollect_window_begin {
 };
 
 /**
- * struct profcollect_window_end - closes a window; the ring always has room for it
- * @time: when the window ended; 0 if a recorder cut it short at its limit of size
+ * struct profcollect_window_end - closes a window; the ring never refuses this record
+ * @time: when the window ended; 0 if the helper truncated it at a file size limit
  */
 struct profcollect_window_end {
 	__le64 time;
 };
 
 /**
- * struct profcollect_source - a trace unit, with its registers as they were once enabled
- * @cpu: the CPU that it traces
- * @sink: which of the window's sinks it feeds, from 0
- * @trctraceidr: its trace ID, which only that sink tells apart
- * @trcconfigr: also says where the thread ID is: in the VMID if bit 7 or 15 is
- *	set, else in the context ID
+ * struct profcollect_source - a trace unit, and its registers as read after enabling it
+ * @cpu: the CPU that the unit traces
+ * @sink: which of the window's sinks the unit writes to, from 0
+ * @trctraceidr: the unit's trace ID, which is unique only within that sink
+ * @trcconfigr: TRCCONFIGR; the thread ID is traced as the VMID if bit 7 or 15 is
+ *	set, and otherwise as the context ID
  * @trcidr0: TRCIDR0
  * @trcidr1: TRCIDR1
  * @trcidr2: TRCIDR2
@@ -158,16 +160,16 @@ struct profcollect_source {
 
 /**
  * struct profcollect_file - a binary that the filter accepted
- * @id: what the window's mappings call it, from 1
+ * @id: the number by which the window's mappings refer to the file, from 1
  * @path_size: bytes of @path with its terminator; zeros then pad the entry to
  *	PROFCOLLECT_RECORD_ALIGN
- * @build_id_size: 0 if it has no build ID; @size and @mtime then identify it
+ * @build_id_size: 0 if no build ID is known; @size and @mtime then identify the file
  * @reserved: zero
- * @size: its length in bytes
- * @mtime: its modification time, in nanoseconds since the epoch
- * @build_id: the GNU build ID, cut to PROFCOLLECT_BUILD_ID_MAX bytes
+ * @size: the length of the file in bytes
+ * @mtime: the modification time, in nanoseconds since the epoch
+ * @build_id: the GNU build ID, truncated to PROFCOLLECT_BUILD_ID_MAX bytes
  * @reserved2: zero
- * @path: where it was when it was mapped
+ * @path: the path of the file when the module recorded it
  */
 struct profcollect_file {
 	__le32 id;
@@ -184,10 +186,10 @@ struct profcollect_file {
 /**
  * struct profcollect_thread - binds a thread ID to an address space
  * @time: when the binding begins; it lasts until the next one for @tid
- * @tid: the thread, in the initial PID namespace, as the trace names it
- * @pid: its process
+ * @tid: the thread, in the initial PID namespace, as the trace reports it
+ * @pid: the thread's process
  * @space: the address space, numbered from 1 within the window; fork and exec
- *	each make a new one. 0 if its mappings are not known.
+ *	each make a new one. 0 if the thread's mappings are not known.
  * @reserved: zero
  * @comm: the thread's name; empty if the filter rejects its executable
  */
@@ -207,11 +209,11 @@ struct profcollect_thread {
 
 /**
  * struct profcollect_map - a change to the executable memory of an address space
- * @time: when it took effect, replacing whatever the range held
+ * @time: when the change took effect; it replaces whatever the range held
  * @start: the first address
  * @end: the address after the last
  * @offset: the file offset of @start; 0 without a file
- * @space: see struct profcollect_thread; its changes are listed in order
+ * @space: see struct profcollect_thread; the changes of one space are in order
  * @file: a struct profcollect_file's id, or PROFCOLLECT_MAP_*
  */
 struct profcollect_map {
@@ -223,18 +225,18 @@ struct profcollect_map {
 	__le32 file;
 };
 
-/* The bytes do not continue this CPU's previous ones: wait for synchronisation. */
+/* Trace is missing before this record, so a decoder must wait for synchronisation. */
 #define PROFCOLLECT_TRACE_F_GAP (1 << 0)
 
 /**
  * struct profcollect_trace - a piece of one trace unit's packet stream, deformatted
- * @from: none of it ran before this time
- * @until: all of it ran before this time
- * @cpu: the struct profcollect_source that it came from
+ * @from: none of the traced instructions ran before this time
+ * @until: all of the traced instructions ran before this time
+ * @cpu: the CPU of the struct profcollect_source that produced the trace
  * @flags: PROFCOLLECT_TRACE_F_*
- * @data: the packets, up to the end of the body; may end in the middle of one
+ * @data: the packets, up to the end of the body; the last may be incomplete
  *
- * Trace carries no time of its own, so an address may belong to any mapping
+ * Trace has no timestamps, so an address may belong to any mapping
  * that the thread had between @from and @until.
  */
 struct profcollect_trace {
@@ -246,7 +248,7 @@ struct profcollect_trace {
 };
 
 enum profcollect_loss_cause {
-	PROFCOLLECT_LOSS_COPY, /* a sink stood still to be copied while the CPUs ran on */
+	PROFCOLLECT_LOSS_COPY, /* a sink was stopped for a copy while the CPUs kept running */
 	PROFCOLLECT_LOSS_WRAP, /* a sink overwrote its oldest trace */
 	PROFCOLLECT_LOSS_RING_FULL, /* the ring was at its limit, or memory ran out */
 	PROFCOLLECT_LOSS_MAPS, /* a thread's mappings could not be recorded */
@@ -256,12 +258,12 @@ enum profcollect_loss_cause {
 };
 
 /**
- * struct profcollect_loss - something that the window should hold and does not
+ * struct profcollect_loss - trace or samples that are missing from the window
  * @from: when the loss began
- * @until: when it ended
- * @bytes: how much trace it cost, where that is known
+ * @until: when the loss ended
+ * @bytes: how many bytes were lost, or 0 if that is not known
  * @cause: enum profcollect_loss_cause
- * @count: how many losses of this cause the entry stands for
+ * @count: how many losses of this cause were merged into the entry
  */
 struct profcollect_loss {
 	__le64 from;
@@ -280,30 +282,30 @@ enum profcollect_event {
 /**
  * struct profcollect_sampling - how a window's samples were taken
  * @event: enum profcollect_event
- * @frequency: the samples asked of each CPU for each second that it is not idle
+ * @frequency: the requested samples per second on each CPU that is not idle
  */
 struct profcollect_sampling {
 	__le32 event;
 	__le32 frequency;
 };
 
-/* With the terminator. Longer names are cut. */
+/* The maximum size of a process's name, with the terminator. Longer names are truncated. */
 #define PROFCOLLECT_NAME_MAX 1024
 
 /**
  * struct profcollect_process - the full name of a process, and its parent
- * @time: from when it holds, usually a fork or an exec. Of two entries with the
- *	same time the later wins, which suits a process that rewrites its name.
+ * @time: when the name took effect, usually a fork or an exec. Of two entries with
+ *	the same time the later applies, since a process may rewrite its name.
  * @pid: the process, in the initial PID namespace
- * @parent: the process that forked it
+ * @parent: the parent process
  * @name_size: bytes of @name with its terminator; zeros then pad the entry to
  *	PROFCOLLECT_RECORD_ALIGN
  * @reserved: zero
- * @name: its command line up to the first NUL. Empty for a kernel thread, and if
- *	the filter rejects its executable: it then goes by its threads' names.
+ * @name: the command line up to the first NUL. Empty for a kernel thread, and if
+ *	the filter rejects the executable. Readers then use the names of the threads.
  *
  * A process that forks during the window has an entry even if it is never
- * sampled, so that a command's descendants can be told.
+ * sampled, so that a reader can find the descendants of a command.
  */
 struct profcollect_process {
 	__le64 time;
@@ -315,15 +317,15 @@ struct profcollect_process {
 };
 
 /**
- * struct profcollect_symbol - a kernel function that the window's stacks pass through
- * @start: its first address
- * @size: its length in bytes
+ * struct profcollect_symbol - a kernel function that appears in the window's stacks
+ * @start: the function's first address
+ * @size: the function's length in bytes
  * @name_size: as in struct profcollect_process
  * @reserved: zero
  * @name: "function", or "function [module]"
  *
- * sprint_symbol() gives all of these for an address. For a return address, ask
- * it about the byte before. An entry may be repeated.
+ * sprint_symbol() gives all of these for an address. For a return address, the
+ * module looks up the byte before. An entry may be repeated.
  */
 struct profcollect_symbol {
 	__le64 start;
@@ -333,20 +335,20 @@ struct profcollect_symbol {
 	char name[];
 };
 
-/* The most addresses in a sample's kernel stack, and again in its user stack. */
+/* The maximum number of addresses in a sample's kernel stack, and also in its user stack. */
 #define PROFCOLLECT_STACK_MAX 256
 
-/* The stack went on, and its outermost frames are missing. */
+/* The outermost frames of the stack are missing. */
 #define PROFCOLLECT_SAMPLE_F_KERNEL_TRUNCATED (1 << 0)
 #define PROFCOLLECT_SAMPLE_F_USER_TRUNCATED (1 << 1)
 
 /**
  * struct profcollect_sample - where a CPU was when its counter overflowed
- * @time: when; only the samples of one CPU are in order
- * @period: how many events it stands for
- * @link: where the innermost user function returns to, if it has made no frame:
- *	the link register on arm64, the word at the stack pointer on x86-64. The
- *	reader learns from the binary whether that is so. 0 if it is not known.
+ * @time: when the sample was taken; only the samples of one CPU are in order
+ * @period: the number of events that the sample represents
+ * @link: the link register on arm64, or the word at the stack pointer on x86-64; 0
+ *	if not known. This is the return address of the innermost user function if
+ *	that function has not set up a frame, which a reader finds out from the binary.
  * @pid: the process; the idle task is not sampled
  * @tid: the thread
  * @cpu: the CPU
@@ -354,9 +356,9 @@ struct profcollect_symbol {
  * @nr_kernel: 0 if the CPU was in user mode
  * @nr_user: 0 for a kernel thread
  * @reserved: zero
- * @stack: @nr_kernel addresses, then @nr_user. Each of the two starts with a
- *	program counter and goes on with the return addresses that frame pointers
- *	lead to. Neither they nor @link hold pointer authentication codes.
+ * @stack: @nr_kernel addresses, then @nr_user. Each part is a program counter
+ *	followed by the return addresses found through frame pointers. Pointer
+ *	authentication codes have been removed from these addresses and from @link.
  */
 struct profcollect_sample {
 	__le64 time;

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# profcollect.ko, for the kernel whose build directory is KDIR and whose modules are in KMODULES.
+# Builds profcollect.ko for the kernel whose build directory is KDIR and modules are in KMODULES.
 
 KMODULES ?= /lib/modules/$(shell uname -r)
 KDIR ?= $(KMODULES)/build
@@ -8,7 +8,7 @@ MODULE_O ?= build/module
 MODULE_FILES := Kbuild scripts/coresight-layout \
 	$(wildcard kmod/*.[ch] kmod/*/*.[ch] uapi/*.h)
 
-# Before 6.13 Kbuild writes beside the sources, so it is given links to them.
+# Before 6.13 Kbuild writes its output beside the sources, so it builds in a tree of links to them.
 kbuild = $(MAKE) -C $(KDIR) M=$(abspath $(MODULE_O)) KMODULES=$(KMODULES) \
 	$(if $(ARCH),ARCH=$(ARCH)) $(if $(CROSS_COMPILE),CROSS_COMPILE=$(CROSS_COMPILE))
 
@@ -25,13 +25,14 @@ install-module: module
 	$(Q)install -D -m 644 -t '$(DESTDIR)$(KMODULES)/updates' $(MODULE_O)/profcollect.ko
 	$(Q)[ -n '$(DESTDIR)' ] || depmod $(notdir $(KMODULES))
 
-# Where DKMS looks for it.
+# Installs the sources where DKMS looks for them.
 install-module-source: SOURCE_DIR = $(DESTDIR)/usr/src/profcollect-$(VERSION)
 install-module-source:
 	$(call say,INSTALL,'$(SOURCE_DIR)')
 	$(Q)mkdir -p '$(SOURCE_DIR)' && cp --parents $(MODULE_FILES) '$(SOURCE_DIR)'
 
-# An x86-64 machine mostly wants the helper alone, and may well have an older kernel.
+# Build the module by default only on arm64. An x86-64 machine usually needs only the helper, and
+# its kernel may be too old.
 ifeq ($(shell uname -m),aarch64)
 all: module
 install: install-module
