@@ -13,7 +13,10 @@ struct pc_unit_config {
 	bool timestamps;
 };
 
-/* Returns NULL if @unit can be used, and otherwise a "keyword: sentence". Its CPU must be online. */
+/*
+ * Returns NULL if @unit can be used, and otherwise a "keyword: sentence". The CPU of @unit must be
+ * online.
+ */
 const char *pc_unit_why_unusable(struct coresight_device *unit);
 
 /*

@@ -29,8 +29,8 @@ struct pc_entry_queue {
 	struct pc_files files;
 	void (*wake_worker)(void);
 	/*
-	 * Guards @ready and @awaiting_exec_cut, and keeps @held_tasks in step with the latter. Nests
-	 * inside pc_space.lock and outside hold_lock: see core/lock_order.h.
+	 * Guards @ready and @awaiting_exec_cut, and keeps @held_tasks in step with the latter.
+	 * Nests inside pc_space.lock and outside hold_lock: see core/lock_order.h.
 	 */
 	spinlock_t lock;
 	struct list_head ready; /* entries that can be written */

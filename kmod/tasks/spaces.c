@@ -27,8 +27,9 @@ struct pc_space {
 	bool write_locked; /* guarded by the mmap_lock of @mm */
 
 	/*
-	 * Guards the fields below, which several readers of mmap_lock may update at once. Nests inside
-	 * mmap_lock, and outside pc_files.lock and pc_entry_queue.lock: see core/lock_order.h.
+	 * Guards the fields below, which several readers of mmap_lock may update at once. Nests
+	 * inside mmap_lock, and outside pc_files.lock and pc_entry_queue.lock: see
+	 * core/lock_order.h.
 	 */
 	spinlock_t lock;
 	u32 number;

@@ -16,8 +16,8 @@ struct pc_spaces {
 	struct pc_entry_queue *queue;
 	u64 started_at; /* when the tracker started */
 	/*
-	 * Guards additions to @table. Lookups need no lock, because nothing is removed. Nests inside
-	 * mmap_lock and task_lock(): see core/lock_order.h.
+	 * Guards additions to @table. Lookups need no lock, because nothing is removed. Nests
+	 * inside mmap_lock and task_lock(): see core/lock_order.h.
 	 */
 	spinlock_t lock;
 	DECLARE_HASHTABLE(table, 10);

@@ -203,7 +203,10 @@ static void on_locked(void *data, MMAP_LOCK_ARGS, bool write, bool success)
 
 	if (!success || !is_current_mm(mm))
 		return;
-	/* BPF stack walks try mmap_lock from NMIs and under scheduler locks, where ours are unsafe. */
+	/*
+	 * BPF's stack walker tries mmap_lock even in an NMI or under a runqueue lock, where we can
+	 * neither allocate nor take our locks.
+	 */
 	if (!in_task() || irqs_disabled())
 		return;
 	for_each_tracker(tracker) {

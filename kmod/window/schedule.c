@@ -48,7 +48,7 @@ static struct {
 	struct pc_window *window; /* the current window, or NULL */
 	u64 interval; /* the timer's period in seconds, or 0 if it is off */
 	u64 last_launch_end; /* when the last launch's window ended, or 0 */
-	bool launch_pending; /* the next two fields are valid */
+	bool launch_pending; /* if so, the next two fields are valid */
 	enum profcollect_trigger launch_trigger;
 	pid_t launch_pid;
 } scheduler;
