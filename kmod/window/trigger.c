@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/binfmts.h>
 #include <linux/file.h>
+#include <linux/mm_types.h>
 #include <linux/random.h>
 #include <linux/workqueue.h>
 #include <trace/events/sched.h>
