@@ -17,7 +17,7 @@
 
 #define EXECS 300
 #define SWITCHES 2000
-/* Long enough that perf, too, empties its buffer several times. */
+/* Enough iterations for perf, like the module, to empty its sample buffer several times. */
 #define WORK 750000000
 
 static const volatile struct cpu_counters *counters;
@@ -29,8 +29,11 @@ static void fork_and_exec(void)
 	wait(NULL);
 }
 
-/* Ticks and the allocators' slow paths only ever add, so the cheapest round shows the code's own cost. */
-static uint64_t least_disturbed(void (*operation)(void), int rounds)
+/*
+ * Returns the lowest cost of @operation in @rounds tries. Timer ticks and the allocators' slow
+ * paths can only add instructions, so the lowest count is the cost of the operation itself.
+ */
+static uint64_t lowest_cost(void (*operation)(void), int rounds)
 {
 	uint64_t least = UINT64_MAX;
 
@@ -44,9 +47,9 @@ static uint64_t least_disturbed(void (*operation)(void), int rounds)
 	return least;
 }
 
-static int there[2], back[2];
+static int request_pipe[2], reply_pipe[2];
 
-static void pass_byte(int to, int from)
+static void send_and_receive(int to, int from)
 {
 	char byte = 0;
 
@@ -56,22 +59,22 @@ static void pass_byte(int to, int from)
 
 static void round_trip(void)
 {
-	pass_byte(there[1], back[0]);
+	send_and_receive(request_pipe[1], reply_pipe[0]);
 }
 
-static uint64_t per_switch(void)
+static uint64_t context_switch_cost(void)
 {
 	uint64_t cost;
 	pid_t partner;
 	char byte;
 
-	if (pipe(there) || pipe(back))
+	if (pipe(request_pipe) || pipe(reply_pipe))
 		err(1, "pipe");
 	partner = fork();
-	if (!partner && read(there[0], &byte, 1))
+	if (!partner && read(request_pipe[0], &byte, 1))
 		for (;;)
-			pass_byte(back[1], there[0]);
-	cost = least_disturbed(round_trip, SWITCHES) / 2;
+			send_and_receive(reply_pipe[1], request_pipe[0]);
+	cost = lowest_cost(round_trip, SWITCHES) / 2;
 	kill(partner, SIGKILL);
 	wait(NULL);
 	return cost;
@@ -102,9 +105,9 @@ int main(int argc, char **argv)
 		errx(2, "run this under scripts/board --count-instructions, with one argument");
 	start = counters_total(counters);
 	if (!strcmp(argv[1], "exec")) {
-		cost = least_disturbed(fork_and_exec, EXECS);
+		cost = lowest_cost(fork_and_exec, EXECS);
 	} else if (!strcmp(argv[1], "switch")) {
-		cost = per_switch();
+		cost = context_switch_cost();
 	} else if (!strcmp(argv[1], "work")) {
 		work(10);
 		cost = counters_total(counters) - start;

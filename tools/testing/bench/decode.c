@@ -2,8 +2,9 @@
 /*
  * usage: decode SNAPSHOT
  *
- * Times the fast path, on one thread and from an empty block cache, beside a bare OpenCSD that
- * only adds up instructions. Both read and deformat the file; the code is already in memory.
+ * Prints the median times in milliseconds of the fast path and of OpenCSD. The fast path runs on
+ * one thread, and starts with an empty block cache. OpenCSD only adds up instructions. Both times
+ * include reading and deformatting the file, but not reading the traced binaries.
  */
 #include <opencsd/c_api/opencsd_c_api.h>
 #include <stdio.h>
@@ -12,7 +13,7 @@
 
 #define ROUNDS 25
 
-struct peer {
+struct baseline {
 	struct images *images;
 	const struct capture *capture;
 	dcd_tree_handle_t tree;
@@ -20,17 +21,17 @@ struct peer {
 	u64 instructions;
 };
 
-static ocsd_datapath_resp_t count(const void *context, ocsd_trc_index_t index, u8 id,
-				  const ocsd_generic_trace_elem *element)
+static ocsd_datapath_resp_t count_instructions(const void *context, ocsd_trc_index_t index, u8 id,
+					       const ocsd_generic_trace_elem *element)
 {
 	if (element->elem_type == OCSD_GEN_TRC_ELEM_INSTR_RANGE)
-		((struct peer *)context)->instructions += element->num_instr_range;
+		((struct baseline *)context)->instructions += element->num_instr_range;
 	return OCSD_RESP_CONT;
 }
 
-static void make_tree(struct peer *peer, const struct trace_unit *unit)
+static void make_tree(struct baseline *baseline, const struct trace_unit *unit)
 {
-	struct view *view = spaces_view(peer->capture->spaces, TID_UNKNOWN, 0, UINT64_MAX);
+	struct view *view = spaces_view(baseline->capture->spaces, TID_UNKNOWN, 0, UINT64_MAX);
 	const ocsd_etmv4_cfg config = {
 		.reg_idr0 = unit->trcidr0,
 		.reg_idr1 = unit->trcidr1,
@@ -42,16 +43,17 @@ static void make_tree(struct peer *peer, const struct trace_unit *unit)
 	};
 	u8 id;
 
-	peer->tree = ocsd_create_dcd_tree(OCSD_TRC_SRC_SINGLE, 0);
-	ocsd_dt_create_decoder(peer->tree, OCSD_BUILTIN_DCD_ETMV4I, OCSD_CREATE_FLG_FULL_DECODER,
-			       &config, &id);
-	ocsd_dt_set_gen_elem_outfn(peer->tree, count, peer);
+	baseline->tree = ocsd_create_dcd_tree(OCSD_TRC_SRC_SINGLE, 0);
+	ocsd_dt_create_decoder(baseline->tree, OCSD_BUILTIN_DCD_ETMV4I,
+			       OCSD_CREATE_FLG_FULL_DECODER, &config, &id);
+	ocsd_dt_set_gen_elem_outfn(baseline->tree, count_instructions, baseline);
 	for (const struct region *region = view->regions; region < view->regions + view->nr_regions;
 	     region++) {
 		const struct image *image;
 
-		if (!images_find(peer->images, region->binary, &image))
-			ocsd_dt_add_buffer_mem_acc(peer->tree, region->start, OCSD_MEM_SPACE_ANY,
+		if (!images_find(baseline->images, region->binary, &image))
+			ocsd_dt_add_buffer_mem_acc(baseline->tree, region->start,
+						   OCSD_MEM_SPACE_ANY,
 						   image->segments->code + region->offset,
 						   (region->end - region->start) & ~3ULL);
 	}
@@ -60,26 +62,26 @@ static void make_tree(struct peer *peer, const struct trace_unit *unit)
 
 static int feed(void *context, const struct chunk *chunk)
 {
-	struct peer *peer = context;
+	struct baseline *baseline = context;
 	u32 used;
 
-	if (!peer->tree)
-		make_tree(peer, chunk->unit);
-	ocsd_dt_process_data(peer->tree, OCSD_OP_DATA, peer->index, chunk->size, chunk->data,
-			     &used);
-	peer->index += chunk->size;
+	if (!baseline->tree)
+		make_tree(baseline, chunk->unit);
+	ocsd_dt_process_data(baseline->tree, OCSD_OP_DATA, baseline->index, chunk->size,
+			     chunk->data, &used);
+	baseline->index += chunk->size;
 	return 0;
 }
 
 static int feed_capture(void *context, struct capture *capture)
 {
-	struct peer *peer = context;
+	struct baseline *baseline = context;
 	int err = 0;
 
-	peer->capture = capture;
+	baseline->capture = capture;
 	for (size_t i = 0; !err && i < capture->nr_streams; i++)
-		err = capture->read_stream(capture, i, feed, peer, &(struct totals){});
-	g_clear_pointer(&peer->tree, ocsd_destroy_dcd_tree);
+		err = capture->read_stream(capture, i, feed, baseline, &(struct totals){});
+	g_clear_pointer(&baseline->tree, ocsd_destroy_dcd_tree);
 	capture->free(capture);
 	return err;
 }
@@ -111,22 +113,23 @@ int main(int argc, char **argv)
 	u64 ours[ROUNDS], theirs[ROUNDS];
 
 	for (int i = 0; i < ROUNDS; i++) {
-		struct peer peer = { .images = options.images };
+		struct baseline baseline = { .images = options.images };
 		s64 start = g_get_monotonic_time();
 		u64 instructions = 0;
 
-		if (argc != 2 ||
-		    input_read(argv[1], &(struct input_reader){ feed_capture, NULL, &peer, NULL }))
+		if (argc != 2 || input_read(argv[1], &(struct input_reader){ feed_capture, NULL,
+									     &baseline, NULL }))
 			return EXIT_FAILURE;
 		theirs[i] = g_get_monotonic_time() - start;
 		start = g_get_monotonic_time();
 		if (load_parts(argv[1], &options, add_part, &instructions))
 			return EXIT_FAILURE;
 		ours[i] = g_get_monotonic_time() - start;
-		if (instructions != peer.instructions)
+		if (instructions != baseline.instructions)
 			return -fail(EXIT_FAILURE,
-				     "%" PRIu64 " instructions, and OpenCSD has %" PRIu64,
-				     instructions, peer.instructions);
+				     "the fast path counted %" PRIu64
+				     " instructions, and OpenCSD %" PRIu64,
+				     instructions, baseline.instructions);
 	}
 	printf("%.2f %.2f\n", median_ms(ours), median_ms(theirs));
 	return EXIT_SUCCESS;

@@ -2,8 +2,9 @@
 /*
  * usage: stored-size SNAPSHOT
  *
- * Prints the bytes of a trace, and those that the module's records of it would take. No board
- * can replay hardware trace into the module, so this packs it in the same way, with liblz4.
+ * Prints the size of a snapshot's trace, and the size of the records in which the module would
+ * store that trace. The board cannot replay hardware trace into the module, so this program splits
+ * the trace into records as the module does, and compresses the records with liblz4.
  */
 #include <lz4.h>
 #include <stdio.h>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Whatever profile can be read can be written, and then read back with nothing lost. */
+/* Checks that every branch list that parses can be written, and read back with nothing lost. */
 #include <zlib.h>
 
 #include "export/branch_list.h"
@@ -8,8 +8,8 @@
 
 #define CHECKSUM_KEY "\xfd\x7f"
 
-/* No mutation would get past the checksum that ends our own profiles. */
-static void mend_checksum(u8 *data, size_t size)
+/* Recomputes the checksum that ends a stored profile, which would reject every mutated input. */
+static void fix_checksum(u8 *data, size_t size)
 {
 	u32 crc;
 
@@ -19,7 +19,7 @@ static void mend_checksum(u8 *data, size_t size)
 	memcpy(data + size - sizeof(crc), &crc, sizeof(crc));
 }
 
-/* NULL if @data is refused. */
+/* Parses @data, and returns the profile written out again. Returns NULL if @data is invalid. */
 static GBytes *rewrite(const void *data, size_t size)
 {
 	struct profile *profile;
@@ -38,16 +38,16 @@ static GBytes *rewrite(const void *data, size_t size)
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
 	g_autoptr(GBytes) first = NULL, second = NULL;
-	u8 *mended = g_memdup2(data, size);
+	u8 *fixed = g_memdup2(data, size);
 
-	mend_checksum(mended, size);
-	first = rewrite(mended, size);
-	g_free(mended);
+	fix_checksum(fixed, size);
+	first = rewrite(fixed, size);
+	g_free(fixed);
 	if (!first)
 		return 0;
 	second = rewrite(g_bytes_get_data(first, NULL), g_bytes_get_size(first));
 	g_assert_nonnull(second);
-	/* Binaries whose build IDs are all zeros may change places. */
+	/* Compare only sizes, because binaries whose build IDs are all zeros may be reordered. */
 	g_assert_cmpuint(g_bytes_get_size(first), ==, g_bytes_get_size(second));
 	return 0;
 }

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Parses the input as a Perfetto trace configuration. */
 #include "fuzz.h"
 #include "input/trace_config.h"
 

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Checksums would stop almost every change at the door, so they are put right first. */
+/*
+ * Decodes the input as an .etmtrace file. The checksums would reject almost every mutated record,
+ * so they are recomputed first. One in 16 is left as it is, to test the handling of bad checksums.
+ */
 #include "fuzz.h"
 #include "etmtrace/reader.h"
 

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Frames give the same streams whole as in pieces, whose size is the input's first byte. */
+/*
+ * Checks that the helper's deformatter gives the same output whether frames are fed all at once or
+ * in pieces. The input's first byte chooses the size of the pieces.
+ */
 #include <zlib.h>
 
 #include "fuzz.h"
@@ -24,7 +27,7 @@ static void deformat(const u8 *data, size_t size, size_t piece, struct outcome *
 	const struct trace_unit *by_id[NR_TRACE_IDS] = {};
 	struct trace_unit units[NR_TRACE_IDS];
 
-	/* Odd IDs have no source. */
+	/* Odd IDs have no trace unit. */
 	for (u32 id = 2; trace_id_is_valid(id); id += 2) {
 		units[id] = (struct trace_unit){ .trctraceidr = id };
 		by_id[id] = &units[id];

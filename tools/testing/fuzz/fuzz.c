@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <sanitizer/lsan_interface.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -9,21 +8,15 @@
 #include "load/load.h"
 #include "export/export.h"
 
-static void drop(const char *message)
+static void discard_message(const char *message)
 {
 }
 
 int LLVMFuzzerInitialize(int *argc, char ***argv)
 {
 	if (!getenv("FUZZ_VERBOSE"))
-		g_set_printerr_handler(drop);
+		g_set_printerr_handler(discard_message);
 	return 0;
-}
-
-/* OpenCSD never frees the 32 bytes that hold a decode tree's callback. It alone is C++. */
-const char *__lsan_default_suppressions(void)
-{
-	return "leak:libstdc++.so";
 }
 
 const char *fuzz_file(const void *data, size_t size)
@@ -40,8 +33,8 @@ const char *fuzz_file(const void *data, size_t size)
 	return path;
 }
 
-/* ASan checks that the bytes are all there. */
-static void touch(const void *data, size_t size)
+/* Reads every byte, so that ASan checks the whole buffer. */
+static void read_bytes(const void *data, size_t size)
 {
 	for (size_t i = 0; i < size; i++)
 		(void)((const volatile u8 *)data)[i];
@@ -53,7 +46,7 @@ static void check_view(const struct spaces *spaces, u32 tid, const struct chunk 
 
 	if (!view)
 		return;
-	touch(view->thread.comm, strlen(view->thread.comm));
+	read_bytes(view->thread.comm, strlen(view->thread.comm));
 	for (size_t i = 0; i < view->nr_regions; i++) {
 		const struct region *region = &view->regions[i];
 
@@ -61,17 +54,17 @@ static void check_view(const struct spaces *spaces, u32 tid, const struct chunk 
 		g_assert_true(!i || region[-1].end <= region->start);
 		g_assert_true(view_find(view, region->end - 1) == region);
 		if (region->kind == REGION_BINARY)
-			touch(region->binary->path, strlen(region->binary->path));
+			read_bytes(region->binary->path, strlen(region->binary->path));
 	}
 	view_free(view);
 }
 
 static int check_chunk(void *spaces, const struct chunk *chunk)
 {
-	touch(chunk->unit, sizeof(*chunk->unit));
-	touch(chunk->data, chunk->size);
+	read_bytes(chunk->unit, sizeof(*chunk->unit));
+	read_bytes(chunk->data, chunk->size);
 	check_view(spaces, chunk->tid, chunk);
-	/* Packets may name any thread. These are the ones in the seeds. */
+	/* Packets may name any thread, so also check the threads that occur in the seeds. */
 	for (u32 tid = 1; tid <= 3; tid++)
 		check_view(spaces, tid, chunk);
 	return 0;

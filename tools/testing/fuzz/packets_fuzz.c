@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Any bytes as one trace unit's packets, over a small library. The two decoders must agree. */
+/*
+ * Decodes the input as one trace unit's packets, with a small library as the traced code. The fast
+ * path and OpenCSD must count the same number of instructions.
+ */
 #include "decode/unit_decoder.h"
 #include "fuzz.h"
 #include "load/tally.h"

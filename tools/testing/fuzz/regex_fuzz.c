@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The first line is a regex, and each other line is a path on which regexec() must agree. */
+/*
+ * Compiles the input's first line as a filter's regular expression. Each other line is a path, for
+ * which the DFA and glibc's regexec() must give the same result.
+ */
 #include <regex.h>
 
 #include "fuzz.h"
 #include "regex/dfa.h"
 
-static int count(const char *text, const char *bytes)
+static int count_any_of(const char *text, const char *bytes)
 {
 	int found = 0;
 
@@ -15,17 +18,17 @@ static int count(const char *text, const char *bytes)
 }
 
 /*
- * glibc copies a group for "+" and "{}", and loses the anchors in the copies.
- * It also takes exponential time over many anchors or repetitions.
+ * Whether glibc can serve as the reference for @regex. glibc copies a group for "+" and "{}", and
+ * loses the anchors in the copies. Many anchors or repetitions take glibc exponential time.
  */
-static bool glibc_can_judge(const char *regex)
+static bool glibc_is_reliable_for(const char *regex)
 {
 	const char *group = strchr(regex, '(');
 	const char *anchor = group ? strpbrk(group, "^$") : NULL;
 
 	if (anchor && strpbrk(anchor, "+{"))
 		return false;
-	if (strlen(regex) > 100 || count(regex, "^$") > 4 || count(regex, "*+?{") > 5)
+	if (strlen(regex) > 100 || count_any_of(regex, "^$") > 4 || count_any_of(regex, "*+?{") > 5)
 		return false;
 	for (const char *at = regex; (at = strpbrk(at, "{,")); at++) {
 		if (strtoul(at + 1, NULL, 10) > 3)
@@ -58,7 +61,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	if (!dfa_compile(&dfa, lines[0])) {
 		for (u32 cell = 0; cell < dfa.nr_states * dfa.nr_classes; cell++)
 			g_assert_cmpuint(dfa.next[cell], <, dfa.nr_states);
-		if (glibc_can_judge(lines[0]))
+		if (glibc_is_reliable_for(lines[0]))
 			compare(&dfa, lines[0], lines + 1);
 	}
 	dfa_release(&dfa);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Reads the input as a report. */
 #include "fuzz.h"
 #include "input/report.h"
 

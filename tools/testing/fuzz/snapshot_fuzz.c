@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The input is the files of a snapshot, with form feeds between them. */
+/* Splits the input at form feeds into the files of a snapshot directory, and reads them. */
 #include <glib/gstdio.h>
 
 #include "fuzz.h"

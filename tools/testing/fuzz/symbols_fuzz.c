@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Binaries come from devices, and debug files from servers. */
+/* Symbolises the input as an ELF file. Binaries and debug files come from untrusted machines. */
 #include "fuzz.h"
 #include "symbols/symbolizer.h"
 
@@ -16,7 +16,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	for (int i = 0; i < MAX_LOOKUPS && address != UINT64_MAX; i++) {
 		u64 end = symbolize(symbolizer, address, frames);
 
-		/* Every caller walks a binary by these steps. */
+		/* Callers advance to @end, and would loop forever if it were not higher. */
 		g_assert(end > address);
 		address = end;
 	}
