@@ -76,7 +76,7 @@ static bool is_counted_call(pid_t task, const char **awaited_path)
 	ptrace(PTRACE_GET_SYSCALL_INFO, task, sizeof(info), &info);
 	if (info.op != PTRACE_SYSCALL_INFO_ENTRY)
 		return false;
-	/* A path is the first argument of calls like mkdir(), and the second of calls like openat(). */
+	/* A path is the first argument, as in mkdir(), or the second, as in openat(). */
 	for (int i = 0; i < 2 && *awaited_path; i++)
 		if (points_to_prefix(task, info.entry.args[i], *awaited_path))
 			*awaited_path = NULL;

@@ -49,7 +49,7 @@ static void kill_at_each_call(void (*fn)(const void *store), enum victim victim)
 		/* With these sizes, a lost trace and a repeated trace cannot cancel out. */
 		data_dir_add(store, "a", 1, spinner, NULL);
 		data_dir_add(store, "b", 10, spinner, NULL);
-		/* A new program cannot change the data directory until it has named the directory. */
+		/* A new program cannot change the store before it names the directory. */
 		killed = run_killed_at_from(fn == run_report ? store->path : NULL, fn, store, call,
 					    victim);
 
