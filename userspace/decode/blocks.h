@@ -8,6 +8,7 @@
 #define DECODE_BLOCKS_H
 
 #include "decode/events.h"
+#include "profile/counts.h"
 
 /*
  * A special block number. An edge has it until its successor has been looked up, and keeps it if

@@ -3,7 +3,7 @@
 #ifndef INPUT_BRANCH_LIST_H
 #define INPUT_BRANCH_LIST_H
 
-#include "input/input.h"
+#include "input/input_reader.h"
 #include "profile/stored.h"
 #include "util/input_file.h"
 

@@ -4,7 +4,6 @@
 #define INPUT_INPUT_H
 
 #include "input/input_reader.h"
-#include "symbols/image.h"
 
 /* Calls @reader with each capture or stored profile in the file or snapshot directory @path. */
 int input_read(const char *path, const struct input_reader *reader);

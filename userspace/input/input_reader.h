@@ -6,8 +6,6 @@
 #include "input/capture.h"
 #include "profile/profile.h"
 
-struct images;
-
 /*
  * Each callback takes ownership of its capture or profile, even if the callback
  * fails. A callback that returns a negative errno stops the reading.
@@ -16,7 +14,6 @@ struct input_reader {
 	int (*capture)(void *context, struct capture *capture);
 	int (*profile)(void *context, struct profile *profile);
 	void *context;
-	struct images *images; /* for a format that needs the binaries; may be NULL */
 };
 
 #endif /* INPUT_INPUT_READER_H */

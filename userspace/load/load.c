@@ -236,7 +236,7 @@ int load_parts(const char *path, const struct load_options *options, part_fn fn,
 		.wants_progress = options->progress && isatty(STDERR_FILENO),
 		.next_progress = g_get_monotonic_time() + PROGRESS_PERIOD_US,
 	};
-	struct input_reader reader = { take_capture, take_profile, &loader, options->images };
+	struct input_reader reader = { take_capture, take_profile, &loader };
 	int err;
 
 	g_mutex_init(&loader.lock);

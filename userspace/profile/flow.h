@@ -12,7 +12,7 @@
 #define PROFILE_FLOW_H
 
 #include "profile/binary.h"
-#include "profile/profile.h"
+#include "profile/count_kind.h"
 
 enum flow_kind {
 	/* The instructions from @from to @to, both included, ran one after another. */

@@ -5,30 +5,10 @@
 
 #include "profile/atom_runs.h"
 #include "profile/binary.h"
+#include "profile/count_kind.h"
 #include "profile/counts.h"
 #include "profile/stacks.h"
 #include "profile/totals.h"
-
-/*
- * The key of a range is the addresses of its first and last instructions. A range ends at
- * every branch, taken or not, and each execution is counted under exactly one of the three
- * kinds of range.
- *
- * These values are stored in profiles, so add new ones only at the end.
- */
-enum count_kind {
-	COUNT_TAKEN, /* ranges that end in a taken branch */
-	COUNT_NOT_TAKEN, /* ranges that end in a branch not taken, or in an ISB */
-	COUNT_CUT, /* ranges ended early by an exception or by the end of the binary */
-	COUNT_DIRECT, /* taken direct branches: (from, to) */
-	/* taken indirect branches: (from, to); to is 0 if unknown or in another binary */
-	COUNT_INDIRECT,
-	COUNT_ENTRIES, /* indirect branches from another binary: (0, to) */
-	COUNT_SAMPLES, /* sampled program counters: (address, address) */
-	NR_COUNT_KINDS,
-};
-
-#define NR_RANGE_KINDS (COUNT_CUT + 1)
 
 struct binary_profile {
 	struct binary *binary;

@@ -7,6 +7,7 @@
 #include "commands.h"
 #include "export/branch_list.h"
 #include "files.h"
+#include "input/input.h"
 #include "profiles.h"
 
 #include "support.h"
