@@ -72,7 +72,7 @@ static int dump_capture(void *out, struct capture *capture)
 	return err;
 }
 
-int list_input(const char *path, FILE *out)
+int dump_input(const char *path, FILE *out)
 {
 	struct input_reader reader = { .capture = dump_capture,
 				       .profile = dump_profile,

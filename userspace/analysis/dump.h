@@ -6,6 +6,6 @@
 #include <stdio.h>
 
 /* Prints the records of an .etmtrace file, the counts of a profile, or the chunks of other trace. */
-int list_input(const char *path, FILE *out);
+int dump_input(const char *path, FILE *out);
 
 #endif /* ANALYSIS_DUMP_H */

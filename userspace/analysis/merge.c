@@ -17,7 +17,7 @@ static int add_part(void *context, const struct input_part *part)
 {
 	struct merge *merge = context;
 
-	overlap_note(merge->overlap, part->profile, merge->path);
+	overlap_add(merge->overlap, part->profile, merge->path);
 	merge->export_err = merge->exporter->add_part(merge->exporter, part->profile);
 	return merge->export_err;
 }

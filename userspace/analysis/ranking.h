@@ -4,7 +4,7 @@
 #define ANALYSIS_RANKING_H
 
 #include "analysis/code_totals.h"
-#include "symbols/image.h"
+#include "symbols/search.h"
 
 struct binary_summary {
 	const struct binary *binary;

@@ -177,7 +177,7 @@ static void add_threads(struct loader *loader, const GArray *threads)
 
 static u64 binary_id(struct loader *loader, const struct binary *binary)
 {
-	struct binary_profile *entry = profile_binary(loader->sum, binary);
+	struct binary_profile *entry = profile_get_binary(loader->sum, binary);
 
 	if (!g_hash_table_contains(loader->ids, entry))
 		g_hash_table_insert(loader->ids, entry,

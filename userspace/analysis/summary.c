@@ -27,13 +27,14 @@ static void add_to_half(struct gathering *gathering, const struct profile *profi
 
 	g_hash_table_iter_init(&iter, profile->binaries);
 	while (g_hash_table_iter_next(&iter, NULL, (void **)&entry)) {
-		struct binary_profile *sum = profile_binary(gathering->summary->sum, entry->binary);
+		struct binary_profile *sum =
+			profile_get_binary(gathering->summary->sum, entry->binary);
 
 		if (!binary_profile_has_counts(entry))
 			continue;
 		if (g_hash_table_remove(gathering->next_in_half, sum))
-			binary_profile_merge(profile_binary(gathering->half, entry->binary), entry,
-					     1);
+			binary_profile_merge(profile_get_binary(gathering->half, entry->binary),
+					     entry, 1);
 		else
 			g_hash_table_add(gathering->next_in_half, sum);
 	}
@@ -93,7 +94,7 @@ static int add_part(void *context, const struct input_part *part)
 	struct summary *summary = gathering->summary;
 	bool is_window = part->capture && part->capture->window;
 
-	overlap_note(gathering->overlap, part->profile, gathering->path);
+	overlap_add(gathering->overlap, part->profile, gathering->path);
 	profile_merge(summary->sum, part->profile, 1);
 	add_to_half(gathering, part->profile);
 	gathering->verified |= is_window || part->profile->verified;

@@ -227,7 +227,7 @@ static int dump_inputs(const struct injection *job)
 	if (err)
 		return err;
 	for (guint i = 0; i < job->inputs->len; i++)
-		err = list_input(inputs_at(job->inputs, i)->path, output.file) ?: err;
+		err = dump_input(inputs_at(job->inputs, i)->path, output.file) ?: err;
 	return output_commit(&output) ?: err;
 }
 

@@ -7,7 +7,7 @@
 #include "decode/events.h"
 #include "decode/options.h"
 #include "decode/thread_totals.h"
-#include "symbols/image.h"
+#include "symbols/search.h"
 
 /*
  * One thread's work on one capture. When the last trace unit's decoder has been freed, the caller

@@ -24,7 +24,7 @@ static u32 add_boxes(void *context, struct stacks *to, u32 parent, const struct 
 	const struct site *site = stacks_site(from, node);
 
 	if (site->kind == SITE_PROCESS)
-		return stacks_descend(to, parent, site);
+		return stacks_add_child(to, parent, site);
 	for (guint i = frames->len; i--;) {
 		struct site box = {
 			.kind = site->binary ? SITE_CODE : site->kind,
@@ -33,7 +33,7 @@ static u32 add_boxes(void *context, struct stacks *to, u32 parent, const struct 
 			.number = i + 1 < frames->len, /* 1 if the function is inlined */
 		};
 
-		parent = stacks_descend(to, parent, &box);
+		parent = stacks_add_child(to, parent, &box);
 	}
 	return parent;
 }

@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 #include "profile/profile.h"
-#include "symbols/image.h"
+#include "symbols/search.h"
 
 /*
  * The origin of the addresses in an AutoFDO profile. AutoFDO counts from the first loaded segment

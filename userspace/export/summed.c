@@ -53,7 +53,7 @@ static struct profile *merge_builds(struct profile *profile, struct images *imag
 			if (!images_find(images, entry->binary, &image))
 				binary.build_id = image->build_id;
 		}
-		binary_profile_merge(profile_binary(merged, &binary), entry, 1);
+		binary_profile_merge(profile_get_binary(merged, &binary), entry, 1);
 	}
 	profile_free(profile);
 	return merged;

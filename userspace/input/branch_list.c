@@ -129,7 +129,7 @@ static int parse_binary(struct parser *parser, const Pb__Binary *message)
 		return fail_damaged(parser, "a binary is of no known type");
 	if (!parse_build_id(&binary.build_id, message))
 		return fail_damaged(parser, "a build ID is malformed");
-	return parse_counts(parser, profile_binary(parser->profile, &binary), message);
+	return parse_counts(parser, profile_get_binary(parser->profile, &binary), message);
 }
 
 static void copy_known_counters(u64 *to, size_t nr_known, const u64 *from, size_t len)

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <unistd.h>
 
+#include "decode/unit_decoder.h"
 #include "load/load.h"
-#include "load/timeline.h"
 #include "load/sampled.h"
 #include "load/stored.h"
-#include "decode/unit_decoder.h"
+#include "load/timeline.h"
 
 #define PROGRESS_PERIOD_US (G_USEC_PER_SEC / 4)
 

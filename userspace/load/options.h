@@ -5,7 +5,7 @@
 
 #include "decode/options.h"
 #include "profile/flow.h"
-#include "symbols/image.h"
+#include "symbols/search.h"
 
 struct load_options {
 	struct images *images;

@@ -47,8 +47,9 @@ static const struct region *region_at(struct walk *walk, u64 address)
 
 static void descend(struct walk *walk, enum site_kind kind, const char *name, u64 number)
 {
-	walk->node = stacks_descend(walk->stacks, walk->node,
-				    &(struct site){ .kind = kind, .name = name, .number = number });
+	walk->node =
+		stacks_add_child(walk->stacks, walk->node,
+				 &(struct site){ .kind = kind, .name = name, .number = number });
 }
 
 static void descend_code(struct walk *walk, enum site_kind kind, u64 address)
@@ -56,10 +57,10 @@ static void descend_code(struct walk *walk, enum site_kind kind, u64 address)
 	const struct region *region = region_at(walk, address);
 
 	if (region && region->kind == REGION_BINARY)
-		walk->node =
-			stacks_descend(walk->stacks, walk->node,
-				       &(struct site){ kind, region->binary, NULL,
-						       region->offset + address - region->start });
+		walk->node = stacks_add_child(
+			walk->stacks, walk->node,
+			&(struct site){ kind, region->binary, NULL,
+					region->offset + address - region->start });
 	else if (kind == SITE_CODE)
 		descend(walk, SITE_LABEL, UNKNOWN, 0);
 }
@@ -115,7 +116,7 @@ static void count_program_counter(struct walk *walk, u64 address)
 			image_locate(image, region->binary,
 				     region->offset + address - region->start, &into);
 	if (segment)
-		counts_add(&profile_binary(profile, region->binary)->counts[COUNT_SAMPLES],
+		counts_add(&profile_get_binary(profile, region->binary)->counts[COUNT_SAMPLES],
 			   segment->address + into, segment->address + into, 1);
 	else
 		profile->totals.lost[loss_within_binary(err)]++;

@@ -5,7 +5,7 @@ static struct binary_profile *entry_of(struct tally *tally, const struct binary 
 {
 	if (tally->last_binary != binary) {
 		tally->last_binary = binary;
-		tally->last_entry = profile_binary(tally->profile, binary);
+		tally->last_entry = profile_get_binary(tally->profile, binary);
 	}
 	return tally->last_entry;
 }

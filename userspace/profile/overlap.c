@@ -17,7 +17,7 @@ struct overlap *overlap_new(void)
 	return g_new0(struct overlap, 1);
 }
 
-void overlap_note(struct overlap *overlap, const struct profile *profile, const char *input)
+void overlap_add(struct overlap *overlap, const struct profile *profile, const char *input)
 {
 	u64 origin = profile->totals.origin;
 	struct origin_slot *slot =

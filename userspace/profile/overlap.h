@@ -16,7 +16,7 @@ struct overlap *overlap_new(void);
  * Records that @profile came from the input called @input. Inputs are compared by the address
  * of that string, which must outlive @overlap.
  */
-void overlap_note(struct overlap *overlap, const struct profile *profile, const char *input);
+void overlap_add(struct overlap *overlap, const struct profile *profile, const char *input);
 /* Warns if any trace was repeated, and frees @overlap. */
 void overlap_finish(struct overlap *overlap);
 

@@ -42,7 +42,7 @@ void profile_free(struct profile *profile)
 	g_free(profile);
 }
 
-struct binary_profile *profile_binary(struct profile *profile, const struct binary *binary)
+struct binary_profile *profile_get_binary(struct profile *profile, const struct binary *binary)
 {
 	struct binary_profile *entry = g_hash_table_lookup(profile->binaries, binary);
 
@@ -88,7 +88,7 @@ void profile_merge(struct profile *profile, const struct profile *other, u64 wei
 
 	g_hash_table_iter_init(&iter, other->binaries);
 	while (g_hash_table_iter_next(&iter, NULL, (void **)&from))
-		binary_profile_merge(profile_binary(profile, from->binary), from, weight);
+		binary_profile_merge(profile_get_binary(profile, from->binary), from, weight);
 	stacks_merge(&profile->stacks, other->stacks, weight);
 	totals_merge(&profile->totals, &other->totals);
 }

@@ -39,7 +39,7 @@ struct profile *profile_new(void);
 void profile_free(struct profile *profile);
 
 /* Returns the entry for @binary. If there is none, adds an empty entry with a copy of @binary. */
-struct binary_profile *profile_binary(struct profile *profile, const struct binary *binary);
+struct binary_profile *profile_get_binary(struct profile *profile, const struct binary *binary);
 bool binary_profile_has_counts(const struct binary_profile *entry);
 void binary_profile_merge(struct binary_profile *entry, const struct binary_profile *other,
 			  u64 weight);

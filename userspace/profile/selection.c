@@ -131,7 +131,7 @@ static u32 copy_if_selected(void *context, struct stacks *to, u32 parent, const 
 		return parent;
 	if ((site->binary || site->kind == SITE_LABEL) && selector->selection->omit_user_frames)
 		return parent;
-	return stacks_descend(to, parent, site);
+	return stacks_add_child(to, parent, site);
 }
 
 /*

@@ -56,7 +56,7 @@ static const struct binary *intern_binary(struct stacks *stacks, const struct bi
 		g_hash_table_add(stacks->binaries, interned);
 	} else if (strcmp(binary->path, interned->path) < 0) {
 		/*
-		 * One build has two paths. Keep the path that sorts first, as profile_binary()
+		 * One build has two paths. Keep the path that sorts first, as profile_get_binary()
 		 * does.
 		 */
 		g_free(interned->path);
@@ -94,7 +94,7 @@ u32 stacks_add_node(struct stacks *stacks, u32 parent, u32 site)
 	return stacks->nodes->len - 1;
 }
 
-u32 stacks_descend(struct stacks *stacks, u32 parent, const struct site *site)
+u32 stacks_add_child(struct stacks *stacks, u32 parent, const struct site *site)
 {
 	return stacks_add_node(stacks, parent, stacks_add_site(stacks, site));
 }
@@ -144,7 +144,7 @@ void stacks_copy(struct stacks *to, const struct stacks *from, u64 factor, stack
 		else if (map)
 			new_nodes[i] = map(context, to, parent, from, i);
 		else
-			new_nodes[i] = stacks_descend(to, parent, stacks_site(from, i));
+			new_nodes[i] = stacks_add_child(to, parent, stacks_site(from, i));
 		if (new_nodes[i] != STACKS_DROPPED)
 			stacks_add_weights(to, new_nodes[i], node->weights, factor);
 	}

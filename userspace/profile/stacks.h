@@ -66,7 +66,7 @@ u32 stacks_add_site(struct stacks *stacks, const struct site *site);
 /* Returns the child of @parent that has the site index @site, and adds the child if it is new. */
 u32 stacks_add_node(struct stacks *stacks, u32 parent, u32 site);
 /* Calls stacks_add_site(), then stacks_add_node(). */
-u32 stacks_descend(struct stacks *stacks, u32 parent, const struct site *site);
+u32 stacks_add_child(struct stacks *stacks, u32 parent, const struct site *site);
 void stacks_add_weights(struct stacks *stacks, u32 node, const u64 *weights, u64 factor);
 
 static inline const struct node *stacks_node(const struct stacks *stacks, u32 node)

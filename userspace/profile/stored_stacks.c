@@ -16,7 +16,7 @@ static u32 copy_without_ids(void *context, struct stacks *to, u32 parent, const 
 		return parent;
 	if (site.kind == SITE_PROCESS)
 		site.number = 0;
-	return stacks_descend(to, parent, &site);
+	return stacks_add_child(to, parent, &site);
 }
 
 struct pruning {
@@ -33,10 +33,10 @@ static u32 copy_unless_rare(void *context, struct stacks *to, u32 parent, const 
 	u32 caller = stacks_node(from, node)->parent;
 
 	if (caller == STACKS_ROOT || pruning->samples[node] > pruning->threshold)
-		return stacks_descend(to, parent, stacks_site(from, node));
+		return stacks_add_child(to, parent, stacks_site(from, node));
 	if (pruning->samples[caller] > pruning->threshold ||
 	    stacks_site(from, caller)->kind == SITE_PROCESS)
-		return stacks_descend(to, parent, &rare);
+		return stacks_add_child(to, parent, &rare);
 	return parent;
 }
 
@@ -112,9 +112,9 @@ static struct stacks *sort_tree(struct stacks *stacks)
 				  sizeof(u32), compare_nodes, stacks);
 		node = g_array_index(pending, u32, pending->len - 1);
 		g_array_set_size(pending, pending->len - 1);
-		new_nodes[node] = stacks_descend(ordered,
-						 new_nodes[stacks_node(stacks, node)->parent],
-						 stacks_site(stacks, node));
+		new_nodes[node] = stacks_add_child(ordered,
+						   new_nodes[stacks_node(stacks, node)->parent],
+						   stacks_site(stacks, node));
 		stacks_add_weights(ordered, new_nodes[node], stacks_node(stacks, node)->weights, 1);
 	}
 	stacks_free(stacks);

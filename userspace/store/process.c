@@ -63,7 +63,7 @@ static void keep_fuller_counts(struct profile *profile, struct profile *earlier)
 
 	for (guint i = 0; i < entries->len; i++) {
 		struct binary_profile *old = entries->pdata[i];
-		struct binary_profile *new = profile_binary(profile, old->binary);
+		struct binary_profile *new = profile_get_binary(profile, old->binary);
 
 		if (old->instructions <= new->instructions &&
 		    old->counts[COUNT_SAMPLES].len <= new->counts[COUNT_SAMPLES].len)

@@ -7,7 +7,7 @@
 #ifndef SYMBOLS_DEBUG_INFO_H
 #define SYMBOLS_DEBUG_INFO_H
 
-#include "symbols/image.h"
+#include "symbols/search.h"
 #include "symbols/spans.h"
 
 /* A position in the source code. */

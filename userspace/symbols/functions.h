@@ -4,7 +4,7 @@
 #define SYMBOLS_FUNCTIONS_H
 
 #include "symbols/function_table.h"
-#include "symbols/image.h"
+#include "symbols/search.h"
 
 /*
  * Reads the most complete symbol table that can be found for @binary. The caller frees the

@@ -1,384 +1,197 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "symbols/image.h"
 
-#include <elfutils/libdwelf.h>
-
-#include "symbols/debuginfod.h"
 #include "symbols/elf_file.h"
-#include "symbols/symdirs.h"
 
-#define SYSTEM_DEBUG_DIR "/usr/lib/debug"
+/* The opcode bits of B and BL, and the offset field that branches furthest backwards. */
+#define A64_BRANCH_OPCODE 0xfc000000U
+#define A64_BRANCH_MAX_BACKWARD 0x02000000U
 
-struct images {
-	struct symdirs *dirs;
-	bool allow_mismatch;
-	bool debuginfod;
-	GMutex lock; /* protects @searches, but not the contents of its entries */
-	GHashTable *searches; /* struct binary -> struct search */
-};
-
-/* Why a search failed. Candidates are tried best first, so only the first reason is kept. */
-struct failure {
-	int err;
-	char *why;
-};
-
-/* The cached result of the search for one binary. */
-struct search {
-	GMutex lock; /* protects the other fields */
-	struct image *image;
-	/*
-	 * A set of the binary's paths that have been searched for. One build can have run from
-	 * several paths, of which only some still exist.
-	 */
-	GHashTable *tried_paths;
-	struct failure failure;
-	bool warned;
-};
-
-static void search_free(gpointer data)
+static bool add_segment(struct image *image, const struct elf_file *file, u64 address, u64 offset,
+			u64 size)
 {
-	struct search *search = data;
+	struct segment segment = { .address = address, .offset = offset, .size = size };
 
-	g_mutex_clear(&search->lock);
-	image_free(search->image);
-	g_hash_table_unref(search->tried_paths);
-	g_free(search->failure.why);
-	g_free(search);
-}
+	if (image->nr_segments) {
+		const struct segment *last = &image->segments[image->nr_segments - 1];
 
-struct images *images_new(void)
-{
-	struct images *images = g_new0(struct images, 1);
-
-	images->dirs = symdirs_new();
-	g_mutex_init(&images->lock);
-	images->searches = g_hash_table_new_full(binary_hash, binary_equal,
-						 (GDestroyNotify)binary_free, search_free);
-	return images;
-}
-
-void images_free(struct images *images)
-{
-	if (!images)
-		return;
-	g_hash_table_unref(images->searches);
-	g_mutex_clear(&images->lock);
-	symdirs_free(images->dirs);
-	g_free(images);
-}
-
-int images_add_dir(struct images *images, const char *dir)
-{
-	return symdirs_add(images->dirs, dir);
-}
-
-void images_allow_mismatch(struct images *images)
-{
-	images->allow_mismatch = true;
-}
-
-int images_use_debuginfod(struct images *images)
-{
-	int err = debuginfod_start();
-
-	images->debuginfod = !err;
-	return err;
-}
-
-/* Returns a message that says how @file differs from @binary, or NULL if they match. */
-static char *describe_mismatch(const struct elf_file *file, const struct binary *binary)
-{
-	if (binary->build_id.size && !binary->is_dump) {
-		g_autofree char *wanted = build_id_to_hex(&binary->build_id);
-		g_autofree char *found = build_id_to_hex(&file->build_id);
-
-		if (!memcmp(binary->build_id.bytes, file->build_id.bytes, BUILD_ID_SIZE))
-			return NULL;
-		return g_strdup_printf("%s has build ID %s, but the binary that ran had %s",
-				       file->path, *found ? found : "(none)", wanted);
+		/*
+		 * ELF requires segments in order of address. Requiring the same of their
+		 * offsets keeps the total that we copy within the size of the file.
+		 */
+		if (address < last->address + last->size || offset < last->offset + last->size)
+			return false;
 	}
-	if (binary->size && binary->size != (u64)file->stat.st_size)
-		return g_strdup_printf("%s has %jd bytes, but the binary that ran had %" PRIu64
-				       " bytes and no build ID",
-				       file->path, (intmax_t)file->stat.st_size, binary->size);
-	if (binary->mtime && binary->mtime != elf_file_mtime(file))
-		return g_strdup_printf(
-			"%s has a different modification time from the binary that ran, which had no build ID",
-			file->path);
-	return NULL;
+	if (address + size < address)
+		return false;
+	segment.code = elf_file_read(file, offset, size);
+	if (!segment.code)
+		return false;
+	image->segments = g_renew(struct segment, image->segments, image->nr_segments + 1);
+	image->segments[image->nr_segments++] = segment;
+	return true;
 }
 
-/* Takes ownership of @why. */
-static void note_failure(struct failure *failure, int err, char *why)
+static bool read_segments(struct image *image, const struct elf_file *file)
 {
-	if (failure->why) {
-		g_free(why);
-		return;
+	bool first = true;
+	GElf_Phdr header;
+	size_t count;
+
+	if (elf_getphdrnum(file->elf, &count))
+		return false;
+	for (size_t i = 0; i < count; i++) {
+		if (!gelf_getphdr(file->elf, i, &header))
+			return false;
+		if (header.p_type != PT_LOAD)
+			continue;
+		if (first)
+			image->first_load_address = header.p_vaddr;
+		first = false;
+		if ((header.p_flags & PF_X) && header.p_filesz &&
+		    !add_segment(image, file, header.p_vaddr, header.p_offset, header.p_filesz))
+			return false;
 	}
-	failure->err = err;
-	failure->why = why;
-}
-
-/* Reads the image at @path. If @strict is false, another build is accepted with a warning. */
-static struct image *try_path(const char *path, const struct binary *binary, bool strict,
-			      struct failure *failure)
-{
-	struct elf_file *file = elf_file_open_path(path);
-	g_autofree char *difference = NULL;
-	struct image *image = NULL;
-	const char *why;
-
-	if (!file) {
-		if (errno != ENOENT && errno != ENOTDIR)
-			note_failure(failure, -ENOENT,
-				     g_strdup_printf("%s: %s", path, g_strerror(errno)));
-		return NULL;
-	}
-	if (file->elf || binary->is_dump)
-		difference = describe_mismatch(file, binary);
-	if (difference && strict) {
-		note_failure(failure, -ESTALE, g_steal_pointer(&difference));
-	} else {
-		image = image_read(file, binary, &why);
-		if (!image)
-			note_failure(failure, -ENOENT, g_strdup_printf("%s %s", path, why));
-		else if (difference)
-			pr_warn("%s; using the file anyway, so its counts may be wrong",
-				difference);
-	}
-	elf_file_close(file);
-	return image;
-}
-
-static struct image *try_paths(const GPtrArray *paths, const struct binary *binary, bool strict,
-			       struct failure *failure)
-{
-	struct image *image = NULL;
-
-	for (guint i = 0; !image && i < paths->len; i++)
-		image = try_path(paths->pdata[i], binary, strict, failure);
-	return image;
-}
-
-/* Returns the paths at which @binary might be, best first. */
-static GPtrArray *candidate_paths(struct images *images, const struct binary *binary)
-{
-	const char *name = binary->type == BINARY_KERNEL ? "vmlinux" : binary->path;
-	GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
-
-	if (binary->is_dump) {
-		g_ptr_array_add(paths, g_strdup(binary->path));
-		symdirs_by_path(images->dirs, binary->path, paths);
-		return paths;
-	}
-	if (binary->build_id.size)
-		symdirs_by_build_id(images->dirs, &binary->build_id, paths);
-	/*
-	 * Accept a file of the same name from anywhere in a tree only if its build ID or size
-	 * can be checked, or if the user allows a mismatch.
-	 */
-	if (binary->build_id.size || binary->size || images->allow_mismatch)
-		symdirs_by_name(images->dirs, name, paths);
-	symdirs_by_path(images->dirs, name, paths);
-	g_ptr_array_add(paths, g_strdup(binary->path));
-	return paths;
-}
-
-static void warn_missing(const struct binary *binary, const struct failure *failure)
-{
-	g_autofree char *id = build_id_to_hex(&binary->build_id);
-
-	if (failure->why)
-		pr_warn("cannot use %s: %s; pass the directory of the correct file with --symdir",
-			binary->path, failure->why);
-	else
-		pr_warn("cannot find %s (%s%s); pass its directory with --symdir", binary->path,
-			*id ? "build ID " : "no build ID", id);
-}
-
-static char *download(struct images *images, const struct build_id *id, enum remote_kind kind)
-{
-	return images->debuginfod && id->size ? debuginfod_fetch(id, kind) : NULL;
-}
-
-static struct image *find_image(struct images *images, const struct binary *binary,
-				struct failure *failure)
-{
-	g_autoptr(GPtrArray) paths = candidate_paths(images, binary);
-	struct image *image = try_paths(paths, binary, true, failure);
-	g_autofree char *remote = NULL;
-
-	if (!image)
-		remote = download(images, &binary->build_id, REMOTE_EXECUTABLE);
-	if (remote)
-		image = try_path(remote, binary, true, failure);
-	if (!image && images->allow_mismatch)
-		image = try_paths(paths, binary, false, failure);
-	return image;
-}
-
-static struct search *get_search(struct images *images, const struct binary *binary)
-{
-	struct search *search;
-
-	g_mutex_lock(&images->lock);
-	search = g_hash_table_lookup(images->searches, binary);
-	if (!search) {
-		search = g_new0(struct search, 1);
-		search->failure.err = -ENOENT;
-		g_mutex_init(&search->lock);
-		search->tried_paths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-		g_hash_table_insert(images->searches, binary_copy(binary), search);
-	}
-	g_mutex_unlock(&images->lock);
-	return search;
-}
-
-static int look_up(struct images *images, const struct binary *binary, bool warn,
-		   const struct image **image)
-{
-	struct search *search = get_search(images, binary);
-	int err;
-
-	g_mutex_lock(&search->lock);
-	if (!search->image && g_hash_table_add(search->tried_paths, g_strdup(binary->path)))
-		search->image = find_image(images, binary, &search->failure);
-	*image = search->image;
-	err = search->image ? 0 : search->failure.err;
-	if (err && warn && !search->warned) {
-		warn_missing(binary, &search->failure);
-		search->warned = true;
-	}
-	g_mutex_unlock(&search->lock);
-	return err;
-}
-
-int images_find(struct images *images, const struct binary *binary, const struct image **image)
-{
-	return look_up(images, binary, true, image);
-}
-
-int images_find_quietly(struct images *images, const struct binary *binary,
-			const struct image **image)
-{
-	return look_up(images, binary, false, image);
-}
-
-/* Describes the file to search for: one that has @section, and is of the given build. */
-struct wanted {
-	const char *section;
-	struct build_id build_id;
-	GElf_Word crc; /* from .gnu_debuglink; compared if there is no build ID */
-};
-
-static bool has_section(const struct elf_file *file, const char *section)
-{
-	GElf_Shdr header;
-
-	return file && elf_file_section(file, section, &header);
-}
-
-static struct elf_file *open_wanted(const char *path, const struct wanted *wanted)
-{
-	struct elf_file *file = elf_file_open_path(path);
-
-	if (has_section(file, wanted->section) &&
-	    (wanted->build_id.size ?
-		     !memcmp(file->build_id.bytes, wanted->build_id.bytes, BUILD_ID_SIZE) :
-		     elf_file_crc(file) == wanted->crc))
-		return file;
-	elf_file_close(file);
-	return NULL;
-}
-
-static char *real_directory(const struct elf_file *file)
-{
-	g_autofree char *real = realpath(file->path, NULL);
-	g_autofree char *path = g_canonicalize_filename(real ?: file->path, NULL);
-
-	return g_path_get_dirname(path);
+	return true;
 }
 
 /*
- * Appends the candidates for the debug file that the .gnu_debuglink section of @file names:
- * first where GDB would look, then in the --symdir trees. Also sets @wanted->crc.
+ * In a kernel module's file, a branch that has not been relocated points to itself. Relocate
+ * the branches whose targets are in .text. The other branches leave the module at run time, so
+ * point them outside the image.
  */
-static void add_debuglink(struct images *images, const struct elf_file *file, struct wanted *wanted,
-			  GPtrArray *paths)
+static void relocate_branches(const struct segment *text, const struct elf_file *file,
+			      size_t text_index)
 {
-	const char *name = dwelf_elf_gnu_debuglink(file->elf, &wanted->crc);
-	g_autofree char *dir = real_directory(file);
+	GElf_Shdr header;
+	Elf_Scn *section = elf_file_section(file, ".rela.text", &header);
+	Elf_Data *relocations = elf_getdata(section, NULL), *symbols;
+	GElf_Rela rela;
+	GElf_Sym symbol;
 
-	if (!name)
+	if (!relocations)
 		return;
-	g_ptr_array_add(paths, g_build_filename(dir, name, NULL));
-	g_ptr_array_add(paths, g_build_filename(dir, ".debug", name, NULL));
-	g_ptr_array_add(paths, g_build_filename(SYSTEM_DEBUG_DIR, dir, name, NULL));
-	symdirs_by_name(images->dirs, name, paths);
-}
+	symbols = elf_getdata(elf_getscn(file->elf, header.sh_link), NULL);
+	for (int i = 0; gelf_getrela(relocations, i, &rela); i++) {
+		u32 type = GELF_R_TYPE(rela.r_info), distance = A64_BRANCH_MAX_BACKWARD, word;
 
-/* Opens a separate debug file. @file is the binary itself, or NULL if that was not found. */
-static struct elf_file *open_separate(struct images *images, const struct elf_file *file,
-				      struct wanted *wanted)
-{
-	g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
-	g_autofree char *id = build_id_to_hex(&wanted->build_id), *remote = NULL;
-	struct elf_file *found = NULL;
-
-	if (*id) {
-		symdirs_by_build_id(images->dirs, &wanted->build_id, paths);
-		g_ptr_array_add(paths, g_strdup_printf(SYSTEM_DEBUG_DIR "/.build-id/%.2s/%s.debug",
-						       id, id + 2));
+		if ((type != R_AARCH64_CALL26 && type != R_AARCH64_JUMP26) ||
+		    add_saturating(rela.r_offset, sizeof(word)) > text->size)
+			continue;
+		if (gelf_getsym(symbols, GELF_R_SYM(rela.r_info), &symbol) &&
+		    symbol.st_shndx == text_index)
+			distance = (symbol.st_value + rela.r_addend - rela.r_offset) / sizeof(word);
+		memcpy(&word, text->code + rela.r_offset, sizeof(word));
+		word = (word & A64_BRANCH_OPCODE) | (distance & ~A64_BRANCH_OPCODE);
+		memcpy((u8 *)text->code + rela.r_offset, &word, sizeof(word));
 	}
-	if (file)
-		add_debuglink(images, file, wanted, paths);
-	for (guint i = 0; !found && i < paths->len; i++)
-		found = open_wanted(paths->pdata[i], wanted);
-	if (!found)
-		remote = download(images, &wanted->build_id, REMOTE_DEBUG_INFO);
-	return remote ? open_wanted(remote, wanted) : found;
 }
 
-/* Opens the file of @image again. Returns NULL if the file has changed since its code was read. */
-static struct elf_file *reopen(const struct image *image)
+/*
+ * A separate debug file keeps the binary's program headers, although the code that they
+ * describe has been removed. Only the section headers show that.
+ */
+static bool is_debug_only(const struct elf_file *file)
 {
-	struct elf_file *file = elf_file_open_path(image->path);
+	Elf_Scn *section = NULL;
+	GElf_Shdr header;
 
-	if (file && file->elf && (u64)file->stat.st_size == image->file_size &&
-	    elf_file_mtime(file) == image->file_mtime &&
-	    !memcmp(&file->build_id, &image->build_id, sizeof(file->build_id)))
-		return file;
-	elf_file_close(file);
+	while ((section = elf_nextscn(file->elf, section)))
+		if (gelf_getshdr(section, &header) && (header.sh_flags & SHF_EXECINSTR) &&
+		    header.sh_type == SHT_NOBITS)
+			return true;
+	return false;
+}
+
+/* Returns NULL on success, or the reason for failure as image_read() describes it. */
+static const char *read_elf(struct image *image, const struct elf_file *file)
+{
+	GElf_Shdr header;
+	Elf_Scn *text;
+
+	if (!file->elf)
+		return "is not an ELF file";
+	image->machine = file->header.e_machine;
+	text = elf_file_section(file, ".text", &header);
+	if (text)
+		image->text_address = header.sh_addr;
+	else if (is_debug_only(file))
+		return "holds debug information and no code";
+
+	if (file->header.e_type != ET_REL) {
+		if (!read_segments(image, file))
+			return "is truncated or damaged";
+	} else if (text && header.sh_size) {
+		if (!add_segment(image, file, header.sh_addr, header.sh_offset, header.sh_size))
+			return "is truncated or damaged";
+		if (image->machine == EM_AARCH64)
+			relocate_branches(image->segments, file, elf_ndxscn(text));
+	}
+	return image->nr_segments ? NULL : "holds no code";
+}
+
+struct image *image_read(const struct elf_file *file, const struct binary *binary, const char **why)
+{
+	struct image *image = g_new0(struct image, 1);
+
+	image->path = g_strdup(file->path);
+	image->build_id = file->build_id;
+	image->file_size = file->stat.st_size;
+	image->file_mtime = elf_file_mtime(file);
+	if (!binary->is_dump) {
+		*why = read_elf(image, file);
+	} else {
+		image->first_load_address = image->text_address = binary->dump_address;
+		*why = add_segment(image, file, binary->dump_address, 0, file->stat.st_size) ?
+			       NULL :
+			       "is empty or cannot be read";
+	}
+	if (elf_file_changed(file))
+		*why = "changed while it was being read";
+	if (!*why)
+		return image;
+	image_free(image);
 	return NULL;
 }
 
-struct elf_file *images_open(struct images *images, const struct binary *binary,
-			     const char *section)
+void image_free(struct image *image)
 {
-	struct wanted wanted = { .section = section, .build_id = binary->build_id };
-	struct elf_file *file = NULL, *separate;
-	const struct image *image;
-
-	if (binary->is_dump)
-		return NULL;
-	if (!look_up(images, binary, false, &image)) {
-		wanted.build_id = image->build_id;
-		file = reopen(image);
-	}
-	if (has_section(file, section))
-		return file;
-	separate = open_separate(images, file, &wanted);
-	elf_file_close(file);
-	return separate;
+	if (!image)
+		return;
+	for (size_t i = 0; i < image->nr_segments; i++)
+		g_free((u8 *)image->segments[i].code);
+	g_free(image->segments);
+	g_free(image->path);
+	g_free(image);
 }
 
-struct elf_file *images_open_altlink(struct images *images, const struct elf_file *file,
-				     const struct binary *link)
+const struct segment *image_segment_at(const struct image *image, u64 address)
 {
-	struct wanted wanted = { .section = ".debug_str", .build_id = link->build_id };
-	g_autofree char *dir = real_directory(file);
-	g_autofree char *path = g_canonicalize_filename(link->path, dir);
+	for (size_t i = 0; i < image->nr_segments; i++)
+		if (address - image->segments[i].address < image->segments[i].size)
+			return &image->segments[i];
+	return NULL;
+}
 
-	return open_wanted(path, &wanted) ?: open_separate(images, NULL, &wanted);
+const struct segment *image_segment_at_offset(const struct image *image, u64 offset)
+{
+	for (size_t i = 0; i < image->nr_segments; i++)
+		if (offset - image->segments[i].offset < image->segments[i].size)
+			return &image->segments[i];
+	return NULL;
+}
+
+const struct segment *image_locate(const struct image *image, const struct binary *binary,
+				   u64 offset, u64 *segment_offset)
+{
+	bool relative_to_text = binary->type != BINARY_ELF && !binary->is_dump;
+	const struct segment *segment =
+		relative_to_text ? image_segment_at(image, image->text_address + offset) :
+				   image_segment_at_offset(image, offset);
+
+	if (segment)
+		*segment_offset = relative_to_text ?
+					  image->text_address + offset - segment->address :
+					  offset - segment->offset;
+	return segment;
 }

@@ -1,45 +1,51 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/*
- * The search for the file of each binary that a trace names. A file is accepted only if its
- * build ID matches or, for a binary without a build ID, its size and modification time do.
- */
+/* An image: the code of a binary, copied into memory from the binary's file. */
 #ifndef SYMBOLS_IMAGE_H
 #define SYMBOLS_IMAGE_H
 
-#include "symbols/image_file.h"
+#include "profile/binary.h"
+
+/* Executable bytes at their link-time address. */
+struct segment {
+	u64 address;
+	u64 offset; /* in the file */
+	u64 size;
+	const u8 *code;
+};
+
+/* An image never changes once it has been read, so threads can share it without a lock. */
+struct image {
+	char *path; /* where the file was found */
+	struct segment *segments; /* in order of address */
+	size_t nr_segments;
+	u64 first_load_address; /* of the first PT_LOAD segment, executable or not */
+	u64 text_address; /* of .text, from which the kernel's and modules' offsets count */
+	u16 machine; /* EM_AARCH64 and so on; EM_NONE for a memory dump */
+	/* These identify the file as it was when the code was read. */
+	struct build_id build_id;
+	u64 file_size;
+	u64 file_mtime;
+};
 
 struct elf_file;
-/* The places to search, and a cache of the results. Configure it before the first search. */
-struct images;
-
-struct images *images_new(void);
-/* Also frees every image that was found. */
-void images_free(struct images *images);
-/* Searches @dir, recursively, before the path that the trace gives. */
-int images_add_dir(struct images *images, const char *dir);
-/* If the build that ran is not found, accepts another build with the same name, and warns. */
-void images_allow_mismatch(struct images *images);
-/* Downloads the files that are not found locally from the servers in $DEBUGINFOD_URLS. */
-int images_use_debuginfod(struct images *images);
 
 /*
- * Sets *@image to the image of @binary, which @images owns. May be called from any thread.
- * On failure, sets *@image to NULL and warns, once for each binary. Returns -ENOENT if there
- * is no usable file, and -ESTALE if only another build of the binary was found.
+ * Copies the code out of @file. On failure, returns NULL and sets *@why to a static string
+ * that completes a sentence whose subject is the file's name.
  */
-int images_find(struct images *images, const struct binary *binary, const struct image **image);
-/* Like images_find(), but does not warn on failure. */
-int images_find_quietly(struct images *images, const struct binary *binary,
-			const struct image **image);
+struct image *image_read(const struct elf_file *file, const struct binary *binary,
+			 const char **why);
+void image_free(struct image *image);
+
+/* Return the executable segment that contains a link-time address or a file offset, or NULL. */
+const struct segment *image_segment_at(const struct image *image, u64 address);
+const struct segment *image_segment_at_offset(const struct image *image, u64 offset);
 /*
- * Opens a file that is of the same build as @binary and has @section: the binary itself, an
- * unstripped copy or a separate debug file. The caller closes the file. Returns NULL, with
- * no warning, if there is no such file.
+ * Translates @offset, as a mapping of @binary gives it: a file offset or, for the kernel and
+ * its modules, an offset from .text. Returns the segment that contains that byte and sets
+ * *@segment_offset to the byte's offset in the segment, or returns NULL.
  */
-struct elf_file *images_open(struct images *images, const struct binary *binary,
-			     const char *section);
-/* Like images_open(), for the file @link that the .gnu_debugaltlink section of @file names. */
-struct elf_file *images_open_altlink(struct images *images, const struct elf_file *file,
-				     const struct binary *link);
+const struct segment *image_locate(const struct image *image, const struct binary *binary,
+				   u64 offset, u64 *segment_offset);
 
 #endif /* SYMBOLS_IMAGE_H */

@@ -6,7 +6,7 @@
 #ifndef SYMBOLS_SYMBOLIZER_H
 #define SYMBOLS_SYMBOLIZER_H
 
-#include "symbols/image.h"
+#include "symbols/search.h"
 
 /* A function in the stack of inlined calls at an address. The symbolizer owns the strings. */
 struct frame {

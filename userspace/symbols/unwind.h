@@ -3,7 +3,7 @@
 #ifndef SYMBOLS_UNWIND_H
 #define SYMBOLS_UNWIND_H
 
-#include "symbols/image.h"
+#include "symbols/search.h"
 
 /* Each struct unwind keeps a file open. */
 struct unwind;

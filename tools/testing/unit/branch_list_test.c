@@ -46,7 +46,7 @@ static void simpleperf_mode_writes_only_atom_runs(void **state)
 {
 	struct profile *profile = profile_new(), *parsed;
 	struct binary binary = { .path = "/a" };
-	struct binary_profile *entry = profile_binary(profile, &binary);
+	struct binary_profile *entry = profile_get_binary(profile, &binary);
 	g_autoptr(GByteArray) bytes = NULL;
 	const u8 taken = 1;
 
@@ -57,7 +57,7 @@ static void simpleperf_mode_writes_only_atom_runs(void **state)
 	bytes = export_to_memory(profile, (struct export_options){ .like_simpleperf = true });
 
 	assert_int_equal(branch_list_parse("p", bytes->data, bytes->len, &parsed), 0);
-	entry = profile_binary(parsed, &binary);
+	entry = profile_get_binary(parsed, &binary);
 	assert_false(binary_profile_has_counts(entry));
 	assert_int_equal(g_tree_nnodes(entry->atom_runs), 1);
 	assert_int_equal(atom_runs_count_branches(entry->atom_runs), 1011);
@@ -100,9 +100,9 @@ static void a_newer_version_is_refused(void **state)
 
 static u64 atoms_in(const char *dir, const char *name)
 {
-	struct profile *profile = profile_fetch(dir, name);
+	struct profile *profile = profile_read_back(dir, name);
 	u64 atoms = atom_runs_count_branches(
-		profile_binary(profile, &(struct binary){ .path = "/a" })->atom_runs);
+		profile_get_binary(profile, &(struct binary){ .path = "/a" })->atom_runs);
 
 	assert_int_equal(atoms, profile->totals.value[TOTAL_ATOMS]);
 	assert_false(profile->verified);
@@ -137,7 +137,7 @@ static void plain_compressed_and_framed_lists_are_read(void **state)
 	const size_t magic_size = strlen(LEGACY_START);
 	g_autofree char *dir = scratch_dir();
 
-	android_list(dir, "legacy", ONE_ENTRY(7));
+	write_android_list(dir, "legacy", ONE_ENTRY(7));
 	compress_file(dir, "legacy", "legacy.zst");
 	/* The messages in a framed file have no magic field. */
 	write_file(dir, "message", read_file(dir, "legacy") + magic_size,
@@ -157,9 +157,10 @@ static void a_repeated_entry_replaces_the_earlier_entry(void **state)
 	g_autofree char *dir = scratch_dir();
 
 	/* The second entry differs only in a bit beyond its size, so both have the same atoms. */
-	android_list(dir, "list",
-		     "file { path: '/a' start { addr: 16 entry { bits: '\\005' size: 3 count: 7 }"
-		     "entry { bits: '\\025' size: 3 count: 2 } } }");
+	write_android_list(
+		dir, "list",
+		"file { path: '/a' start { addr: 16 entry { bits: '\\005' size: 3 count: 7 }"
+		"entry { bits: '\\025' size: 3 count: 2 } } }");
 	assert_int_equal(atoms_in(dir, "list"), 6);
 }
 
@@ -203,7 +204,7 @@ static void invalid_lists_are_refused(void **state)
 	g_autofree char *dir = scratch_dir();
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		android_list(dir, "list", cases[i][0]);
+		write_android_list(dir, "list", cases[i][0]);
 		assert_refused(dir, "list", cases[i][1]);
 	}
 	write_text(dir, "text", "text\n");
@@ -220,7 +221,7 @@ static void invalid_lists_are_refused(void **state)
 /* The fixture is in version 1 of the format, which every later release must still read. */
 static void a_version_1_profile_is_read(void **state)
 {
-	struct profile *profile = profile_fetch(FIXTURES, "profile-v1.data");
+	struct profile *profile = profile_read_back(FIXTURES, "profile-v1.data");
 	g_autoptr(GPtrArray) entries = profile_sorted(profile);
 	const struct binary_profile *app = entries->pdata[0], *kernel = entries->pdata[1];
 
@@ -251,9 +252,9 @@ static void a_report_gives_the_sum_of_its_intact_profiles(void **state)
 	g_autofree char *dir = scratch_dir();
 
 	profile_merge(expected, second, 1);
-	profile_store(profile_random(1), dir, "1.data");
-	profile_store(second, dir, "2.data");
-	profile_store(profile_random(3), dir, "3.data");
+	profile_save(profile_random(1), dir, "1.data");
+	profile_save(second, dir, "2.data");
+	profile_save(profile_random(3), dir, "3.data");
 	write_text(dir, "config.json", "{}\n");
 	write_text(dir, "trace.log", "log\n");
 	write_text(dir, "._1.data", "mac\n");

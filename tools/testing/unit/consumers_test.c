@@ -16,8 +16,8 @@ static char *dir;
 static int build_and_run_sample(void **state)
 {
 	dir = sample_build("app.c", "-fuse-ld=lld -Wl,--emit-relocs", "");
-	profile_store(emulated_profile(dir), dir, "profile");
-	sample_profile = profile_fetch(dir, "profile");
+	profile_save(emulated_profile(dir), dir, "profile");
+	sample_profile = profile_read_back(dir, "profile");
 	return 0;
 }
 

@@ -81,7 +81,7 @@ static void assert_no_excess_counts(const struct profile *profile, struct profil
 
 	g_hash_table_iter_init(&iter, profile->binaries);
 	while (g_hash_table_iter_next(&iter, NULL, (void **)&entry)) {
-		const struct binary_profile *real = profile_binary(truth, entry->binary);
+		const struct binary_profile *real = profile_get_binary(truth, entry->binary);
 
 		for (int kind = 0; kind < NR_COUNT_KINDS; kind++)
 			counts_for_each(count, &entry->counts[kind])

@@ -7,7 +7,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include "symbols/image.h"
+#include "symbols/search.h"
 
 #include "support.h"
 

@@ -66,7 +66,7 @@ static void add_mapping(struct replay *replay, const char *path, u64 address)
 	binary.build_id = file->build_id;
 	mapping->image = image_read(file, &binary, &why);
 	assert_non_null(mapping->image);
-	mapping->entry = profile_binary(replay->profile, &binary);
+	mapping->entry = profile_get_binary(replay->profile, &binary);
 	mapping->bias = (address & ~0xfffULL) - (mapping->image->segments->address & ~0xfffULL);
 	elf_file_close(file);
 }

@@ -109,7 +109,8 @@ static void test_write_error_leaves_the_old_file(void **state)
 	assert_only_file_holds(to, OLD_TEXT);
 }
 
-static int write_and_fail(const struct profile *profile, const struct export_options *options, FILE *out)
+static int write_and_fail(const struct profile *profile, const struct export_options *options,
+			  FILE *out)
 {
 	fputs("half of an output", out);
 	fflush(out);
@@ -122,7 +123,8 @@ static void test_failed_writer_leaves_the_old_file(void **state)
 	const struct destination *to = *state;
 	struct profile *profile = profile_random(0);
 
-	assert_int_equal(export_profile(profile, &format, &(struct export_options){}, to->path), -EINVAL);
+	assert_int_equal(export_profile(profile, &format, &(struct export_options){}, to->path),
+			 -EINVAL);
 	assert_only_file_holds(to, OLD_TEXT);
 	profile_free(profile);
 }
@@ -147,7 +149,7 @@ static void test_sum_has_each_whole_input_times_its_weight(void **state)
 			assert_only_file_holds(to, OLD_TEXT);
 	}
 	profile_merge(expected, kept, 3);
-	written = profile_fetch(to->dir, "out");
+	written = profile_read_back(to->dir, "out");
 	assert_same_profile(written, expected);
 	profile_free(written);
 	profile_free(expected);
@@ -209,13 +211,14 @@ static int export_log(const char *path, unsigned int parts_until_failure)
 	};
 	int err;
 
-	profile_store(profile_random(0), run->dir, "stored");
+	profile_save(profile_random(0), run->dir, "stored");
 	inputs_add(inputs, trace, 1);
 	inputs_add(inputs, "/nonexistent", 2);
 	inputs_add(inputs, stored, 3);
 	inputs_add(inputs, trace, 4);
 	assert_int_equal(output_open(&log.output, path), 0);
-	err = log.exporter.finish(&log.exporter, merge_inputs(inputs, &options, &log.exporter, NULL));
+	err = log.exporter.finish(&log.exporter,
+				  merge_inputs(inputs, &options, &log.exporter, NULL));
 	images_free(options.images);
 	random_run_free(run);
 	return err;
@@ -240,7 +243,8 @@ static void test_aborted_export_leaves_the_old_file(void **state)
 	assert_only_file_holds(to, OLD_TEXT);
 }
 
-#define destination_test(test) cmocka_unit_test_setup_teardown(test, make_destination, free_destination)
+#define destination_test(test) \
+	cmocka_unit_test_setup_teardown(test, make_destination, free_destination)
 
 int main(void)
 {

@@ -26,7 +26,8 @@ static void add(struct observer *observer, const struct binary *binary, enum cou
 		u64 from, u64 to, u64 count)
 {
 	if (binary && kind != COUNT_NOTHING)
-		counts_add(&profile_binary(observer->sum, binary)->counts[kind], from, to, count);
+		counts_add(&profile_get_binary(observer->sum, binary)->counts[kind], from, to,
+			   count);
 }
 
 static void add_to_sum(struct observer *observer, const struct flow_event *event)
@@ -34,7 +35,7 @@ static void add_to_sum(struct observer *observer, const struct flow_event *event
 	if (event->kind == FLOW_RANGE) {
 		add(observer, event->binary, event->counts_as, event->from, event->to,
 		    event->count);
-		profile_binary(observer->sum, event->binary)->instructions +=
+		profile_get_binary(observer->sum, event->binary)->instructions +=
 			event->instructions * event->count;
 		observer->instructions_since_part += event->instructions * event->count;
 	} else if (event->target == event->binary) {

@@ -21,7 +21,7 @@ static const char *inject(const char *dir, const char *options)
 
 static void default_files_and_format_match_simpleperf(void **state)
 {
-	g_autofree char *dir = scenario_make(FLAWLESS);
+	g_autofree char *dir = scenario_make(FLAW_NONE);
 	const char *expected =
 		argf("2\n10000-10008:200\n1000c-10010:50\n0\n2\n10008->10000:200\n10010->1000c:50\n"
 		     "// build_id: 0x0102030400000000000000000000000000000000\n// %s/loops\n\n",
@@ -34,7 +34,7 @@ static void default_files_and_format_match_simpleperf(void **state)
 
 static void filters_select_binaries_and_processes(void **state)
 {
-	g_autofree char *dir = scenario_make(FLAWLESS);
+	g_autofree char *dir = scenario_make(FLAW_NONE);
 
 	assert_prints(BOTH_LOOPS, inject(dir, "-i trace --binary x|lo+ps$ --exclude-perf -j 2"),
 		      TO_TEXT);
@@ -58,7 +58,7 @@ static void every_way_to_list_inputs_gives_the_same_sum(void **state)
 		args("-i", "a b,c", "-i", "trace"),
 		args("--weighted-input", "2,trace"),
 	};
-	g_autofree char *dir = scenario_make(FLAWLESS);
+	g_autofree char *dir = scenario_make(FLAW_NONE);
 
 	copy_file(dir, "trace", "a b,c");
 	write_text(dir, "plain", "trace\ttrace");
@@ -77,7 +77,7 @@ static void every_way_to_list_inputs_gives_the_same_sum(void **state)
 
 static void a_rebuilt_binary_needs_a_symdir_or_an_override(void **state)
 {
-	g_autofree char *dir = scenario_make(FLAWLESS);
+	g_autofree char *dir = scenario_make(FLAW_NONE);
 
 	make_dir(dir, "symbols/deep");
 	move_file(dir, "loops", "symbols/deep/renamed");
@@ -90,9 +90,9 @@ static void a_rebuilt_binary_needs_a_symdir_or_an_override(void **state)
 /* Atom runs become ranges if the binary is found. Otherwise a branch list keeps them unchanged. */
 static void an_android_report_is_expanded_or_passed_on(void **state)
 {
-	g_autofree char *dir = scenario_make(FLAWLESS);
+	g_autofree char *dir = scenario_make(FLAW_NONE);
 
-	android_list(
+	write_android_list(
 		dir, "1.data",
 		"file { path: '/system/bin/loops' build_id: '0102030400000000000000000000000000000000'"
 		"start { addr: 0x410000 entry { bits: '\\037' size: 5 count: 40 } }"
@@ -126,17 +126,17 @@ static void assert_no_output(const char *dir, const char *options, const char *c
 static void an_incomplete_capture_fails_with_the_cause(void **state)
 {
 	static const char *const cases[][2] = {
-		[WITHOUT_TRACE] = { "no trace was captured",
+		[FLAW_NO_TRACE] = { "no trace was captured",
 				    "captured 0 bytes, decoded 0 branches" },
-		[WITHOUT_THREADS] = { "none of the traced threads is known",
+		[FLAW_NO_THREADS] = { "none of the traced threads is known",
 				      "decoded 200 branches, mapped 0" },
-		[WITHOUT_MAPS] = { "no mapping contains",
+		[FLAW_NO_MAPS] = { "no mapping contains",
 				   "captured 258 bytes, decoded 200 branches, mapped 0" },
-		[WITHOUT_NAMES] = { "the module's filter rejected",
+		[FLAW_NAMELESS] = { "the module's filter rejected",
 				    "decoded 200 branches, mapped 0" },
 	};
 
-	for (enum flaw flaw = WITHOUT_TRACE; flaw < ARRAY_SIZE(cases); flaw++) {
+	for (enum flaw flaw = FLAW_NO_TRACE; flaw < ARRAY_SIZE(cases); flaw++) {
 		g_autofree char *dir = scenario_make(flaw);
 
 		assert_no_output(dir, "", cases[flaw][0], cases[flaw][1]);
@@ -145,7 +145,7 @@ static void an_incomplete_capture_fails_with_the_cause(void **state)
 
 static void an_empty_conversion_fails_with_the_cause(void **state)
 {
-	g_autofree char *dir = scenario_make(FLAWLESS);
+	g_autofree char *dir = scenario_make(FLAW_NONE);
 
 	assert_no_output(dir, "--binary nothing",
 			 "--binary and the --exclude options left out everything",
@@ -159,7 +159,7 @@ static void an_empty_conversion_fails_with_the_cause(void **state)
 
 static void inputs_are_not_overwritten(void **state)
 {
-	g_autofree char *dir = scenario_make(FLAWLESS);
+	g_autofree char *dir = scenario_make(FLAW_NONE);
 	const char *add_to_sum = inject(dir, "-i sum,trace --output branch-list -o sum");
 	const char *refusal = "would be overwritten";
 
@@ -177,7 +177,7 @@ static void inputs_are_not_overwritten(void **state)
 
 static void write_errors_are_reported(void **state)
 {
-	g_autofree char *dir = scenario_make(FLAWLESS);
+	g_autofree char *dir = scenario_make(FLAW_NONE);
 
 	assert_exits(1, "cannot write", inject(dir, "-i trace -o absent/out"));
 	assert_exits(1, "No space left", inject(dir, "-i trace --output text -o /dev/full"));
@@ -185,7 +185,7 @@ static void write_errors_are_reported(void **state)
 
 static void text_output_lists_records_and_damage(void **state)
 {
-	g_autofree char *dir = scenario_make(FLAWLESS);
+	g_autofree char *dir = scenario_make(FLAW_NONE);
 	const char *text = run_ok(inject(dir, "-i trace --output text"));
 
 	assert_starts_with(text, "window_begin offset=16 type=1 window=1 seq=1 size=32");

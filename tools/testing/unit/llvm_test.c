@@ -131,7 +131,7 @@ static struct profile *sampled_entries(const char *dir, const char *name, u64 co
 	g_autofree char *path = g_build_filename(dir, name, NULL);
 	struct binary binary = { .path = path };
 	struct profile *profile = profile_new();
-	struct counts *samples = &profile_binary(profile, &binary)->counts[COUNT_SAMPLES];
+	struct counts *samples = &profile_get_binary(profile, &binary)->counts[COUNT_SAMPLES];
 	struct images *images = images_new();
 	struct functions *functions;
 
@@ -306,7 +306,7 @@ static void extreme_ranges_and_counts_saturate(void **state)
 	g_autofree char *dir = scratch_dir();
 	struct profile *profile = profile_new();
 	struct binary_profile *entry =
-		profile_binary(profile, profile_entry(sample_profile, "app")->binary);
+		profile_get_binary(profile, profile_entry(sample_profile, "app")->binary);
 
 	counts_add(&entry->counts[COUNT_TAKEN], 0, 8, 1);
 	assert_int_not_equal(export_to(profile, "llvm", dir, NULL), 0);

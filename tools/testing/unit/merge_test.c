@@ -49,9 +49,9 @@ static void any_order_and_grouping_gives_the_same_bytes(void **state)
 		struct profile *profile = profile_random(i);
 
 		profile_merge(expected, profile, strtoull(weights[i], NULL, 10));
-		profile_store(profile, dir, name);
+		profile_save(profile, dir, name);
 	}
-	profile_store(expected, dir, "expected");
+	profile_save(expected, dir, "expected");
 	for (int round = 0; round < 12; round++) {
 		merge_in_stages(dir, weights, rand);
 		assert_same_files(dir, "expected", "result");
@@ -63,8 +63,8 @@ static void store_range(const char *dir, const char *name, char *path, u8 build,
 	struct profile *profile = profile_new();
 	struct binary binary = { path, .build_id = { { build }, 20 } };
 
-	counts_add(&profile_binary(profile, &binary)->counts[COUNT_CUT], 0x10, 0x20, count);
-	profile_store(profile, dir, name);
+	counts_add(&profile_get_binary(profile, &binary)->counts[COUNT_CUT], 0x10, 0x20, count);
+	profile_save(profile, dir, name);
 }
 
 static void weights_multiply_and_counts_saturate(void **state)

@@ -48,7 +48,7 @@ struct profile *profile_random(u32 seed)
 
 	for (size_t i = 0; i < ARRAY_SIZE(random_binaries); i++)
 		if (!seed || g_rand_int_range(rand, 0, 4))
-			fill_randomly(profile_binary(profile, &random_binaries[i]), rand);
+			fill_randomly(profile_get_binary(profile, &random_binaries[i]), rand);
 	for (int i = 0; i < NR_TOTALS; i++)
 		profile->totals.value[i] = g_rand_int(rand);
 	for (int i = 0; i < NR_LOSSES; i++)
@@ -58,7 +58,7 @@ struct profile *profile_random(u32 seed)
 	return profile;
 }
 
-void profile_store(struct profile *profile, const char *dir, const char *name)
+void profile_save(struct profile *profile, const char *dir, const char *name)
 {
 	g_autofree char *path = g_build_filename(dir, name, NULL);
 	FILE *out = fopen(path, "we");
@@ -69,7 +69,7 @@ void profile_store(struct profile *profile, const char *dir, const char *name)
 	profile_free(profile);
 }
 
-struct profile *profile_fetch(const char *dir, const char *name)
+struct profile *profile_read_back(const char *dir, const char *name)
 {
 	g_autofree char *path = g_build_filename(dir, name, NULL);
 	g_autofree char *data = NULL;
@@ -81,7 +81,7 @@ struct profile *profile_fetch(const char *dir, const char *name)
 	return profile;
 }
 
-void android_list(const char *dir, const char *name, const char *text)
+void write_android_list(const char *dir, const char *name, const char *text)
 {
 	run_ok("protoc", "-I" FIXTURES, "legacy.proto", "--encode=List",
 	       stdin_text(argf("magic: 'simpleperf:EtmBranchList' %s", text)),
@@ -107,8 +107,7 @@ static void assert_same_entry(const struct binary_profile *a, const struct binar
 		assert_same_counts(&a->counts[kind], &b->counts[kind]);
 	assert_int_equal(atom_runs_count_branches(a->atom_runs),
 			 atom_runs_count_branches(b->atom_runs));
-	atom_runs_for_each(run, a->atom_runs)
-	{
+	atom_runs_for_each(run, a->atom_runs) {
 		const struct atom_run *other = g_tree_lookup(b->atom_runs, run);
 
 		assert_int_equal(run->count, other ? other->count : 0);

@@ -11,14 +11,14 @@
  */
 struct profile *profile_random(u32 seed);
 /* Writes @profile to @dir/@name as a branch list, and frees @profile. */
-void profile_store(struct profile *profile, const char *dir, const char *name);
+void profile_save(struct profile *profile, const char *dir, const char *name);
 /* Reads the branch list @dir/@name, or fails the test. The caller frees the profile. */
-struct profile *profile_fetch(const char *dir, const char *name);
+struct profile *profile_read_back(const char *dir, const char *name);
 /*
  * Writes @dir/@name as Android would, by running protoc on @text: a List message of
  * fixtures/legacy.proto in protobuf's text format, without the magic field.
  */
-void android_list(const char *dir, const char *name, const char *text);
+void write_android_list(const char *dir, const char *name, const char *text);
 
 void assert_same_counts(const struct counts *a, const struct counts *b);
 void assert_same_profile(const struct profile *a, const struct profile *b);

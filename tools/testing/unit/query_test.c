@@ -15,7 +15,7 @@ static char *dir;
 
 static int make_scenario(void **state)
 {
-	dir = scenario_make(FLAWLESS);
+	dir = scenario_make(FLAW_NONE);
 	return 0;
 }
 

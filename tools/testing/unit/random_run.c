@@ -101,7 +101,8 @@ static u64 address_of(const struct walker *w, int at)
 /* Adds 1 to the true count. @from and @to index instructions, and -1 stands for address 0. */
 static void add_count(const struct walker *w, enum count_kind kind, int from, int to)
 {
-	struct binary_profile *entry = profile_binary(w->run->truth, &w->run->binaries[w->binary]);
+	struct binary_profile *entry =
+		profile_get_binary(w->run->truth, &w->run->binaries[w->binary]);
 
 	counts_add(&entry->counts[kind], from < 0 ? 0 : LINK_ADDRESS + 4ULL * from,
 		   to < 0 ? 0 : LINK_ADDRESS + 4ULL * to, 1);

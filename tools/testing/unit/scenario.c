@@ -69,16 +69,16 @@ static void begin_window(struct trace_file *t, const char *dir, enum flaw flaw,
 
 	trace_file_begin(t, trigger, time);
 	trace_file_sources(t, 1);
-	if (flaw != WITHOUT_NAMES)
+	if (flaw != FLAW_NAMELESS)
 		map.file = trace_file_binary(
 			t, &(struct binary){ path, .build_id = { { 1, 2, 3, 4 }, 4 } });
-	if (flaw != WITHOUT_THREADS) {
+	if (flaw != FLAW_NO_THREADS) {
 		trace_file_thread(t, time, ALPHA, 1, "alpha");
 		trace_file_thread(t, time, BETA, 1, "b'e\"t,a\033");
 	}
-	if (flaw != WITHOUT_MAPS)
+	if (flaw != FLAW_NO_MAPS)
 		trace_file_map(t, map);
-	if (flaw != WITHOUT_TRACE)
+	if (flaw != FLAW_NO_TRACE)
 		add_loop_trace(t, time, ALPHA, SPIN, 100);
 }
 
@@ -90,7 +90,7 @@ char *scenario_make(enum flaw flaw)
 
 	install_loops(dir);
 	begin_window(t, dir, flaw, PROFCOLLECT_TRIGGER_EXEC, first);
-	if (flaw == FLAWLESS) {
+	if (flaw == FLAW_NONE) {
 		add_loop_trace(t, first, BETA, TICK, 50);
 		add_loop_trace(t, first, UNKNOWN_TID, SPIN, 10);
 		trace_file_loss(t, (struct profcollect_loss){ first, first + 100 * NSEC_PER_MSEC, 0,
@@ -98,7 +98,7 @@ char *scenario_make(enum flaw flaw)
 	}
 	trace_file_end(t, first + WINDOW_NS);
 	begin_window(t, dir, flaw, PROFCOLLECT_TRIGGER_PERIODIC, second);
-	if (flaw == FLAWLESS)
+	if (flaw == FLAW_NONE)
 		trace_file_loss(t,
 				(struct profcollect_loss){ second, second + 50 * NSEC_PER_MSEC,
 							   4096, PROFCOLLECT_LOSS_RING_FULL, 2 });

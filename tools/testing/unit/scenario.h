@@ -19,11 +19,11 @@
 
 /* What to leave out of the trace file. With any flaw, only alpha runs and there are no losses. */
 enum flaw {
-	FLAWLESS,
-	WITHOUT_TRACE,
-	WITHOUT_THREADS,
-	WITHOUT_MAPS,
-	WITHOUT_NAMES, /* the mapping is nameless */
+	FLAW_NONE,
+	FLAW_NO_TRACE,
+	FLAW_NO_THREADS,
+	FLAW_NO_MAPS,
+	FLAW_NAMELESS, /* the mapping is nameless */
 };
 
 /*

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Tests finding the files of a binary that ran on a device, at a path that the host lacks. */
-#include "symbols/image.h"
+#include "symbols/search.h"
 
 #include "emulated.h"
 #include "files.h"

@@ -190,7 +190,7 @@ static void perfetto_has_the_samples(void **state)
 
 static void perfetto_has_windows_and_losses(void **state)
 {
-	g_autofree char *traced = scenario_make(FLAWLESS);
+	g_autofree char *traced = scenario_make(FLAW_NONE);
 	const char *events;
 
 	run_ok(in_dir(traced), INJECT, words("-i trace --output perfetto -o timeline"));

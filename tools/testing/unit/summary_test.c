@@ -35,7 +35,7 @@ static void assert_activity_shows_both_windows(const char *json)
 
 static void json_has_the_scenarios_counts(void **state)
 {
-	g_autofree char *dir = scenario_make(FLAWLESS);
+	g_autofree char *dir = scenario_make(FLAW_NONE);
 	const char *json = summary_json(dir, "trace");
 
 	assert_json(json, "trace_bytes instructions ranges taken_branches samples",
@@ -58,7 +58,7 @@ static void json_has_the_scenarios_counts(void **state)
 
 static void text_has_the_scenarios_counts_and_advice(void **state)
 {
-	g_autofree char *dir = scenario_make(FLAWLESS);
+	g_autofree char *dir = scenario_make(FLAW_NONE);
 	const char *text = run_ok(in_dir(dir), SUMMARY, "trace");
 
 	assert_contains(text, "Checksums     all correct\n");
@@ -91,7 +91,7 @@ static const char *totals_only(const char *json)
 
 static void a_stored_profile_keeps_the_totals(void **state)
 {
-	g_autofree char *dir = scenario_make(FLAWLESS);
+	g_autofree char *dir = scenario_make(FLAW_NONE);
 	const char *json;
 
 	run_ok(in_dir(dir), INJECT, words("-i trace --output branch-list -o profile"));
@@ -104,7 +104,7 @@ static void a_stored_profile_keeps_the_totals(void **state)
 
 static void damaged_inputs_are_reported(void **state)
 {
-	g_autofree char *dir = scenario_make(FLAWLESS);
+	g_autofree char *dir = scenario_make(FLAW_NONE);
 
 	copy_file(dir, "trace", "truncated");
 	truncate_by(dir, "truncated", 7);
@@ -123,7 +123,7 @@ static void damaged_inputs_are_reported(void **state)
 
 static void an_input_with_no_counts_is_summarised_and_fails(void **state)
 {
-	g_autofree char *dir = scenario_make(WITHOUT_MAPS);
+	g_autofree char *dir = scenario_make(FLAW_NO_MAPS);
 	struct outcome outcome = run(in_dir(dir), SUMMARY, "--json", "trace");
 
 	assert_int_equal(outcome.status, 1);
