@@ -6,8 +6,12 @@ TIDY_SOURCES := $(wildcard userspace/*/*.c tools/testing/bench/pgo/count.c \
 # The static analyzer takes many times as long as all the other checks, so only "analyze" runs it.
 TIDY_CHECKS := -clang-analyzer-*
 
-.PHONY: lint lint-layout lint-tidy analyze format
-lint: lint-layout lint-tidy ## Run clang-format, clang-tidy, shellcheck and sparse
+.PHONY: lint lint-includes lint-layout lint-tidy analyze format
+lint: lint-includes lint-layout lint-tidy ## Check the layers, and run clang-format, clang-tidy, shellcheck and sparse
+
+lint-includes:
+	$(Q)scripts/check-includes
+	$(Q)tools/testing/test-check-includes
 
 lint-layout:
 	$(Q)scripts/lint
