@@ -5,7 +5,8 @@
 UNIT_DIR := tools/testing/unit
 UNIT_SOURCES := $(wildcard $(UNIT_DIR)/*_test.c)
 UNIT_SUPPORT := $(filter-out $(UNIT_SOURCES),$(wildcard $(UNIT_DIR)/*.c tools/testing/lib/*.c))
-UNIT_NAMES := $(UNIT_SOURCES:$(UNIT_DIR)/%_test.c=%)
+# store_kill takes longest, so it starts first and the other tests run beside it.
+UNIT_NAMES := store_kill $(filter-out store_kill,$(UNIT_SOURCES:$(UNIT_DIR)/%_test.c=%))
 UNIT_PROGRAMS := $(UNIT_SOURCES:%.c=$(O)/%)
 
 .PHONY: test-unit $(UNIT_NAMES:%=unit-%)
