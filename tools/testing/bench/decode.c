@@ -117,8 +117,8 @@ int main(int argc, char **argv)
 		s64 start = g_get_monotonic_time();
 		u64 instructions = 0;
 
-		if (argc != 2 || input_read(argv[1], &(struct input_reader){ feed_capture, NULL,
-									     &baseline }))
+		if (argc != 2 ||
+		    input_read(argv[1], &(struct input_reader){ feed_capture, NULL, &baseline }))
 			return EXIT_FAILURE;
 		theirs[i] = g_get_monotonic_time() - start;
 		start = g_get_monotonic_time();
