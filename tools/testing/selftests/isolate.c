@@ -140,14 +140,17 @@ static void load_drivers(unsigned int mask)
 /* Undoes the changes that a case undoes itself if it runs to its end. */
 static void restore_settings(void)
 {
+	int fd;
+
 	write_all(DEBUGFS "/failslab/probability", "0");
 	write_all("/sys/devices/system/cpu/cpu[0-9]*/online", "1");
 	write_all(DEVICES "/etm*/reset", "1");
 	write_all(DEVICES "/tmc_etr*/buffer_size", DEFAULT_SINK_SIZE);
 	write_all(TRACEFS "/events/kprobes/enable", "0");
-	/* Truncating this file removes all kprobes. */
-	if (file_exists(TRACEFS "/kprobe_events"))
-		create_file(TRACEFS "/kprobe_events", "", 0);
+	/* Opening this file with O_TRUNC removes all kprobes. */
+	fd = open(TRACEFS "/kprobe_events", O_WRONLY | O_TRUNC | O_CLOEXEC);
+	if (fd >= 0)
+		close(fd);
 }
 
 static void unmount_below(const char *dir)
