@@ -14,7 +14,7 @@ static const char *record_command(const char *parameters, const char *command)
 {
 	const char *out;
 
-	load_module(argf(NO_TRIGGERS " sampling_period=60000 %s", parameters));
+	load_module(argf(NO_TRIGGERS " sampling_period=600000 %s", parameters));
 	run_ok(CTL, "filter", "counted|/ld-linux|/libc\\.so");
 	set_knob("exec_trace_freq", "100");
 	out = run_ok(words(command));

@@ -61,7 +61,7 @@ FIXTURE(daemon){};
 FIXTURE_SETUP(daemon)
 {
 	/* The daemon is traced too, so the sink must be large enough to keep the launch's trace. */
-	load_module(NO_TRIGGERS " sampling_period=60000 flush_period=0 sink_buffer_size=4M");
+	load_module(NO_TRIGGERS " sampling_period=600000 flush_period=0 sink_buffer_size=4M");
 	run_ok(CTL, "filter", "/counted-static");
 	set_knob("exec_trace_freq", "100");
 }

@@ -148,7 +148,7 @@ FIXTURE_SETUP(filtered)
 {
 	copy_file(PROGRAMS "/counted", REJECTED);
 	copy_file(PROGRAMS "/libcounted.so", REJECTED ".so");
-	load_module(NO_TRIGGERS " sampling_period=60000");
+	load_module(NO_TRIGGERS " sampling_period=600000");
 	run_ok(CTL, "filter", "/counted");
 	set_knob("exec_trace_freq", "100");
 }

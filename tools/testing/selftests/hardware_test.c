@@ -83,7 +83,7 @@ static void expect_traced(struct __test_metadata *_metadata, unsigned int cpu)
 	struct profile *profile;
 	u64 calls, overflows;
 
-	load_module(NO_TRIGGERS " sampling_period=60000 flush_period=0");
+	load_module(NO_TRIGGERS " sampling_period=600000 flush_period=0");
 	run_ok(CTL, "filter", "/counted");
 	set_knob("exec_trace_freq", "100");
 	run_ok("taskset", "-c", argf("%u", cpu), "counted-static", "work", "9000");

@@ -89,7 +89,7 @@ TEST(another_coresight_user_is_not_disturbed)
 
 TEST(unloading_during_a_window_disables_the_trace_units)
 {
-	load_module(NO_TRIGGERS " sampling_period=60000 exec_trace_freq=100");
+	load_module(NO_TRIGGERS " sampling_period=600000 exec_trace_freq=100");
 	run_ok("true");
 	ASSERT_TRUE(in_state("recording"));
 	EXPECT_EQ(1, read_u64(UNIT "/enable_source"));

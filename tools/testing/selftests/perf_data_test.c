@@ -44,7 +44,7 @@ TEST(decoders_agree_on_real_programs)
 {
 	const char *trace;
 
-	load_module(NO_TRIGGERS " sampling_period=60000 flush_period=50 exec_trace_freq=100");
+	load_module(NO_TRIGGERS " sampling_period=600000 flush_period=50 exec_trace_freq=100");
 	run_ok("ls-pipeline.sh", "-l", "/usr/sbin");
 	end_exec_window();
 	run_ok(CTL, "drain");

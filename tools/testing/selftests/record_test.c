@@ -57,8 +57,8 @@ static json_t *assert_intact(const char *files)
 
 TEST_F(record, rotates_files_and_uses_constant_memory)
 {
-	struct job *recorder =
-		start_job(RECORD, "-o", "long.etmtrace", "--rotate", "1", "--keep", "3");
+	struct job *recorder = start_job(CTL, "record", "--file-write-period", "50", "-o",
+					 "long.etmtrace", "--rotate", "1", "--keep", "3");
 	u64 heap, kernel, descriptors, windows;
 	const char *const *files;
 
@@ -149,9 +149,15 @@ TEST_F(record, killing_the_recorder_stops_recording_and_loses_no_window)
 {
 	const char *knobs = run_ok(CTL, "config");
 	struct job *recorder = start_job(RECORD, "-f", "500", "-o", "killed");
+	u64 windows;
 
 	wait_until(get_stat("windows_record") > 3 && get_stat("bytes_delivered"));
+	/* Pause the workload meanwhile, because all of its trace has to be decoded below. */
+	kill(self->workload->pid, SIGSTOP);
 	assert_refused("until 'record'", CTL, "once");
+	kill(self->workload->pid, SIGCONT);
+	windows = get_stat("windows_record");
+	wait_until(get_stat("windows_record") > windows);
 	finish_job(recorder, SIGKILL);
 	finish_job(self->workload, SIGKILL);
 	EXPECT_FALSE(in_state("recording"));

@@ -19,23 +19,32 @@ static bool holds_launches(void)
 	return json_is_true(hold);
 }
 
+/* Runs "busy @mode" with the trigger @knob turned on, and ends the window that the run starts. */
+static void record_launch(const char *knob, const char *mode, int run_ms)
+{
+	set_knob(knob, "100");
+	run_ok("busy", mode, argf("%d", run_ms));
+	wait_until(in_state("recording"));
+	set_knob(knob, "0");
+	set_knob("enabled", "0");
+	wait_until(!in_state("recording"));
+	set_knob("enabled", "1");
+}
+
 TEST(report_contains_the_windows_of_every_trigger)
 {
 	json_t *summary;
 	int run_ms;
 
-	load_module(NO_TRIGGERS);
+	load_module(NO_TRIGGERS " sampling_period=600000");
 	/* If the module cannot hold tasks, the workload must still run when tracing starts. */
 	run_ms = holds_launches() ? scale_duration(20) : 500;
-	set_knob("sampling_period", argf("%d", scale_duration(100)));
 	run_ok(CTL, "filter", "/busy");
-	set_knob("exec_trace_freq", "100");
-	run_ok("busy", "split", argf("%d", run_ms));
+	record_launch("exec_trace_freq", "split", run_ms);
 	wait_until(get_stat("windows_exec") == 1);
-	set_knob("exec_trace_freq", "0");
-	set_knob("applaunch_trace_freq", "100");
-	run_ok("busy", "launch", argf("%d", run_ms));
+	record_launch("applaunch_trace_freq", "launch", run_ms);
 	wait_until(get_stat("windows_applaunch") == 1);
+	set_knob("sampling_period", "100");
 	set_knob("collection_interval", "1");
 	wait_until(get_stat("windows_periodic") >= 2);
 	set_knob("enabled", "0");
@@ -74,7 +83,7 @@ TEST(full_ring_skips_new_windows_and_counts_them)
 	json_t *summary;
 	u64 queued;
 
-	load_module(NO_TRIGGERS " ring_limit=64K sampling_period=60000 exec_trace_freq=100");
+	load_module(NO_TRIGGERS " ring_limit=64K sampling_period=600000 exec_trace_freq=100");
 	wait_until(run_ok("ls-pipeline.sh", "-l", "/usr/bin") && get_stat("skipped_limit"));
 	queued = get_stat("bytes_queued");
 	run_ok("true");
