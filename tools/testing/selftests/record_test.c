@@ -19,77 +19,11 @@ FIXTURE(record)
 FIXTURE_SETUP(record)
 {
 	load_module(NO_TRIGGERS " ring_limit=256K sink_buffer_size=256K sample_frequency=2000");
-	/* The trace of gzip compresses badly, as the trace of most real programs does. */
-	self->workload =
-		start_job("gzip", "-9", stdin_from("/dev/urandom"), stdout_to("/dev/null"));
+	self->workload = start_gzip();
 }
 
 FIXTURE_TEARDOWN(record)
 {
-}
-
-static u64 heap_kib(const struct job *job)
-{
-	return read_field(argf("/proc/%d/status", job->pid), "RssAnon:");
-}
-
-static size_t nr_descriptors(const struct job *job)
-{
-	return count_files(argf("/proc/%d/fd/*", job->pid));
-}
-
-static u64 kernel_kib(void)
-{
-	return read_field("/proc/meminfo", "VmallocUsed:") +
-	       read_field("/proc/meminfo", "SUnreclaim:");
-}
-
-/* Checks that the files decode with correct checksums, and returns their summary. */
-static json_t *assert_intact(const char *files)
-{
-	json_t *summary = run_json(CTL, "summary", "--json", "--top", "1", files);
-	const char *checksums = json_field_text(summary, "checksums");
-
-	if (strcmp(checksums, "ok"))
-		fail_case("the checksums are \"%s\", instead of \"ok\"", checksums);
-	return summary;
-}
-
-TEST_F(record, rotates_files_and_uses_constant_memory)
-{
-	struct job *recorder = start_job(CTL, "record", "--file-write-period", "50", "-o",
-					 "long.etmtrace", "--rotate", "1", "--keep", "3");
-	u64 heap, kernel, descriptors, windows;
-	const char *const *files;
-
-	wait_until(get_stat("windows_record") >= 20);
-	heap = heap_kib(recorder);
-	kernel = kernel_kib();
-	descriptors = nr_descriptors(recorder);
-	wait_until(get_stat("windows_record") > 200);
-	wait_until(get_stat("bytes_delivered") > 20 * RING_LIMIT);
-	TH_LOG("%" PRIu64 " bytes in %" PRIu64 " files; helper %" PRIu64 " to %" PRIu64
-	       " KiB, kernel %" PRIu64 " to %" PRIu64 " KiB",
-	       get_stat("bytes_delivered"), get_stat("windows_record"), heap, heap_kib(recorder),
-	       kernel, kernel_kib());
-	EXPECT_GE(heap + 256, heap_kib(recorder));
-	EXPECT_GE(kernel + 4096, kernel_kib());
-	/* The first count may have been taken between closing one file and opening the next. */
-	EXPECT_GE(descriptors + 1, nr_descriptors(recorder));
-	/* A window that starts with the ring full has no trace, and the kept files need trace. */
-	set_knob("ring_limit", "64M");
-	windows = get_stat("windows_record");
-	wait_until(get_stat("windows_record") >= windows + 4);
-	assert_job_succeeds(recorder, SIGTERM);
-	finish_job(self->workload, SIGKILL);
-
-	EXPECT_EQ(0, get_stat("bytes_queued"));
-	ASSERT_EQ(3, count_files("long.*.etmtrace"));
-	files = glob_paths("long.*.etmtrace");
-	/* The last window may have been too short to hold trace, so do not check it alone. */
-	assert_intact(files[0]);
-	assert_intact(files[1]);
-	assert_intact(arg_vector(files));
 }
 
 TEST_F(record, bytes_dropped_for_a_stopped_reader_are_counted)

@@ -285,6 +285,21 @@ const char *make_report(void)
 	return last_line(run_ok(CTL, "report"));
 }
 
+json_t *assert_intact(const char *files)
+{
+	json_t *summary = run_json(CTL, "summary", "--json", "--top", "1", files);
+	const char *checksums = json_field_text(summary, "checksums");
+
+	if (strcmp(checksums, "ok"))
+		fail_case("the checksums are \"%s\", instead of \"ok\"", checksums);
+	return summary;
+}
+
+struct job *start_gzip(void)
+{
+	return start_job("gzip", "-9", stdin_from("/dev/urandom"), stdout_to("/dev/null"));
+}
+
 void set_knob(const char *name, const char *value)
 {
 	write_file(argf(KNOBS "/%s", name), value);

@@ -95,6 +95,10 @@ void unload_module(void);
 const char *module_path(void);
 /* Runs "profcollectctl report", and returns the path of the report. */
 const char *make_report(void);
+/* Checks that trace files decode with correct checksums, and returns their JSON summary. */
+json_t *assert_intact(const char *files);
+/* Starts an endless workload whose trace compresses badly, as that of most real programs does. */
+struct job *start_gzip(void);
 
 /* The remaining functions start no process, so they cannot trigger a window. */
 void set_knob(const char *name, const char *value);
