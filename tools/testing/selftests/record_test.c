@@ -126,13 +126,14 @@ TEST_F(record, background_recording_leaves_older_windows_in_the_data_directory)
 	set_knob("collection_interval", "1");
 	wait_until(get_stat("windows_periodic"));
 	set_knob("collection_interval", "0");
-	assert_contains(run_ok(RECORD, "--background", "--duration", argf("%ds", scale_duration(3)),
+	assert_contains(run_ok(RECORD, "--background", "--duration", argf("%ds", scale_timeout(3)),
 			       "-o", "background"),
 			"To stop it: kill ");
 	EXPECT_TRUE(in_state("recording"));
+	wait_until(get_stat("windows_record"));
+	finish_job(self->workload, SIGKILL);
 	wait_until(!in_state("recording"));
 	wait_until(run("pgrep", "-r", "R,S,D", CTL).status == 1);
-	finish_job(self->workload, SIGKILL);
 	EXPECT_EQ(get_stat("windows_record"), json_u64(assert_intact("background"), "windows"));
 	EXPECT_EQ(get_stat("windows_periodic"), count_files(TRACES));
 }

@@ -8,6 +8,7 @@
  */
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -15,6 +16,12 @@
 
 #define noinline __attribute__((noipa))
 #define NR_FRAMES 100
+#define CLOCKS_PER_MS (CLOCKS_PER_SEC / 1000)
+/*
+ * The guest's CPU time keeps running while a busy host does not run the emulator. Counting no more
+ * than this for one iteration keeps the amount of work, and of samples, from shrinking with load.
+ */
+#define MAX_ITERATION_TIME (5 * CLOCKS_PER_MS)
 
 static volatile unsigned long result;
 
@@ -37,16 +44,19 @@ static noinline void minor(int unit)
 
 static noinline void split(long ms)
 {
-	/* Count from here, because starting a process under emulation can take longer than @ms. */
-	clock_t end = clock() + ms * (CLOCKS_PER_SEC / 1000);
+	clock_t left = ms * CLOCKS_PER_MS, previous = clock();
 
 	do {
 		/* Iterations of a fixed length could synchronise with the sampling timer. */
 		int unit = 2000 + rand() % 32000;
+		clock_t now;
 
 		major(unit);
 		minor(unit);
-	} while (clock() < end);
+		now = clock();
+		left -= MIN(now - previous, MAX_ITERATION_TIME);
+		previous = now;
+	} while (left > 0);
 }
 
 static noinline void descend(int depth, long ms)
