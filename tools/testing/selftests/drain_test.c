@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 // more board:
 /* Checks that each window is drained exactly once, even if drains are killed. */
+#include <sched.h>
+
 #include "../unit/killer.h"
 #include "harness.h"
 #include "store/drain.h"
@@ -54,6 +56,12 @@ FIXTURE(drain){};
 
 FIXTURE_SETUP(drain)
 {
+	cpu_set_t cpus;
+
+	/* Each ptrace stop wakes the other process, and waking another emulated CPU is slow. */
+	CPU_ZERO(&cpus);
+	CPU_SET(0, &cpus);
+	ASSERT_EQ(0, sched_setaffinity(0, sizeof(cpus), &cpus));
 	load_module(NO_TRIGGERS " sampling_period=1 sink_buffer_size=64K");
 }
 
