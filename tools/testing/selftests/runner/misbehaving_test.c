@@ -35,10 +35,11 @@ static void pin_module(void)
 
 TEST_F_TIMEOUT(runner, hangs_while_a_child_pins_the_module, 20)
 {
-	load_module(NO_TRIGGERS " sampling_period=20 exec_trace_freq=100");
-	start_job("busy", "split", "600000");
-	/* A dump stays open only if there is a window to read. */
-	wait_until(get_stat("windows_exec"));
+	load_module(NO_TRIGGERS " sampling_period=600000 exec_trace_freq=100");
+	start_gzip();
+	/* A dump stays open only if the ring holds more than the first reply can. */
+	wait_until(get_stat("bytes_queued") > 2 * GENL_BUFFER_SIZE);
+	end_exec_window();
 	if (!fork()) {
 		/* Leave the process group, which is all that the harness itself would kill. */
 		setsid();
@@ -68,7 +69,7 @@ TEST_F(runner, fails_and_leaves_the_board_changed)
 
 TEST_F(runner, finds_the_board_restored)
 {
-	EXPECT_EQ(1, run("pgrep", ORPHAN_NAME "|busy").status);
+	EXPECT_EQ(1, run("pgrep", ORPHAN_NAME "|gzip").status);
 	EXPECT_FALSE(file_exists(KNOBS));
 	EXPECT_FALSE(file_exists(DATA_DIR));
 	EXPECT_EQ(0, count_files("*"));
