@@ -23,7 +23,20 @@ TEST(user_counts_are_exact)
 	EXPECT_FALSE(g_regex_match_simple(" ffff[0-9a-f]{12} ", branches, 0, 0));
 }
 
-TEST(timestamps_and_branch_broadcast_change_no_count)
+/* Having perf dump every packet is slow under emulation, so these cases get a longer timeout. */
+#define DUMP_TIMEOUT 400
+
+FIXTURE(dump){};
+
+FIXTURE_SETUP(dump)
+{
+}
+
+FIXTURE_TEARDOWN(dump)
+{
+}
+
+TEST_F_TIMEOUT(dump, timestamps_and_branch_broadcast_change_no_count, DUMP_TIMEOUT)
 {
 	const char *packets;
 
@@ -52,7 +65,7 @@ static const char *packet_kinds(const char *dump)
 	return list->str;
 }
 
-TEST(kernel_trace_has_the_same_packet_kinds_as_real_hardware)
+TEST_F_TIMEOUT(dump, kernel_trace_has_the_same_packet_kinds_as_real_hardware, DUMP_TIMEOUT)
 {
 	/* Every kind in a Juno board's traces, except overflows, which need --overflows. */
 	static const char kinds[] = "I_ADDR_CTXT_L_64IS0\n"
