@@ -54,7 +54,8 @@ test-mainline-exports: ## Test a module that was built without Debian's export o
 	$(Q)scripts/unpack arm64/kernel
 	$(Q)rm -rf $(MAINLINE_EXPORTS) && cp -al build/cache/arm64/kernel $(MAINLINE_EXPORTS)
 	$(Q)sed -i '/\btask_work_add\b/d' $(MAINLINE_EXPORTS)/build/Module.symvers
-	+$(Q)BOARD='--kernel $(MAINLINE_EXPORTS)' ON='^$$' $(SELFTESTS)/run knobs windows record
+	+$(Q)BOARD='--kernel $(MAINLINE_EXPORTS)' ON='^$$' $(SELFTESTS)/run knobs windows drain record \
+		rotation
 
 test-install: ## As root, install from a clone and from the packages on a new arm64 Debian
 	$(Q)tools/testing/install/run
