@@ -12,7 +12,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define MAX_CPUS 4
+#define MAX_CPUS 32
 #define COUNTERS_ADDRESS 0xbf000000
 #define COUNTERS_DT_NODE "/sys/firmware/devicetree/base/instruction-counters"
 

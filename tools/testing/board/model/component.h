@@ -12,7 +12,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define MAX_INPUTS 4
+/* A programmable funnel has an enable bit for each of eight ports. */
+#define MAX_INPUTS 8
 
 #define BIT(n) (1u << (n))
 #define container_of(pointer, type, member) ((type *)((char *)(pointer) - offsetof(type, member)))

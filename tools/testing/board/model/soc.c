@@ -7,6 +7,7 @@
 #include "tmc.h"
 
 G_STATIC_ASSERT(COUNTERS_ADDRESS == DEVICES_START);
+G_STATIC_ASSERT(MAX_CPUS <= MAX_INPUTS * MAX_INPUTS);
 
 static struct component *add(struct soc *soc, struct component *c, struct component *output,
 			     unsigned int port)
@@ -18,26 +19,46 @@ static struct component *add(struct soc *soc, struct component *c, struct compon
 	return c;
 }
 
+static struct component *add_funnel(struct soc *soc, struct component *output, unsigned int port)
+{
+	return add(soc, soc->options.links ? funnel_new() : static_funnel_new(), output, port);
+}
+
 /* Returns the funnel that leads to the new sink. */
 static struct component *add_sink(struct soc *soc)
 {
 	struct component *c = add(soc, etr_new(&soc->ram, soc->options.scatter_gather), NULL, 0);
 
-	if (!soc->options.links)
-		return add(soc, static_funnel_new(), c, 0);
-	c = add(soc, replicator_new(), c, 0);
-	c = add(soc, etf_new(), c, 0);
-	return add(soc, funnel_new(), c, 0);
+	if (soc->options.links) {
+		c = add(soc, replicator_new(), c, 0);
+		c = add(soc, etf_new(), c, 0);
+	}
+	return add_funnel(soc, c, 0);
+}
+
+/*
+ * Returns the funnel that @cpu's trace unit feeds, and adds any missing component between there and
+ * the sink. @roots holds the funnel that leads to each sink. If one funnel has too few ports for
+ * all the CPUs, each group of CPUs has a funnel of its own, which feeds the root.
+ */
+static struct component *funnel_for(struct soc *soc, struct component **roots, unsigned int cpu)
+{
+	unsigned int sink = cpu * soc->options.sinks / soc->options.cpus, group = cpu / MAX_INPUTS;
+
+	if (!roots[sink])
+		roots[sink] = add_sink(soc);
+	if (soc->options.cpus <= MAX_INPUTS)
+		return roots[sink];
+	return roots[sink]->inputs[group] ?: add_funnel(soc, roots[sink], group);
 }
 
 void soc_build(struct soc *soc, const struct soc_options *options)
 {
-	struct component *funnels[MAX_CPUS] = {};
+	struct component *roots[MAX_CPUS] = {};
 
 	soc->options = *options;
 	soc->nr_pages = 1;
 	for (unsigned int i = 0; i < options->cpus; i++) {
-		unsigned int cluster = i * options->sinks / options->cpus;
 		struct etm_options etm = {
 			.el2 = options->el2,
 			.locked = options->locked_cpus & BIT(i),
@@ -47,10 +68,8 @@ void soc_build(struct soc *soc, const struct soc_options *options)
 		soc->cpus[i].index = i;
 		if (!options->sinks || options->cpus_without_etm & BIT(i))
 			continue;
-		if (!funnels[cluster])
-			funnels[cluster] = add_sink(soc);
 		soc->cpus[i].etm = etm_new(i, etm);
-		add(soc, &soc->cpus[i].etm->component, funnels[cluster], i);
+		add(soc, &soc->cpus[i].etm->component, funnel_for(soc, roots, i), i % MAX_INPUTS);
 	}
 }
 
