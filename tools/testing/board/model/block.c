@@ -5,6 +5,8 @@
 #define MRS_ELR_EL1 0xd5384020
 #define MSR_CONTEXTIDR_EL1 0xd518d020
 #define MSR_VBAR_EL1 0xd518c000
+#define WFE 0xd503205f
+#define WFI 0xd503207f
 
 #define FRAME_POINTER 29
 #define STACK_POINTER 31
@@ -71,6 +73,11 @@ union block block_describe(uint64_t address, const uint32_t *code, size_t length
 		}
 	}
 	return block;
+}
+
+bool is_wait(uint32_t instruction)
+{
+	return instruction == WFE || instruction == WFI;
 }
 
 bool is_register_write(uint32_t instruction)

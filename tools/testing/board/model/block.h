@@ -47,6 +47,15 @@ union block {
 union block block_describe(uint64_t address, const uint32_t *code, size_t length);
 /* Whether @instruction is a 32-bit store that could be a writel(). */
 bool is_register_write(uint32_t instruction);
+/* Whether @instruction is WFE or WFI. An ETE traces both as it traces ISB. */
+bool is_wait(uint32_t instruction);
+
+/* Makes the last instruction of @block a branch to the next instruction. */
+static inline void block_end_in_wait(union block *block)
+{
+	block->last = LAST_DIRECT;
+	block->displacement = 1;
+}
 
 static inline uint64_t block_end(union block block, uint64_t start)
 {

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "component.h"
 
-#define CLAIMSET 0xfa0
-#define CLAIMCLR 0xfa4
 #define DEVTYPE 0xfcc
 #define PIDR0 0xfe0
 #define CIDR0 0xff0

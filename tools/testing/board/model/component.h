@@ -3,7 +3,8 @@
  * What all CoreSight components share: a page of registers, and a place on the trace bus.
  *
  * The page is guest RAM that the kernel does not manage. The guest reads and writes the page
- * directly, and the component's written() callback runs just after each write.
+ * directly, and the component's written() callback runs just after each write. An ETE has a page
+ * too, but the guest reaches that page only through system registers.
  */
 #ifndef BOARD_COMPONENT_H
 #define BOARD_COMPONENT_H
@@ -18,6 +19,8 @@
 #define BIT(n) (1u << (n))
 #define container_of(pointer, type, member) ((type *)((char *)(pointer) - offsetof(type, member)))
 
+#define CLAIMSET 0xfa0
+#define CLAIMCLR 0xfa4
 #define AUTHSTATUS 0xfb8
 #define DEVARCH 0xfbc
 #define DEVID 0xfc8
@@ -38,7 +41,7 @@ struct component_type {
 
 struct component {
 	const struct component_type *type;
-	uint32_t peripheral_id; /* 0 if the component has no registers */
+	uint32_t peripheral_id; /* 0 if the guest cannot map any registers */
 	uint64_t address;
 	char *properties; /* extra properties for the device tree node, or NULL */
 	volatile uint32_t *registers;

@@ -179,6 +179,19 @@ static void follow(struct cpu *cpu, union block block)
 	cpu->latest.start = step.start;
 }
 
+void cpu_pass_wait(struct cpu *cpu, unsigned int remaining)
+{
+	struct step rest = cpu->open;
+
+	if (!cpu->following || cpu->nr_entry)
+		return;
+	cpu->open.block.length -= remaining;
+	block_end_in_wait(&cpu->open.block);
+	rest.start = block_end(cpu->open.block, cpu->open.start);
+	rest.block.length = remaining;
+	advance(cpu, &rest);
+}
+
 void cpu_enter_block(struct cpu *cpu, union block block)
 {
 	bool tracing = cpu->etm && etm_is_enabled(cpu->etm);

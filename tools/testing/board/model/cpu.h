@@ -41,6 +41,12 @@ bool is_vector(uint64_t address);
 
 void cpu_enter_block(struct cpu *cpu, union block block);
 
+/*
+ * Call this at a WFE that produces an atom, if @remaining more instructions follow in the block.
+ * QEMU does not end a block at a WFE when each CPU has its own thread.
+ */
+void cpu_pass_wait(struct cpu *cpu, unsigned int remaining);
+
 /* Call this before the last instruction of a block for which block_loops() is true. */
 static inline void cpu_reach_branch(struct cpu *cpu)
 {

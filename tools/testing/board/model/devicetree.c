@@ -3,6 +3,8 @@
 
 #include <glib.h>
 
+#include "trbe.h"
+
 static unsigned int label(const struct component *c)
 {
 	return c->address;
@@ -56,6 +58,12 @@ char *devicetree_describe(const struct soc *soc)
 
 	for (unsigned int page = 1; page < soc->nr_pages; page++)
 		add_node(text, soc->components[page]);
+	/* The interrupt's cells mean a PPI, its number, and level-sensitive. */
+	if (soc->options.trbe && !soc->options.trbe_unlisted)
+		g_string_append_printf(text,
+				       "trbe { compatible = \"arm,trace-buffer-extension\";"
+				       " interrupts = <1 %u 4>; };\n",
+				       TRBE_PPI);
 	if (soc->options.count_instructions)
 		g_string_append(text, "instruction-counters { };\n");
 	g_string_append(text, "};\n");

@@ -4,7 +4,6 @@
 #include <glib.h>
 
 enum {
-	TRCPRGCTLR = 0x004,
 	TRCSTATR = 0x00c,
 	TRCCONFIGR = 0x010,
 	TRCTSCTLR = 0x030,
@@ -22,6 +21,7 @@ enum {
 
 #define PRGCTLR_ENABLE BIT(0)
 #define STATR_IDLE_AND_STABLE 0x3
+#define CONFIGR_RES1 BIT(0)
 #define CONFIGR_BB BIT(3)
 #define CONFIGR_CID BIT(6)
 #define CONFIGR_VMID BIT(7)
@@ -29,6 +29,7 @@ enum {
 #define CONFIGR_VMIDOPT BIT(15)
 #define VICTLR_STARTED BIT(9)
 #define OSLSR_UNLOCKED 0x8
+#define OSLSR_USES_LOCK_OF_CPU 0x10
 #define PDSR_POWERED BIT(0)
 #define AUTHSTATUS_ALLOWED 0x8c
 #define AUTHSTATUS_FORBIDDEN 0x88
@@ -39,24 +40,48 @@ enum {
 #define FIFO_THRESHOLD 48
 #define ATOMS_PER_OVERFLOW 5000
 
+enum { CORTEX_A53, NEOVERSE_N1, ETE };
+
 static const struct identity {
-	uint32_t peripheral_id, devarch, idr[6];
+	uint32_t peripheral_id, devarch, idr[6], oslsr;
+	uint32_t configr; /* the bits of TRCCONFIGR that are always set */
 	unsigned int vmid_size;
 } identities[] = {
-	/* The ID registers report no return stack, no cycle counter and only address comparators. */
-	{
+	/* The ETMs report no return stack, no cycle counter and only address comparators. */
+	[CORTEX_A53] = {
 		.peripheral_id = 0x000bb95d,
 		.devarch = 0x47704a13,
 		.idr = { 0x08000c21, 0x4100f403, 0x00000488, 0x017b0000, 0x00070004, 0x2807081e },
+		.oslsr = OSLSR_UNLOCKED,
 		.vmid_size = 1,
 	},
-	{
+	[NEOVERSE_N1] = {
 		.peripheral_id = 0x000bbd0c,
 		.devarch = 0x47724a13,
 		.idr = { 0x08000c21, 0x4100f423, 0x20001088, 0x017b0000, 0x00070004, 0x2807081e },
+		.oslsr = OSLSR_UNLOCKED,
+		.vmid_size = 4,
+	},
+	/*
+	 * TRCDEVARCH and TRCIDR0 to TRCIDR2 are as in OpenCSD's ETE snapshots. They report a return
+	 * stack, whose depth may be zero, and Q elements, which a unit need never generate. They
+	 * also report a cycle counter, which is not modelled.
+	 */
+	[ETE] = {
+		.devarch = 0x47705a13,
+		.idr = { 0x2801cea1, 0x4100fff0, 0xd0001088, 0x017f0004, 0x11170004, 0x280709ff },
+		.oslsr = OSLSR_USES_LOCK_OF_CPU,
+		.configr = CONFIGR_RES1 | CONFIGR_VMIDOPT,
 		.vmid_size = 4,
 	},
 };
+
+static const struct identity *identity_of(const struct etm *etm)
+{
+	if (etm->options.ete)
+		return &identities[ETE];
+	return &identities[etm->options.el2 ? NEOVERSE_N1 : CORTEX_A53];
+}
 
 static struct etm *to_etm(struct component *c)
 {
@@ -67,17 +92,22 @@ static void send_fifo(struct etm *etm)
 {
 	struct packets *packets = &etm->tracer.packets;
 
-	if (packets->length)
+	if (etm->trbe)
+		trbe_receive(etm->trbe, packets->bytes, packets->length);
+	else if (packets->length && etm->component.output)
 		component_send(&etm->component, etm->trace_id, packets->bytes, packets->length);
 	packets->length = 0;
 }
 
-/* The FIFO is sent to the trace bus at a threshold, and whenever tracing is off. */
+/*
+ * The FIFO is sent at a threshold. An ETM also sends its FIFO whenever tracing is off. An ETE keeps
+ * the rest until a flush, as the architecture allows, so that a missing flush loses trace.
+ */
 static void send_fifo_if_due(struct etm *etm)
 {
 	G_STATIC_ASSERT(FIFO_THRESHOLD + TRACER_MAX_BYTES <= sizeof(etm->tracer.packets.bytes));
 
-	if (etm->tracer.packets.length >= FIFO_THRESHOLD || !etm->tracer.on)
+	if (etm->tracer.packets.length >= FIFO_THRESHOLD || (!etm->tracer.on && !etm->options.ete))
 		send_fifo(etm);
 }
 
@@ -105,19 +135,47 @@ void etm_discontinuity(struct etm *etm)
 {
 	pthread_mutex_lock(&etm->lock);
 	tracer_off(&etm->tracer);
-	send_fifo(etm);
+	send_fifo_if_due(etm);
 	pthread_mutex_unlock(&etm->lock);
 }
 
-static void etm_flush(struct component *c)
+void etm_set_output(struct etm *etm, struct trbe *trbe)
 {
-	struct etm *etm = to_etm(c);
-
 	pthread_mutex_lock(&etm->lock);
+	etm->trbe = trbe;
+	pthread_mutex_unlock(&etm->lock);
+}
+
+void etm_prohibit(struct etm *etm, struct prohibitions prohibited)
+{
+	pthread_mutex_lock(&etm->lock);
+	etm->tracer.prohibited = prohibited;
+	pthread_mutex_unlock(&etm->lock);
+}
+
+static void flush(struct etm *etm)
+{
 	if (etm->enabled) {
 		tracer_flush(&etm->tracer);
 		send_fifo(etm);
 	}
+}
+
+void etm_flush(struct etm *etm)
+{
+	pthread_mutex_lock(&etm->lock);
+	flush(etm);
+	pthread_mutex_unlock(&etm->lock);
+}
+
+/* A request from the trace bus does not concern a unit whose trace goes to a TRBE. */
+static void flush_to_bus(struct component *c)
+{
+	struct etm *etm = to_etm(c);
+
+	pthread_mutex_lock(&etm->lock);
+	if (!etm->trbe)
+		flush(etm);
 	pthread_mutex_unlock(&etm->lock);
 }
 
@@ -148,9 +206,10 @@ static struct tracer_config read_config(const struct etm *etm)
 	uint32_t configr = REG(c, TRCCONFIGR), period = REG(c, TRCSYNCPR) & 0x1f;
 
 	return (struct tracer_config){
+		.ete = etm->options.ete,
 		.kernel_el = etm->options.el2 ? 2 : 1,
 		.context_id_size = configr & CONFIGR_CID ? 4 : 0,
-		.vmid_size = configr & CONFIGR_VMID ? identities[etm->options.el2].vmid_size : 0,
+		.vmid_size = configr & CONFIGR_VMID ? identity_of(etm)->vmid_size : 0,
 		.vmid_is_thread = configr & CONFIGR_VMIDOPT,
 		.branch_broadcast = configr & CONFIGR_BB,
 		.timestamps = configr & CONFIGR_TS,
@@ -163,7 +222,11 @@ static struct tracer_config read_config(const struct etm *etm)
 /* The configuration registers may change only while the unit is idle, so read them once here. */
 static void enable(struct etm *etm)
 {
-	etm->tracer = (struct tracer){ .config = read_config(etm), .view = read_view(etm) };
+	etm->tracer = (struct tracer){
+		.config = read_config(etm),
+		.view = read_view(etm),
+		.prohibited = etm->tracer.prohibited,
+	};
 	etm->trace_id = REG(&etm->component, TRCTRACEIDR) & 0x7f;
 	REG(&etm->component, TRCSTATR) = 0;
 }
@@ -172,8 +235,7 @@ static void disable(struct etm *etm)
 {
 	struct component *c = &etm->component;
 
-	tracer_flush(&etm->tracer);
-	send_fifo(etm);
+	flush(etm);
 	REG(c, TRCVICTLR) = (REG(c, TRCVICTLR) & ~VICTLR_STARTED) |
 			    (etm->tracer.view.started ? VICTLR_STARTED : 0);
 	REG(c, TRCSTATR) = STATR_IDLE_AND_STABLE;
@@ -184,6 +246,8 @@ static void etm_written(struct component *c, unsigned int offset, uint32_t value
 	bool enabled = value & PRGCTLR_ENABLE;
 	struct etm *etm = to_etm(c);
 
+	if (offset == TRCCONFIGR)
+		REG(c, TRCCONFIGR) = value | identity_of(etm)->configr;
 	if (offset != TRCPRGCTLR)
 		return;
 	pthread_mutex_lock(&etm->lock);
@@ -198,33 +262,41 @@ static void etm_written(struct component *c, unsigned int offset, uint32_t value
 static void etm_reset(struct component *c)
 {
 	const struct etm_options *options = &to_etm(c)->options;
-	const struct identity *identity = &identities[options->el2];
+	const struct identity *identity = identity_of(to_etm(c));
 
 	for (size_t i = 0; i < G_N_ELEMENTS(identity->idr); i++)
 		REG(c, TRCIDR0 + 4 * i) = identity->idr[i];
 	REG(c, DEVARCH) = identity->devarch;
 	REG(c, AUTHSTATUS) = options->locked ? AUTHSTATUS_FORBIDDEN : AUTHSTATUS_ALLOWED;
 	REG(c, TRCSTATR) = STATR_IDLE_AND_STABLE;
-	REG(c, TRCOSLSR) = OSLSR_UNLOCKED;
+	REG(c, TRCCONFIGR) = identity->configr;
+	REG(c, TRCOSLSR) = identity->oslsr;
 	REG(c, TRCPDSR) = PDSR_POWERED;
 }
 
 struct etm *etm_new(unsigned int cpu, struct etm_options options)
 {
-	static const struct component_type type = {
+	static const struct component_type etm_type = {
 		.name = "etm",
 		.compatible = "arm,coresight-etm4x",
 		.devtype = 0x13,
 		.reset = etm_reset,
 		.written = etm_written,
-		.flush = etm_flush,
+		.flush = flush_to_bus,
+	};
+	static const struct component_type ete_type = {
+		.name = "ete",
+		.compatible = "arm,embedded-trace-extension",
+		.reset = etm_reset,
+		.written = etm_written,
+		.flush = flush_to_bus,
 	};
 	struct etm *etm = g_new0(struct etm, 1);
 
-	etm->component.type = &type;
-	etm->component.peripheral_id = identities[options.el2].peripheral_id;
-	etm->component.properties = g_strdup_printf("cpu = <&{/cpus/cpu@%u}>;", cpu);
 	etm->options = options;
+	etm->component.type = options.ete ? &ete_type : &etm_type;
+	etm->component.peripheral_id = identity_of(etm)->peripheral_id;
+	etm->component.properties = g_strdup_printf("cpu = <&{/cpus/cpu@%u}>;", cpu);
 	pthread_mutex_init(&etm->lock, NULL);
 	return etm;
 }

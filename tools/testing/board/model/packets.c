@@ -196,16 +196,17 @@ void packets_overflow(struct packets *p)
 	put(p, EXTENSION_OVERFLOW);
 }
 
-void packets_sync(struct packets *p)
+void packets_sync(struct packets *p, bool has_info)
 {
 	start_packet(p, EXTENSION);
 	put_integer(p, 0, 10);
 	put(p, 0x80);
 
-	/* One section follows, INFO, which says that no optional kind of trace is on. */
+	/* The only section is INFO, which says that no optional kind of trace is on. */
 	put(p, TRACE_INFO);
-	put(p, 0x01);
-	put(p, 0x00);
+	put(p, has_info);
+	if (has_info)
+		put(p, 0x00);
 
 	memset(p->addresses, 0, sizeof(p->addresses));
 	p->timestamp = 0;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Encodes ETMv4 instruction trace packets for AArch64, each in the shortest form that fits. */
+/* Encodes ETMv4 and ETE trace packets for AArch64, each in the shortest form that fits. */
 #ifndef BOARD_PACKETS_H
 #define BOARD_PACKETS_H
 
@@ -47,7 +47,10 @@ void packets_exception_return(struct packets *p);
 void packets_timestamp(struct packets *p, uint64_t timestamp);
 void packets_trace_on(struct packets *p);
 void packets_overflow(struct packets *p);
-/* Writes the A-Sync and Trace Info packets, at which a decoder can start. */
-void packets_sync(struct packets *p);
+/*
+ * Writes the A-Sync and Trace Info packets, at which a decoder can start. With @has_info, Trace
+ * Info includes its INFO section, which may be left out because the section is zero.
+ */
+void packets_sync(struct packets *p, bool has_info);
 
 #endif

@@ -7,9 +7,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "armv9.h"
 #include "devicetree.h"
 #include "qemu.h"
 #include "soc.h"
+#include "sysreg.h"
+
+#define TSB_CSYNC 0xd503225f
 
 static struct soc soc;
 
@@ -23,9 +27,46 @@ static void on_loop_branch(unsigned int cpu, void *data)
 	cpu_reach_branch(&soc.cpus[cpu]);
 }
 
+static void on_wait(unsigned int cpu, void *remaining)
+{
+	cpu_pass_wait(&soc.cpus[cpu], GPOINTER_TO_UINT(remaining));
+}
+
+static void on_trace_barrier(unsigned int cpu, void *data)
+{
+	armv9_trace_barrier(cpu);
+}
+
 static void on_write(unsigned int cpu, uint32_t info, uint64_t address, void *data)
 {
 	soc_written(&soc, qemu_physical_address(info, address));
+}
+
+/* Adds the callbacks that Armv9's trace needs to a block, whose instructions are @code. */
+static void instrument_for_armv9(struct qemu_plugin_tb *tb, const uint32_t *code, size_t length,
+				 union block *block)
+{
+	static bool has_registers;
+
+	/* The first block is QEMU's boot code. By then all CPUs exist, and only one is running. */
+	if (!has_registers) {
+		armv9_add_registers(&soc);
+		has_registers = true;
+	}
+
+	for (size_t i = 0; i < length; i++) {
+		struct qemu_plugin_insn *insn = qemu_plugin_tb_get_insn(tb, i);
+		unsigned int remaining = length - i - 1;
+
+		if (code[i] == TSB_CSYNC)
+			qemu_plugin_register_vcpu_insn_exec_cb(insn, on_trace_barrier,
+							       QEMU_PLUGIN_CB_NO_REGS, NULL);
+		else if (is_wait(code[i]) && remaining)
+			qemu_plugin_register_vcpu_insn_exec_cb(
+				insn, on_wait, QEMU_PLUGIN_CB_NO_REGS, GUINT_TO_POINTER(remaining));
+		else if (is_wait(code[i]))
+			block_end_in_wait(block);
+	}
 }
 
 static void on_translate(uint64_t id, struct qemu_plugin_tb *tb)
@@ -40,13 +81,15 @@ static void on_translate(uint64_t id, struct qemu_plugin_tb *tb)
 		insn = qemu_plugin_tb_get_insn(tb, i);
 		code[i] = qemu_read_instruction(insn);
 		/* QEMU 7.2 confuses loads and stores if a callback asks for only one kind. */
-		if (address >> 63 && is_register_write(code[i]))
+		if (soc.options.sinks && address >> 63 && is_register_write(code[i]))
 			qemu_plugin_register_vcpu_mem_cb(insn, on_write, QEMU_PLUGIN_CB_NO_REGS,
 							 QEMU_PLUGIN_MEM_RW, NULL);
 	}
 
 	block = block_describe(address, code, length);
 	block.is_vector = is_vector(address);
+	if (soc.options.trbe)
+		instrument_for_armv9(tb, code, length, &block);
 	qemu_plugin_register_vcpu_tb_exec_cb(tb, on_block, QEMU_PLUGIN_CB_R_REGS, block.packed);
 	if (block_loops(block))
 		qemu_plugin_register_vcpu_insn_exec_cb(insn, on_loop_branch, QEMU_PLUGIN_CB_NO_REGS,
@@ -68,6 +111,11 @@ static bool parse_option(struct soc_options *options, const char *argument)
 		{ "overflows=", &options->overflows },
 		{ "el2=", &options->el2 },
 		{ "count_instructions=", &options->count_instructions },
+		{ "pmu=", &options->pmu },
+		{ "trbe=", &options->trbe },
+		{ "trbe_owned=", &options->trbe_owned },
+		{ "trbe_unlisted=", &options->trbe_unlisted },
+		{ "trbe_absent=", &options->trbe_absent },
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(known); i++) {
@@ -100,6 +148,8 @@ int qemu_plugin_install(uint64_t id, const void *info, int argc, char **argv)
 	}
 	if (!options.cpus || options.cpus > MAX_CPUS || options.sinks > options.cpus)
 		return fail("the model cannot have that many", "CPUs or sinks");
+	if (options.trbe && !sysreg_can_define())
+		return fail("this version of QEMU cannot add", "system registers");
 	soc_build(&soc, &options);
 
 	if (devicetree) {

@@ -12,6 +12,11 @@
 /* The version of the plugin API in Debian 13's QEMU 10. */
 #define NEWER_VERSION 4
 
+/* The GIC's inputs on the virt machine: the shared interrupts, then a bank for each CPU. */
+#define NR_SHARED_INTERRUPTS 256
+#define INTERRUPTS_PER_CPU 32
+#define FIRST_PPI 16
+
 QEMU_PLUGIN_EXPORT int qemu_plugin_version = QEMU_PLUGIN_VERSION;
 
 /* In version 1, this takes only @insn and returns the bytes. Later versions copy them to @to. */
@@ -21,10 +26,19 @@ struct qemu_plugin_hwaddr *qemu_plugin_get_hwaddr(uint32_t info, uint64_t addres
 bool qemu_plugin_hwaddr_is_io(const struct qemu_plugin_hwaddr *hwaddr);
 uint64_t qemu_plugin_hwaddr_phys_addr(const struct qemu_plugin_hwaddr *hwaddr);
 
-/* Version 1 cannot read registers, so use the GDB stub's functions, which QEMU exports. */
-struct CPUState *qemu_get_cpu(int index);
+/* Version 1 cannot read registers, so use the GDB stub's function, which QEMU exports. */
 __attribute__((weak)) int aarch64_cpu_gdb_read_register(struct CPUState *cpu, GByteArray *value,
 							int number);
+
+/* These are not in the plugin API. QEMU exports them for its own loadable modules. */
+extern __thread struct CPUState *current_cpu;
+uint64_t cpu_get_phys_page_debug(struct CPUState *cpu, uint64_t address);
+int64_t cpu_get_clock(void);
+void async_run_on_cpu(struct CPUState *cpu, void (*function)(struct CPUState *cpu, uint64_t data),
+		      uint64_t data);
+void *object_resolve_path_type(const char *path, const char *type, bool *ambiguous);
+void *qdev_get_gpio_in(void *device, int number);
+void qemu_set_irq(void *irq, int level);
 
 struct register_descriptor {
 	void *handle;
@@ -42,6 +56,25 @@ static __attribute__((constructor)) void choose_version(void)
 		qemu_plugin_version = NEWER_VERSION;
 }
 
+bool qemu_is_newer(void)
+{
+	return qemu_plugin_version == NEWER_VERSION;
+}
+
+unsigned int qemu_current_cpu(void)
+{
+	/* With -icount, one thread runs all the CPUs in turn. */
+	static __thread struct CPUState *state;
+	static __thread unsigned int cpu;
+
+	if (state != current_cpu) {
+		state = current_cpu;
+		for (cpu = 0; qemu_get_cpu(cpu) != state;)
+			cpu++;
+	}
+	return cpu;
+}
+
 uint64_t qemu_read_register(unsigned int cpu, unsigned int number)
 {
 	static struct reader {
@@ -50,12 +83,11 @@ uint64_t qemu_read_register(unsigned int cpu, unsigned int number)
 		GArray *registers; /* in GDB's order */
 	} readers[MAX_CPUS];
 	struct reader *reader = &readers[cpu];
-	bool is_newer = qemu_plugin_version == NEWER_VERSION;
 	uint64_t value;
 
 	if (!reader->state)
 		*reader = (struct reader){ qemu_get_cpu(cpu), g_byte_array_new(),
-					   is_newer ? qemu_plugin_get_registers() : NULL };
+					   qemu_is_newer() ? qemu_plugin_get_registers() : NULL };
 	reader->bytes->len = 0;
 	if (reader->registers)
 		qemu_plugin_read_register(
@@ -73,7 +105,7 @@ uint32_t qemu_read_instruction(const struct qemu_plugin_insn *insn)
 	size_t size = MIN(qemu_plugin_insn_size(insn), sizeof(instruction));
 	const void *bytes = qemu_plugin_insn_data(insn, &instruction, size);
 
-	if (qemu_plugin_version != NEWER_VERSION)
+	if (!qemu_is_newer())
 		memcpy(&instruction, bytes, size);
 	return instruction;
 }
@@ -85,6 +117,35 @@ uint64_t qemu_physical_address(uint32_t info, uint64_t address)
 	if (!hwaddr || qemu_plugin_hwaddr_is_io(hwaddr))
 		return 0;
 	return qemu_plugin_hwaddr_phys_addr(hwaddr);
+}
+
+uint64_t qemu_translate_page(unsigned int cpu, uint64_t address)
+{
+	return cpu_get_phys_page_debug(qemu_get_cpu(cpu), address);
+}
+
+/* @data is the number of an input of the GIC, and then the level in bit 0. */
+static void set_gic_input(struct CPUState *cpu, uint64_t data)
+{
+	static void *gic;
+
+	if (!gic)
+		gic = object_resolve_path_type("", "arm_gic", NULL) ?:
+			      object_resolve_path_type("", "arm-gicv3", NULL);
+	qemu_set_irq(qdev_get_gpio_in(gic, data >> 1), data & 1);
+}
+
+/* The GIC needs QEMU's global lock, which queued work holds, and whose name differs by version. */
+void qemu_set_ppi(unsigned int cpu, unsigned int ppi, bool level)
+{
+	uint64_t input = NR_SHARED_INTERRUPTS + cpu * INTERRUPTS_PER_CPU + FIRST_PPI + ppi;
+
+	async_run_on_cpu(qemu_get_cpu(cpu), set_gic_input, input << 1 | level);
+}
+
+uint64_t qemu_guest_nanoseconds(void)
+{
+	return cpu_get_clock();
 }
 
 uint8_t *qemu_map_ram(void)

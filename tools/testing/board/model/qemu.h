@@ -35,6 +35,9 @@ void qemu_plugin_register_vcpu_mem_cb(struct qemu_plugin_insn *insn, qemu_plugin
 				      enum qemu_plugin_cb_flags flags, enum qemu_plugin_mem_rw rw,
 				      void *data);
 
+/* This is not in the plugin API, but QEMU exports it. Returns NULL if there is no such CPU. */
+struct CPUState *qemu_get_cpu(int index);
+
 size_t qemu_plugin_tb_n_insns(const struct qemu_plugin_tb *tb);
 uint64_t qemu_plugin_tb_vaddr(const struct qemu_plugin_tb *tb);
 struct qemu_plugin_insn *qemu_plugin_tb_get_insn(const struct qemu_plugin_tb *tb, size_t index);
@@ -44,11 +47,24 @@ struct qemu_plugin_insn *qemu_plugin_tb_get_insn(const struct qemu_plugin_tb *tb
 #define REGISTER_ZERO 31
 #define REGISTER_PC 32
 
+/* Whether this is QEMU 10, and not 7.2. */
+bool qemu_is_newer(void);
+/* Returns the number of the CPU that the calling thread is running. */
+unsigned int qemu_current_cpu(void);
 /* Reads X0 to X30, or the PC. Call this only on @cpu's own thread, at the start of a block. */
 uint64_t qemu_read_register(unsigned int cpu, unsigned int number);
 uint32_t qemu_read_instruction(const struct qemu_plugin_insn *insn);
 /* Returns the physical address of a memory callback's access, or 0 if that is not in RAM. */
 uint64_t qemu_physical_address(uint32_t info, uint64_t address);
+/*
+ * Returns the physical address of a virtual page, or UINT64_MAX. Call this only on @cpu's own
+ * thread. The translation has the permissions of the code that @cpu is running.
+ */
+uint64_t qemu_translate_page(unsigned int cpu, uint64_t address);
+/* Sets the level of a private interrupt before @cpu's next block. Call this on @cpu's thread. */
+void qemu_set_ppi(unsigned int cpu, unsigned int ppi, bool level);
+/* The time that drives the generic timer, unless QEMU's -icount drives the timer instead. */
+uint64_t qemu_guest_nanoseconds(void);
 /* Returns a mapping of the guest's RAM, which must be a memory-backend-memfd, or NULL. */
 uint8_t *qemu_map_ram(void);
 

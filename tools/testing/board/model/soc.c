@@ -60,16 +60,18 @@ void soc_build(struct soc *soc, const struct soc_options *options)
 	soc->nr_pages = 1;
 	for (unsigned int i = 0; i < options->cpus; i++) {
 		struct etm_options etm = {
+			.ete = options->trbe,
 			.el2 = options->el2,
 			.locked = options->locked_cpus & BIT(i),
 			.overflows = options->overflows,
 		};
 
 		soc->cpus[i].index = i;
-		if (!options->sinks || options->cpus_without_etm & BIT(i))
+		if ((!options->sinks && !options->trbe) || options->cpus_without_etm & BIT(i))
 			continue;
 		soc->cpus[i].etm = etm_new(i, etm);
-		add(soc, &soc->cpus[i].etm->component, funnel_for(soc, roots, i), i % MAX_INPUTS);
+		add(soc, &soc->cpus[i].etm->component,
+		    options->sinks ? funnel_for(soc, roots, i) : NULL, i % MAX_INPUTS);
 	}
 }
 

@@ -6,11 +6,16 @@
 #include "cpu.h"
 #include "memory.h"
 
-/* These match the options of scripts/board. @cpus_without_etm and @locked_cpus are bit masks. */
+/*
+ * These match the options of scripts/board. @sinks counts the ETRs. @cpus_without_etm and
+ * @locked_cpus are bit masks.
+ */
 struct soc_options {
 	unsigned int cpus, sinks;
 	unsigned int cpus_without_etm, locked_cpus;
-	unsigned int scatter_gather, links, overflows, el2, count_instructions;
+	unsigned int scatter_gather, links, overflows, el2, count_instructions, pmu;
+	/* The CPUs are Armv9's. The other three are the values of --trbe-problem. */
+	unsigned int trbe, trbe_owned, trbe_unlisted, trbe_absent;
 };
 
 struct soc {

@@ -3,6 +3,8 @@
 
 #include <time.h>
 
+#include "qemu.h"
+
 #define ATOMS_PER_TIMESTAMP 256
 #define RUNS_PER_OVERFLOW 200
 
@@ -11,30 +13,43 @@ static unsigned int level_of(const struct tracer *t, uint64_t address)
 	return address >> 63 ? t->config.kernel_el : 0;
 }
 
+static bool is_prohibited(const struct tracer *t, uint64_t address)
+{
+	return t->prohibited.levels >> level_of(t, address) & 1;
+}
+
 static struct context context_at(const struct tracer *t, uint64_t address, uint32_t thread)
 {
 	const struct tracer_config *config = &t->config;
 	/* At EL2, the kernel's writes to CONTEXTIDR_EL1 are redirected to CONTEXTIDR_EL2. */
 	bool el2 = config->kernel_el == 2;
+	bool has_vmid = config->vmid_size && config->vmid_is_thread && !t->prohibited.vmid;
 
 	return (struct context){
 		.el = level_of(t, address),
 		.context_id = config->context_id_size && !el2 ? thread : 0,
 		.context_id_size = config->context_id_size,
-		.vmid = config->vmid_size && config->vmid_is_thread && el2 ? thread : 0,
+		.vmid = has_vmid && el2 ? thread : 0,
 		.vmid_size = config->vmid_size,
 	};
 }
 
-static void put_timestamp(struct tracer *t)
+/* The ETMs share a counter of their own. The driver makes an ETE use the generic timer's count. */
+static uint64_t nanoseconds(const struct tracer *t)
 {
 	struct timespec now;
 
-	if (!t->config.timestamps)
-		return;
-	/* All CPUs share one counter, which runs at the 62.5 MHz of QEMU's generic timer. */
+	if (t->config.ete)
+		return qemu_guest_nanoseconds();
 	clock_gettime(CLOCK_MONOTONIC, &now);
-	packets_timestamp(&t->packets, (now.tv_sec * 1000000000ull + now.tv_nsec) / 16);
+	return now.tv_sec * 1000000000ull + now.tv_nsec;
+}
+
+static void put_timestamp(struct tracer *t)
+{
+	/* Both counters run at the 62.5 MHz of QEMU's generic timer. */
+	if (t->config.timestamps)
+		packets_timestamp(&t->packets, nanoseconds(t) / 16);
 }
 
 static void put_context(struct tracer *t, uint64_t address, uint32_t thread)
@@ -75,10 +90,16 @@ static bool sync_is_due(const struct tracer *t)
 
 static void trace_on(struct tracer *t, uint64_t address, uint32_t thread)
 {
-	if (sync_is_due(t))
-		packets_sync(&t->packets);
+	bool sync = sync_is_due(t);
+
+	if (sync)
+		packets_sync(&t->packets, !t->config.ete);
 	packets_trace_on(&t->packets);
-	put_context(t, address, thread);
+	/* An ETE need not repeat a context that has not changed. */
+	if (t->config.ete && !sync)
+		put_destination(t, address, thread);
+	else
+		put_context(t, address, thread);
 	put_timestamp(t);
 	t->synced = true;
 	t->on = true;
@@ -107,9 +128,12 @@ static void put_waypoint(struct tracer *t, const struct run *run)
 	packets_atom(&t->packets, taken);
 	t->atoms++;
 
-	if (run->waypoint == WAYPOINT_EXCEPTION_RETURN) {
+	if (is_prohibited(t, run->next)) {
+		tracer_off(t);
+	} else if (run->waypoint == WAYPOINT_EXCEPTION_RETURN) {
 		put_destination(t, run->next, run->thread);
-		packets_exception_return(&t->packets);
+		if (!t->config.ete)
+			packets_exception_return(&t->packets);
 		put_timestamp(t);
 	} else if (context_changes(t, run->next, run->thread)) {
 		put_context(t, run->next, run->thread);
@@ -128,7 +152,7 @@ static void put_periodic(struct tracer *t, const struct run *run)
 		overflow(t);
 	} else if (sync_is_due(t)) {
 		put_target(t);
-		packets_sync(&t->packets);
+		packets_sync(&t->packets, !t->config.ete);
 		put_context(t, run->next, run->thread);
 		put_timestamp(t);
 	} else if (t->config.timestamp_event && !(t->atoms % ATOMS_PER_TIMESTAMP)) {
@@ -139,8 +163,13 @@ static void put_periodic(struct tracer *t, const struct run *run)
 
 void tracer_run(struct tracer *t, const struct run *run)
 {
-	uint64_t first = view_execute(&t->view, run->start, run->end, level_of(t, run->start));
+	uint64_t first;
 
+	if (is_prohibited(t, run->start)) {
+		tracer_off(t);
+		return;
+	}
+	first = view_execute(&t->view, run->start, run->end, level_of(t, run->start));
 	if (t->runs_to_lose) {
 		t->runs_to_lose--;
 		return;
@@ -158,7 +187,8 @@ void tracer_run(struct tracer *t, const struct run *run)
 	t->at_waypoint = run->waypoint != WAYPOINT_NONE;
 	if (t->at_waypoint) {
 		put_waypoint(t, run);
-		put_periodic(t, run);
+		if (t->on)
+			put_periodic(t, run);
 	}
 }
 
@@ -168,7 +198,9 @@ void tracer_exception(struct tracer *t, const struct exception *exception)
 
 	if (t->runs_to_lose)
 		return;
-	if ((!t->on || t->at_waypoint) && !view_includes(&t->view, address, level_of(t, address))) {
+	if (is_prohibited(t, address) ||
+	    ((!t->on || t->at_waypoint) &&
+	     !view_includes(&t->view, address, level_of(t, address)))) {
 		tracer_off(t);
 		return;
 	}
@@ -176,8 +208,11 @@ void tracer_exception(struct tracer *t, const struct exception *exception)
 		trace_on(t, address, exception->thread);
 
 	packets_exception(&t->packets, exception->type, address, t->at_target);
-	/* The vector's address is written even if the kernel is not traced. */
-	put_destination(t, exception->vector, exception->thread);
+	/* The vector's address is written even if ViewInst excludes the kernel. */
+	if (is_prohibited(t, exception->vector))
+		t->on = false;
+	else
+		put_destination(t, exception->vector, exception->thread);
 	put_timestamp(t);
 	t->target_pending = false;
 	t->at_target = false;

@@ -28,7 +28,14 @@ struct exception {
 	uint32_t thread;
 };
 
+/* What a CPU's TRFCR forbids. A CPU without that register forbids nothing. */
+struct prohibitions {
+	uint8_t levels; /* a bit mask of the exception levels that the trace must not reveal */
+	bool vmid; /* the VMID is traced as zero */
+};
+
 struct tracer_config {
+	bool ete; /* write ETE's packets, and not ETMv4's */
 	unsigned int kernel_el;
 	unsigned int context_id_size, vmid_size; /* in bytes; 0 if not traced */
 	bool vmid_is_thread;
@@ -39,10 +46,11 @@ struct tracer_config {
 	unsigned int overflow_period; /* in atoms; 0 for never */
 };
 
-/* To initialise a tracer, set @config and @view and zero the rest. */
+/* To initialise a tracer, set the first three fields and zero the rest. */
 struct tracer {
 	struct tracer_config config;
 	struct view view;
+	struct prohibitions prohibited; /* may change between calls */
 	struct packets packets;
 
 	bool synced; /* a synchronisation was written, and no overflow since */
