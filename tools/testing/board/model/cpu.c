@@ -14,14 +14,31 @@
 
 enum vector { VECTOR_SYNCHRONOUS, VECTOR_IRQ, VECTOR_FIQ, VECTOR_SYSTEM_ERROR };
 
-/* Linux gives all CPUs the same table, as long as its mitigations are off. */
-static uint64_t vector_table;
+/*
+ * The last two tables that the kernel wrote to VBAR_EL1. With its mitigations off, Linux gives all
+ * CPUs the same table. But KASLR still turns on KPTI, which has a second table for user space.
+ */
+static uint64_t vector_tables[2];
+
+static uint64_t vector_table(unsigned int index)
+{
+	return __atomic_load_n(&vector_tables[index], __ATOMIC_RELAXED);
+}
+
+static void remember_vector_table(uint64_t table)
+{
+	if (table == vector_table(0) || table == vector_table(1))
+		return;
+	__atomic_store_n(&vector_tables[1], vector_table(0), __ATOMIC_RELAXED);
+	__atomic_store_n(&vector_tables[0], table, __ATOMIC_RELAXED);
+}
 
 bool is_vector(uint64_t address)
 {
-	uint64_t table = __atomic_load_n(&vector_table, __ATOMIC_RELAXED);
+	uint64_t table = address & -VECTOR_TABLE_SIZE;
 
-	return table && address - table < VECTOR_TABLE_SIZE && !(address % VECTOR_SIZE);
+	return table && !(address % VECTOR_SIZE) &&
+	       (table == vector_table(0) || table == vector_table(1));
 }
 
 static bool contains(const struct step *step, uint64_t address)
@@ -136,7 +153,7 @@ static void read_exposed_register(struct cpu *cpu, union block block)
 	if (block.exposes == EXPOSES_CONTEXTIDR)
 		cpu->thread = value;
 	else if (block.exposes == EXPOSES_VBAR)
-		__atomic_store_n(&vector_table, value, __ATOMIC_RELAXED);
+		remember_vector_table(value);
 	else if (cpu->nr_entry)
 		take_exception(cpu, value);
 }

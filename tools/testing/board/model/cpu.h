@@ -36,7 +36,7 @@ struct cpu {
 	struct step entry[MAX_ENTRY_BLOCKS];
 };
 
-/* Whether @address is an entry of the vector table that the kernel wrote to VBAR_EL1. */
+/* Whether @address is an entry of a vector table that the kernel wrote to VBAR_EL1. */
 bool is_vector(uint64_t address);
 
 void cpu_enter_block(struct cpu *cpu, union block block);
