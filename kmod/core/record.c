@@ -1,16 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/slab.h>
 #include <linux/timekeeping.h>
 #include <linux/vmalloc.h>
 
-#include "core/compat.h"
 #include "core/record.h"
 #include "core/ring.h"
 #include "core/stats.h"
 
-/* Smaller bodies are not worth compressing. */
-#define MIN_SIZE_TO_COMPRESS 128
-
-static compressor_t *lz4; /* NULL if the kernel has no LZ4 */
+static struct pc_compressor *compressor;
 static u32 window_number;
 
 static struct {
@@ -21,49 +18,46 @@ static struct {
 	enum profcollect_record_type batch_type;
 	size_t batch_size;
 	u8 batch[PC_BODY_MAX];
-	u8 compressed[PC_BODY_MAX];
 } *writer;
 
-static struct profcollect_record header_for(enum profcollect_record_type type, size_t size)
+/* Writes one of the records that open and close a window, which the ring never refuses. */
+static void write_framing(enum profcollect_record_type type, const void *body, size_t size)
 {
-	return (struct profcollect_record){
+	struct profcollect_record header = {
 		.type = cpu_to_le16(type),
 		.stored_size = cpu_to_le32(size),
 		.size = cpu_to_le32(size),
 		.window = cpu_to_le32(window_number),
 	};
+
+	pc_ring_append(pc_ring_alloc(&header, body, GFP_KERNEL | __GFP_NOFAIL), true);
 }
 
-/* Writes one of the records that open and close a window, which the ring never refuses. */
-static void write_framing(enum profcollect_record_type type, const void *body, size_t size)
+/* Takes ownership of @record, which is NULL if it could not be made. */
+static bool append(struct profcollect_record *record)
 {
-	struct profcollect_record header = header_for(type, size);
-
-	pc_ring_append(&header, body, true);
-}
-
-static int compress_and_append(enum profcollect_record_type type, const void *body, size_t size)
-{
-	struct profcollect_record header = header_for(type, size);
-	/* The compressor fails if its output would not be smaller than the input. */
-	unsigned int stored = size - 1;
-
-	if (lz4 && size >= MIN_SIZE_TO_COMPRESS &&
-	    !compressor_run(lz4, body, size, writer->compressed, &stored)) {
-		header.flags = cpu_to_le16(PROFCOLLECT_RECORD_F_LZ4);
-		header.stored_size = cpu_to_le32(stored);
-		body = writer->compressed;
+	if (!record || writer->abandoned) {
+		kvfree(record);
+	} else {
+		record->window = cpu_to_le32(window_number);
+		if (!pc_ring_append(record, false))
+			return true;
 	}
-	return pc_ring_append(&header, body, false);
+	pc_record_abandon(PROFCOLLECT_LOSS_RING_FULL);
+	return false;
+}
+
+static void count_dropped(u64 body_bytes)
+{
+	atomic64_add(body_bytes, &pc_stats.bytes_produced);
+	atomic64_add(body_bytes, &pc_stats.bytes_dropped);
 }
 
 static bool write_record(enum profcollect_record_type type, const void *body, size_t size)
 {
-	if (!writer->abandoned && !compress_and_append(type, body, size))
+	if (!writer->abandoned && append(pc_compressor_make_record(compressor, type, body, size)))
 		return true;
-	pc_record_abandon(PROFCOLLECT_LOSS_RING_FULL);
-	atomic64_add(size, &pc_stats.bytes_produced);
-	atomic64_add(size, &pc_stats.bytes_dropped);
+	count_dropped(size);
 	return false;
 }
 
@@ -104,12 +98,18 @@ void pc_record_add_named(enum profcollect_record_type type, const void *entry, s
 	memcpy_and_pad(room + size, padded, name, length, 0);
 }
 
-void pc_record_trace(const struct profcollect_trace *trace, size_t size)
+bool pc_record_write(struct profcollect_record *record)
 {
 	write_batch();
-	if (!write_record(PROFCOLLECT_RECORD_TRACE, trace, sizeof(*trace) + size))
-		pc_record_loss(writer->cause, le64_to_cpu(trace->from), le64_to_cpu(trace->until),
-			       size, 1);
+	return append(record);
+}
+
+void pc_record_drop_trace(u64 from, u64 until, u64 bytes, u32 nr_records)
+{
+	write_batch();
+	pc_record_abandon(PROFCOLLECT_LOSS_RING_FULL);
+	count_dropped(bytes + nr_records * sizeof(struct profcollect_trace));
+	pc_record_loss(writer->cause, from, until, bytes, nr_records);
 }
 
 void pc_record_loss(enum profcollect_loss_cause cause, u64 from, u64 until, u64 bytes, u32 count)
@@ -188,21 +188,15 @@ int pc_record_init(void)
 	writer = vzalloc(sizeof(*writer));
 	if (!writer)
 		return -ENOMEM;
-	/*
-	 * Use the crypto API, which loads LZ4 on demand. If we linked to lib/lz4, insmod would fail
-	 * wherever that is a module that has not been loaded, and symbol_get() refuses its exports.
-	 */
-	lz4 = compressor_alloc("lz4");
-	if (IS_ERR(lz4)) {
-		pr_notice("storing trace uncompressed: no LZ4 (CONFIG_CRYPTO_LZ4): %pe\n", lz4);
-		lz4 = NULL;
-	}
-	return 0;
+	compressor = pc_compressor_create();
+	if (compressor)
+		return 0;
+	vfree(writer);
+	return -ENOMEM;
 }
 
 void pc_record_uninit(void)
 {
-	if (lz4)
-		compressor_free(lz4);
+	pc_compressor_destroy(compressor);
 	vfree(writer);
 }

@@ -1,20 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Builds and compresses the records of the current window, and appends them to the ring. Apart from
+ * Builds the records of the current window, and appends them to the ring. Apart from
  * init and uninit, only the worker calls these functions, so they take no lock. They may sleep.
  */
 #ifndef KMOD_CORE_RECORD_H
 #define KMOD_CORE_RECORD_H
 
-#include <linux/sizes.h>
-
-#include "uapi/profcollect_record.h"
-
-/*
- * The largest record body that the module writes. A larger body would not compress better, because
- * LZ4 finds matches only within 64 KiB.
- */
-#define PC_BODY_MAX SZ_64K
+#include "core/compressor.h"
 
 int pc_record_init(void);
 void pc_record_uninit(void);
@@ -29,8 +21,13 @@ void pc_record_add(enum profcollect_record_type type, const void *entry, size_t 
 /* Like pc_record_add(), but appends @name to the entry, with its terminator and padding. */
 void pc_record_add_named(enum profcollect_record_type type, const void *entry, size_t size,
 			 const char *name);
-/* Writes a TRACE record with @size bytes of packets, or counts those bytes as lost. */
-void pc_record_trace(const struct profcollect_trace *trace, size_t size);
+/*
+ * Takes ownership of a record from pc_compressor_make_record(), and writes it. Returns false, with
+ * the window abandoned, if the record could not be stored.
+ */
+bool pc_record_write(struct profcollect_record *record);
+/* Abandons the window, and counts @nr_records TRACE records with @bytes of packets as lost. */
+void pc_record_drop_trace(u64 from, u64 until, u64 bytes, u32 nr_records);
 
 /* Counts a loss. Until they are written, the losses of one @cause are merged into one entry. */
 void pc_record_loss(enum profcollect_loss_cause cause, u64 from, u64 until, u64 bytes, u32 count);

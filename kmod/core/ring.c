@@ -50,10 +50,9 @@ static size_t memory_for(size_t size)
 	return size > PAGE_SIZE ? PAGE_ALIGN(size) : kmalloc_size_roundup(size);
 }
 
-static struct profcollect_record *alloc_record(const struct profcollect_record *header,
-					       const void *body, gfp_t gfp)
+struct profcollect_record *pc_ring_alloc(const struct profcollect_record *header, const void *body,
+					 gfp_t gfp)
 {
-	const size_t covered = offsetofend(struct profcollect_record, crc);
 	size_t size = record_size(header);
 	struct profcollect_record *record;
 
@@ -61,24 +60,22 @@ static struct profcollect_record *alloc_record(const struct profcollect_record *
 	if (!record)
 		return NULL;
 	*record = *header;
-	record->magic = cpu_to_le32(PROFCOLLECT_RECORD_MAGIC);
-	record->seq = cpu_to_le64(ring.status.next); /* only the worker changes it */
 	memcpy_and_pad(record + 1, size - sizeof(*record), body, le32_to_cpu(header->stored_size),
 		       0);
-	record->crc = cpu_to_le32(~crc32_le(~0, (u8 *)record + covered, size - covered));
 	return record;
 }
 
-int pc_ring_append(const struct profcollect_record *header, const void *body, bool framing)
+int pc_ring_append(struct profcollect_record *record, bool framing)
 {
+	const size_t covered = offsetofend(struct profcollect_record, crc);
 	gfp_t gfp = GFP_KERNEL | (framing ? __GFP_NOFAIL : __GFP_NOWARN);
-	struct profcollect_record *record = alloc_record(header, body, gfp);
-	size_t size = record_size(header);
+	size_t size = record_size(record);
 	u64 max_memory = limit();
 	int err;
 
-	if (!record)
-		return -ENOMEM;
+	record->magic = cpu_to_le32(PROFCOLLECT_RECORD_MAGIC);
+	record->seq = cpu_to_le64(ring.status.next); /* only the worker changes it */
+	record->crc = cpu_to_le32(~crc32_le(~0, (u8 *)record + covered, size - covered));
 
 	guard(mutex)(&ring_lock);
 	if (!framing && ring.memory + memory_for(size) + CLOSING_RESERVE > max_memory) {

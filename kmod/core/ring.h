@@ -7,6 +7,8 @@
 #ifndef KMOD_CORE_RING_H
 #define KMOD_CORE_RING_H
 
+#include <linux/gfp_types.h>
+
 #include "uapi/profcollect_record.h"
 
 struct pc_ring_status {
@@ -36,11 +38,17 @@ bool pc_ring_should_publish(void);
 bool pc_ring_has_room(void);
 
 /*
- * Stores a copy of a record, and fills in its magic number, sequence number and checksum. Returns
- * -ENOSPC at the limit, or -ENOMEM. A @framing record ignores the limit and never fails. A window
- * has at most three, all small: WINDOW_BEGIN, its last LOSSES and WINDOW_END.
+ * Allocates a record with a copy of @header and @body, or returns NULL. Any task may call this. Give
+ * the record to pc_ring_append(), or free it with kvfree().
  */
-int pc_ring_append(const struct profcollect_record *header, const void *body, bool framing);
+struct profcollect_record *pc_ring_alloc(const struct profcollect_record *header, const void *body,
+					 gfp_t gfp);
+/*
+ * Takes ownership of @record, fills in its magic number, sequence number and checksum, and stores
+ * it. Returns -ENOSPC at the limit, or -ENOMEM. A @framing record ignores the limit and never fails.
+ * A window has at most three, all small: WINDOW_BEGIN, its last LOSSES and WINDOW_END.
+ */
+int pc_ring_append(struct profcollect_record *record, bool framing);
 /* Makes all the records that have been appended readable. */
 void pc_ring_publish(void);
 

@@ -10,7 +10,7 @@
 #include <linux/slab.h>
 #include <linux/unaligned.h>
 
-#include "core/record.h"
+#include "core/trace_batch.h"
 #include "etm/deformat.h"
 
 #define FRAME_SIZE 16
@@ -22,23 +22,25 @@
  */
 #define FRAME_SYNC 0x7fffffff
 #define EVEN_LOW_BITS 0x0001000100010001ULL
-#define BUFFER_CAPACITY (PC_BODY_MAX - sizeof(struct profcollect_trace))
 
 struct pc_unit_buffer {
+	struct pc_trace_batch *batch;
 	size_t size; /* of @trace.data */
 	struct profcollect_trace trace;
 };
 
-int pc_unit_buffers_add(struct pc_unit_buffers *buffers, u8 trace_id, int cpu)
+int pc_unit_buffers_add(struct pc_unit_buffers *buffers, u8 trace_id, int cpu,
+			struct pc_trace_batch *batch)
 {
 	struct pc_unit_buffer *buffer;
 
 	if (!trace_id || trace_id >= PC_NR_TRACE_IDS || buffers->by_id[trace_id])
 		return -EINVAL;
-	buffer = kvmalloc(struct_size(buffer, trace.data, BUFFER_CAPACITY),
+	buffer = kvmalloc(struct_size(buffer, trace.data, PC_TRACE_DATA_MAX),
 			  GFP_KERNEL | __GFP_NOWARN);
 	if (!buffer)
 		return -ENOMEM;
+	buffer->batch = batch;
 	buffer->size = 0;
 	buffer->trace.cpu = cpu_to_le32(cpu);
 	buffers->by_id[trace_id] = buffer;
@@ -62,7 +64,7 @@ static void flush(struct pc_unit_buffer *buffer)
 {
 	if (!buffer || !buffer->size)
 		return;
-	pc_record_trace(&buffer->trace, buffer->size);
+	pc_trace_batch_add(buffer->batch, &buffer->trace, buffer->size);
 	buffer->trace.flags = 0;
 	buffer->size = 0;
 	cond_resched();
@@ -78,7 +80,7 @@ static void put_byte(struct pc_unit_buffer *buffer, u8 byte)
 {
 	if (!buffer)
 		return;
-	if (buffer->size == BUFFER_CAPACITY)
+	if (buffer->size == PC_TRACE_DATA_MAX)
 		flush(buffer);
 	buffer->trace.data[buffer->size++] = byte;
 }
@@ -142,7 +144,7 @@ void pc_deformat(struct pc_unit_buffers *buffers, const u8 *frames, size_t size,
 		 * byte.
 		 */
 		if ((low | high) & EVEN_LOW_BITS || !buffer ||
-		    buffer->size > BUFFER_CAPACITY - FRAME_SIZE) {
+		    buffer->size > PC_TRACE_DATA_MAX - FRAME_SIZE) {
 			buffer = deformat_frame(buffers, buffer, frame);
 			continue;
 		}

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Splits the frames of a shared sink into the packets of each trace unit, and writes them as TRACE
- * records. Packets compress far better than frames do. Only the worker calls these functions.
+ * Splits the frames of a shared sink into the packets of each trace unit, and makes TRACE records of
+ * them. Packets compress far better than frames do.
  */
 #ifndef KMOD_ETM_DEFORMAT_H
 #define KMOD_ETM_DEFORMAT_H
@@ -10,6 +10,7 @@
 
 #define PC_NR_TRACE_IDS 128
 
+struct pc_trace_batch;
 struct pc_unit_buffer;
 
 /* For each trace ID, the TRACE record that is being filled. A zeroed structure has no IDs. */
@@ -17,14 +18,18 @@ struct pc_unit_buffers {
 	struct pc_unit_buffer *by_id[PC_NR_TRACE_IDS];
 };
 
-/* Adds the trace unit of @cpu. Returns -EINVAL if @trace_id is out of range or already added. */
-int pc_unit_buffers_add(struct pc_unit_buffers *buffers, u8 trace_id, int cpu);
+/*
+ * Adds the trace unit of @cpu, whose records go to @batch. Returns -EINVAL if @trace_id is out of
+ * range or already added.
+ */
+int pc_unit_buffers_add(struct pc_unit_buffers *buffers, u8 trace_id, int cpu,
+			struct pc_trace_batch *batch);
 void pc_unit_buffers_free(struct pc_unit_buffers *buffers);
 
 /* Gives the next TRACE record of every trace unit PROFCOLLECT_TRACE_F_GAP. */
 void pc_unit_buffers_mark_gap(struct pc_unit_buffers *buffers);
 /*
- * Writes the TRACE records for @size bytes of @frames, all of which ran between the times @from and
+ * Makes the TRACE records for @size bytes of @frames, all of which ran between the times @from and
  * @until. Drops a partial frame at the end, the bytes before the first trace ID, and the bytes of
  * IDs that have not been added.
  */

@@ -82,8 +82,10 @@ static void etm_close(void)
 		if (unit->enabled)
 			unit->sink->ops->disable(unit->sink, session->topology->routes[cpu].unit);
 	}
-	list_for_each_entry_safe(sink, next, &session->sinks, link)
+	list_for_each_entry_safe(sink, next, &session->sinks, link) {
+		pc_trace_batch_destroy(sink->batch);
 		sink->ops->destroy(sink);
+	}
 	if (cpu_latency_qos_request_active(&session->stay_awake))
 		cpu_latency_qos_remove_request(&session->stay_awake);
 	pc_topology_put(session->topology);
@@ -111,7 +113,8 @@ static int attach_sink(int cpu)
 	sink->cpu = cpu;
 	list_add_tail(&sink->link, &session->sinks);
 	unit->sink = sink;
-	return 0;
+	sink->batch = pc_trace_batch_create();
+	return sink->batch ? 0 : -ENOMEM;
 }
 
 static int etm_open(u32 frequency, const char **why)
@@ -231,13 +234,38 @@ static int etm_copy(u64 exec_cut, bool last)
 	return err;
 }
 
+static void compress_work(struct work_struct *work)
+{
+	struct pc_sink *sink = container_of(work, struct pc_sink, work);
+
+	sink->ops->compress(sink);
+}
+
+/* Compresses all sinks in parallel. The worker takes the first, so one sink needs no other task. */
+static void compress_sinks(void)
+{
+	struct pc_sink *first = list_first_entry(&session->sinks, struct pc_sink, link), *sink = first;
+
+	list_for_each_entry_continue(sink, &session->sinks, link) {
+		INIT_WORK(&sink->work, compress_work);
+		queue_work_node(cpu_to_node(sink->cpu), system_unbound_wq, &sink->work);
+	}
+	first->ops->compress(first);
+	sink = first;
+	list_for_each_entry_continue(sink, &session->sinks, link)
+		flush_work(&sink->work);
+}
+
 static void etm_store(struct pc_tracker *tracker)
 {
 	struct pc_sink *sink;
 
 	pc_tracker_write(tracker);
-	list_for_each_entry(sink, &session->sinks, link)
+	compress_sinks();
+	list_for_each_entry(sink, &session->sinks, link) {
+		pc_trace_batch_write(sink->batch);
 		sink->ops->store(sink);
+	}
 }
 
 const struct pc_provider pc_etm_provider = {

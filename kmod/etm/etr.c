@@ -190,7 +190,7 @@ static int etr_enable(struct pc_sink *sink, struct coresight_device *unit, int c
 	err = pc_unit_enable_sysfs(unit, sink->csdev, config);
 	if (err)
 		return err;
-	err = pc_unit_buffers_add(&etr->unit_buffers, pc_unit_trace_id(unit), cpu);
+	err = pc_unit_buffers_add(&etr->unit_buffers, pc_unit_trace_id(unit), cpu, sink->batch);
 	if (err) {
 		etr_disable(sink, unit);
 		return err;
@@ -310,6 +310,19 @@ static int etr_copy(struct pc_sink *sink, u64 exec_cut, bool last)
 	return 0;
 }
 
+static void etr_compress(struct pc_sink *sink)
+{
+	struct etr *etr = to_etr(sink);
+
+	if (etr->failed)
+		return;
+	if (etr->wrapped)
+		pc_unit_buffers_mark_gap(&etr->unit_buffers);
+	pc_deformat(&etr->unit_buffers, etr->frames, etr->nr_bytes, etr->from, etr->until);
+	if (etr->gap_follows)
+		pc_unit_buffers_mark_gap(&etr->unit_buffers);
+}
+
 static void etr_store(struct pc_sink *sink)
 {
 	struct etr *etr = to_etr(sink);
@@ -319,16 +332,11 @@ static void etr_store(struct pc_sink *sink)
 		return;
 	}
 	atomic64_add(etr->nr_bytes, &pc_stats.bytes_captured);
-	if (etr->wrapped) {
-		/* The ETR does not report how much trace it overwrote, or until when. */
+	/* The ETR does not report how much trace it overwrote, or until when. */
+	if (etr->wrapped)
 		pc_record_loss(PROFCOLLECT_LOSS_WRAP, etr->from, etr->from, 0, 1);
-		pc_unit_buffers_mark_gap(&etr->unit_buffers);
-	}
-	pc_deformat(&etr->unit_buffers, etr->frames, etr->nr_bytes, etr->from, etr->until);
-	if (etr->gap_follows) {
+	if (etr->gap_follows)
 		pc_record_loss(PROFCOLLECT_LOSS_COPY, etr->stopping_at, etr->restarted_at, 0, 1);
-		pc_unit_buffers_mark_gap(&etr->unit_buffers);
-	}
 }
 
 const struct pc_sink_ops pc_etr_ops = {
@@ -340,6 +348,7 @@ const struct pc_sink_ops pc_etr_ops = {
 	.begin_window = etr_begin_window,
 	.poll = etr_poll,
 	.copy = etr_copy,
+	.compress = etr_compress,
 	.store = etr_store,
 	.disable = etr_disable,
 	.destroy = etr_destroy,

@@ -2,12 +2,15 @@
 /*
  * The interface of a sink back end: the code that records trace into one kind of CoreSight sink.
  *
- * A back end finds a sink for each trace unit, enables the unit, empties the sink and writes the
+ * A back end finds a sink for each trace unit, enables the unit, empties the sink and makes the
  * TRACE records. The rest of the trace provider knows nothing about any particular kind of sink.
  */
 #ifndef KMOD_ETM_SINK_H
 #define KMOD_ETM_SINK_H
 
+#include <linux/workqueue.h>
+
+#include "core/trace_batch.h"
 #include "etm/devices.h"
 #include "etm/unit.h"
 
@@ -19,6 +22,12 @@ struct pc_sink {
 	const struct pc_sink_ops *ops;
 	struct list_head link;
 	int cpu; /* the first CPU that is traced to this sink */
+	struct pc_trace_batch *batch; /* receives the TRACE records */
+
+	/* Private to the provider, which runs an operation for all sinks at once. */
+	struct work_struct work;
+	bool is_last_copy;
+	int copy_err;
 };
 
 /**
@@ -41,15 +50,18 @@ struct pc_sink {
  *	Otherwise @exec_cut is the time of the exec cut, and this runs on @sink->cpu inside
  *	stop_machine(). It must then not sleep, send an IPI or call pc_record_*(), because other
  *	sinks are being copied on other CPUs at the same time.
- * @store: Writes the TRACE records and the losses of the preceding copy, even if that failed, and
- *	adds to pc_stats.bytes_captured.
+ * @compress: Adds the trace of the preceding copy to @sink->batch. Runs on any CPU, at the same time
+ *	as for other sinks, and must not call pc_record_*().
+ * @store: Records the losses of the preceding copy, even if that failed, and adds to
+ *	pc_stats.bytes_captured.
  * @disable: Undoes @enable.
  * @destroy: Undoes @create, once every trace unit has been disabled.
  *
  * The first three may be called from any task that can sleep, at any time. The worker calls the
  * others with CPU hotplug disabled, in this order:
  *
- *	create, enable..., { begin_window, { poll..., copy, store }... }..., disable..., destroy
+ *	create, enable..., { begin_window, { poll..., copy, compress, store }... }...,
+ *	disable..., destroy
  */
 struct pc_sink_ops {
 	bool (*handles)(const struct coresight_device *csdev);
@@ -63,6 +75,7 @@ struct pc_sink_ops {
 	void (*begin_window)(struct pc_sink *sink);
 	u64 (*poll)(struct pc_sink *sink);
 	int (*copy)(struct pc_sink *sink, u64 exec_cut, bool last);
+	void (*compress)(struct pc_sink *sink);
 	void (*store)(struct pc_sink *sink);
 	void (*disable)(struct pc_sink *sink, struct coresight_device *unit);
 	void (*destroy)(struct pc_sink *sink);

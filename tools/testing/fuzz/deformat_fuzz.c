@@ -10,7 +10,7 @@
 #include "fuzz.h"
 #include "input/frames.h"
 #include "kernel_shim.h"
-#include "kmod/core/record.h"
+#include "kmod/core/trace_batch.h"
 #include "kmod/etm/deformat.h"
 
 #define NR_CONTROL_BYTES 2
@@ -37,8 +37,9 @@ static void append(struct unit_output *output, const u8 *data, size_t size, bool
 	g_byte_array_append(output->bytes, data, size);
 }
 
-/* Receives the module's output, in place of kmod/core/record.c. */
-void pc_record_trace(const struct profcollect_trace *trace, size_t size)
+/* Receives the module's output, in place of kmod/core/trace_batch.c. */
+void pc_trace_batch_add(struct pc_trace_batch *batch, const struct profcollect_trace *trace,
+			size_t size)
 {
 	u32 cpu = le32toh(trace->cpu), flags = le32toh(trace->flags);
 
@@ -126,7 +127,7 @@ static void compare_deformatters(const u8 *frames, size_t size, size_t split)
 	struct pc_unit_buffers buffers = {};
 
 	for (size_t cpu = 0; cpu < NR_CPUS; cpu++) {
-		g_assert_cmpint(pc_unit_buffers_add(&buffers, trace_ids[cpu], cpu), ==, 0);
+		g_assert_cmpint(pc_unit_buffers_add(&buffers, trace_ids[cpu], cpu, NULL), ==, 0);
 		output_init(&from_module[cpu]);
 		output_init(&from_helper[cpu]);
 	}
