@@ -134,8 +134,8 @@ struct profcollect_window_end {
  * @cpu: the CPU that the unit traces
  * @sink: which of the window's sinks the unit writes to, from 0
  * @trctraceidr: the unit's trace ID, which is unique only within that sink
- * @trcconfigr: TRCCONFIGR; the thread ID is traced as the VMID if bit 7 or 15 is
- *	set, and otherwise as the context ID
+ * @trcconfigr: TRCCONFIGR; the thread ID is traced as the VMID if bit 7 is set,
+ *	and otherwise as the context ID
  * @trcidr0: TRCIDR0
  * @trcidr1: TRCIDR1
  * @trcidr2: TRCIDR2

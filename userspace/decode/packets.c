@@ -43,9 +43,12 @@ bool packet_config_read(const struct trace_unit *unit, struct packet_config *con
 		.version = version,
 		.context_id_size = field(unit->trcidr2, 9, 5) == 4 ? 4 : 0,
 		.vmid_size = vmid_size,
-		/* If both IDs are traced, the VMID is the thread only if it is CONTEXTIDR_EL2. */
-		.thread_in_vmid = trcconfigr & BIT(15) ||
-				  (trcconfigr & BIT(7) && !(trcconfigr & BIT(6))),
+		/*
+		 * Bit 7 traces the VMID, and bit 6 the context ID. If both are traced, the VMID is
+		 * the thread only if bit 15 makes it CONTEXTIDR_EL2. An ETE may always set bit 15.
+		 */
+		.thread_in_vmid = trcconfigr & BIT(7) &&
+				  (trcconfigr & BIT(15) || !(trcconfigr & BIT(6))),
 		.cycle_counts_commit = !(unit->trcidr0 & BIT(29) && unit->trcidr0 & BIT(7)),
 		.waits_are_branches = unit->trcidr2 & BIT(31) && version >= 0x43,
 		.speculates = unit->trcidr8,

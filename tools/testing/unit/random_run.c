@@ -259,7 +259,8 @@ static void add_window_metadata(const struct random_run *run, struct trace_file 
 {
 	struct profcollect_source source = {
 		.trctraceidr = 0x10,
-		.trcconfigr = run->encoder.thread_in_vmid ? 0x8081 : 0x41,
+		/* An ETE may set bit 15 even if it does not trace the VMID. */
+		.trcconfigr = run->encoder.thread_in_vmid ? 0x8081 : 0x41 | run->ete << 15,
 		.trcidr0 = 0x28000ea1,
 		.trcidr1 = run->ete ? 0x4100fff0 : 0x4100f423,
 		.trcidr2 = run->ete ? 0xc0001088 : 0x20001088,
