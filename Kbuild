@@ -24,14 +24,19 @@ ccflags-y += -DHAVE_TASK_WORK_ADD
 endif
 
 ifneq ($(and $(CONFIG_CORESIGHT_SOURCE_ETM4X),$(CONFIG_CORESIGHT_LINK_AND_SINK_TMC)),)
-profcollect-y += $(addprefix kmod/etm/,attribute.o backends.o deformat.o devices.o etm.o etr.o \
-	topology.o unit.o)
+profcollect-y += kmod/core/btf_check.o
+profcollect-y += $(addprefix kmod/etm/,attribute.o backends.o budget.o deformat.o devices.o etm.o \
+	etr.o perf_session.o topology.o trbe.o trbe_missing.o unit.o)
 ccflags-y += -DHAVE_ETM
+
+# TRBE needs a private perf structure, so it is used only where the guest tests have passed on it.
+TRBE_TESTED_KERNELS := 6.12
+ccflags-y += $(if $(filter $(VERSION).$(PATCHLEVEL),$(TRBE_TESTED_KERNELS)),-DTRBE_KERNEL_IS_TESTED)
 
 # The kernel's modules, whose BTF is read unless the kernel's source tree is available.
 KMODULES ?= /lib/modules/$(KERNELRELEASE)
 
-$(obj)/kmod/etm/etr.o $(obj)/kmod/etm/unit.o: $(obj)/coresight_layout.h
+$(addprefix $(obj)/kmod/etm/,etr.o perf_session.o unit.o): $(obj)/coresight_layout.h
 
 # Generate the header on every build. An upgraded kernel may have different offsets, although its
 # files have older timestamps than the header.

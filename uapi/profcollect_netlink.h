@@ -107,6 +107,7 @@ enum {
 	PROFCOLLECT_A_RECORDING, /* flag */
 	PROFCOLLECT_A_PERIOD, /* u32: milliseconds, from 10 to 600000 */
 	PROFCOLLECT_A_FREQUENCY, /* u32: as the "sample_frequency" knob */
+	PROFCOLLECT_A_CPUS_PER_WINDOW, /* u32: the CPUs of the next window, if CPUs take turns */
 
 	__PROFCOLLECT_A_MAX,
 	PROFCOLLECT_A_MAX = __PROFCOLLECT_A_MAX - 1,

@@ -133,7 +133,7 @@ struct profcollect_window_end {
  * struct profcollect_source - a trace unit, and its registers as read after enabling it
  * @cpu: the CPU that the unit traces
  * @sink: which of the window's sinks the unit writes to, from 0
- * @trctraceidr: the unit's trace ID, which is unique only within that sink
+ * @trctraceidr: the unit's trace ID, which is unique only within that sink; 0 for a TRBE
  * @trcconfigr: TRCCONFIGR; the thread ID is traced as the VMID if bit 7 is set,
  *	and otherwise as the context ID
  * @trcidr0: TRCIDR0
@@ -249,7 +249,7 @@ struct profcollect_trace {
 
 enum profcollect_loss_cause {
 	PROFCOLLECT_LOSS_COPY, /* a sink was stopped for a copy while the CPUs kept running */
-	PROFCOLLECT_LOSS_WRAP, /* a sink overwrote its oldest trace */
+	PROFCOLLECT_LOSS_WRAP, /* a sink was full, and overwrote or dropped trace */
 	PROFCOLLECT_LOSS_RING_FULL, /* the ring was at its limit, or memory ran out */
 	PROFCOLLECT_LOSS_MAPS, /* a thread's mappings could not be recorded */
 	PROFCOLLECT_LOSS_SINK, /* a sink could not be read */

@@ -17,6 +17,9 @@ struct knob_type {
 	/* @text is trimmed and in lower case. The function may overwrite it. */
 	int (*parse)(char *text, u64 *value);
 	int (*print)(char *page, u64 value);
+	/* A list has these two instead, and no field in struct pc_knobs. */
+	int (*set_list)(char *text);
+	int (*print_list)(char *page);
 };
 
 struct knob {
@@ -94,45 +97,14 @@ static int print_provider(char *page, u64 value)
 	return sysfs_emit(page, "%s\n", provider_names[value]);
 }
 
-/* The sinks need not exist yet: their driver may be loaded later. */
-static int parse_sinks(char *text, u64 *value)
-{
-	const char *name;
-
-	*value = 0;
-	if (!strcmp(text, "auto"))
-		return 0;
-	while ((name = strsep(&text, ", \t"))) {
-		u64 bit = pc_knobs_sink_bit(name);
-
-		if (*name && !bit)
-			return -EINVAL;
-		*value |= bit;
-	}
-	return *value ? 0 : -EINVAL;
-}
-
-static int print_sinks(char *page, u64 value)
-{
-	int length = 0;
-
-	if (!value)
-		return sysfs_emit(page, "auto\n");
-	while (value) {
-		unsigned int index = __ffs64(value);
-
-		value &= value - 1;
-		length += sysfs_emit_at(page, length, PC_SINK_PREFIX "%u%c", index,
-					value ? ',' : '\n');
-	}
-	return length;
-}
-
 static const struct knob_type number_type = { parse_number, print_number };
 static const struct knob_type boolean_type = { parse_bool, print_number };
 static const struct knob_type size_type = { parse_size, print_number };
 static const struct knob_type provider_type = { parse_provider, print_provider };
-static const struct knob_type sinks_type = { parse_sinks, print_sinks };
+static const struct knob_type sinks_type = { .set_list = pc_knobs_set_sinks,
+					     .print_list = pc_knobs_print_sinks };
+static const struct knob_type cpus_type = { .set_list = pc_knobs_set_cpus,
+					    .print_list = pc_knobs_print_cpus };
 
 static int knob_set(const struct knob *knob, const char *input)
 {
@@ -144,6 +116,8 @@ static int knob_set(const struct knob *knob, const char *input)
 		return -ENOMEM;
 	for (char *c = copy; *c; c++)
 		*c = tolower(*c);
+	if (knob->type->set_list)
+		return knob->type->set_list(strim(copy));
 	err = knob->type->parse(strim(copy), &value);
 	if (err)
 		return err;
@@ -171,6 +145,8 @@ static ssize_t knob_show(struct kobject *kobj, struct kobj_attribute *attr, char
 {
 	const struct knob *knob = container_of(attr, struct knob, attr);
 
+	if (knob->type->print_list)
+		return knob->type->print_list(page);
 	return knob->type->print(page, READ_ONCE(*knob->value));
 }
 
@@ -188,17 +164,18 @@ static int parameter_get(char *page, const struct kernel_param *parameter)
 
 static const struct kernel_param_ops parameter_ops = { .set = parameter_set, .get = parameter_get };
 
-/* Defines the sysfs file and the module parameter of one field of struct pc_knobs. */
-#define KNOB(name, kind, minimum, maximum, description)            \
-	static struct knob name##_knob = {                         \
-		.attr = __ATTR(name, 0644, knob_show, knob_store), \
-		.type = &kind##_type,                              \
-		.value = &pc_knobs.name,                           \
-		.min = minimum,                                    \
-		.max = maximum,                                    \
-	};                                                         \
-	module_param_cb(name, &parameter_ops, &name##_knob, 0444); \
+/* Defines the sysfs file and the module parameter of a knob. */
+#define DEFINE_KNOB(name, kind, description, ...)                                             \
+	static struct knob name##_knob = { .attr = __ATTR(name, 0644, knob_show, knob_store), \
+					   .type = &kind##_type,                              \
+					   __VA_ARGS__ };                                     \
+	module_param_cb(name, &parameter_ops, &name##_knob, 0444);                            \
 	MODULE_PARM_DESC(name, description)
+
+#define KNOB(name, kind, minimum, maximum, description)                               \
+	DEFINE_KNOB(name, kind, description, .value = &pc_knobs.name, .min = minimum, \
+		    .max = maximum)
+#define LIST_KNOB(name, description) DEFINE_KNOB(name, name, description)
 
 KNOB(enabled, boolean, 0, 1, "Start windows automatically");
 KNOB(collection_interval, number, 0, SECONDS_PER_WEEK,
@@ -212,8 +189,13 @@ KNOB(trigger_cooldown, number, 0, SECONDS_PER_WEEK,
 KNOB(max_trace_limit, size, 0, S64_MAX, "Maximum bytes of unprocessed trace to keep");
 KNOB(ring_limit, size, 0, S64_MAX, "Maximum bytes of kernel memory for the ring");
 KNOB(provider, provider, 0, U64_MAX, "What fills a window: auto, etm or sampling");
-KNOB(sinks, sinks, 0, U64_MAX, "The ETRs to use: auto, or names such as tmc_etr0,tmc_etr1");
-KNOB(sink_buffer_size, size, SZ_4K, SZ_1G, "Size of each ETR's buffer, in bytes");
+LIST_KNOB(cpus, "The CPUs to trace: auto, or a list such as 0-3,8");
+LIST_KNOB(sinks, "The sinks to use: auto, or names such as tmc_etr0,trbe1; trbe is every TRBE");
+KNOB(sink_buffer_size, size, SZ_4K, SZ_1G, "Size of each sink's buffer, in bytes");
+KNOB(sink_memory_limit, size, 0, S64_MAX,
+     "Maximum bytes of all buffers of one window; 0 is 16 times sink_buffer_size");
+KNOB(allow_untested_kernel, boolean, 0, 1,
+     "Use TRBE on a version of Linux on which it has not been tested");
 KNOB(flush_period, number, 0, PC_MAX_WINDOW_MS,
      "Maximum milliseconds between copies of a sink; 0 copies only when a window ends");
 KNOB(sample_frequency, number, 1, PC_MAX_FREQUENCY, "Samples per second on each CPU");
@@ -235,8 +217,11 @@ static struct attribute *knob_attrs[] = {
 	&max_trace_limit_knob.attr.attr,
 	&ring_limit_knob.attr.attr,
 	&provider_knob.attr.attr,
+	&cpus_knob.attr.attr,
 	&sinks_knob.attr.attr,
 	&sink_buffer_size_knob.attr.attr,
+	&sink_memory_limit_knob.attr.attr,
+	&allow_untested_kernel_knob.attr.attr,
 	&flush_period_knob.attr.attr,
 	&sample_frequency_knob.attr.attr,
 	&state_attr.attr,

@@ -11,7 +11,6 @@
 
 #define PC_MAX_WINDOW_MS (10 * 60 * 1000)
 #define PC_MAX_FREQUENCY 10000
-#define PC_SINK_PREFIX "tmc_etr"
 
 /* A knob may change at any time, and no lock guards it. Read it with pc_knob(). */
 struct pc_knobs {
@@ -24,8 +23,9 @@ struct pc_knobs {
 	u64 max_trace_limit; /* bytes */
 	u64 ring_limit; /* bytes */
 	u64 provider; /* enum profcollect_provider; NONE is "auto" */
-	u64 sinks; /* bit N is tmc_etrN; 0 is "auto" */
 	u64 sink_buffer_size; /* bytes */
+	u64 sink_memory_limit; /* bytes; 0 derives it from @sink_buffer_size */
+	u64 allow_untested_kernel;
 	u64 flush_period; /* milliseconds */
 	u64 sample_frequency; /* hertz */
 };
@@ -34,7 +34,23 @@ extern struct pc_knobs pc_knobs;
 
 #define pc_knob(name) READ_ONCE(pc_knobs.name)
 
-/* Returns the bit of the "sinks" knob for the device @name, or 0 if that is not an ETR's name. */
-u64 pc_knobs_sink_bit(const char *name);
+/*
+ * The "sinks" and "cpus" knobs are lists, and do not fit in struct pc_knobs. Their functions may
+ * sleep. For the setters, @text is trimmed and in lower case, and may be overwritten.
+ */
+int pc_knobs_set_sinks(char *text);
+int pc_knobs_print_sinks(char *page);
+/* Returns whether the "sinks" knob is anything but "auto". */
+bool pc_knobs_name_sinks(void);
+bool pc_knobs_allow_sink(const char *name);
+
+int pc_knobs_set_cpus(char *text);
+int pc_knobs_print_cpus(char *page);
+/* Returns NULL if @cpu may be traced, and otherwise a constant "keyword: sentence". */
+const char *pc_knobs_why_cpu_excluded(int cpu);
+
+/* These return N for the device name "tmc_etrN" or "trbeN", and -1 for any other name. */
+int pc_etr_number(const char *name);
+int pc_trbe_number(const char *name);
 
 #endif /* KMOD_CORE_KNOBS_H */

@@ -5,45 +5,41 @@
 
 #include "etm/devices.h"
 
-static int get_if_coresight(struct device *dev, void *data)
+static int is_coresight(struct device *dev, void *unused)
 {
-	struct device **found = data;
-
-	if (!dev->bus || strcmp(dev->bus->name, "coresight"))
-		return 0;
-	*found = get_device(dev);
-	return 1;
+	return dev->bus && !strcmp(dev->bus->name, "coresight");
 }
 
 /*
  * The CoreSight drivers cannot be unbound through sysfs, so a device stays registered for as long
  * as we hold a reference to its driver's module.
  */
-static int add_device(struct pc_devices *devices, struct device *parent, struct device *dev)
+static int add_device(struct device *dev, void *data)
 {
+	struct pc_devices *devices = data;
 	struct coresight_device **array;
 
-	/* Waits for the parent's probe, during which @dev is not fully initialised. */
-	guard(device)(parent);
-	if (!device_is_registered(dev) || !parent->driver)
+	if (!is_coresight(dev, NULL) || !device_is_registered(dev) || !dev->parent->driver)
 		return 0;
 	array = krealloc_array(devices->array, devices->count + 1, sizeof(*array), GFP_KERNEL);
 	if (!array)
 		return -ENOMEM;
 	devices->array = array;
-	if (try_module_get(parent->driver->owner)) {
+	if (try_module_get(dev->parent->driver->owner)) {
 		get_device(dev);
 		array[devices->count++] = to_coresight_device(dev);
 	}
 	return 0;
 }
 
-static int add_coresight_child(struct device *parent, void *devices)
+/* Most parents have one CoreSight device, but one parent has the TRBEs of all CPUs. */
+static int add_coresight_children(struct device *parent, void *devices)
 {
-	struct device *dev __free(put_device) = NULL;
-
-	device_for_each_child(parent, &dev, get_if_coresight);
-	return dev ? add_device(devices, parent, dev) : 0;
+	if (!device_for_each_child(parent, NULL, is_coresight))
+		return 0;
+	/* Waits for the parent's probe, during which its children are not fully initialised. */
+	guard(device)(parent);
+	return device_for_each_child(parent, devices, add_device);
 }
 
 int pc_devices_get(struct pc_devices *devices)
@@ -52,9 +48,9 @@ int pc_devices_get(struct pc_devices *devices)
 
 	*devices = (struct pc_devices){};
 	/* The CoreSight bus is not exported, but its devices have AMBA or platform parents. */
-	err = bus_for_each_dev(&amba_bustype, NULL, devices, add_coresight_child);
+	err = bus_for_each_dev(&amba_bustype, NULL, devices, add_coresight_children);
 	if (!err)
-		err = bus_for_each_dev(&platform_bus_type, NULL, devices, add_coresight_child);
+		err = bus_for_each_dev(&platform_bus_type, NULL, devices, add_coresight_children);
 	if (err)
 		pc_devices_put(devices);
 	return err;

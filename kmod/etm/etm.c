@@ -5,12 +5,15 @@
  */
 #include <linux/pm_qos.h>
 #include <linux/property.h>
+#include <net/netlink.h>
 
 #include "core/record.h"
+#include "etm/budget.h"
 #include "etm/etm.h"
 #include "etm/sink.h"
 #include "etm/topology.h"
 #include "etm/unit.h"
+#include "uapi/profcollect_netlink.h"
 
 #define WHY_BUSY "busy: CoreSight is in use by perf or through sysfs"
 #define WHY_NO_MEMORY "error: cannot allocate the trace buffers; lower sink_buffer_size"
@@ -23,6 +26,7 @@ struct trace_unit {
 
 struct session {
 	struct pc_topology *topology;
+	struct cpumask cpus; /* the CPUs that are traced */
 	struct list_head sinks;
 	struct pm_qos_request stay_awake;
 	struct trace_unit units[]; /* indexed by CPU */
@@ -30,6 +34,8 @@ struct session {
 
 /* NULL unless the provider is open. Only the worker dereferences it. */
 static struct session *session;
+/* Where the next window starts choosing, if it cannot trace all CPUs. Only the worker writes it. */
+static int next_cpu;
 
 /*
  * Never share CoreSight with another user: enabling a trace unit that is already enabled succeeds,
@@ -59,6 +65,22 @@ static int etm_check(const char **why)
 	return err;
 }
 
+/* Adds how many CPUs the next window will trace, if that is not all that can be traced. */
+static int put_subset(const struct pc_topology *topology, struct sk_buff *skb)
+{
+	struct cpumask *cpus __free(kfree) = kmalloc(cpumask_size(), GFP_KERNEL);
+	int cpu, next = READ_ONCE(next_cpu);
+
+	if (!cpus)
+		return -ENOMEM;
+	pc_budget_choose(topology, &next, cpus);
+	for_each_possible_cpu(cpu)
+		if (topology->routes[cpu].sink && !cpumask_test_cpu(cpu, cpus))
+			return nla_put_u32(skb, PROFCOLLECT_A_CPUS_PER_WINDOW,
+					   cpumask_weight(cpus));
+	return 0;
+}
+
 static int etm_put_status(struct sk_buff *skb)
 {
 	struct pc_topology *topology = pc_topology_get();
@@ -66,7 +88,7 @@ static int etm_put_status(struct sk_buff *skb)
 
 	if (!topology)
 		return -ENOMEM;
-	err = pc_topology_put_status(topology, skb);
+	err = pc_topology_put_status(topology, skb) ?: put_subset(topology, skb);
 	pc_topology_put(topology);
 	return err;
 }
@@ -93,7 +115,7 @@ static void etm_close(void)
 }
 
 /* Gives the trace unit of @cpu its sink, and creates the sink unless an earlier CPU shares it. */
-static int attach_sink(int cpu)
+static int attach_sink(int cpu, size_t size, const char **why)
 {
 	const struct pc_route *route = &session->topology->routes[cpu];
 	struct trace_unit *unit = &session->units[cpu];
@@ -106,7 +128,9 @@ static int attach_sink(int cpu)
 		}
 		le32_add_cpu(&unit->entry.sink, 1);
 	}
-	sink = route->sink_ops->create(route->sink);
+	sink = route->sink_ops->create(route->sink, size);
+	if (sink == ERR_PTR(-ENODEV))
+		*why = route->sink_ops->why_unusable(route->sink);
 	if (IS_ERR(sink))
 		return PTR_ERR(sink);
 	sink->ops = route->sink_ops;
@@ -121,7 +145,8 @@ static int etm_open(u32 frequency, const char **why)
 {
 	struct pc_topology *topology = pc_topology_get();
 	struct session *new;
-	int cpu, err;
+	int cpu, err, next = next_cpu;
+	size_t size;
 
 	*why = WHY_NO_MEMORY;
 	if (!topology)
@@ -139,9 +164,10 @@ static int etm_open(u32 frequency, const char **why)
 	INIT_LIST_HEAD(&new->sinks);
 	WRITE_ONCE(session, new);
 
-	for_each_online_cpu(cpu)
-		if (!err && topology->routes[cpu].sink)
-			err = attach_sink(cpu);
+	size = pc_budget_choose(topology, &next, &session->cpus);
+	WRITE_ONCE(next_cpu, next);
+	for_each_cpu(cpu, &session->cpus)
+		err = err ?: attach_sink(cpu, size, why);
 	if (err)
 		etm_close();
 	return err;
@@ -151,22 +177,29 @@ put_topology:
 	return err;
 }
 
+static bool loses_state_in_idle(const struct pc_route *route)
+{
+	return route->sink_ops->per_cpu ||
+	       device_property_present(route->unit->dev.parent,
+				       "arm,coresight-loses-context-with-cpu");
+}
+
 static int start_unit(int cpu, const struct pc_unit_config *config)
 {
 	const struct pc_route *route = &session->topology->routes[cpu];
 	struct trace_unit *unit = &session->units[cpu];
 	int err;
 
-	/* Keep the CPUs out of deep idle states, in which this trace unit would lose its state. */
-	if (device_property_present(route->unit->dev.parent,
-				    "arm,coresight-loses-context-with-cpu") &&
-	    !cpu_latency_qos_request_active(&session->stay_awake))
+	/* Keep the CPUs out of deep idle states. */
+	if (loses_state_in_idle(route) && !cpu_latency_qos_request_active(&session->stay_awake))
 		cpu_latency_qos_add_request(&session->stay_awake, 0);
 	err = unit->sink->ops->enable(unit->sink, route->unit, cpu, config);
 	if (err)
 		return err;
 	unit->enabled = true;
 	unit->entry.cpu = cpu_to_le32(cpu);
+	if (!route->sink_ops->per_cpu)
+		unit->entry.trctraceidr = cpu_to_le32(pc_unit_trace_id(route->unit));
 	pc_unit_read_registers(route->unit, &unit->entry);
 	return 0;
 }
@@ -189,8 +222,8 @@ static int etm_start(const char **why)
 	const struct pc_unit_config config = { .kernel = false, .timestamps = false };
 	int cpu;
 
-	for_each_online_cpu(cpu) {
-		int err = session->units[cpu].sink ? start_unit(cpu, &config) : 0;
+	for_each_cpu(cpu, &session->cpus) {
+		int err = start_unit(cpu, &config);
 
 		if (err) {
 			*why = why_not_enabled(err);
@@ -223,13 +256,48 @@ static u64 etm_poll(void)
 	return delay;
 }
 
+static void copy_work(struct work_struct *work)
+{
+	struct pc_sink *sink = container_of(work, struct pc_sink, work);
+
+	sink->copy_err = sink->ops->copy(sink, 0, sink->is_last_copy);
+}
+
+/* Copies all sinks in parallel, each per-CPU sink on its own CPU. */
+static int copy_sinks(bool last)
+{
+	struct pc_sink *sink;
+	int err = 0;
+
+	sink = list_first_entry(&session->sinks, struct pc_sink, link);
+	if (list_is_singular(&session->sinks) && !sink->ops->per_cpu)
+		return sink->ops->copy(sink, 0, last);
+
+	list_for_each_entry(sink, &session->sinks, link) {
+		sink->is_last_copy = last;
+		INIT_WORK(&sink->work, copy_work);
+		/* A busy CPU fills its sink within milliseconds, so the copy must not wait its turn. */
+		if (sink->ops->per_cpu)
+			queue_work_on(sink->cpu, system_highpri_wq, &sink->work);
+		else
+			queue_work(system_unbound_wq, &sink->work);
+	}
+	list_for_each_entry(sink, &session->sinks, link) {
+		flush_work(&sink->work);
+		err = sink->copy_err ?: err;
+	}
+	return err;
+}
+
 static int etm_copy(u64 exec_cut, bool last)
 {
 	struct pc_sink *sink;
 	int err = 0;
 
+	if (!exec_cut)
+		return copy_sinks(last);
 	list_for_each_entry(sink, &session->sinks, link)
-		if (!exec_cut || sink->cpu == smp_processor_id())
+		if (sink->cpu == smp_processor_id())
 			err = sink->ops->copy(sink, exec_cut, last) ?: err;
 	return err;
 }
@@ -244,7 +312,8 @@ static void compress_work(struct work_struct *work)
 /* Compresses all sinks in parallel. The worker takes the first, so one sink needs no other task. */
 static void compress_sinks(void)
 {
-	struct pc_sink *first = list_first_entry(&session->sinks, struct pc_sink, link), *sink = first;
+	struct pc_sink *first = list_first_entry(&session->sinks, struct pc_sink, link),
+		       *sink = first;
 
 	list_for_each_entry_continue(sink, &session->sinks, link) {
 		INIT_WORK(&sink->work, compress_work);

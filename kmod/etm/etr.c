@@ -26,9 +26,6 @@
 
 /* Bounds the recursion, in case the firmware describes a loop of connections. */
 #define MAX_PATH_LENGTH 16
-/* The highest rate of one trace unit: about one bit for each instruction of a fast core. */
-#define MIN_NS_PER_BYTE 2
-#define MIN_POLL_NS (200 * NSEC_PER_USEC)
 #define READER_POLL_MS 20
 #define READER_TIMEOUT_MS 5000
 
@@ -72,16 +69,12 @@ static struct etr_buf *buffer_of(const struct etr *etr)
 
 static bool etr_handles(const struct coresight_device *csdev)
 {
-	return pc_device_is_sink(csdev) && pc_knobs_sink_bit(dev_name(&csdev->dev));
+	return pc_device_is_sink(csdev) && pc_etr_number(dev_name(&csdev->dev)) >= 0;
 }
 
 static const char *etr_why_unusable(const struct coresight_device *csdev)
 {
-	u64 allowed = pc_knob(sinks);
-
-	if (allowed && !(allowed & pc_knobs_sink_bit(dev_name(&csdev->dev))))
-		return "no-sink: the \"sinks\" knob excludes this sink";
-	return NULL;
+	return pc_knobs_allow_sink(dev_name(&csdev->dev)) ? NULL : PC_WHY_SINK_EXCLUDED;
 }
 
 /* Searches depth first, as the CoreSight core does when it builds the path. */
@@ -109,14 +102,14 @@ static struct coresight_device *etr_find_sink(const struct pc_devices *devices,
 
 	if (sink)
 		return sink;
-	if (pc_knob(sinks))
+	if (pc_knobs_name_sinks())
 		*why = "no-sink: no ETR that the \"sinks\" knob names can be reached";
 	else
 		*why = "no-sink: no ETR can be reached; are the TMC, funnel and replicator drivers loaded?";
 	return NULL;
 }
 
-static struct pc_sink *etr_create(struct coresight_device *csdev)
+static struct pc_sink *etr_create(struct coresight_device *csdev, size_t size)
 {
 	struct etr *etr = kzalloc(sizeof(*etr), GFP_KERNEL);
 	int err = -ENOMEM;
@@ -124,7 +117,7 @@ static struct pc_sink *etr_create(struct coresight_device *csdev)
 	if (!etr)
 		return ERR_PTR(err);
 	etr->sink.csdev = csdev;
-	etr->size = PAGE_ALIGN(pc_knob(sink_buffer_size));
+	etr->size = PAGE_ALIGN(size);
 	etr->old_size = pc_attribute_read(csdev, "buffer_size");
 	etr->frames = __vmalloc(etr->size, GFP_KERNEL | __GFP_NOWARN | __GFP_RETRY_MAYFAIL);
 	if (!etr->frames)
@@ -160,7 +153,7 @@ static void etr_destroy(struct pc_sink *sink)
 /* Returns the shortest time in which the ETR's trace units could write @bytes. */
 static u64 min_fill_time(const struct etr *etr, size_t bytes)
 {
-	return div_u64((u64)bytes * MIN_NS_PER_BYTE, etr->nr_units);
+	return div_u64((u64)bytes * PC_MIN_NS_PER_BYTE, etr->nr_units);
 }
 
 /* The driver fails to disable an ETR while its device file is open, and never tries again. */
@@ -233,7 +226,7 @@ static u64 etr_poll(struct pc_sink *sink)
 	used = csdev_access_relaxed_read32(registers, REGISTER_WRITE_POINTER) - etr->address;
 	if (used >= etr->size / 2)
 		return 0;
-	return max_t(u64, min_fill_time(etr, etr->size / 4 * 3 - used), MIN_POLL_NS);
+	return max_t(u64, min_fill_time(etr, etr->size / 4 * 3 - used), PC_MIN_POLL_NS);
 }
 
 /* The estimate at most doubles with each copy, because a burst of trace may come at any time. */
@@ -242,8 +235,8 @@ static void estimate_fill_time(struct etr *etr)
 	u64 seen = mul_u64_u64_div_u64(etr->stopping_at - etr->restarted_at, etr->size,
 				       max_t(size_t, etr->nr_bytes, 1));
 
-	etr->fill_time = clamp(etr->wrapped ? seen / 2 : seen, 2 * (u64)MIN_POLL_NS,
-			       max(2 * etr->fill_time, 2 * (u64)MIN_POLL_NS));
+	etr->fill_time = clamp(etr->wrapped ? seen / 2 : seen, 2 * (u64)PC_MIN_POLL_NS,
+			       max(2 * etr->fill_time, 2 * (u64)PC_MIN_POLL_NS));
 	etr->fill_time = min_t(u64, etr->fill_time, PC_MAX_WINDOW_MS * NSEC_PER_MSEC);
 }
 
@@ -340,6 +333,7 @@ static void etr_store(struct pc_sink *sink)
 }
 
 const struct pc_sink_ops pc_etr_ops = {
+	.nr_buffers = 2, /* the driver's, and the one that a copy fills */
 	.handles = etr_handles,
 	.why_unusable = etr_why_unusable,
 	.find_sink = etr_find_sink,

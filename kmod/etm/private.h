@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Access to private fields of the CoreSight drivers. scripts/coresight-layout finds their offsets
- * and sizes in the kernel that the module is built for. Documentation/module.md lists the fields.
+ * Access to private fields of the CoreSight drivers and of perf. scripts/coresight-layout finds
+ * their offsets and sizes in the kernel that the module is built for. Documentation/module.md lists
+ * the fields.
  */
 #ifndef KMOD_ETM_PRIVATE_H
 #define KMOD_ETM_PRIVATE_H

@@ -14,6 +14,12 @@
 #include "etm/devices.h"
 #include "etm/unit.h"
 
+/* The highest rate of one trace unit: about one bit for each instruction of a fast core. */
+#define PC_MIN_NS_PER_BYTE 2
+#define PC_MIN_POLL_NS (200 * NSEC_PER_USEC)
+
+#define PC_WHY_SINK_EXCLUDED "no-sink: the \"sinks\" knob excludes this sink"
+
 /* A sink that a window is using. A back end embeds this in its own state. */
 struct pc_sink {
 	struct coresight_device *csdev; /* set by create() */
@@ -32,12 +38,17 @@ struct pc_sink {
 
 /**
  * struct pc_sink_ops - the operations of a sink back end
+ * @per_cpu: Each sink belongs to one CPU, and is copied there. Its trace has no trace ID. It is
+ *	assumed to lose its state in the CPU's deep idle states.
+ * @nr_buffers: How many buffers of the size given to @create a sink needs.
  * @handles: Returns whether the back end drives the sink @csdev.
  * @why_unusable: For a sink that the back end handles, returns NULL if the sink may be used, and
  *	otherwise the reason as a constant "keyword: sentence".
  * @find_sink: Returns the usable sink among @devices that should receive the trace of @unit. If
- *	there is none, returns NULL and sets @why as @why_unusable would.
- * @create: Prepares @csdev for a window, and allocates its buffers. Returns an ERR_PTR() on error.
+ *	there is none, returns NULL and sets @why as @why_unusable would. Leaves @why alone if the
+ *	back end does not apply to this kind of trace unit.
+ * @create: Prepares @csdev for a window, with buffers of about @size bytes. Returns an ERR_PTR() on
+ *	error, which is -ENODEV if @why_unusable now has a reason.
  * @enable: Starts @unit, the trace unit of @cpu, tracing into @sink. Each kind of sink needs a
  *	different interface of the drivers for that. Returns -EBUSY if another CoreSight user has
  *	a device on the path. On error, @unit is left as it was found.
@@ -46,10 +57,10 @@ struct pc_sink {
  * @poll: Returns the nanoseconds until the next call, or 0 if the sink needs a copy now.
  * @copy: Sets aside the trace that the sink holds, and lets the sink continue into empty space.
  *	@last says that later trace is not wanted. Returns an error if the window has to end.
- *	If @exec_cut is 0, the worker calls this on any CPU, and it may sleep or call another CPU.
+ *	If @exec_cut is 0, this runs in a kernel thread, which is on @sink->cpu for a @per_cpu sink.
  *	Otherwise @exec_cut is the time of the exec cut, and this runs on @sink->cpu inside
- *	stop_machine(). It must then not sleep, send an IPI or call pc_record_*(), because other
- *	sinks are being copied on other CPUs at the same time.
+ *	stop_machine(). It must not sleep, send an IPI or call pc_record_*(), because other sinks
+ *	are being copied on other CPUs at the same time.
  * @compress: Adds the trace of the preceding copy to @sink->batch. Runs on any CPU, at the same time
  *	as for other sinks, and must not call pc_record_*().
  * @store: Records the losses of the preceding copy, even if that failed, and adds to
@@ -57,19 +68,22 @@ struct pc_sink {
  * @disable: Undoes @enable.
  * @destroy: Undoes @create, once every trace unit has been disabled.
  *
- * The first three may be called from any task that can sleep, at any time. The worker calls the
+ * The first three functions may be called from any task that can sleep, at any time. The worker calls the
  * others with CPU hotplug disabled, in this order:
  *
  *	create, enable..., { begin_window, { poll..., copy, compress, store }... }...,
  *	disable..., destroy
  */
 struct pc_sink_ops {
+	bool per_cpu;
+	unsigned int nr_buffers;
+
 	bool (*handles)(const struct coresight_device *csdev);
 	const char *(*why_unusable)(const struct coresight_device *csdev);
 	struct coresight_device *(*find_sink)(const struct pc_devices *devices,
 					      struct coresight_device *unit, const char **why);
 
-	struct pc_sink *(*create)(struct coresight_device *csdev);
+	struct pc_sink *(*create)(struct coresight_device *csdev, size_t size);
 	int (*enable)(struct pc_sink *sink, struct coresight_device *unit, int cpu,
 		      const struct pc_unit_config *config);
 	void (*begin_window)(struct pc_sink *sink);

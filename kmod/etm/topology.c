@@ -3,6 +3,7 @@
 #include <linux/utsname.h>
 #include <net/netlink.h>
 
+#include "core/knobs.h"
 #include "etm/attribute.h"
 #include "etm/backends.h"
 #include "etm/topology.h"
@@ -18,7 +19,8 @@ static void find_route(struct pc_topology *topology, struct coresight_device *un
 	route->unit = unit;
 	if (!cpu_online(cpu))
 		return;
-	route->why_unusable = pc_unit_why_unusable(unit);
+	/* Check the knob first: reading a register of the trace unit interrupts its CPU. */
+	route->why_unusable = pc_knobs_why_cpu_excluded(cpu) ?: pc_unit_why_unusable(unit);
 	if (route->why_unusable)
 		return;
 	route->sink = pc_backends_find_sink(&topology->devices, unit, &route->sink_ops,
@@ -75,7 +77,7 @@ int pc_topology_check(const struct pc_topology *topology, const char **why)
 	for_each_online_cpu(cpu) {
 		if (topology->routes[cpu].sink)
 			return 0;
-		if (topology->routes[cpu].unit)
+		if (topology->routes[cpu].unit && !pc_knobs_why_cpu_excluded(cpu))
 			*why = topology->routes[cpu].why_unusable;
 	}
 	return -ENODEV;

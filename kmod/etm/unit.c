@@ -126,6 +126,11 @@ void pc_unit_disable_sysfs(struct coresight_device *unit)
 		reset(unit);
 }
 
+bool pc_unit_is_ete(const struct coresight_device *unit)
+{
+	return str_has_prefix(dev_name(&unit->dev), "ete");
+}
+
 u8 pc_unit_trace_id(struct coresight_device *unit)
 {
 	return pc_attribute_read(unit, "trctraceid");
@@ -133,13 +138,12 @@ u8 pc_unit_trace_id(struct coresight_device *unit)
 
 void pc_unit_read_registers(struct coresight_device *unit, struct profcollect_source *source)
 {
-	source->trctraceidr = cpu_to_le32(pc_unit_trace_id(unit));
 	source->trcconfigr = cpu_to_le32(pc_attribute_read(unit, "trcconfig"));
 	source->trcidr0 = cpu_to_le32(pc_attribute_read(unit, "trcidr0"));
 	source->trcidr1 = cpu_to_le32(pc_attribute_read(unit, "trcidr1"));
 	source->trcidr2 = cpu_to_le32(pc_attribute_read(unit, "trcidr2"));
 	source->trcidr8 = cpu_to_le32(pc_attribute_read(unit, "trcidr8"));
 	source->trcauthstatus = cpu_to_le32(pc_attribute_read(unit, "trcauthstatus"));
-	if (str_has_prefix(dev_name(&unit->dev), "ete"))
+	if (pc_unit_is_ete(unit))
 		source->trcdevarch = cpu_to_le32(pc_attribute_read(unit, "trcdevarch"));
 }

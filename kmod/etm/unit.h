@@ -28,8 +28,11 @@ int pc_unit_enable_sysfs(struct coresight_device *unit, struct coresight_device 
 /* Also resets @unit. Its earlier settings cannot be restored, because they cannot be read back. */
 void pc_unit_disable_sysfs(struct coresight_device *unit);
 
+bool pc_unit_is_ete(const struct coresight_device *unit);
+
 /* These two need @unit to be enabled. */
-u8 pc_unit_trace_id(struct coresight_device *unit);
+u8 pc_unit_trace_id(struct coresight_device *unit); /* in sysfs mode */
+/* Fills in every register but the trace ID. */
 void pc_unit_read_registers(struct coresight_device *unit, struct profcollect_source *source);
 
 #endif /* KMOD_ETM_UNIT_H */

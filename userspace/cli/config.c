@@ -5,11 +5,13 @@
 #include "cli/config.h"
 #include "kernel/knobs.h"
 
-static json_t *value_to_json(const char *text)
+static json_t *value_to_json(const char *name, const char *text)
 {
 	u64 number;
 
-	return knob_parse_u64(text, &number) ? json_count(number) : json_text(text);
+	/* A list of CPUs is text even if it names a single CPU. */
+	return strcmp(name, "cpus") && knob_parse_u64(text, &number) ? json_count(number) :
+								       json_text(text);
 }
 
 json_t *knobs_to_json(const GArray *knobs)
@@ -19,7 +21,7 @@ json_t *knobs_to_json(const GArray *knobs)
 	for (guint i = 0; i < knobs->len; i++) {
 		const struct knob *knob = &g_array_index(knobs, struct knob, i);
 
-		json_object_set_new(object, knob->name, value_to_json(knob->value));
+		json_object_set_new(object, knob->name, value_to_json(knob->name, knob->value));
 	}
 	return object;
 }
@@ -53,7 +55,7 @@ static int show_knob(const char *name, bool json)
 	if (err)
 		return err;
 	if (json) {
-		g_autoptr(json_t) object = json_pack("{so}", name, value_to_json(value));
+		g_autoptr(json_t) object = json_pack("{so}", name, value_to_json(name, value));
 
 		json_print(object);
 	} else {

@@ -51,6 +51,10 @@ static void print_devices(const struct module_status *module)
 		else
 			print_row(label, "traced by %s into %s", cpu->name, cpu->sink);
 	}
+	if (module->cpus_per_window)
+		print_row("Each window:",
+			  "traces %u of these CPUs, in turn, to stay within sink_memory_limit",
+			  module->cpus_per_window);
 }
 
 static void print_provider(const struct module_status *module)
@@ -145,6 +149,9 @@ static void add_module_to_json(json_t *root, const struct status *status)
 	json_object_set_new(root, "exec_hold", json_boolean(module->exec_hold));
 	json_object_set_new(root, "sinks", devices_to_json(module->sinks, false));
 	json_object_set_new(root, "cpus", devices_to_json(module->cpus, true));
+	json_object_set_new(root, "cpus_per_window",
+			    module->cpus_per_window ? json_count(module->cpus_per_window) :
+						      json_null());
 	json_object_set_new(root, "ring",
 			    json_pack("{sososo}", "bytes", json_count(module->ring_used), "limit",
 				      json_count(status->ring_limit), "records",

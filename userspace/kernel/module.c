@@ -141,6 +141,9 @@ static int parse_status(void *context, const struct nlmsghdr *reply)
 		case PROFCOLLECT_A_EXEC_HOLD:
 			status->exec_hold = true;
 			break;
+		case PROFCOLLECT_A_CPUS_PER_WINDOW:
+			status->cpus_per_window = mnl_attr_get_u32(attr);
+			break;
 		case PROFCOLLECT_A_RECORDING:
 			status->recording = true;
 			break;

@@ -24,6 +24,7 @@ struct module_status {
 	char *filter; /* NULL if none is attached */
 	char *etm_reason; /* NULL if ETM can be traced */
 	u32 events; /* a bit for each enum profcollect_event that can be sampled */
+	u32 cpus_per_window; /* 0 unless the CPUs that can be traced take turns */
 	bool exec_hold; /* the module can hold a task at a launch */
 	bool recording;
 	u64 ring_used; /* bytes */

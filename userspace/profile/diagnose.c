@@ -12,7 +12,7 @@ static const struct {
 	[LOSS_COPY_GAPS] = { "gaps while a sink was copied",
 			     "raise sink_buffer_size and flush_period, so that sinks are copied less often" },
 	[LOSS_SINK_WRAPS] = { "sink wraps",
-			      "raise sink_buffer_size or lower flush_period, so that trace is copied before the sink overwrites it" },
+			      "raise sink_buffer_size or lower flush_period, so that trace is copied before the sink is full" },
 	[LOSS_RING_DROPS] = { "drops from a full ring",
 			      "raise ring_limit and max_trace_limit, or drain more often" },
 	[LOSS_RING_DROPPED_BYTES] = { "bytes dropped from a full ring",

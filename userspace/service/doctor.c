@@ -18,15 +18,26 @@ static const struct {
 	{ "CRYPTO_LZ4", "compression" },
 };
 
-/* When the module cannot trace, its reason starts with a keyword. */
+/* Advice for each start of a reason why the module cannot trace. The first match applies. */
 static const struct {
-	const char *keyword;
+	const char *prefix;
 	const char *advice;
 } fixes[] = {
 	{ "no-driver", "build the kernel with the CoreSight drivers" },
 	{ "no-device",
-	  "run 'modprobe coresight-etm4x', and check that the firmware describes CoreSight" },
+	  "run 'modprobe coresight-etm4x', and check that the firmware describes CoreSight. A virtual machine has no trace hardware: use bare metal" },
 	{ "not-authorised", "use a machine or firmware that allows non-invasive debug" },
+	{ "no-sink: TRBE does not work with KPTI",
+	  "boot with kpti=0 if the CPUs are not affected by Meltdown" },
+	{ "no-sink: TRBE is owned",
+	  "use firmware that gives TRBE to Linux, and no hypervisor that keeps it" },
+	{ "no-sink: TRBE is disabled", "use an ETR, or leave this CPU out with the cpus knob" },
+	{ "no-sink: TRBE needs a kernel", "build the kernel with that option" },
+	{ "no-sink: TRBE is not described",
+	  "add arm,trace-buffer-extension to the device tree, or TRBE's interrupt to the ACPI MADT" },
+	{ "no-sink: TRBE has not been probed", "run 'modprobe coresight-trbe'" },
+	{ "untested",
+	  "run a tested kernel, or accept the risk of a crash with 'profcollectctl config allow_untested_kernel 1'" },
 	{ "no-sink",
 	  "run 'modprobe -a coresight-tmc coresight-funnel coresight-replicator', and check the sinks knob" },
 	{ "busy",
@@ -60,9 +71,12 @@ static enum finding passed_if(bool condition)
 
 static void suggest_fix(struct doctor *doctor, const char *reason)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(fixes); i++)
-		if (g_str_has_prefix(reason, fixes[i].keyword))
-			add_finding(doctor, FINDING_NOTE, "To fix it, %s.", fixes[i].advice);
+	for (size_t i = 0; i < ARRAY_SIZE(fixes); i++) {
+		if (!g_str_has_prefix(reason, fixes[i].prefix))
+			continue;
+		add_finding(doctor, FINDING_NOTE, "To fix it, %s.", fixes[i].advice);
+		return;
+	}
 }
 
 static void check_kernel_config(struct doctor *doctor)
@@ -108,11 +122,20 @@ static void check_cpus(struct doctor *doctor, const struct module_status *status
 				    cpu->cpu, cpu->name, cpu->sink);
 			continue;
 		}
+		if (g_str_has_prefix(cpu->reason, "excluded")) {
+			add_finding(doctor, FINDING_NOTE, "CPU %u: %s", cpu->cpu, cpu->reason);
+			continue;
+		}
 		add_finding(doctor, FINDING_FAILED, "CPU %u: %s", cpu->cpu, cpu->reason);
 		if (strcmp(cpu->reason, last_reason))
 			suggest_fix(doctor, cpu->reason);
 		last_reason = cpu->reason;
 	}
+	if (status->cpus_per_window)
+		add_finding(
+			doctor, FINDING_NOTE,
+			"Each window traces %u of these CPUs, in turn, to stay within sink_memory_limit.",
+			status->cpus_per_window);
 	/* Give the module's overall reason only if no CPU had a reason of its own. */
 	if (status->etm_reason && !last_reason[0]) {
 		add_finding(doctor, FINDING_FAILED, "%s", status->etm_reason);

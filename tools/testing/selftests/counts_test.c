@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
+// board:
+// slow board: --trbe
 /* Traces workloads from exec to report, and compares the counts with known values and with perf. */
 #include <elf.h>
 
+#include "board_options.h"
 #include "code_counts.h"
 #include "harness.h"
 #include "load/load.h"
@@ -222,6 +225,8 @@ TEST(copies_lose_only_the_trace_that_they_report)
 	struct code_counts counts;
 	const char *times;
 
+	if (board_has("--trbe"))
+		SKIP(return, "a copy of a TRBE loses nothing; trbe_test checks that");
 	/* The sink can hold the whole trace, because the size of a loss by wrapping is unknown. */
 	times = record_command("flush_period=20 sink_buffer_size=32M",
 			       argf("counted timed %" PRIu64 " %" PRIu64 " sleep 100",

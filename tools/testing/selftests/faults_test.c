@@ -1,15 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
 // slow board:
+// slow board: --trbe
 /* Provokes faults and races while the module collects. Any kernel warning fails the whole run. */
 #include <fcntl.h>
 #include <sys/syscall.h>
 
+#include "board_options.h"
 #include "harness.h"
 
 #define FREQUENT_WINDOWS                                                                         \
 	"collection_interval=1 exec_trace_freq=100 applaunch_trace_freq=100 trigger_cooldown=0 " \
 	"sampling_period=30 flush_period=10 sink_buffer_size=256K"
-#define DRIVERS "coresight_etm4x", "coresight_tmc", "coresight_funnel", "coresight_replicator"
+#define DRIVERS                                       \
+	"coresight_etm4x", board_has("--trbe") ?      \
+				   "coresight_trbe" : \
+				   words("coresight_tmc coresight_funnel coresight_replicator")
 #define FAILSLAB DEBUGFS "/failslab"
 #define CPU1_ONLINE "/sys/devices/system/cpu/cpu1/online"
 /* More than the size of the module's code. */
@@ -160,7 +165,8 @@ TEST_F(faults, survives_other_users_of_the_sink)
 	for (int i = 0; i < 3; i++)
 		run(words(
 			"perf record -qBN --no-bpf-event -e cs_etm//u -a -o perf.data sleep 0.3"));
-	for (int i = 0; i < 20; i++) {
+	/* Only perf can use a TRBE. */
+	for (int i = 0; i < 20 && !board_has("--trbe"); i++) {
 		wait_until(in_state("recording"));
 		run("head", "-c", "16", "/dev/tmc_etr0");
 		if (!try_write(DEVICES "/tmc_etr0/enable_sink", "1"))
@@ -176,8 +182,8 @@ TEST_F(faults, survives_trace_units_being_disabled_through_sysfs)
 
 	for (int i = 0; i < 20; i++) {
 		wait_until(in_state("recording"));
-		write_file(DEVICES "/etm0/enable_source", "0");
-		write_file(DEVICES "/etm1/enable_source", "0");
+		write_file(only_file(DEVICES "/et[em]0/enable_source"), "0");
+		write_file(only_file(DEVICES "/et[em]1/enable_source"), "0");
 		g_usleep(50000);
 	}
 	wait_until(total_windows() > before);
@@ -236,7 +242,7 @@ TEST_F(faults, survives_reloading_the_drivers)
 		wait_until(!in_state("recording"));
 		run("rmmod", DRIVERS);
 		set_knob("enabled", "1");
-		ASSERT_FALSE(file_exists(DEVICES "/etm0"));
+		ASSERT_EQ(0, count_files(DEVICES "/et[em]0"));
 		run_ok("modprobe", "-a", DRIVERS);
 	}
 }

@@ -26,7 +26,7 @@
 enum { SYSLOG_ACTION_READ_ALL = 3, SYSLOG_ACTION_SIZE_BUFFER = 10 };
 
 static const char *const drivers[] = { "coresight_tmc", "coresight_funnel", "coresight_replicator",
-				       "coresight_etm4x" };
+				       "coresight_etm4x", "coresight_trbe" };
 
 /* Unlike standard output, the kernel's log reaches the host even if the kernel panics next. */
 static void log_to_console(const char *text)
@@ -144,7 +144,7 @@ static void restore_settings(void)
 
 	write_all(DEBUGFS "/failslab/probability", "0");
 	write_all("/sys/devices/system/cpu/cpu[0-9]*/online", "1");
-	write_all(DEVICES "/etm*/reset", "1");
+	write_all(DEVICES "/et[em]*/reset", "1");
 	write_all(DEVICES "/tmc_etr*/buffer_size", DEFAULT_SINK_SIZE);
 	write_all(TRACEFS "/events/kprobes/enable", "0");
 	/* Opening this file with O_TRUNC removes all kprobes. */
