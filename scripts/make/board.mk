@@ -15,8 +15,8 @@ GUEST_PKG_CONFIG := PKG_CONFIG_SYSROOT_DIR=$(GUEST_SYSROOT) \
 GUEST_MAKE = O=$(GUEST_O) CFLAGS='-O2 -g1' CC='$(GUEST_CC)' CXX='$(GUEST_CXX)' AR=$(GUEST_TRIPLET)-ar \
 	PKG_CONFIG='$(GUEST_PKG_CONFIG)'
 
-BOARD := tools/testing/board
-MODEL_SOURCES := $(wildcard $(BOARD)/model/*.c)
+BOARD_DIR := tools/testing/board
+MODEL_SOURCES := $(wildcard $(BOARD_DIR)/model/*.c)
 # Each kernel has its own initrd and modules, in a directory whose name ends in GUEST_VARIANT.
 STAGED := $(GUEST_O)/kernel$(GUEST_VARIANT)
 STAGED_MODULES = $(STAGED)/lib/modules/$(notdir $(realpath $(GUEST_KERNEL)/modules))
@@ -25,7 +25,7 @@ STAGED_MODULES = $(STAGED)/lib/modules/$(notdir $(realpath $(GUEST_KERNEL)/modul
 board: build/board/model.so board-programs board-module
 
 # Link-time optimisation inlines the model's hot path, from block to packet, across its files.
-build/board/model.so: $(MODEL_SOURCES) $(wildcard $(BOARD)/*.h $(BOARD)/model/*.h)
+build/board/model.so: $(MODEL_SOURCES) $(wildcard $(BOARD_DIR)/*.h $(BOARD_DIR)/model/*.h)
 	$(call say,CC,$@)
 	$(Q)mkdir -p $(@D)
 	$(Q)$(CC) $(HELPER_CPPFLAGS) $(HELPER_CFLAGS) -flto -fvisibility=hidden -fPIC -shared \
@@ -34,13 +34,13 @@ build/board/model.so: $(MODEL_SOURCES) $(wildcard $(BOARD)/*.h $(BOARD)/model/*.
 board-programs:
 	$(Q)$(MAKE) $(GUEST_MAKE) helper $(GUEST_O)/count-instructions
 
-$(O)/count-instructions: $(O)/$(BOARD)/count-instructions.o
+$(O)/count-instructions: $(O)/$(BOARD_DIR)/count-instructions.o
 	$(Q)$(CC) $(LDFLAGS) -o $@ $^
 
-$(STAGED)/initrd: $(addprefix $(BOARD)/,stage-kernel modules initramfs-init) \
+$(STAGED)/initrd: $(addprefix $(BOARD_DIR)/,stage-kernel modules initramfs-init) \
 		$(wildcard $(GUEST_KERNEL)/modules/modules.dep)
 	$(call say,STAGE,$@)
-	$(Q)$(BOARD)/stage-kernel $(GUEST_KERNEL) $(GUEST_SYSROOT) $(STAGED)
+	$(Q)$(BOARD_DIR)/stage-kernel $(GUEST_KERNEL) $(GUEST_SYSROOT) $(STAGED)
 
 # The default board loads the module that "lint" checks, so that the module is compiled only once.
 ifeq ($(GUEST)$(GUEST_VARIANT),arm64)
