@@ -33,7 +33,9 @@ const char *perf_trace_known(unsigned int cpu, const char *options)
 
 const char *perf_dump_packets(void)
 {
-	return run_ok("perf", "script", "-i", "perf.data", "-D", "--itrace=e");
+	/* perf writes each packet separately, which is much faster to a file than to a pipe. */
+	run_ok("perf", "script", "-i", "perf.data", "-D", "--itrace=e", stdout_to("packets"));
+	return read_file("packets");
 }
 
 unsigned int branches_to(const char *branches, const char *function)

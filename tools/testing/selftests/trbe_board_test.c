@@ -63,9 +63,7 @@ TEST(user_counts_are_exact)
 	/* Bits 15 and 0 are RES1. The driver adds VMID tracing at EL2, and context IDs at EL1. */
 	EXPECT_EQ(read_unit("mgmt/trcconfig"), board_has("--el2") ? 0x8081 : 0x8041);
 
-	/* perf writes each packet separately, which is much faster to a file than to a pipe. */
-	run_ok("sh", "-c", "perf script -i perf.data -D --itrace=e > packets");
-	packets = read_file("packets");
+	packets = perf_dump_packets();
 	/* The trace has no frames. TRFCR hides the kernel, even the addresses of its vectors. */
 	assert_contains(packets, "flags: 0x100 ");
 	assert_contains(packets, "I_EXCEPT ");
