@@ -29,8 +29,8 @@ TEST(registers_match_the_snapshots)
 	EXPECT_EQ(read_unit("trcidr/trcidr2"), 0xd0001088);
 	EXPECT_EQ(read_unit("trcidr/trcidr8"), 0);
 	/* Reading a register that the model lacks would make the kernel panic. */
-	run_ok("sh", "-c",
-	       argf("cat " DEVICES "/ete%u/mgmt/* " DEVICES "/ete0/trcidr/*", last_cpu()));
+	run_ok("cat", matches(argf(DEVICES "/ete%u/mgmt/*", last_cpu())),
+	       matches(DEVICES "/ete0/trcidr/*"));
 	EXPECT_STREQ(read_file(argf(DEVICES "/trbe%u/align", last_cpu())), "40");
 }
 
