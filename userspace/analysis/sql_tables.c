@@ -146,8 +146,8 @@ static void add_losses(struct loader *loader, const struct input_part *part)
 	struct totals rest = part->profile->totals;
 
 	for (guint i = 0; window && i < window->losses->len; i++) {
-		const struct window_loss *loss =
-			&g_array_index(window->losses, struct window_loss, i);
+		const struct loss_entry *loss =
+			&g_array_index(window->losses, struct loss_entry, i);
 		enum loss cause = loss_of_cause(loss->cause);
 		u64 from = loss->from, count = loss->count;
 

@@ -3,6 +3,7 @@
 #ifndef INPUT_CAPTURE_H
 #define INPUT_CAPTURE_H
 
+#include "etmtrace/entries.h"
 #include "input/spaces.h"
 #include "profile/totals.h"
 
@@ -32,15 +33,6 @@ struct chunk {
 /* @chunk and its data are valid only during the call. Returns 0 or a negative errno. */
 typedef int (*chunk_fn)(void *context, const struct chunk *chunk);
 
-/* A struct profcollect_loss in the host's byte order. */
-struct window_loss {
-	u64 from;
-	u64 until;
-	u64 bytes;
-	enum profcollect_loss_cause cause;
-	u32 count;
-};
-
 /* One of the module's windows. See struct profcollect_window_begin for most of the fields. */
 struct window {
 	u64 instance;
@@ -51,7 +43,7 @@ struct window {
 	u64 from;
 	u64 until;
 	u64 realtime;
-	GArray *losses; /* struct window_loss */
+	GArray *losses; /* struct loss_entry */
 };
 
 /*

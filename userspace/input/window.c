@@ -128,18 +128,16 @@ static bool add_map(struct window_capture *w, const struct map_entry *map)
 	return true;
 }
 
-static void add_loss(struct window_capture *w, const struct loss_entry *entry)
+static void add_loss(struct window_capture *w, const struct loss_entry *loss)
 {
-	struct window_loss loss = { entry->from, entry->until, entry->bytes, entry->cause,
-				    entry->count };
 	u64 *lost = w->capture.totals.lost;
 
-	g_array_append_val(w->window.losses, loss);
-	if (loss_of_cause(loss.cause) < NR_LOSSES)
-		lost[loss_of_cause(loss.cause)] += loss.count;
-	if (loss.cause == PROFCOLLECT_LOSS_RING_FULL)
+	g_array_append_vals(w->window.losses, loss, 1);
+	if (loss_of_cause(loss->cause) < NR_LOSSES)
+		lost[loss_of_cause(loss->cause)] += loss->count;
+	if (loss->cause == PROFCOLLECT_LOSS_RING_FULL)
 		lost[LOSS_RING_DROPPED_BYTES] =
-			add_saturating(lost[LOSS_RING_DROPPED_BYTES], loss.bytes);
+			add_saturating(lost[LOSS_RING_DROPPED_BYTES], loss->bytes);
 }
 
 /* Returns false if the entry contradicts the window's earlier entries, or has an invalid ID. */
@@ -210,8 +208,8 @@ bool window_capture_add(struct capture *capture, struct record_iter *iter,
 
 static int compare_losses(const void *a, const void *b)
 {
-	return compare_u64(((const struct window_loss *)a)->from,
-			   ((const struct window_loss *)b)->from);
+	return compare_u64(((const struct loss_entry *)a)->from,
+			   ((const struct loss_entry *)b)->from);
 }
 
 /*
@@ -224,8 +222,8 @@ static u64 untraced_time(const struct window *window)
 
 	g_array_sort(window->losses, compare_losses);
 	for (guint i = 0; i < window->losses->len; i++) {
-		const struct window_loss *loss =
-			&g_array_index(window->losses, struct window_loss, i);
+		const struct loss_entry *loss =
+			&g_array_index(window->losses, struct loss_entry, i);
 		u64 from = MAX(loss->from, covered);
 		u64 until = MIN(loss->until, window->until);
 
@@ -320,7 +318,7 @@ struct capture *window_capture_new(struct input_file *file)
 	w->capture.spaces = spaces_new();
 	w->capture.read_stream = read_stream;
 	w->capture.free = free_window;
-	w->window.losses = g_array_new(false, false, sizeof(struct window_loss));
+	w->window.losses = g_array_new(false, false, sizeof(struct loss_entry));
 	w->file = input_file_get(file);
 	w->streams = g_ptr_array_new();
 	w->cpus = g_hash_table_new_full(NULL, NULL, NULL, free_stream);

@@ -6,8 +6,8 @@
 static void add_losses(struct timeline *timeline, const struct window *window)
 {
 	for (guint i = 0; i < window->losses->len; i++) {
-		const struct window_loss *loss =
-			&g_array_index(window->losses, struct window_loss, i);
+		const struct loss_entry *loss =
+			&g_array_index(window->losses, struct loss_entry, i);
 		struct timeline_loss entry = {
 			.instance = window->instance,
 			.from = loss->from,

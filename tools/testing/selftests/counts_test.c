@@ -189,7 +189,7 @@ static int save_losses(void *losses, const struct input_part *part)
 static bool overlaps_a_loss(const GArray *losses, u64 from, u64 until)
 {
 	for (guint i = 0; i < losses->len; i++) {
-		const struct window_loss *loss = &g_array_index(losses, struct window_loss, i);
+		const struct loss_entry *loss = &g_array_index(losses, struct loss_entry, i);
 
 		if (from <= loss->until && loss->from <= until)
 			return true;
@@ -200,7 +200,7 @@ static bool overlaps_a_loss(const GArray *losses, u64 from, u64 until)
 /* Counts the calls that ran outside all the losses of a trace file. @times is from "counted timed". */
 static u64 nr_calls_outside_losses(const char *trace, const char *times)
 {
-	g_autoptr(GArray) losses = g_array_new(false, false, sizeof(struct window_loss));
+	g_autoptr(GArray) losses = g_array_new(false, false, sizeof(struct loss_entry));
 	u64 calls = 0;
 
 	if (load_parts(trace, &(struct load_options){ .images = images_new() }, save_losses,
