@@ -3,6 +3,22 @@
 #include "cli/decode_options.h"
 #include "service/pipeline.h"
 
+static int run_pipeline(const struct command *command, int argc, char **argv,
+			typeof(pipeline_process) *pipeline,
+			const struct pipeline_callbacks *callbacks)
+{
+	struct load_options load = {};
+	int status;
+
+	command_parse(command, argc, argv, 0, 0, decoding_options, NULL);
+	status = decoding_setup(command, &load);
+	if (status)
+		return status;
+	status = exit_status(pipeline(data_dir_option, &load, callbacks));
+	images_free(load.images);
+	return status;
+}
+
 static void print_processing(const struct store *store)
 {
 	puts("Processing traces");
@@ -11,16 +27,8 @@ static void print_processing(const struct store *store)
 static int run_process(const struct command *command, int argc, char **argv)
 {
 	static const struct pipeline_callbacks callbacks = { .started = print_processing };
-	struct load_options load = {};
-	int status;
 
-	command_parse(command, argc, argv, 0, 0, decoding_options, NULL);
-	status = decoding_setup(command, &load);
-	if (status)
-		return status;
-	status = exit_status(pipeline_process(data_dir_option, &load, &callbacks));
-	images_free(load.images);
-	return status;
+	return run_pipeline(command, argc, argv, pipeline_process, &callbacks);
 }
 
 COMMAND(process, .name = "process", .group = GROUP_COLLECT,
@@ -43,16 +51,8 @@ static int run_report(const struct command *command, int argc, char **argv)
 		.started = print_creating_report,
 		.report_created = print_report_path,
 	};
-	struct load_options load = {};
-	int status;
 
-	command_parse(command, argc, argv, 0, 0, decoding_options, NULL);
-	status = decoding_setup(command, &load);
-	if (status)
-		return status;
-	status = exit_status(pipeline_report(data_dir_option, &load, &callbacks));
-	images_free(load.images);
-	return status;
+	return run_pipeline(command, argc, argv, pipeline_report, &callbacks);
 }
 
 COMMAND(report, .name = "report", .group = GROUP_COLLECT,
