@@ -9,6 +9,7 @@
 #include "profiles.h"
 #include "random_run.h"
 #include "text.h"
+#include "snapshot.h"
 
 #include "support.h"
 
@@ -234,21 +235,6 @@ static void undecodable_trace_is_dropped_and_counted(void **state)
 			assert_int_equal(profile->totals.lost[cases[i].loss], 1);
 		profile_free(profile);
 	}
-}
-
-/*
- * Writes a snapshot directory with @code at 0x1000 and the packets of @e, and clears @e. The caller
- * frees the returned path.
- */
-static char *save_snapshot(struct encoder *e, const u32 *code, size_t size)
-{
-	char *dir = scratch_dir();
-
-	run_ok("cp", matches(FIXTURES "/ete-snapshot/*"), dir);
-	write_file(dir, "packets", e->bytes->data, e->bytes->len);
-	write_file(dir, "code", code, size);
-	encoder_clear(e);
-	return dir;
 }
 
 /*

@@ -8,6 +8,7 @@
 #include "analysis/merge.h"
 #include "export/export.h"
 #include "export/output.h"
+#include "files.h"
 #include "input/input_list.h"
 #include "profiles.h"
 #include "random_run.h"
@@ -43,20 +44,12 @@ static int free_destination(void **state)
 	return 0;
 }
 
-static void assert_file_holds(const char *path, const char *expected)
-{
-	g_autofree char *text = NULL;
-
-	assert_true(g_file_get_contents(path, &text, NULL, NULL));
-	assert_string_equal(text, expected);
-}
-
-/* Also checks that no temporary file was left behind. */
+/* Checks the text of the file, and that no temporary file was left behind. */
 static void assert_only_file_holds(const struct destination *to, const char *expected)
 {
 	g_autoptr(GDir) dir = g_dir_open(to->dir, 0, NULL);
 
-	assert_file_holds(to->path, expected);
+	assert_string_equal(read_file(to->dir, "out"), expected);
 	assert_string_equal(g_dir_read_name(dir), "out");
 	assert_null(g_dir_read_name(dir));
 }
@@ -71,7 +64,7 @@ static void test_file_is_replaced_only_by_the_commit(void **state)
 	assert_int_equal(output_open(&output, to->path), 0);
 	fputs("new\n", output.file);
 	fflush(output.file);
-	assert_file_holds(to->path, OLD_TEXT);
+	assert_string_equal(read_file(to->dir, "out"), OLD_TEXT);
 
 	assert_int_equal(output_commit(&output), 0);
 	assert_only_file_holds(to, "new\n");

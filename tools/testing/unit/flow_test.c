@@ -4,6 +4,7 @@
 #include "load/load.h"
 #include "profiles.h"
 #include "random_run.h"
+#include "snapshot.h"
 
 #include "support.h"
 
@@ -206,33 +207,6 @@ static void test_public_traces_add_up(void **state)
 	}
 }
 
-static void write_file(const char *dir, const char *name, const void *data, size_t size)
-{
-	g_autofree char *path = g_build_filename(dir, name, NULL);
-
-	assert_true(g_file_set_contents(path, data, size, NULL));
-}
-
-/* Makes a snapshot of one trace unit, with @code at BASE and the packets of @e. Clears @e. */
-static char *make_snapshot(struct encoder *e, const u32 *code, size_t size)
-{
-	static const char *const names[] = { "cpu.ini", "ete.ini", "snapshot.ini", "trace.ini" };
-	char *dir = scratch_dir();
-
-	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
-		g_autofree char *path = g_build_filename(FIXTURES, "ete-snapshot", names[i], NULL);
-		g_autofree char *text = NULL;
-
-		assert_true(g_file_get_contents(path, &text, NULL, NULL));
-		write_file(dir, names[i], text, strlen(text));
-	}
-	encode_raw(e, NULL, 0);
-	write_file(dir, "packets", e->bytes->data, e->bytes->len);
-	write_file(dir, "code", code, size);
-	encoder_clear(e);
-	return dir;
-}
-
 static char *make_known_path(void)
 {
 	static const u32 code[] = {
@@ -268,7 +242,8 @@ static char *make_known_path(void)
 	encode_bytes(&e, 0x04); /* Trace On */
 	encode_context(&e, BASE + 0x14, 8, true);
 	encode_atom(&e, true);
-	return make_snapshot(&e, code, sizeof(code));
+	encode_raw(&e, NULL, 0); /* writes the last atom */
+	return save_snapshot(&e, code, sizeof(code));
 }
 
 static void test_known_path_gives_each_event_in_order(void **state)
