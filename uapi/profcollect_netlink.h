@@ -118,6 +118,7 @@ enum {
 	PROFCOLLECT_A_DEVICE_CPU, /* u32 */
 	PROFCOLLECT_A_DEVICE_SINK, /* string: the sink that the CPU's trace goes to */
 	PROFCOLLECT_A_DEVICE_REASON, /* string: why the sink or CPU is not used */
+	PROFCOLLECT_A_DEVICE_BUFFER_SIZE, /* u32: bytes of the sink's buffer in its last window */
 
 	__PROFCOLLECT_A_DEVICE_MAX,
 	PROFCOLLECT_A_DEVICE_MAX = __PROFCOLLECT_A_DEVICE_MAX - 1,

@@ -254,6 +254,8 @@ enum profcollect_loss_cause {
 	PROFCOLLECT_LOSS_MAPS, /* a thread's mappings could not be recorded */
 	PROFCOLLECT_LOSS_SINK, /* a sink could not be read */
 	PROFCOLLECT_LOSS_SAMPLES, /* a CPU's buffer was full; the count is of samples */
+	PROFCOLLECT_LOSS_UNIT, /* a trace unit had stopped, at some time before @from */
+	PROFCOLLECT_LOSS_GUEST, /* a CPU's trace was dropped, because it ran a virtual machine */
 	__PROFCOLLECT_LOSS_COUNT,
 };
 

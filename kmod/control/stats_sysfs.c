@@ -33,6 +33,8 @@ static struct attribute *counter_attrs[] = {
 	COUNTER_AT(lost_maps, lost[PROFCOLLECT_LOSS_MAPS]),
 	COUNTER_AT(lost_sink, lost[PROFCOLLECT_LOSS_SINK]),
 	COUNTER_AT(lost_samples, lost[PROFCOLLECT_LOSS_SAMPLES]),
+	COUNTER_AT(lost_unit, lost[PROFCOLLECT_LOSS_UNIT]),
+	COUNTER_AT(lost_guest, lost[PROFCOLLECT_LOSS_GUEST]),
 	COUNTER(skipped_busy),
 	COUNTER(skipped_cooldown),
 	COUNTER(skipped_error),

@@ -51,6 +51,10 @@ static const struct {
 				    "copy the report from the device again" },
 	[LOSS_DROPPED_SAMPLES] = { "samples dropped from a full buffer",
 				   "lower sample_frequency, or lower flush_period" },
+	[LOSS_STOPPED_UNITS] = { "trace units that stopped during a window",
+				 "check whether a debugger, a sysfs user or a CPU's power-down stopped them" },
+	[LOSS_GUEST_DROPS] = { "drops of trace from a CPU that ran a virtual machine",
+			       "keep virtual machines off the CPUs that you want traced, or use TRBE" },
 };
 
 const char *loss_description(enum loss loss)
@@ -79,6 +83,8 @@ static const struct empty_cause capture_causes[] = {
 	{ LOSS_MISSING_BYTES, "its trace was lost" },
 	{ LOSS_RING_DROPS, "its trace was lost" },
 	{ LOSS_SINK_ERRORS, "its trace was lost" },
+	{ LOSS_STOPPED_UNITS, "its trace was lost" },
+	{ LOSS_GUEST_DROPS, "its trace was lost" },
 	{},
 };
 

@@ -24,6 +24,8 @@ static const char *const loss_names[NR_LOSSES] = {
 	[LOSS_INCONSISTENT] = "inconsistent",
 	[LOSS_DAMAGED_PROFILES] = "damaged_profiles",
 	[LOSS_DROPPED_SAMPLES] = "dropped_samples",
+	[LOSS_STOPPED_UNITS] = "stopped_units",
+	[LOSS_GUEST_DROPS] = "guest_drops",
 };
 
 static const char *const trigger_names[__PROFCOLLECT_TRIGGER_COUNT] = {
@@ -47,6 +49,8 @@ enum loss loss_of_cause(u32 cause)
 		[PROFCOLLECT_LOSS_MAPS] = LOSS_UNRECORDED_MAPS,
 		[PROFCOLLECT_LOSS_SINK] = LOSS_SINK_ERRORS,
 		[PROFCOLLECT_LOSS_SAMPLES] = LOSS_DROPPED_SAMPLES,
+		[PROFCOLLECT_LOSS_UNIT] = LOSS_STOPPED_UNITS,
+		[PROFCOLLECT_LOSS_GUEST] = LOSS_GUEST_DROPS,
 	};
 
 	return cause < ARRAY_SIZE(losses) ? losses[cause] : NR_LOSSES;

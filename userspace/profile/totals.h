@@ -54,6 +54,8 @@ enum loss {
 	LOSS_INCONSISTENT, /* the code at the address cannot have produced the trace */
 	LOSS_DAMAGED_PROFILES, /* entries of a report that could not be read */
 	LOSS_DROPPED_SAMPLES,
+	LOSS_STOPPED_UNITS,
+	LOSS_GUEST_DROPS,
 	NR_LOSSES,
 };
 
