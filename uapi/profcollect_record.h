@@ -9,12 +9,13 @@
  * Records are grouped in windows. Windows never interleave, and each can be decoded
  * without any other. A window of trace is:
  *
- *	WINDOW_BEGIN  SOURCES  { FILES  THREADS  MAPS  TRACE...  LOSSES }...  WINDOW_END
+ *	WINDOW_BEGIN  SOURCES
+ *	{ FILES  BINARIES  THREADS  MAPS  TRACE...  LOSSES }...  WINDOW_END
  *
  * and a window of samples is:
  *
  *	WINDOW_BEGIN  SAMPLING
- *	{ FILES  THREADS  MAPS  PROCESSES  SYMBOLS  SAMPLES...  LOSSES }...  WINDOW_END
+ *	{ FILES  BINARIES  THREADS  MAPS  PROCESSES  SYMBOLS  SAMPLES...  LOSSES }...  WINDOW_END
  *
  * The records that describe threads and mappings precede the trace that needs them.
  * A truncated window can therefore be decoded as far as it goes. Nothing can be
@@ -59,6 +60,7 @@ enum profcollect_record_type {
 	PROFCOLLECT_RECORD_PROCESSES, /* struct profcollect_process, repeated */
 	PROFCOLLECT_RECORD_SYMBOLS, /* struct profcollect_symbol, repeated */
 	PROFCOLLECT_RECORD_SAMPLES, /* struct profcollect_sample, repeated */
+	PROFCOLLECT_RECORD_BINARIES, /* struct profcollect_binary, repeated */
 };
 
 /* The body is one LZ4 block. */
@@ -169,7 +171,11 @@ struct profcollect_source {
  * @mtime: the modification time, in nanoseconds since the epoch
  * @build_id: the GNU build ID, truncated to PROFCOLLECT_BUILD_ID_MAX bytes
  * @reserved2: zero
- * @path: the path of the file when the module recorded it
+ * @path: the path of the file when the module recorded it, in the file's own mount
+ *	namespace. "/memfd:NAME" for a memfd.
+ *
+ * A library that is mapped from inside a zip archive has the path "ARCHIVE!/MEMBER".
+ * @size, and the offsets in its mappings and segments, are then those of the member.
  */
 struct profcollect_file {
 	__le32 id;
@@ -181,6 +187,53 @@ struct profcollect_file {
 	__u8 build_id[PROFCOLLECT_BUILD_ID_MAX];
 	__le32 reserved2;
 	char path[];
+};
+
+/**
+ * struct profcollect_segment - an executable PT_LOAD segment of a binary
+ * @offset: p_offset
+ * @address: p_vaddr
+ * @size: p_filesz
+ */
+struct profcollect_segment {
+	__le64 offset;
+	__le64 address;
+	__le64 size;
+};
+
+#define PROFCOLLECT_SEGMENTS_MAX 8
+#define PROFCOLLECT_HANDLE_MAX 128
+
+/**
+ * struct profcollect_binary - the layout of a file, and where the file is stored
+ * @file: the id of a struct profcollect_file that no mapping has referred to yet
+ * @major: the device number of the file system that holds the file's contents, as
+ *	/proc/PID/mountinfo shows it. Under overlayfs, that is a layer's file system.
+ * @minor: see @major
+ * @handle_type: for open_by_handle_at()
+ * @nr_segments: 0 if the layout is not known
+ * @handle_size: bytes of the file handle; 0 if the file system makes none
+ * @path_size: bytes of the path, with its terminator
+ * @reserved: zero
+ * @segments: @nr_segments segments. Then come the file handle, and the file's path
+ *	from the root of its file system, which may be empty. Zeros pad each of those two
+ *	to PROFCOLLECT_RECORD_ALIGN.
+ *
+ * Tools such as patchelf move code within a file and keep its build ID. So an offset
+ * in a mapping applies to another copy of the build only by way of @segments.
+ *
+ * A file need not have this entry.
+ */
+struct profcollect_binary {
+	__le32 file;
+	__le32 major;
+	__le32 minor;
+	__le32 handle_type;
+	__le16 nr_segments;
+	__le16 handle_size;
+	__le16 path_size;
+	__le16 reserved;
+	struct profcollect_segment segments[];
 };
 
 /**

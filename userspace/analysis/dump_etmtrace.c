@@ -63,6 +63,24 @@ static void dump_file(const union entry *entry, FILE *out)
 	dump_binary(&binary, out);
 }
 
+static void dump_binary_entry(const union entry *entry, FILE *out)
+{
+	const struct binary_entry *binary = &entry->binary;
+
+	print_decimal(out, binary, file);
+	/* Each segment is shown as OFFSET+SIZE@ADDRESS. */
+	for (size_t i = 0; i < binary->nr_segments; i++) {
+		struct segment_entry segment = binary_entry_segment(binary, i);
+
+		fprintf(out, "%s0x%" PRIx64 "+0x%" PRIx64 "@0x%" PRIx64, i ? "," : " segments=",
+			segment.offset, segment.size, segment.address);
+	}
+	fprintf(out, " device=%u:%u handle=%u:", binary->major, binary->minor, binary->handle_type);
+	for (size_t i = 0; i < binary->handle_size; i++)
+		fprintf(out, "%02x", binary->handle[i]);
+	print_name(out, "path", binary->path.text, binary->path.size);
+}
+
 static void dump_thread(const union entry *entry, FILE *out)
 {
 	const struct thread_entry *thread = &entry->thread;
@@ -175,6 +193,7 @@ static void (*const dump_entry[])(const union entry *entry, FILE *out) = {
 	[PROFCOLLECT_RECORD_PROCESSES] = dump_process,
 	[PROFCOLLECT_RECORD_SYMBOLS] = dump_symbol,
 	[PROFCOLLECT_RECORD_SAMPLES] = dump_sample,
+	[PROFCOLLECT_RECORD_BINARIES] = dump_binary_entry,
 };
 
 static void dump_record(struct record_iter *iter, const struct record *record, FILE *out)

@@ -33,7 +33,7 @@ static size_t consume_tail(struct entry_iter *iter, size_t size)
 
 static struct entry_string consume_string(struct entry_iter *iter, size_t size, size_t max_size)
 {
-	struct entry_string string = { .text = (const char *)iter->body + iter->offset };
+	struct entry_string string = { .text = (const char *)iter->body + MIN(iter->offset, iter->size) };
 
 	string.size = consume_tail(iter, size);
 	iter->malformed |= !string.size || size > max_size || string.text[string.size - 1];
@@ -91,6 +91,37 @@ static void parse_file(struct entry_iter *iter, const void *fixed, union entry *
 		.build_id_size = MIN(raw->build_id_size, sizeof(raw->build_id)),
 		.path = consume_string(iter, le16toh(raw->path_size), SIZE_MAX),
 	};
+}
+
+static void parse_binary(struct entry_iter *iter, const void *fixed, union entry *entry)
+{
+	const struct profcollect_binary *raw = fixed;
+	struct binary_entry *binary = &entry->binary;
+	size_t nr_segments = consume_tail(iter, le16toh(raw->nr_segments) * sizeof(*raw->segments)) /
+			     sizeof(*raw->segments);
+
+	*binary = (struct binary_entry){
+		.file = le32toh(raw->file),
+		.major = le32toh(raw->major),
+		.minor = le32toh(raw->minor),
+		.nr_segments = MIN(nr_segments, PROFCOLLECT_SEGMENTS_MAX),
+		.raw_segments = raw->segments,
+		.handle_type = le32toh(raw->handle_type),
+		.handle = iter->body + MIN(iter->offset, iter->size),
+	};
+	binary->handle_size = consume_tail(iter, le16toh(raw->handle_size));
+	binary->path = consume_string(iter, le16toh(raw->path_size), SIZE_MAX);
+	iter->malformed |= nr_segments > PROFCOLLECT_SEGMENTS_MAX ||
+			   binary->handle_size > PROFCOLLECT_HANDLE_MAX;
+}
+
+struct segment_entry binary_entry_segment(const struct binary_entry *binary, size_t index)
+{
+	const struct profcollect_segment *raw =
+		(const struct profcollect_segment *)binary->raw_segments + index;
+
+	return (struct segment_entry){ le64toh(raw->offset), le64toh(raw->address),
+				       le64toh(raw->size) };
 }
 
 static void parse_thread(struct entry_iter *iter, const void *fixed, union entry *entry)
@@ -226,6 +257,7 @@ static const struct entry_layout layouts[] = {
 	[PROFCOLLECT_RECORD_PROCESSES] = LAYOUT(BODY_VARIABLE, process),
 	[PROFCOLLECT_RECORD_SYMBOLS] = LAYOUT(BODY_VARIABLE, symbol),
 	[PROFCOLLECT_RECORD_SAMPLES] = LAYOUT(BODY_VARIABLE, sample),
+	[PROFCOLLECT_RECORD_BINARIES] = LAYOUT(BODY_VARIABLE, binary),
 };
 
 void entry_iter_init(struct entry_iter *iter, u16 type, const void *body, size_t size)

@@ -54,6 +54,24 @@ struct file_entry {
 	struct entry_string path;
 };
 
+struct segment_entry {
+	u64 offset;
+	u64 address;
+	u64 size;
+};
+
+struct binary_entry {
+	u32 file;
+	u32 major;
+	u32 minor;
+	size_t nr_segments; /* at most PROFCOLLECT_SEGMENTS_MAX */
+	const void *raw_segments; /* for binary_entry_segment() */
+	u32 handle_type;
+	const u8 *handle;
+	size_t handle_size;
+	struct entry_string path;
+};
+
 struct thread_entry {
 	u64 time;
 	u32 tid;
@@ -126,6 +144,7 @@ union entry {
 	struct window_end_entry end;
 	struct source_entry source;
 	struct file_entry file;
+	struct binary_entry binary;
 	struct thread_entry thread;
 	struct map_entry map;
 	struct trace_entry trace;
@@ -167,6 +186,9 @@ bool entry_iter_next(struct entry_iter *iter, union entry *entry);
 bool entry_iter_next_lenient(struct entry_iter *iter, union entry *entry);
 /* Returns how many bytes of the body follow the last entry that was parsed. */
 size_t entry_iter_remaining(const struct entry_iter *iter);
+
+/* @index must be less than @binary->nr_segments. */
+struct segment_entry binary_entry_segment(const struct binary_entry *binary, size_t index);
 
 /* Copies the sample's nr_addresses addresses to @addresses, kernel stack first. */
 void sample_entry_addresses(const struct sample_entry *sample, u64 *addresses);

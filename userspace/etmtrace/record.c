@@ -57,6 +57,7 @@ const char *record_type_name(u16 type)
 		[PROFCOLLECT_RECORD_PROCESSES] = "processes",
 		[PROFCOLLECT_RECORD_SYMBOLS] = "symbols",
 		[PROFCOLLECT_RECORD_SAMPLES] = "samples",
+		[PROFCOLLECT_RECORD_BINARIES] = "binaries",
 	};
 
 	return type < ARRAY_SIZE(names) ? names[type] : NULL;
