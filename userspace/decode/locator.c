@@ -67,6 +67,16 @@ bool locator_set_thread(struct locator *locator, u32 tid)
 	return true;
 }
 
+bool locator_set_level(struct locator *locator, bool is_user)
+{
+	bool foreign = !is_user && locator->context->capture->window;
+
+	if (foreign == locator->foreign)
+		return false;
+	locator->foreign = foreign;
+	return true;
+}
+
 static struct thread_code *thread_code_new(struct locator *locator)
 {
 	struct decode_context *context = locator->context;
@@ -136,10 +146,16 @@ static struct mapped_code map_segment(struct locator *locator, const struct regi
 				     code_cache_get(locator->context->codes, &model) };
 }
 
+/* Returns the current thread's mappings, or NULL if none are known to apply. */
+static const struct view *current_view(struct locator *locator)
+{
+	return locator->foreign ? NULL : current_thread(locator)->view;
+}
+
 struct mapped_code locator_find(struct locator *locator, u64 address, bool a64)
 {
-	struct thread_code *thread = current_thread(locator);
-	const struct region *region = thread->view ? view_find(thread->view, address) : NULL;
+	const struct view *view = current_view(locator);
+	const struct region *region = view ? view_find(view, address) : NULL;
 	u64 size = a64 ? A64_SIZE : T32_SIZE;
 	struct region_binary *binary;
 
@@ -160,12 +176,13 @@ void locator_count_loss(struct locator *locator, enum loss loss)
 
 void locator_count_loss_at(struct locator *locator, u64 address)
 {
-	struct thread_code *thread = current_thread(locator);
-	const struct region *region = thread->view ? view_find(thread->view, address) : NULL;
+	const struct view *view = current_view(locator);
+	const struct region *region = view ? view_find(view, address) : NULL;
 	struct region_binary *binary;
 
 	if (!region || region->kind != REGION_BINARY) {
-		locator_count_loss(locator, loss_outside_binaries(thread->view, region));
+		locator_count_loss(locator, locator->foreign ? LOSS_FOREIGN_CONTEXT :
+							       loss_outside_binaries(view, region));
 		return;
 	}
 	binary = binary_of(locator, region);

@@ -21,6 +21,7 @@ struct locator {
 	struct decode_context *context;
 	struct event_sequence sequence;
 	bool waits_are_branches;
+	bool foreign; /* see locator_set_level() */
 	GHashTable *threads; /* TID -> struct thread_code, for the current span of time */
 	u64 until; /* the end of that span; @sequence has its start and the current TID */
 	struct thread_code *thread; /* the current thread, looked up on first use */
@@ -32,6 +33,12 @@ void locator_clear(struct locator *locator);
 /* These two return true if the caller must forget the struct mapped_code that it holds. */
 bool locator_set_time(struct locator *locator, u64 from, u64 until);
 bool locator_set_thread(struct locator *locator, u32 tid);
+/*
+ * The module asks for user space only, so any other context in its windows is a guest's or the
+ * firmware's. The thread's mappings do not describe such a context, and no code is found in it.
+ * Returns true as locator_set_thread() does.
+ */
+bool locator_set_level(struct locator *locator, bool is_user);
 
 /* Returns the code that holds a whole instruction at @address. Its size is 0 if there is none. */
 struct mapped_code locator_find(struct locator *locator, u64 address, bool a64);

@@ -20,6 +20,8 @@ struct mark {
 	u32 index;
 	enum packet_kind kind;
 	u64 value; /* the packet's address or, for PACKET_OTHER, its timestamp */
+	bool has_context;
+	bool is_user;
 	bool has_tid;
 	u32 tid;
 };
@@ -265,12 +267,15 @@ void opencsd_forget_mappings(struct opencsd_decoder *decoder)
 }
 
 /*
- * Takes the thread ID from the mark. OpenCSD's own survives a reset, and misses the changes that
+ * Takes the thread and the exception level from the mark. OpenCSD's own survives a reset, and misses the changes that
  * the fast path has decoded.
  */
 static void take_thread(struct opencsd_decoder *decoder, const struct mark *mark)
 {
-	if (mark->has_tid && locator_set_thread(decoder->locator, mark->tid)) {
+	bool changed = mark->has_tid && locator_set_thread(decoder->locator, mark->tid);
+
+	changed |= mark->has_context && locator_set_level(decoder->locator, mark->is_user);
+	if (changed) {
 		report_pending_branch(decoder, (struct mapped_code){}, 0);
 		opencsd_forget_mappings(decoder);
 	}
@@ -442,6 +447,8 @@ void opencsd_take(struct opencsd_decoder *decoder, const struct scanner *scanner
 		.index = decoder->index + decoder->input->len,
 		.kind = packet->atoms.count ? PACKET_ATOMS : packet->kind,
 		.value = packet->has_timestamp ? scanner->timestamp : scanner->recent_addresses[0],
+		.has_context = scanner->has_context,
+		.is_user = scanner->is_user,
 		.has_tid = scanner->has_tid,
 		.tid = scanner->tid,
 	};

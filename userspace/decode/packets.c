@@ -4,6 +4,9 @@
 #define VERSION_ETE 0x50
 #define EXCEPTION_RESET 0x00
 #define EXCEPTION_TRANSACTION_FAILED 0x18
+/* In a context: the exception level in bits 1:0, and the security state in bits 3 and 5. */
+#define CONTEXT_LEVEL_BITS 0x2b
+#define CONTEXT_NON_SECURE_EL0 0x20
 
 const u8 sync_packet[12] = { [11] = 0x80 };
 
@@ -161,6 +164,7 @@ static void read_context(struct reader *reader)
 		read_id(reader, config->context_id_size, !config->thread_in_vmid);
 	reader->state.has_context = true;
 	reader->state.is_64bit = info & BIT(4);
+	reader->state.is_user = (info & CONTEXT_LEVEL_BITS) == CONTEXT_NON_SECURE_EL0;
 	reader->packet.has_context = true;
 }
 

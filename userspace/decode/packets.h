@@ -54,6 +54,7 @@ struct scanner {
 	u8 thumb_bits; /* a bit for each recent address that is of Thumb code */
 	bool has_context;
 	bool is_64bit;
+	bool is_user; /* the context is non-secure EL0 */
 	bool has_tid;
 	u32 tid;
 	u64 timestamp; /* in timer ticks; a timestamp packet holds only the bits that changed */

@@ -121,6 +121,9 @@ static void follow_packet(struct unit_decoder *decoder, const struct packet *pac
 		if (packet->has_context &&
 		    locator_set_thread(&decoder->locator, thread_of(decoder, &decoder->scanner)))
 			fast_forget_thread(&decoder->fast);
+		if (packet->has_context &&
+		    locator_set_level(&decoder->locator, decoder->scanner.is_user))
+			fast_forget_thread(&decoder->fast);
 		fast_take(&decoder->fast, &decoder->scanner, packet);
 	}
 }

@@ -55,6 +55,8 @@ static const struct {
 				 "check whether a debugger, a sysfs user or a CPU's power-down stopped them" },
 	[LOSS_GUEST_DROPS] = { "drops of trace from a CPU that ran a virtual machine",
 			       "keep virtual machines off the CPUs that you want traced, or use TRBE" },
+	[LOSS_FOREIGN_CONTEXT] = { "addresses outside non-secure user space",
+				   "the trace unit also traces a guest's kernel or the firmware: collect while no virtual machine runs" },
 };
 
 const char *loss_description(enum loss loss)
@@ -100,6 +102,7 @@ static const struct empty_cause address_causes[] = {
 	{ LOSS_UNMAPPED, "no mapping contains the trace's addresses" },
 	{ LOSS_AMBIGUOUS, "every address could belong to more than one mapping" },
 	{ LOSS_INCONSISTENT, "the trace does not match the code" },
+	{ LOSS_FOREIGN_CONTEXT, "none of the trace is of this machine's user space" },
 	{},
 };
 

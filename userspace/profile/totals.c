@@ -26,6 +26,7 @@ static const char *const loss_names[NR_LOSSES] = {
 	[LOSS_DROPPED_SAMPLES] = "dropped_samples",
 	[LOSS_STOPPED_UNITS] = "stopped_units",
 	[LOSS_GUEST_DROPS] = "guest_drops",
+	[LOSS_FOREIGN_CONTEXT] = "foreign_context",
 };
 
 static const char *const trigger_names[__PROFCOLLECT_TRIGGER_COUNT] = {

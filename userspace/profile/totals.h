@@ -56,6 +56,7 @@ enum loss {
 	LOSS_DROPPED_SAMPLES,
 	LOSS_STOPPED_UNITS,
 	LOSS_GUEST_DROPS,
+	LOSS_FOREIGN_CONTEXT, /* addresses in a window that are not of non-secure EL0 */
 	NR_LOSSES,
 };
 

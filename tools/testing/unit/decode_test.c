@@ -212,6 +212,30 @@ static void atoms_past_the_end_of_the_file(struct encoder *e, u64 start)
 	encode_atom(e, true);
 }
 
+/* Writes an atom of thread 1, in a 64-bit context with the given level and security bits. */
+static void atom_at_level(struct encoder *e, u64 start, u8 level)
+{
+	encode_context(e, start, 1, true);
+	encode_bytes(e, 0x81, 0x10 | level);
+	encode_address(e, start);
+	encode_atom(e, true);
+}
+
+static void atoms_at_el1(struct encoder *e, u64 start)
+{
+	atom_at_level(e, start, 0x21);
+}
+
+static void atoms_at_secure_el0(struct encoder *e, u64 start)
+{
+	atom_at_level(e, start, 0x00);
+}
+
+static void atoms_at_realm_el0(struct encoder *e, u64 start)
+{
+	atom_at_level(e, start, 0x28);
+}
+
 static void undecodable_trace_is_dropped_and_counted(void **state)
 {
 	static const struct {
@@ -222,6 +246,9 @@ static void undecodable_trace_is_dropped_and_counted(void **state)
 		{ exception_with_no_address_before, NR_LOSSES },
 		{ atoms_with_no_context, NR_LOSSES },
 		{ atoms_of_an_unknown_thread, LOSS_UNKNOWN_THREAD },
+		{ atoms_at_el1, LOSS_FOREIGN_CONTEXT },
+		{ atoms_at_secure_el0, LOSS_FOREIGN_CONTEXT },
+		{ atoms_at_realm_el0, LOSS_FOREIGN_CONTEXT },
 		{ atoms_after_an_overflow, LOSS_OVERFLOWS },
 		{ atoms_after_a_bad_header, LOSS_BAD_PACKETS },
 		{ atoms_past_the_end_of_the_file, LOSS_INCONSISTENT },
@@ -235,6 +262,28 @@ static void undecodable_trace_is_dropped_and_counted(void **state)
 			assert_int_equal(profile->totals.lost[cases[i].loss], 1);
 		profile_free(profile);
 	}
+}
+
+static void a_guest_between_two_atoms(struct encoder *e, u64 start)
+{
+	atom_at_level(e, start, 0x20);
+	atoms_at_el1(e, start);
+	atom_at_level(e, start, 0x20);
+}
+
+static void only_the_foreign_context_is_dropped(void **state)
+{
+	struct profile *profile = decode_case(random_run_new(0, 0), a_guest_between_two_atoms);
+	g_autoptr(GList) binaries = g_hash_table_get_values(profile->binaries);
+	const struct binary_profile *entry = binaries->data;
+	u64 ranges = 0;
+
+	for (int kind = 0; kind < NR_RANGE_KINDS; kind++)
+		counts_for_each(range, &entry->counts[kind])
+			ranges += range->count;
+	assert_int_equal(ranges, 2);
+	assert_int_equal(profile->totals.lost[LOSS_FOREIGN_CONTEXT], 1);
+	profile_free(profile);
 }
 
 /*
@@ -406,6 +455,7 @@ int main(void)
 		cmocka_unit_test(gaps_add_no_false_counts),
 		cmocka_unit_test(both_decoders_agree_on_corrupt_trace),
 		cmocka_unit_test(undecodable_trace_is_dropped_and_counted),
+		cmocka_unit_test(only_the_foreign_context_is_dropped),
 		cmocka_unit_test(long_and_frequent_runs_are_counted_exactly),
 		cmocka_unit_test(a_source_address_before_any_context_is_ignored),
 		cmocka_unit_test(atoms_before_any_context_end_the_path),
