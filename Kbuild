@@ -6,7 +6,8 @@ endif
 
 obj-m := profcollect.o
 
-profcollect-y := $(addprefix kmod/core/,compressor.o knobs.o record.o ring.o stats.o trace_batch.o)
+profcollect-y := $(addprefix kmod/core/,compressor.o knobs.o record.o ring.o stats.o thinning.o \
+	trace_batch.o)
 profcollect-$(CONFIG_LOCKDEP) += kmod/core/lock_order.o
 profcollect-y += $(addprefix kmod/tasks/,build_id.o entry_queue.o files.o filter.o \
 	preexisting_tasks.o probes.o spaces.o task_hold.o tracker.o)

@@ -17,7 +17,8 @@
  *	WINDOW_BEGIN  SAMPLING
  *	{ FILES  BINARIES  THREADS  MAPS  PROCESSES  SYMBOLS  SAMPLES...  LOSSES }...  WINDOW_END
  *
- * The records that describe threads and mappings precede the trace that needs them.
+ * The records that describe threads and mappings precede the trace that needs them,
+ * though not always directly: a periodic or manual window has all its trace at its end.
  * A truncated window can therefore be decoded as far as it goes. Nothing can be
  * decoded after a missing sequence number, because the missing record may have
  * described a mapping.
@@ -287,7 +288,8 @@ struct profcollect_map {
  * @until: all of the traced instructions ran before this time
  * @cpu: the CPU of the struct profcollect_source that produced the trace
  * @flags: PROFCOLLECT_TRACE_F_*
- * @data: the packets, up to the end of the body; the last may be incomplete
+ * @data: the packets, up to the end of the body; the last may be incomplete. A record
+ *	with no packets only marks a gap.
  *
  * Trace has no timestamps, so an address may belong to any mapping
  * that the thread had between @from and @until.
@@ -309,6 +311,11 @@ enum profcollect_loss_cause {
 	PROFCOLLECT_LOSS_SAMPLES, /* a CPU's buffer was full; the count is of samples */
 	PROFCOLLECT_LOSS_UNIT, /* a trace unit had stopped, at some time before @from */
 	PROFCOLLECT_LOSS_GUEST, /* a CPU's trace was dropped, because it ran a virtual machine */
+	/*
+	 * The window kept only evenly spaced slices of its trace. The bytes are the packets of the
+	 * other slices, so they give the factor by which the window's counts are too low.
+	 */
+	PROFCOLLECT_LOSS_THINNED,
 	__PROFCOLLECT_LOSS_COUNT,
 };
 

@@ -188,6 +188,8 @@ KNOB(trigger_cooldown, number, 0, SECONDS_PER_WEEK,
      "Seconds after a launch's window in which launches start no window");
 KNOB(max_trace_limit, size, 0, S64_MAX, "Maximum bytes of unprocessed trace to keep");
 KNOB(ring_limit, size, 0, S64_MAX, "Maximum bytes of kernel memory for the ring");
+KNOB(window_limit, size, 0, S64_MAX,
+     "Maximum bytes of trace that a periodic or manual window stores; 0 is the ring's room");
 KNOB(provider, provider, 0, U64_MAX, "What fills a window: auto, etm or sampling");
 LIST_KNOB(cpus, "The CPUs to trace: auto, or a list such as 0-3,8");
 LIST_KNOB(sinks, "The sinks to use: auto, or names such as tmc_etr0,trbe1; trbe is every TRBE");
@@ -216,6 +218,7 @@ static struct attribute *knob_attrs[] = {
 	&trigger_cooldown_knob.attr.attr,
 	&max_trace_limit_knob.attr.attr,
 	&ring_limit_knob.attr.attr,
+	&window_limit_knob.attr.attr,
 	&provider_knob.attr.attr,
 	&cpus_knob.attr.attr,
 	&sinks_knob.attr.attr,

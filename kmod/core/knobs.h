@@ -22,6 +22,7 @@ struct pc_knobs {
 	u64 trigger_cooldown; /* seconds */
 	u64 max_trace_limit; /* bytes */
 	u64 ring_limit; /* bytes */
+	u64 window_limit; /* bytes; 0 is the room in the ring */
 	u64 provider; /* enum profcollect_provider; NONE is "auto" */
 	u64 sink_buffer_size; /* bytes */
 	u64 sink_memory_limit; /* bytes; 0 derives it from @sink_buffer_size */

@@ -36,9 +36,7 @@ static void write_framing(enum profcollect_record_type type, const void *body, s
 /* Takes ownership of @record, which is NULL if it could not be made. */
 static bool append(struct profcollect_record *record)
 {
-	if (!record || writer->abandoned) {
-		kvfree(record);
-	} else {
+	if (record) {
 		record->window = cpu_to_le32(window_number);
 		if (!pc_ring_append(record, false))
 			return true;
@@ -101,6 +99,14 @@ void pc_record_add_named(enum profcollect_record_type type, const void *entry, s
 bool pc_record_write(struct profcollect_record *record)
 {
 	write_batch();
+	if (!writer->abandoned)
+		return append(record);
+	kvfree(record);
+	return false;
+}
+
+bool pc_record_write_earlier(struct profcollect_record *record)
+{
 	return append(record);
 }
 

@@ -26,6 +26,11 @@ void pc_record_add_named(enum profcollect_record_type type, const void *entry, s
  * the window abandoned, if the record could not be stored.
  */
 bool pc_record_write(struct profcollect_record *record);
+/*
+ * Like pc_record_write(), but works in an abandoned window too. @record must have been made after
+ * a pc_record_flush() that left the window intact, so that all its mappings are in the ring.
+ */
+bool pc_record_write_earlier(struct profcollect_record *record);
 /* Abandons the window, and counts @nr_records TRACE records with @bytes of packets as lost. */
 void pc_record_drop_trace(u64 from, u64 until, u64 bytes, u32 nr_records);
 

@@ -27,7 +27,7 @@ static struct {
 	struct pc_ring_status status;
 	u64 memory; /* the memory allocated for records, which is what the limit bounds */
 	u64 unpublished; /* the part of @memory that is not readable yet */
-	/* The limit when a record was last refused, or 0 if a record has been freed since then. */
+	/* The limit when the ring last filled, or 0 if a record has been freed since then. */
 	u64 refusing_limit;
 } ring;
 
@@ -36,16 +36,13 @@ static u64 limit(void)
 	return min(pc_knob(ring_limit), pc_knob(max_trace_limit));
 }
 
-static size_t record_size(const struct profcollect_record *record)
+size_t pc_ring_record_size(const struct profcollect_record *record)
 {
 	return sizeof(*record) + ALIGN(le32_to_cpu(record->stored_size), PROFCOLLECT_RECORD_ALIGN);
 }
 
-/*
- * Returns the memory that a record of @size bytes takes. Large records come from vmalloc(), because
- * kmalloc() would round them up to a power of two.
- */
-static size_t memory_for(size_t size)
+/* Large records come from vmalloc(), because kmalloc() would round them up to a power of two. */
+size_t pc_ring_memory_for(size_t size)
 {
 	return size > PAGE_SIZE ? PAGE_ALIGN(size) : kmalloc_size_roundup(size);
 }
@@ -53,7 +50,7 @@ static size_t memory_for(size_t size)
 struct profcollect_record *pc_ring_alloc(const struct profcollect_record *header, const void *body,
 					 gfp_t gfp)
 {
-	size_t size = record_size(header);
+	size_t size = pc_ring_record_size(header);
 	struct profcollect_record *record;
 
 	record = size > PAGE_SIZE ? __vmalloc(size, gfp) : kmalloc(size, gfp);
@@ -69,7 +66,7 @@ int pc_ring_append(struct profcollect_record *record, bool framing)
 {
 	const size_t covered = offsetofend(struct profcollect_record, crc);
 	gfp_t gfp = GFP_KERNEL | (framing ? __GFP_NOFAIL : __GFP_NOWARN);
-	size_t size = record_size(record);
+	size_t size = pc_ring_record_size(record);
 	u64 max_memory = limit();
 	int err;
 
@@ -78,7 +75,7 @@ int pc_ring_append(struct profcollect_record *record, bool framing)
 	record->crc = cpu_to_le32(~crc32_le(~0, (u8 *)record + covered, size - covered));
 
 	guard(mutex)(&ring_lock);
-	if (!framing && ring.memory + memory_for(size) + CLOSING_RESERVE > max_memory) {
+	if (!framing && ring.memory + pc_ring_memory_for(size) + CLOSING_RESERVE > max_memory) {
 		ring.refusing_limit = max_memory;
 		err = -ENOSPC;
 	} else {
@@ -90,8 +87,8 @@ int pc_ring_append(struct profcollect_record *record, bool framing)
 	}
 	ring.status.next++;
 	ring.status.used += size;
-	ring.memory += memory_for(size);
-	ring.unpublished += memory_for(size);
+	ring.memory += pc_ring_memory_for(size);
+	ring.unpublished += pc_ring_memory_for(size);
 	atomic64_add(size, &pc_stats.bytes_produced);
 	atomic64_add(size, &pc_stats.bytes_queued);
 	return 0;
@@ -118,6 +115,22 @@ bool pc_ring_has_room(void)
 	return max_memory > ring.refusing_limit && ring.memory + MIN_ROOM <= max_memory;
 }
 
+u64 pc_ring_room(void)
+{
+	u64 max_memory = limit(), taken;
+
+	guard(mutex)(&ring_lock);
+	/* One more LOSSES record may come before the trace. */
+	taken = ring.memory + 2 * CLOSING_RESERVE;
+	return max_memory - min(max_memory, taken);
+}
+
+void pc_ring_mark_full(void)
+{
+	guard(mutex)(&ring_lock);
+	ring.refusing_limit = limit();
+}
+
 int pc_ring_read(struct pc_ring_cursor *cursor, u64 end, pc_ring_read_fn fn, void *context)
 {
 	guard(mutex)(&ring_lock);
@@ -126,7 +139,7 @@ int pc_ring_read(struct pc_ring_cursor *cursor, u64 end, pc_ring_read_fn fn, voi
 
 	while (cursor->seq < min(end, ring.status.readable)) {
 		const void *record = xa_load(&records, cursor->seq);
-		size_t left = record_size(record) - cursor->offset;
+		size_t left = pc_ring_record_size(record) - cursor->offset;
 		int taken = fn(context, cursor, record + cursor->offset, left);
 
 		if (taken < 0)
@@ -145,9 +158,9 @@ static void free_oldest(void)
 
 	lockdep_assert_held(&ring_lock);
 	record = xa_erase(&records, ring.status.first++);
-	size = record_size(record);
+	size = pc_ring_record_size(record);
 	ring.status.used -= size;
-	ring.memory -= memory_for(size);
+	ring.memory -= pc_ring_memory_for(size);
 	ring.refusing_limit = 0;
 	atomic64_sub(size, &pc_stats.bytes_queued);
 	atomic64_add(size, &pc_stats.bytes_delivered);

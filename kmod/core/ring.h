@@ -2,7 +2,7 @@
 /*
  * The ring: a queue of the records that wait to be drained. Its memory is allocated record by
  * record, up to the lower of the ring_limit and max_trace_limit knobs. Only the worker appends.
- * Every function but pc_ring_instance() may sleep.
+ * A function that reads or changes the queue may sleep.
  */
 #ifndef KMOD_CORE_RING_H
 #define KMOD_CORE_RING_H
@@ -36,6 +36,15 @@ void pc_ring_status(struct pc_ring_status *status);
 bool pc_ring_should_publish(void);
 /* Returns whether there is enough room to begin a window. */
 bool pc_ring_has_room(void);
+/* Returns the memory that the current window can still use for trace. */
+u64 pc_ring_room(void);
+/* Lets no window begin until a record is freed or the limit is raised. */
+void pc_ring_mark_full(void);
+
+/* Returns the size of @record, with its header and padding. */
+size_t pc_ring_record_size(const struct profcollect_record *record);
+/* Returns the memory that a record of @size bytes takes. */
+size_t pc_ring_memory_for(size_t size);
 
 /*
  * Allocates a record with a copy of @header and @body, or returns NULL. Any task may call this. Give

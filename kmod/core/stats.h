@@ -17,6 +17,7 @@ struct pc_stats {
 	atomic64_t skipped_recording;
 	atomic64_t skipped_unavailable;
 	atomic64_t bytes_captured;
+	atomic64_t bytes_thinned;
 	atomic64_t bytes_produced;
 	atomic64_t bytes_delivered;
 	atomic64_t bytes_dropped;

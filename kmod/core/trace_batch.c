@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/math64.h>
 #include <linux/mm.h>
+#include <linux/random.h>
 #include <linux/slab.h>
 #include <linux/xarray.h>
 
 #include "core/record.h"
+#include "core/thinning.h"
 #include "core/trace_batch.h"
 
 struct pc_trace_batch {
@@ -15,6 +18,10 @@ struct pc_trace_batch {
 	/* Once one record could not be made, the later ones are only counted. */
 	u32 nr_dropped;
 	u64 dropped_packet_bytes;
+
+	u64 position; /* in all the bytes that the sink has produced in this window */
+	u32 first_rank; /* random, so that thinning favours no sink */
+	u32 rank; /* of the slice that is being added */
 };
 
 struct pc_trace_batch *pc_trace_batch_create(void)
@@ -24,6 +31,7 @@ struct pc_trace_batch *pc_trace_batch_create(void)
 	if (!batch)
 		return NULL;
 	xa_init(&batch->records);
+	batch->first_rank = get_random_u32();
 	batch->compressor = pc_compressor_create();
 	if (batch->compressor)
 		return batch;
@@ -40,6 +48,48 @@ void pc_trace_batch_destroy(struct pc_trace_batch *batch)
 	kfree(batch);
 }
 
+static u32 rank_at(const struct pc_trace_batch *batch, u64 position)
+{
+	return batch->first_rank + div_u64(position, pc_thinning_slice_size()) * PC_RANK_STEP;
+}
+
+size_t pc_trace_batch_peek_slice(const struct pc_trace_batch *batch, size_t offset, size_t size,
+				 bool *keep)
+{
+	u32 slice_size = pc_thinning_slice_size();
+	u64 position = batch->position + offset;
+
+	*keep = !slice_size || pc_thinning_keeps(rank_at(batch, position));
+	return slice_size ? min_t(size_t, size, slice_size - position % slice_size) : size;
+}
+
+size_t pc_trace_batch_next_slice(struct pc_trace_batch *batch, size_t size, bool *keep)
+{
+	size = pc_trace_batch_peek_slice(batch, 0, size, keep);
+	if (!pc_thinning_slice_size())
+		return size;
+	batch->rank = rank_at(batch, batch->position);
+	batch->position += size;
+	/* An abandoned window keeps no more slices, so later ones must not raise its counts. */
+	if (!batch->nr_dropped && !pc_record_abandoned())
+		pc_thinning_count(size, *keep);
+	return size;
+}
+
+/* Takes ownership of @record. Returns false if memory has run out. */
+static bool hold(struct pc_trace_batch *batch, struct profcollect_record *record,
+		 const struct profcollect_trace *trace)
+{
+	if (pc_thinning_slice_size())
+		return pc_thinning_add(record, trace, batch->rank);
+	if (xa_insert(&batch->records, batch->nr_records, record, GFP_KERNEL | __GFP_NOWARN)) {
+		kvfree(record);
+		return false;
+	}
+	batch->nr_records++;
+	return true;
+}
+
 void pc_trace_batch_add(struct pc_trace_batch *batch, const struct profcollect_trace *trace,
 			size_t size)
 {
@@ -50,12 +100,8 @@ void pc_trace_batch_add(struct pc_trace_batch *batch, const struct profcollect_t
 	if (!batch->nr_dropped && !pc_record_abandoned())
 		record = pc_compressor_make_record(batch->compressor, PROFCOLLECT_RECORD_TRACE,
 						   trace, sizeof(*trace) + size);
-	if (record &&
-	    !xa_insert(&batch->records, batch->nr_records, record, GFP_KERNEL | __GFP_NOWARN)) {
-		batch->nr_records++;
+	if (record && hold(batch, record, trace))
 		return;
-	}
-	kvfree(record);
 	batch->nr_dropped++;
 	batch->dropped_packet_bytes += size;
 }

@@ -13,8 +13,7 @@
 #include "core/trace_batch.h"
 #include "etm/deformat.h"
 
-#define FRAME_SIZE 16
-#define FRAME_DATA_SIZE (FRAME_SIZE - 1)
+#define FRAME_DATA_SIZE (PC_FRAME_SIZE - 1)
 /*
  * When the buffer has wrapped, the driver overwrites the oldest frame with four of these words. It
  * does not clean the cache afterwards, so without coherent DMA that frame may later overwrite newer
@@ -58,6 +57,16 @@ void pc_unit_buffers_mark_gap(struct pc_unit_buffers *buffers)
 	for (int id = 0; id < PC_NR_TRACE_IDS; id++)
 		if (buffers->by_id[id])
 			buffers->by_id[id]->trace.flags = cpu_to_le32(PROFCOLLECT_TRACE_F_GAP);
+}
+
+void pc_unit_buffers_set_times(struct pc_unit_buffers *buffers, u64 from, u64 until)
+{
+	for (int id = 0; id < PC_NR_TRACE_IDS; id++) {
+		if (!buffers->by_id[id])
+			continue;
+		buffers->by_id[id]->trace.from = cpu_to_le64(from);
+		buffers->by_id[id]->trace.until = cpu_to_le64(until);
+	}
 }
 
 static void flush(struct pc_unit_buffer *buffer)
@@ -117,24 +126,12 @@ static u64 spread_flags(u64 nibble)
 	return nibble * 0x0000200040008001ULL & EVEN_LOW_BITS;
 }
 
-static void set_times(struct pc_unit_buffer *buffer, u64 from, u64 until)
+void pc_deformat(struct pc_unit_buffers *buffers, const u8 *frames, size_t size, bool continues)
 {
-	if (!buffer)
-		return;
-	buffer->trace.from = cpu_to_le64(from);
-	buffer->trace.until = cpu_to_le64(until);
-}
+	struct pc_unit_buffer *buffer = continues ? buffers->last : NULL;
+	const u8 *end = frames + size;
 
-void pc_deformat(struct pc_unit_buffers *buffers, const u8 *frames, size_t size, u64 from,
-		 u64 until)
-{
-	const u8 *end = frames + round_down(size, FRAME_SIZE);
-	struct pc_unit_buffer *buffer = NULL;
-
-	for (int id = 0; id < PC_NR_TRACE_IDS; id++)
-		set_times(buffers->by_id[id], from, until);
-
-	for (const u8 *frame = frames; frame < end; frame += FRAME_SIZE) {
+	for (const u8 *frame = frames; frame < end; frame += PC_FRAME_SIZE) {
 		u64 low = get_unaligned_le64(frame);
 		u64 high = get_unaligned_le64(frame + 8);
 		u8 *to;
@@ -144,7 +141,7 @@ void pc_deformat(struct pc_unit_buffers *buffers, const u8 *frames, size_t size,
 		 * byte.
 		 */
 		if ((low | high) & EVEN_LOW_BITS || !buffer ||
-		    buffer->size > PC_TRACE_DATA_MAX - FRAME_SIZE) {
+		    buffer->size > PC_TRACE_DATA_MAX - PC_FRAME_SIZE) {
 			buffer = deformat_frame(buffers, buffer, frame);
 			continue;
 		}
@@ -153,5 +150,6 @@ void pc_deformat(struct pc_unit_buffers *buffers, const u8 *frames, size_t size,
 		put_unaligned_le64(high | spread_flags(high >> 60), to + 8);
 		buffer->size += FRAME_DATA_SIZE;
 	}
+	buffers->last = buffer;
 	flush_all(buffers);
 }

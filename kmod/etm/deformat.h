@@ -8,6 +8,7 @@
 
 #include <linux/types.h>
 
+#define PC_FRAME_SIZE 16
 #define PC_NR_TRACE_IDS 128
 
 struct pc_trace_batch;
@@ -16,6 +17,7 @@ struct pc_unit_buffer;
 /* For each trace ID, the TRACE record that is being filled. A zeroed structure has no IDs. */
 struct pc_unit_buffers {
 	struct pc_unit_buffer *by_id[PC_NR_TRACE_IDS];
+	struct pc_unit_buffer *last; /* of the trace ID that the last frame ended with */
 };
 
 /*
@@ -28,12 +30,13 @@ void pc_unit_buffers_free(struct pc_unit_buffers *buffers);
 
 /* Gives the next TRACE record of every trace unit PROFCOLLECT_TRACE_F_GAP. */
 void pc_unit_buffers_mark_gap(struct pc_unit_buffers *buffers);
+/* Says that the trace of later calls to pc_deformat() ran between these two times. */
+void pc_unit_buffers_set_times(struct pc_unit_buffers *buffers, u64 from, u64 until);
 /*
- * Makes the TRACE records for @size bytes of @frames, all of which ran between the times @from and
- * @until. Drops a partial frame at the end, the bytes before the first trace ID, and the bytes of
- * IDs that have not been added.
+ * Makes the TRACE records for @size bytes of whole @frames. Drops the bytes of IDs that have not
+ * been added. Unless @frames @continues those of the previous call, also drops the bytes before
+ * the first trace ID.
  */
-void pc_deformat(struct pc_unit_buffers *buffers, const u8 *frames, size_t size, u64 from,
-		 u64 until);
+void pc_deformat(struct pc_unit_buffers *buffers, const u8 *frames, size_t size, bool continues);
 
 #endif /* KMOD_ETM_DEFORMAT_H */

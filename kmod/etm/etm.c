@@ -8,6 +8,7 @@
 #include <net/netlink.h>
 
 #include "core/record.h"
+#include "core/thinning.h"
 #include "etm/budget.h"
 #include "etm/etm.h"
 #include "etm/sink.h"
@@ -330,6 +331,7 @@ static void etm_store(struct pc_tracker *tracker)
 	struct pc_sink *sink;
 
 	pc_tracker_write(tracker);
+	pc_thinning_update();
 	compress_sinks();
 	list_for_each_entry(sink, &session->sinks, link) {
 		pc_trace_batch_write(sink->batch);

@@ -240,7 +240,10 @@ static void estimate_fill_time(struct etr *etr)
 	etr->fill_time = min_t(u64, etr->fill_time, PC_MAX_WINDOW_MS * NSEC_PER_MSEC);
 }
 
-/* Copies the driver's buffer to @etr->frames, oldest byte first. The ETR must be stopped. */
+/*
+ * Copies the driver's buffer to @etr->frames, oldest byte first, but skips the slices that will not
+ * be kept. The ETR must be stopped.
+ */
 static void read_buffer(struct etr *etr)
 {
 	struct etr_buf *buffer = buffer_of(etr);
@@ -253,12 +256,18 @@ static void read_buffer(struct etr *etr)
 	etr->wrapped = private_field(buffer, etr_buf_full, bool);
 	while (etr->nr_bytes < length) {
 		size_t at = (offset + etr->nr_bytes) % size;
+		bool keep;
+		ssize_t got = pc_trace_batch_peek_slice(etr->sink.batch, etr->nr_bytes,
+							min(length - etr->nr_bytes, size - at),
+							&keep);
 		char *data;
-		ssize_t got = get_data(buffer, at, min(length - etr->nr_bytes, size - at), &data);
 
-		if (got <= 0)
-			break;
-		memcpy(etr->frames + etr->nr_bytes, data, got);
+		if (keep) {
+			got = get_data(buffer, at, got, &data);
+			if (got <= 0)
+				break;
+			memcpy(etr->frames + etr->nr_bytes, data, got);
+		}
 		etr->nr_bytes += got;
 	}
 }
@@ -306,12 +315,20 @@ static int etr_copy(struct pc_sink *sink, u64 exec_cut, bool last)
 static void etr_compress(struct pc_sink *sink)
 {
 	struct etr *etr = to_etr(sink);
+	size_t length = round_down(etr->nr_bytes, PC_FRAME_SIZE), size;
+	bool continues = false, keep;
 
 	if (etr->failed)
 		return;
 	if (etr->wrapped)
 		pc_unit_buffers_mark_gap(&etr->unit_buffers);
-	pc_deformat(&etr->unit_buffers, etr->frames, etr->nr_bytes, etr->from, etr->until);
+	pc_unit_buffers_set_times(&etr->unit_buffers, etr->from, etr->until);
+	for (size_t at = 0; at < length; at += size) {
+		size = pc_trace_batch_next_slice(sink->batch, length - at, &keep);
+		if (keep)
+			pc_deformat(&etr->unit_buffers, etr->frames + at, size, continues);
+		continues = keep;
+	}
 	if (etr->gap_follows)
 		pc_unit_buffers_mark_gap(&etr->unit_buffers);
 }

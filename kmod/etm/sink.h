@@ -62,7 +62,8 @@ struct pc_sink {
  *	stop_machine(). It must not sleep, send an IPI or call pc_record_*(), because other sinks
  *	are being copied on other CPUs at the same time.
  * @compress: Adds the trace of the preceding copy to @sink->batch. Runs on any CPU, at the same time
- *	as for other sinks, and must not call pc_record_*().
+ *	as for other sinks, and must not call pc_record_*(). Every byte of the copy goes through
+ *	pc_trace_batch_next_slice(), which says whether to keep it.
  * @store: Records the losses of the preceding copy, even if that failed, and adds to
  *	pc_stats.bytes_captured.
  * @disable: Undoes @enable.

@@ -188,7 +188,12 @@ static void add_extent(struct trbe *trbe, const u8 *data, size_t size)
 	 */
 	trbe->trace.flags = cpu_to_le32(PROFCOLLECT_TRACE_F_GAP);
 	for (data = memchr_inv(data, IGNORE_PACKET, size) ?: end; data < end; data += size) {
-		size = min_t(size_t, end - data, PC_TRACE_DATA_MAX);
+		bool keep;
+
+		size = pc_trace_batch_next_slice(
+			trbe->sink.batch, min_t(size_t, end - data, PC_TRACE_DATA_MAX), &keep);
+		if (!keep)
+			continue;
 		memcpy(trbe->trace.data, data, size);
 		pc_trace_batch_add(trbe->sink.batch, &trbe->trace, size);
 		trbe->trace.flags = 0;

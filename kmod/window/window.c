@@ -7,6 +7,7 @@
 #include "core/record.h"
 #include "core/ring.h"
 #include "core/stats.h"
+#include "core/thinning.h"
 #include "window/providers.h"
 #include "window/window.h"
 
@@ -97,6 +98,10 @@ static void begin(struct pc_window *window)
 	window->number = pc_record_begin(&entry);
 	if (window->began_full)
 		pc_record_abandon(PROFCOLLECT_LOSS_RING_FULL);
+	/* A launch or a recording is wanted for its sequence, which thinning would break up. */
+	if (window->trigger == PROFCOLLECT_TRIGGER_PERIODIC ||
+	    window->trigger == PROFCOLLECT_TRIGGER_MANUAL)
+		pc_thinning_begin();
 	window->provider->describe();
 }
 
@@ -243,6 +248,7 @@ int pc_window_record(struct pc_window *window)
 		pc_tracker_stop(next);
 	window->provider->close();
 	cpu_hotplug_enable();
+	pc_thinning_end(window->copied_at);
 	pc_record_end(window->copied_at);
 	return err;
 }

@@ -29,6 +29,8 @@ test-guest-more: ## Test the board itself, x86-64, the test runner, and pprof ag
 
 test-guest-slow: ## Run the slow tests on the board: each kind of hardware, and faults
 	$(Q)$(SELFTESTS)/run --slow $(sort $(SELFTEST_NAMES))
+	$(Q)$(MAKE) helper
+	$(Q)$(SELFTESTS)/thinning-and-llvm
 
 $(SELFTEST_NAMES:%=guest-%): guest-%:
 	$(Q)$(SELFTESTS)/run $*

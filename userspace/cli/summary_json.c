@@ -20,6 +20,11 @@ static void set_executed(json_t *object, const struct code_totals *executed)
 	set_count(object, "samples", executed->samples);
 }
 
+static json_t *share_to_json(double share)
+{
+	return json_real(round(share * 1e6) / 1e6);
+}
+
 static json_t *binary_identity(const struct binary *binary)
 {
 	g_autofree char *id = build_id_to_hex(&binary->build_id);
@@ -47,9 +52,7 @@ static json_t *binary_to_json(const struct binary_summary *summary)
 	set_executed(object, &summary->executed);
 	json_object_set_new(object, "functions", functions);
 	json_object_set_new(object, "agreement",
-			    summary->agreement < 0 ?
-				    json_null() :
-				    json_real(round(summary->agreement * 1e6) / 1e6));
+			    summary->agreement < 0 ? json_null() : share_to_json(summary->agreement));
 	json_object_set_new(object, "unexpanded", unexpanded);
 	return object;
 }
@@ -110,6 +113,7 @@ static void set_overview(json_t *object, const struct summary *summary)
 	json_object_set_new(object, "activity", activity_to_json(&summary->activity));
 	json_object_set_new(object, "threads", threads);
 	set_count(object, "trace_bytes", totals->value[TOTAL_TRACE_BYTES]);
+	json_object_set_new(object, "traced_share", share_to_json(totals_traced_share(totals)));
 	json_object_set_new(object, "decoder_bytes", decoders);
 	set_count(object, "atoms", totals->value[TOTAL_ATOMS]);
 }

@@ -124,6 +124,9 @@ static void print_overview(const struct summary *summary)
 		printf(LABEL "%s bytes; the fast path decoded %s, and OpenCSD %s\n", "Trace",
 		       number(value[TOTAL_TRACE_BYTES]).text, number(value[TOTAL_FAST_BYTES]).text,
 		       number(value[TOTAL_OPENCSD_BYTES]).text);
+	if (summary->sum->totals.lost[LOSS_THINNED_BYTES])
+		printf(LABEL "%.1f%% of the trace was kept; the counts are scaled up to the whole\n",
+		       "Thinned", 100 * totals_traced_share(&summary->sum->totals));
 	if (summary->executed.instructions || !summary->executed.samples)
 		printf(LABEL "%s instructions in %s ranges, %s taken branches\n", "Executed",
 		       number(summary->executed.instructions).text,

@@ -138,6 +138,8 @@ static void add_loss(struct window_capture *w, const struct loss_entry *loss)
 	if (loss->cause == PROFCOLLECT_LOSS_RING_FULL)
 		lost[LOSS_RING_DROPPED_BYTES] =
 			add_saturating(lost[LOSS_RING_DROPPED_BYTES], loss->bytes);
+	if (loss->cause == PROFCOLLECT_LOSS_THINNED)
+		lost[LOSS_THINNED_BYTES] = add_saturating(lost[LOSS_THINNED_BYTES], loss->bytes);
 }
 
 /* Returns false if the entry contradicts the window's earlier entries, or has an invalid ID. */

@@ -160,11 +160,27 @@ static void wait_for(struct loader *loader, const struct job *job)
 	g_mutex_unlock(&loader->lock);
 }
 
+/*
+ * Raises the counts of a thinned window to estimates for its whole trace, so that it merges in
+ * proportion with other windows. The start of each slice cannot be decoded, so it is missing too.
+ */
+static void make_up_for_thinning(struct tally *tally)
+{
+	const struct totals *totals = &tally->profile->totals;
+	u64 kept = totals->value[TOTAL_TRACE_BYTES], unsynced = totals->lost[LOSS_UNSYNCED_BYTES];
+	u64 whole = add_saturating(kept, totals->lost[LOSS_THINNED_BYTES]);
+
+	if (whole > kept && kept > unsynced)
+		tally_scale(tally, (double)whole / (double)(kept - unsynced));
+}
+
 static int deliver(struct loader *loader, struct job *job)
 {
-	g_autoptr(GArray) threads = thread_totals_sorted(job->sum.threads);
+	g_autoptr(GArray) threads = NULL;
 
 	totals_merge(&job->sum.profile->totals, &job->capture->totals);
+	make_up_for_thinning(&job->sum);
+	threads = thread_totals_sorted(job->sum.threads);
 	if (loader->options->keep_timeline && job->capture->window)
 		timeline_add_window(job->sum.profile, job->capture);
 	return loader->fn(loader->context,

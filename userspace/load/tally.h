@@ -22,5 +22,7 @@ void tally_init(struct tally *tally, struct flow_consumer *next);
 /* Moves everything from @other into @tally, and clears @other. */
 void tally_merge(struct tally *tally, struct tally *other);
 void tally_clear(struct tally *tally);
+/* Multiplies the counts, but not the totals, by @factor, which is at least 1. */
+void tally_scale(struct tally *tally, double factor);
 
 #endif /* LOAD_TALLY_H */

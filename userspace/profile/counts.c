@@ -101,6 +101,12 @@ static int by_address(const void *entry_a, const void *entry_b)
 	return compare_u64(a->from, b->from) ?: compare_u64(a->to, b->to);
 }
 
+void counts_scale(struct counts *counts, double factor)
+{
+	for (size_t i = 0; i < counts->len; i++)
+		counts->entries[i].count = scale_saturating(counts->entries[i].count, factor);
+}
+
 struct count *counts_sorted(const struct counts *counts)
 {
 	struct count *sorted = g_new(struct count, counts->len + 1), *next = sorted;

@@ -57,6 +57,10 @@ static const struct {
 			       "keep virtual machines off the CPUs that you want traced, or use TRBE" },
 	[LOSS_FOREIGN_CONTEXT] = { "addresses outside non-secure user space",
 				   "the trace unit also traces a guest's kernel or the firmware: collect while no virtual machine runs" },
+	[LOSS_THINNED_WINDOWS] = { "thinned windows",
+				   "their counts are estimates; for exact counts, use 'profcollectctl record'" },
+	[LOSS_THINNED_BYTES] = { "bytes left out by thinning",
+				 "to keep more, raise window_limit and ring_limit, or drain more often" },
 };
 
 const char *loss_description(enum loss loss)
@@ -87,6 +91,7 @@ static const struct empty_cause capture_causes[] = {
 	{ LOSS_SINK_ERRORS, "its trace was lost" },
 	{ LOSS_STOPPED_UNITS, "its trace was lost" },
 	{ LOSS_GUEST_DROPS, "its trace was lost" },
+	{ LOSS_THINNED_BYTES, "thinning kept none of its trace" },
 	{},
 };
 

@@ -27,6 +27,8 @@ static const char *const loss_names[NR_LOSSES] = {
 	[LOSS_STOPPED_UNITS] = "stopped_units",
 	[LOSS_GUEST_DROPS] = "guest_drops",
 	[LOSS_FOREIGN_CONTEXT] = "foreign_context",
+	[LOSS_THINNED_WINDOWS] = "thinned_windows",
+	[LOSS_THINNED_BYTES] = "thinned_bytes",
 };
 
 static const char *const trigger_names[__PROFCOLLECT_TRIGGER_COUNT] = {
@@ -52,6 +54,7 @@ enum loss loss_of_cause(u32 cause)
 		[PROFCOLLECT_LOSS_SAMPLES] = LOSS_DROPPED_SAMPLES,
 		[PROFCOLLECT_LOSS_UNIT] = LOSS_STOPPED_UNITS,
 		[PROFCOLLECT_LOSS_GUEST] = LOSS_GUEST_DROPS,
+		[PROFCOLLECT_LOSS_THINNED] = LOSS_THINNED_WINDOWS,
 	};
 
 	return cause < ARRAY_SIZE(losses) ? losses[cause] : NR_LOSSES;
@@ -91,4 +94,12 @@ void totals_merge(struct totals *totals, const struct totals *other)
 		 __PROFCOLLECT_TRIGGER_COUNT);
 	if (!totals->origin || (other->origin && other->origin < totals->origin))
 		totals->origin = other->origin;
+}
+
+double totals_traced_share(const struct totals *totals)
+{
+	double kept = (double)totals->value[TOTAL_TRACE_BYTES];
+	double thinned = (double)totals->lost[LOSS_THINNED_BYTES];
+
+	return thinned ? kept / (kept + thinned) : 1;
 }

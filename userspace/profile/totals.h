@@ -57,6 +57,8 @@ enum loss {
 	LOSS_STOPPED_UNITS,
 	LOSS_GUEST_DROPS,
 	LOSS_FOREIGN_CONTEXT, /* addresses in a window that are not of non-secure EL0 */
+	LOSS_THINNED_WINDOWS,
+	LOSS_THINNED_BYTES,
 	NR_LOSSES,
 };
 
@@ -73,6 +75,9 @@ struct totals {
 };
 
 void totals_merge(struct totals *totals, const struct totals *other);
+
+/* Returns the share of the trace that thinning kept, which is 1 if no window was thinned. */
+double totals_traced_share(const struct totals *totals);
 
 /* Converts an enum profcollect_loss_cause. Returns NR_LOSSES for a cause from a later version. */
 enum loss loss_of_cause(u32 cause);

@@ -37,6 +37,14 @@ static inline u64 mul_saturating(u64 a, u64 b)
 	return __builtin_mul_overflow(a, b, &product) ? UINT64_MAX : product;
 }
 
+/* Rounds to the nearest integer. @factor must not be negative. */
+static inline u64 scale_saturating(u64 value, double factor)
+{
+	double product = (double)value * factor + 0.5;
+
+	return product < 0x1p64 ? (u64)product : UINT64_MAX;
+}
+
 /* A comparison for sorting: returns -1, 0 or 1 as @a is below, equal to or above @b. */
 static inline int compare_u64(u64 a, u64 b)
 {

@@ -77,11 +77,17 @@ static void deformat_with_helper(const u8 *frames, size_t size)
 
 static void deformat_copy(struct pc_unit_buffers *buffers, const u8 *frames, size_t size)
 {
+	size_t whole_frames = size / FRAME_SIZE * FRAME_SIZE;
+	size_t first_slice = size / 3 / FRAME_SIZE * FRAME_SIZE;
+
 	copy_from = copy_until;
 	copy_until += NSEC_PER_SEC;
 	/* The helper starts every run of frames with a gap, so the module must do so too. */
 	pc_unit_buffers_mark_gap(buffers);
-	pc_deformat(buffers, frames, size, copy_from, copy_until);
+	pc_unit_buffers_set_times(buffers, copy_from, copy_until);
+	/* Where the frames are divided into slices must make no difference. */
+	pc_deformat(buffers, frames, first_slice, false);
+	pc_deformat(buffers, frames + first_slice, whole_frames - first_slice, true);
 	deformat_with_helper(frames, size);
 }
 

@@ -28,6 +28,7 @@ static const struct {
 	{ "sinks", "tmc_etr0,tmc_etr1", "TRBE1 tmc_etr2", "tmc_etr2,trbe1", "trbe2", EINVAL },
 	{ "cpus", "auto", "1,0\r\n", "0-1", "0-2", ERANGE },
 	{ "cpus", "0-1", "Auto", "auto", "", EINVAL },
+	{ "window_limit", "0", "6M", "6291456", "6MB", EINVAL },
 	{ "sink_memory_limit", "0", "8m", "8388608", "-1", EINVAL },
 	{ "allow_untested_kernel", "0", "yes", "1", "2", EINVAL },
 	{ "sink_buffer_size", "4194304", "1M", "1048576", "1", ERANGE },
