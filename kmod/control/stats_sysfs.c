@@ -50,6 +50,7 @@ static struct attribute *counter_attrs[] = {
 	COUNTER(bytes_queued),
 	COUNTER(samples),
 	COUNTER(exec_cuts),
+	COUNTER(exec_cuts_refused),
 	COUNTER(hold_timeouts),
 	NULL,
 };

@@ -24,6 +24,7 @@ struct pc_stats {
 	atomic64_t bytes_queued;
 	atomic64_t samples;
 	atomic64_t exec_cuts;
+	atomic64_t exec_cuts_refused;
 	atomic64_t hold_timeouts;
 };
 

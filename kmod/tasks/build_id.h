@@ -8,6 +8,6 @@
 #include "uapi/profcollect_record.h"
 
 /* Returns the number of bytes written to @id, or 0 if no build ID can be read. May sleep. */
-size_t pc_build_id_read(struct file *file, u8 id[PROFCOLLECT_BUILD_ID_MAX]);
+size_t pc_build_id_read(struct inode *inode, u8 id[PROFCOLLECT_BUILD_ID_MAX]);
 
 #endif /* KMOD_TASKS_BUILD_ID_H */

@@ -1,13 +1,41 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/ratelimit.h>
 #include <linux/slab.h>
 
 #include "core/lock_order.h"
 #include "core/record.h"
+#include "core/stats.h"
 #include "tasks/entry_queue.h"
 #include "tasks/task_hold.h"
 
-#define MAX_ENTRIES (256 << 10)
-#define WAKE_THRESHOLD (MAX_ENTRIES / 16)
+#define MAX_BYTES SZ_32M
+#define WAKE_THRESHOLD (MAX_BYTES / 16)
+
+/*
+ * An exec cut stops every CPU, and any user can ask for one. All windows share the budget, so that
+ * starting a new window does not renew it. The flag keeps refusals out of the kernel's log.
+ */
+static struct ratelimit_state exec_cut_budget =
+	RATELIMIT_STATE_INIT_FLAGS(exec_cut_budget, 10 * HZ, 64, RATELIMIT_MSG_ON_RELEASE);
+
+static void free_entry(struct pc_entry_queue *queue, struct pc_queued_entry *entry)
+{
+	atomic_sub(entry->size, &queue->bytes);
+	kfree(entry);
+}
+
+/* Dropping the last reference to a deleted file can take too long for the worker. */
+static void release_paths(struct work_struct *work)
+{
+	struct pc_entry_queue *queue = container_of(work, struct pc_entry_queue, release_work);
+	struct pc_queued_entry *entry, *next;
+
+	llist_for_each_entry_safe(entry, next, llist_del_all(&queue->written), release_link) {
+		path_put(&entry->path);
+		free_entry(queue, entry);
+		cond_resched();
+	}
+}
 
 void pc_entry_queue_init(struct pc_entry_queue *queue, void (*wake_worker)(void))
 {
@@ -18,6 +46,7 @@ void pc_entry_queue_init(struct pc_entry_queue *queue, void (*wake_worker)(void)
 	INIT_LIST_HEAD(&queue->ready);
 	INIT_LIST_HEAD(&queue->awaiting_exec_cut);
 	INIT_LIST_HEAD(&queue->held_tasks);
+	INIT_WORK(&queue->release_work, release_paths);
 }
 
 static void free_entries(struct pc_entry_queue *queue, struct list_head *list)
@@ -25,8 +54,10 @@ static void free_entries(struct pc_entry_queue *queue, struct list_head *list)
 	struct pc_queued_entry *entry, *next;
 
 	list_for_each_entry_safe(entry, next, list, link) {
-		atomic_dec(&queue->count);
-		kfree(entry);
+		if (!entry->path.dentry)
+			free_entry(queue, entry);
+		else if (llist_add(&entry->release_link, &queue->written))
+			queue_work(system_highpri_wq, &queue->release_work);
 	}
 }
 
@@ -34,6 +65,7 @@ void pc_entry_queue_destroy(struct pc_entry_queue *queue)
 {
 	pc_entry_queue_exec_cut(queue, 0);
 	free_entries(queue, &queue->ready);
+	flush_work(&queue->release_work);
 	pc_files_destroy(&queue->files);
 }
 
@@ -44,38 +76,64 @@ void pc_entry_queue_fail(struct pc_entry_queue *queue)
 
 struct pc_queued_entry *pc_entry_queue_alloc(struct pc_entry_queue *queue,
 					     enum profcollect_record_type type, u64 time,
-					     struct pc_file *file, size_t extra)
+					     struct file *file, size_t extra)
 {
+	int size = kmalloc_size_roundup(sizeof(struct pc_queued_entry) + extra);
 	struct pc_queued_entry *entry = NULL;
+	int bytes;
 
-	if (atomic_read(&queue->count) < MAX_ENTRIES)
-		entry = kzalloc(sizeof(*entry) + extra, GFP_NOWAIT | __GFP_NOWARN);
-	if (!entry) {
+	if (!READ_ONCE(queue->failed) && atomic_read(&queue->bytes) < MAX_BYTES)
+		entry = kzalloc(size, GFP_NOWAIT | __GFP_NOWARN);
+	if (entry && file)
+		entry->file = pc_files_get(&queue->files, file, &entry->path);
+	if (!entry || (file && !entry->file)) {
+		kfree(entry);
 		pc_entry_queue_fail(queue);
 		return NULL;
 	}
 	entry->type = type;
+	entry->size = size;
 	entry->time = time;
-	entry->file = file;
-	if (atomic_inc_return(&queue->count) == WAKE_THRESHOLD)
+	bytes = atomic_add_return(size, &queue->bytes);
+	if (bytes >= WAKE_THRESHOLD && bytes - size < WAKE_THRESHOLD)
 		queue->wake_worker();
 	return entry;
 }
 
 void pc_entry_queue_add(struct pc_entry_queue *queue, struct pc_queued_entry *entry)
 {
+	bool first_path;
+
+	scoped_guard(spinlock, &queue->lock) {
+		first_path = entry->path.dentry && !queue->holds_paths;
+		if (first_path)
+			WRITE_ONCE(queue->holds_paths, true);
+		list_add_tail(&entry->link, &queue->ready);
+	}
+	if (first_path)
+		queue->wake_worker();
+}
+
+static bool hold_for_exec_cut(struct pc_entry_queue *queue, struct pc_queued_entry *entry)
+{
 	guard(spinlock)(&queue->lock);
-	list_add_tail(&entry->link, &queue->ready);
+	/* Joining a cut that another task has asked for costs nothing. */
+	if (list_empty(&queue->awaiting_exec_cut) && !__ratelimit(&exec_cut_budget)) {
+		atomic64_inc(&pc_stats.exec_cuts_refused);
+		return false;
+	}
+	if (!pc_task_hold_current(&queue->held_tasks, &entry->time))
+		return false;
+	list_add_tail(&entry->link, &queue->awaiting_exec_cut);
+	return true;
 }
 
 void pc_entry_queue_add_at_exec_cut(struct pc_entry_queue *queue, struct pc_queued_entry *entry)
 {
-	scoped_guard(spinlock, &queue->lock) {
-		bool held = pc_task_hold_current(&queue->held_tasks, &entry->time);
-
-		list_add_tail(&entry->link, held ? &queue->awaiting_exec_cut : &queue->ready);
-	}
-	queue->wake_worker();
+	if (hold_for_exec_cut(queue, entry))
+		queue->wake_worker();
+	else
+		pc_entry_queue_add(queue, entry);
 }
 
 bool pc_entry_queue_needs_exec_cut(const struct pc_entry_queue *queue)
@@ -92,7 +150,12 @@ void pc_entry_queue_exec_cut(struct pc_entry_queue *queue, u64 now)
 
 bool pc_entry_queue_is_long(const struct pc_entry_queue *queue)
 {
-	return atomic_read(&queue->count) >= WAKE_THRESHOLD;
+	return atomic_read(&queue->bytes) >= WAKE_THRESHOLD;
+}
+
+bool pc_entry_queue_is_urgent(const struct pc_entry_queue *queue)
+{
+	return READ_ONCE(queue->holds_paths) || pc_entry_queue_is_long(queue);
 }
 
 static void write_entry(struct pc_queued_entry *entry)
@@ -134,14 +197,16 @@ void pc_entry_queue_write(struct pc_entry_queue *queue)
 	LIST_HEAD(list);
 
 	might_sleep();
-	scoped_guard(spinlock, &queue->lock)
+	scoped_guard(spinlock, &queue->lock) {
 		list_splice_init(&queue->ready, &list);
+		WRITE_ONCE(queue->holds_paths, false);
+	}
 	if (READ_ONCE(queue->failed))
 		pc_record_abandon(PROFCOLLECT_LOSS_MAPS);
 
 	list_for_each_entry(entry, &list, link)
-		if (entry->file)
-			pc_files_describe(&queue->files, entry->file);
+		if (entry->path.dentry)
+			pc_files_describe(&queue->files, entry->file, &entry->path);
 	/*
 	 * Write one type at a time, so that each type is batched into as few records as possible.
 	 */

@@ -6,18 +6,26 @@
 #ifndef KMOD_TASKS_ENTRY_QUEUE_H
 #define KMOD_TASKS_ENTRY_QUEUE_H
 
+#include <linux/llist.h>
+#include <linux/workqueue.h>
+
 #include "tasks/files.h"
 #include "uapi/profcollect_record.h"
 
 struct pc_queued_entry {
-	struct list_head link;
+	union {
+		struct list_head link;
+		struct llist_node release_link;
+	};
 	enum profcollect_record_type type;
+	u32 size; /* of the allocation */
 	u64 time;
 	/*
 	 * The mapped file or the task's executable, if there is one. If the filter rejects this
 	 * file, the entry is written without its name or file offset.
 	 */
 	struct pc_file *file;
+	struct path path; /* a reference to @file if the worker has yet to read it, or else zero */
 	union {
 		struct profcollect_map map;
 		struct profcollect_thread thread;
@@ -36,7 +44,10 @@ struct pc_entry_queue {
 	struct list_head ready; /* entries that can be written */
 	struct list_head awaiting_exec_cut; /* entries whose tasks are held for an exec cut */
 	struct list_head held_tasks;
-	atomic_t count; /* of allocated entries */
+	bool holds_paths; /* an entry in @ready keeps a file system busy; guarded by @lock too */
+	struct llist_head written; /* entries whose paths @release_work has yet to drop */
+	struct work_struct release_work;
+	atomic_t bytes; /* of allocated entries */
 	bool failed; /* an entry is missing */
 };
 
@@ -54,19 +65,21 @@ void pc_entry_queue_fail(struct pc_entry_queue *queue);
  */
 struct pc_queued_entry *pc_entry_queue_alloc(struct pc_entry_queue *queue,
 					     enum profcollect_record_type type, u64 time,
-					     struct pc_file *file, size_t extra);
+					     struct file *file, size_t extra);
 void pc_entry_queue_add(struct pc_entry_queue *queue, struct pc_queued_entry *entry);
 /*
  * Holds the current task until the next exec cut, whose time the entry then takes. If the task
- * cannot be held, this acts like pc_entry_queue_add().
+ * cannot be held, or the budget for cuts is spent, this acts like pc_entry_queue_add().
  */
 void pc_entry_queue_add_at_exec_cut(struct pc_entry_queue *queue, struct pc_queued_entry *entry);
 
 bool pc_entry_queue_needs_exec_cut(const struct pc_entry_queue *queue);
 /* Releases the held tasks, and makes their entries ready with the time @now. Does not sleep. */
 void pc_entry_queue_exec_cut(struct pc_entry_queue *queue, u64 now);
-/* Returns whether the entries should be written now, without waiting for the next copy. */
+/* Returns whether the entries take so much memory that no more should be added before a write. */
 bool pc_entry_queue_is_long(const struct pc_entry_queue *queue);
+/* Returns whether the entries should be written now, without waiting for the next copy. */
+bool pc_entry_queue_is_urgent(const struct pc_entry_queue *queue);
 /* Writes and frees the ready entries, after the FILES entries that they refer to. */
 void pc_entry_queue_write(struct pc_entry_queue *queue);
 

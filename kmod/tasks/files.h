@@ -1,7 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The files that tasks have mapped during a window. A probe takes a reference to each file, and the
- * worker later resolves its path and reads its build ID.
+ * The files that tasks have mapped during a window. A probe takes a reference to the path of a new
+ * file, and the worker soon resolves that path, reads the build ID and drops the reference.
+ *
+ * A reference to the struct file would keep a dead process's locks, leases and write access alive.
+ * Even a path keeps its file system from being unmounted, so the table itself holds no reference.
  */
 #ifndef KMOD_TASKS_FILES_H
 #define KMOD_TASKS_FILES_H
@@ -14,7 +17,7 @@ struct pc_file;
 struct pc_files {
 	/* Guards @table and @count. Nests inside pc_space.lock: see core/lock_order.h. */
 	spinlock_t lock;
-	DECLARE_HASHTABLE(table, 8);
+	DECLARE_HASHTABLE(table, 10);
 	unsigned int count;
 	u32 last_id; /* used only by the worker */
 };
@@ -22,18 +25,18 @@ struct pc_files {
 /*
  * Finds or adds the entry for @file, and does not sleep. The entry lives as long as @files. Returns
  * NULL if memory has run out or the table is full.
+ *
+ * If the worker has yet to read the file, sets @path to a reference, which the caller must drop.
  */
-struct pc_file *pc_files_get(struct pc_files *files, struct file *file);
-/* Returns whether @pinned and @file have the same mount and dentry. */
-bool pc_file_matches(const struct pc_file *pinned, const struct file *file);
+struct pc_file *pc_files_get(struct pc_files *files, struct file *file, struct path *path);
 
 /*
- * Runs the filter on @pinned and, if the filter accepts it, gives it an ID and writes its FILES
- * entry. Later calls do nothing. Only the worker calls this.
+ * Runs the filter on @known and, if the filter accepts it, gives it an ID and writes its FILES
+ * entry. Later calls do nothing. @path is from pc_files_get(). Only the worker calls this.
  */
-void pc_files_describe(struct pc_files *files, struct pc_file *pinned);
-/* Returns PROFCOLLECT_MAP_NAMELESS unless pc_files_describe() has given @pinned an ID. */
-u32 pc_file_id(const struct pc_file *pinned);
+void pc_files_describe(struct pc_files *files, struct pc_file *known, const struct path *path);
+/* Returns PROFCOLLECT_MAP_NAMELESS unless pc_files_describe() has given @known an ID. */
+u32 pc_file_id(const struct pc_file *known);
 
 /* @files must be zeroed. */
 void pc_files_init(struct pc_files *files);

@@ -73,9 +73,8 @@ int pc_filter_put_text(struct sk_buff *skb)
 	return filter ? nla_put_string(skb, PROFCOLLECT_A_FILTER_TEXT, filter->text) : 0;
 }
 
-const char *pc_filter_path(const struct file *file, char *buffer)
+const char *pc_filter_path(const struct path *path, char *buffer)
 {
-	const struct path *path = file_user_path(file);
 	char *text = d_path(path, buffer, PATH_MAX);
 	ssize_t length;
 
@@ -119,6 +118,6 @@ bool pc_filter_accepts_file(const struct file *file)
 	if (!rcu_access_pointer(attached))
 		return true;
 	buffer = kmalloc(PATH_MAX, GFP_NOWAIT | __GFP_NOWARN);
-	path = buffer ? pc_filter_path(file, buffer) : NULL;
+	path = buffer ? pc_filter_path(file_user_path(file), buffer) : NULL;
 	return path && pc_filter_accepts_path(path);
 }

@@ -16,10 +16,10 @@ void pc_filter_clear(void);
 int pc_filter_put_text(struct sk_buff *skb);
 
 /*
- * Returns the path of @file as the filter sees it, or NULL if the path is too long. The result
+ * Returns @path as the text that the filter sees, or NULL if that is too long. The result
  * points into @buffer, which must have PATH_MAX bytes.
  */
-const char *pc_filter_path(const struct file *file, char *buffer);
+const char *pc_filter_path(const struct path *path, char *buffer);
 
 /* These two do not sleep. If there is no filter, they accept everything. */
 bool pc_filter_accepts_path(const char *path);

@@ -11,7 +11,8 @@
 #include <linux/llist.h>
 #include <linux/sched.h>
 
-#define PC_PREEXISTING_TASKS_BITS 14
+/* Room for 16,384 tasks. The table has twice as many slots, because searches fail as it fills. */
+#define PC_PREEXISTING_TASKS_BITS 15
 
 struct pc_preexisting_task {
 	struct task_struct *task; /* the set holds a reference */

@@ -1,21 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * No tracepoint reports what a writer of mmap_lock has changed. So whenever a writer releases the
- * lock, we compare the executable mappings with our copy, and queue the difference.
+ * The module keeps no copy of the mappings. It queues all the executable mappings of a space once.
+ * After that, whenever a writer releases mmap_lock, it queues what the changed ranges now hold.
  */
-#include <linux/mm.h>
 #include <linux/slab.h>
 
 #include "core/lock_order.h"
+#include "tasks/mm_change.h"
 #include "tasks/spaces.h"
 
-/* One executable mapping. @file is NULL for anonymous memory. */
-struct region {
-	unsigned long start;
-	unsigned long end;
-	u64 offset;
-	struct pc_file *file;
-};
+/* A dead process's space is reused along with its mm_struct, so forks alone do not add up. */
+#define MAX_SPACES 65536
 
 struct pc_space {
 	struct hlist_node link;
@@ -24,7 +19,9 @@ struct pc_space {
 	 * pointer is dereferenced only on behalf of a task that is using the mm.
 	 */
 	struct mm_struct *mm;
-	bool write_locked; /* guarded by the mmap_lock of @mm */
+	/* The mmap_lock of @mm guards these two. @change is valid while @write_locked is set. */
+	bool write_locked;
+	struct pc_mm_change change;
 
 	/*
 	 * Guards the fields below, which several readers of mmap_lock may update at once. Nests
@@ -34,15 +31,8 @@ struct pc_space {
 	spinlock_t lock;
 	u32 number;
 	u64 created_at;
-	bool scanned; /* the mappings have been queued at least once */
-	struct region *regions; /* sorted by address */
-	size_t nr_regions;
+	bool scanned; /* all the mappings have been queued once */
 };
-
-#define for_each_code_vma(iterator, vma)            \
-	for_each_vma(iterator, vma)                 \
-		if (!((vma)->vm_flags & VM_EXEC)) { \
-		} else
 
 void pc_spaces_init(struct pc_spaces *spaces, struct pc_entry_queue *queue, u64 started_at)
 {
@@ -58,10 +48,8 @@ void pc_spaces_destroy(struct pc_spaces *spaces)
 	struct pc_space *space;
 	int bucket;
 
-	hash_for_each_safe(spaces->table, bucket, next, space, link) {
-		kfree(space->regions);
+	hash_for_each_safe(spaces->table, bucket, next, space, link)
 		kfree(space);
-	}
 }
 
 static struct pc_space *find(struct pc_spaces *spaces, const struct mm_struct *mm)
@@ -83,7 +71,8 @@ static struct pc_space *find_or_add(struct pc_spaces *spaces, struct mm_struct *
 	space = find(spaces, mm);
 	if (space)
 		return space;
-	space = kzalloc(sizeof(*space), GFP_NOWAIT | __GFP_NOWARN);
+	if (spaces->count < MAX_SPACES)
+		space = kzalloc(sizeof(*space), GFP_NOWAIT | __GFP_NOWARN);
 	if (!space) {
 		pc_entry_queue_fail(spaces->queue);
 		return NULL;
@@ -94,6 +83,7 @@ static struct pc_space *find_or_add(struct pc_spaces *spaces, struct mm_struct *
 	space->number = atomic_inc_return(&spaces->last_number);
 	space->created_at = spaces->started_at;
 	hash_add_rcu(spaces->table, &space->link, (unsigned long)mm);
+	spaces->count++;
 	return space;
 }
 
@@ -112,7 +102,6 @@ struct pc_space *pc_spaces_renew(struct pc_spaces *spaces, struct mm_struct *mm,
 	WRITE_ONCE(space->number, atomic_inc_return(&spaces->last_number));
 	WRITE_ONCE(space->scanned, false);
 	space->created_at = now;
-	space->nr_regions = 0;
 	return space;
 }
 
@@ -121,127 +110,92 @@ u32 pc_space_number(const struct pc_space *space)
 	return space ? READ_ONCE(space->number) : 0;
 }
 
-static u64 offset_of(const struct vm_area_struct *vma)
-{
-	return vma->vm_file ? (u64)vma->vm_pgoff << PAGE_SHIFT : 0;
-}
-
-static bool region_matches(const struct region *region, const struct vm_area_struct *vma)
-{
-	if (region->start != vma->vm_start || region->end != vma->vm_end ||
-	    region->offset != offset_of(vma))
-		return false;
-	if (!region->file || !vma->vm_file)
-		return !region->file && !vma->vm_file;
-	return pc_file_matches(region->file, vma->vm_file);
-}
-
-/*
- * Returns whether our copy matches the executable mappings, and sets @count to their number. Most
- * writers change only data mappings, so check this before allocating a new copy.
- */
-static bool is_up_to_date(const struct pc_space *space, size_t *count)
-{
-	VMA_ITERATOR(iterator, space->mm, 0);
-	struct vm_area_struct *vma;
-	bool same = true;
-
-	lockdep_assert_held(&space->lock);
-	*count = 0;
-	for_each_code_vma(iterator, vma) {
-		same = same && *count < space->nr_regions &&
-		       region_matches(&space->regions[*count], vma);
-		++*count;
-	}
-	return same && *count == space->nr_regions;
-}
-
-static struct region *read_regions(struct pc_entry_queue *queue, struct mm_struct *mm, size_t count)
-{
-	struct region *regions = kcalloc(count, sizeof(*regions), GFP_NOWAIT | __GFP_NOWARN);
-	struct region *region = regions;
-	VMA_ITERATOR(iterator, mm, 0);
-	struct vm_area_struct *vma;
-
-	lockdep_assert_held(&mm->mmap_lock);
-	if (!regions)
-		return NULL;
-	for_each_code_vma(iterator, vma) {
-		*region = (struct region){ vma->vm_start, vma->vm_end, offset_of(vma), NULL };
-		if (vma->vm_file) {
-			region->file = pc_files_get(&queue->files, vma->vm_file);
-			if (!region->file)
-				pc_entry_queue_fail(queue);
-		}
-		region++;
-	}
-	return regions;
-}
-
-struct map_change {
+/* What the MAPS entries of one change have in common. */
+struct map_batch {
 	struct pc_entry_queue *queue;
-	u32 space;
+	struct pc_space *space;
 	u64 time;
-	bool unmapped;
 };
 
-static void queue_region(const struct map_change *change, const struct region *region)
+static struct pc_queued_entry *alloc_map(const struct map_batch *batch, unsigned long start,
+					 unsigned long end, struct file *file)
 {
 	struct pc_queued_entry *entry =
-		pc_entry_queue_alloc(change->queue, PROFCOLLECT_RECORD_MAPS, change->time,
-				     change->unmapped ? NULL : region->file, 0);
+		pc_entry_queue_alloc(batch->queue, PROFCOLLECT_RECORD_MAPS, batch->time, file, 0);
+
+	if (!entry)
+		return NULL;
+	entry->map.start = cpu_to_le64(start);
+	entry->map.end = cpu_to_le64(end);
+	entry->map.space = cpu_to_le32(batch->space->number);
+	return entry;
+}
+
+static void queue_mapping(const struct map_batch *batch, const struct vm_area_struct *vma)
+{
+	struct pc_queued_entry *entry = alloc_map(batch, vma->vm_start, vma->vm_end, vma->vm_file);
 
 	if (!entry)
 		return;
-	entry->map.start = cpu_to_le64(region->start);
-	entry->map.end = cpu_to_le64(region->end);
-	entry->map.space = cpu_to_le32(change->space);
-	if (change->unmapped)
-		entry->map.file = cpu_to_le32(PROFCOLLECT_MAP_GONE);
-	else
-		entry->map.offset = cpu_to_le64(region->offset);
-	pc_entry_queue_add(change->queue, entry);
+	if (vma->vm_file)
+		entry->map.offset = cpu_to_le64((u64)vma->vm_pgoff << PAGE_SHIFT);
+	pc_entry_queue_add(batch->queue, entry);
 }
 
-/* Queues each of @regions that is not among @others. Both arrays are sorted by address. */
-static void queue_difference(const struct map_change *change, const struct region *regions,
-			     size_t nr_regions, const struct region *others, size_t nr_others)
+static void queue_hole(const struct map_batch *batch, unsigned long start, unsigned long end)
 {
-	for (size_t i = 0, j = 0; i < nr_regions; i++) {
-		while (j < nr_others && others[j].start < regions[i].start)
-			j++;
-		if (j == nr_others || memcmp(&regions[i], &others[j], sizeof(*regions)))
-			queue_region(change, &regions[i]);
-	}
+	struct pc_queued_entry *entry = start < end ? alloc_map(batch, start, end, NULL) : NULL;
+
+	if (!entry)
+		return;
+	entry->map.file = cpu_to_le32(PROFCOLLECT_MAP_GONE);
+	pc_entry_queue_add(batch->queue, entry);
 }
 
-/* Updates our copy of the mappings. The first scan is dated to the creation of the space. */
+/*
+ * Queues each executable mapping that touches @range and, if the range had code, the holes between
+ * them. An entry replaces whatever its addresses held, so repeating a mapping does no harm.
+ */
+static void queue_range(const struct map_batch *batch, const struct pc_range *range)
+{
+	VMA_ITERATOR(iterator, batch->space->mm, range->start);
+	unsigned long hole = range->start;
+	struct vm_area_struct *vma;
+
+	mmap_assert_locked(batch->space->mm);
+	for_each_code_vma(iterator, vma, range->end) {
+		if (range->had_code)
+			queue_hole(batch, hole, vma->vm_start);
+		queue_mapping(batch, vma);
+		hole = vma->vm_end;
+	}
+	if (range->had_code)
+		queue_hole(batch, hole, range->end);
+}
+
+/* Queues all the mappings, dated to the creation of the space, unless that has been done. */
 static void scan(struct pc_spaces *spaces, struct pc_space *space)
 {
-	struct map_change change = { .queue = spaces->queue };
-	struct region *regions;
-	size_t count;
-
-	mmap_assert_locked(space->mm);
 	guard(spinlock)(&space->lock);
-	change.space = space->number;
-	change.time = space->scanned ? ktime_get_boottime_ns() : space->created_at;
+	if (space->scanned)
+		return;
+	queue_range(&(struct map_batch){ spaces->queue, space, space->created_at },
+		    &(struct pc_range){ .end = TASK_SIZE_MAX });
 	WRITE_ONCE(space->scanned, true);
-	if (is_up_to_date(space, &count))
-		return;
+}
 
-	regions = read_regions(spaces->queue, space->mm, count);
-	if (!regions) {
-		pc_entry_queue_fail(spaces->queue);
+static void queue_change(struct pc_spaces *spaces, struct pc_space *space)
+{
+	struct map_batch batch = { spaces->queue, space };
+	struct pc_mm_change *change = &space->change;
+
+	pc_mm_change_end(change);
+	if (!change->nr_ranges)
 		return;
-	}
-	change.unmapped = true;
-	queue_difference(&change, space->regions, space->nr_regions, regions, count);
-	change.unmapped = false;
-	queue_difference(&change, regions, count, space->regions, space->nr_regions);
-	kfree(space->regions);
-	space->regions = regions;
-	space->nr_regions = count;
+	batch.time = ktime_get_boottime_ns();
+	guard(spinlock)(&space->lock);
+	for (unsigned int i = 0; i < change->nr_ranges; i++)
+		queue_range(&batch, &change->ranges[i]);
 }
 
 bool pc_space_try_scan(struct pc_spaces *spaces, struct pc_space *space)
@@ -263,13 +217,27 @@ void pc_space_locked(struct pc_spaces *spaces, struct pc_space *space, bool writ
 		pc_space_write_unlocking(spaces, space);
 	else if (!READ_ONCE(space->scanned))
 		scan(spaces, space);
-	if (write)
+	if (write) {
 		space->write_locked = true;
+		pc_mm_change_begin(&space->change);
+	}
+}
+
+void pc_spaces_place(struct pc_spaces *spaces, unsigned long start, unsigned long length)
+{
+	struct pc_space *space = find(spaces, current->mm);
+
+	if (space && space->write_locked)
+		pc_mm_change_place(&space->change, start, length);
 }
 
 void pc_space_write_unlocking(struct pc_spaces *spaces, struct pc_space *space)
 {
 	lockdep_assert_held_write(&space->mm->mmap_lock);
+	/* If the lock is older than the tracker, nobody has been able to scan the space yet. */
+	if (space->write_locked)
+		queue_change(spaces, space);
+	else
+		scan(spaces, space);
 	space->write_locked = false;
-	scan(spaces, space);
 }

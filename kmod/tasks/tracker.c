@@ -14,6 +14,7 @@
 #include <linux/sched/mm.h>
 #include <linux/uaccess.h>
 #include <linux/vmalloc.h>
+#include <trace/events/mmap.h>
 #include <trace/events/mmap_lock.h>
 #include <trace/events/sched.h>
 #include <trace/events/task.h>
@@ -64,44 +65,44 @@ static LIST_HEAD(trackers);
 
 #define for_each_tracker(tracker) list_for_each_entry_lockless(tracker, &trackers, link)
 
-static struct pc_file *executable_of(struct pc_tracker *tracker, struct mm_struct *mm)
+/* Allocates an entry whose name is written only if the filter accepts the executable of @mm. */
+static struct pc_queued_entry *alloc_named(struct pc_tracker *tracker,
+					   enum profcollect_record_type type, u64 time,
+					   struct mm_struct *mm, size_t extra)
 {
-	struct pc_file *executable;
-	struct file *file;
+	struct pc_queued_entry *entry;
+	struct file *executable;
 
 	scoped_guard(rcu)
-		file = mm ? get_file_rcu(&mm->exe_file) : NULL;
-	if (!file)
-		return NULL;
-	executable = pc_files_get(&tracker->queue.files, file);
-	if (!executable)
-		pc_entry_queue_fail(&tracker->queue);
-	fput(file);
-	return executable;
+		executable = mm ? get_file_rcu(&mm->exe_file) : NULL;
+	entry = pc_entry_queue_alloc(&tracker->queue, type, time, executable, extra);
+	if (executable)
+		fput(executable);
+	return entry;
 }
 
 /*
  * Reads the start of the command line. The worker reads another task's memory, and may sleep. A
- * probe reads the memory of the current task, or of its new child, and must not fault.
+ * probe reads the memory of the current task, or of its new child. Neither may fault: the page
+ * could belong to a FUSE daemon that never answers.
  */
 static void read_name(struct task_struct *task, struct mm_struct *mm, char *name, size_t size)
 {
 	unsigned long start = READ_ONCE(mm->arg_start);
 
 	if (current->flags & PF_KTHREAD)
-		access_process_vm(task, start, name, size, 0);
+		access_process_vm(task, start, name, size, FOLL_NOFAULT);
 	else if (copy_from_user_nofault(name, (const void __user *)start, size))
 		name[0] = '\0';
 }
 
 static void queue_process(struct pc_tracker *tracker, struct task_struct *task,
-			  struct mm_struct *mm, struct pc_file *executable, u64 time)
+			  struct mm_struct *mm, u64 time)
 {
 	size_t size = mm ? min_t(size_t, mm->arg_end - mm->arg_start, PROFCOLLECT_NAME_MAX - 1) : 0;
 	struct pc_queued_entry *entry;
 
-	entry = pc_entry_queue_alloc(&tracker->queue, PROFCOLLECT_RECORD_PROCESSES, time,
-				     executable, size + 1);
+	entry = alloc_named(tracker, PROFCOLLECT_RECORD_PROCESSES, time, mm, size + 1);
 	if (!entry)
 		return;
 	entry->process.pid = cpu_to_le32(task->tgid);
@@ -127,14 +128,12 @@ struct thread_state {
 
 static void queue_thread(struct pc_tracker *tracker, const struct thread_state *thread)
 {
-	struct pc_file *executable = executable_of(tracker, thread->mm);
 	struct task_struct *task = thread->task;
 	struct pc_queued_entry *entry;
 
 	if (tracker->for_samples && thread->with_process_entry)
-		queue_process(tracker, task, thread->mm, executable, thread->time);
-	entry = pc_entry_queue_alloc(&tracker->queue, PROFCOLLECT_RECORD_THREADS, thread->time,
-				     executable, 0);
+		queue_process(tracker, task, thread->mm, thread->time);
+	entry = alloc_named(tracker, PROFCOLLECT_RECORD_THREADS, thread->time, thread->mm, 0);
 	if (!entry)
 		return;
 	entry->thread.tid = cpu_to_le32(task->pid);
@@ -215,6 +214,16 @@ static void on_locked(void *data, MMAP_LOCK_ARGS, bool write, bool success)
 		if (space)
 			pc_space_locked(&tracker->spaces, space, write);
 	}
+}
+
+static void on_free_area(void *data, unsigned long address, struct vm_unmapped_area_info *info)
+{
+	struct pc_tracker *tracker;
+
+	if (!is_current_mm(current->mm))
+		return;
+	for_each_tracker(tracker)
+		pc_spaces_place(&tracker->spaces, address, info->length);
 }
 
 static void on_unlocking(void *data, MMAP_LOCK_ARGS, bool write)
@@ -363,6 +372,7 @@ static void add_running_task(void *tracker)
 
 static struct pc_probe probes[] = {
 	PC_PROBE(mmap_lock_released, on_unlocking),
+	PC_PROBE(vm_unmapped_area, on_free_area),
 	PC_PROBE(mmap_lock_acquire_returned, on_locked),
 	PC_PROBE(sched_process_exec, after_exec),
 	PC_PROBE(sched_prepare_exec, before_exec),

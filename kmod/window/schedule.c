@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/capability.h>
+#include <linux/ratelimit.h>
 #include <linux/reboot.h>
 #include <linux/sched/signal.h>
 #include <linux/suspend.h>
@@ -320,13 +322,33 @@ void pc_schedule_update(void)
 	pc_window_wake();
 }
 
+/*
+ * Returns why no provider works, or NULL. Checking a provider interrupts other CPUs, and any user
+ * may read the state. So users without privilege share one check a second.
+ */
+static const char *why_no_provider(void)
+{
+	static struct ratelimit_state checks =
+		RATELIMIT_STATE_INIT_FLAGS(checks, HZ, 1, RATELIMIT_MSG_ON_RELEASE);
+	static const char *last_answer;
+	const char *why;
+
+	if (!ns_capable_noaudit(&init_user_ns, CAP_SYS_ADMIN) && !__ratelimit(&checks))
+		return READ_ONCE(last_answer);
+	if (!IS_ERR(pc_provider_choose(&why)))
+		why = NULL;
+	WRITE_ONCE(last_answer, why);
+	return why;
+}
+
 const char *pc_schedule_state(void)
 {
 	const char *why;
 
 	if (READ_ONCE(scheduler.phase) == RUNNING)
 		return "recording: a window is in progress";
-	if (IS_ERR(pc_provider_choose(&why)))
+	why = why_no_provider();
+	if (why)
 		return why;
 	if (!pc_ring_has_room())
 		return WHY_FULL;

@@ -144,7 +144,7 @@ static enum step wait_for_step(struct pc_window *window)
 		u64 now, end, delay;
 
 		atomic_xchg(&woken, 0);
-		if (pc_entry_queue_is_long(queue))
+		if (pc_entry_queue_is_urgent(queue))
 			pc_entry_queue_write(queue);
 		now = ktime_get_boottime_ns();
 		end = end_time(window, now);

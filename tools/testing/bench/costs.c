@@ -1,22 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * usage: costs exec|switch|work|trigger
+ * usage: costs exec|switch|work|trigger|calls
  *
  * Runs on the board, and prints a count of the instructions that all CPUs execute: for each fork
  * and exec, for each context switch, for a fixed piece of work, or from an exec to tracing.
+ * "calls" prints NAME=COUNT for each of the system calls that a window has to follow.
  */
 #include <err.h>
 #include <inttypes.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 
 #include "tools/testing/board/counters.h"
 
 #define EXECS 300
 #define SWITCHES 2000
+#define PAGE 4096L
+#define MANY_MAPPINGS 50000
 /* Enough iterations for perf, like the module, to empty its sample buffer several times. */
 #define WORK 750000000
 
@@ -45,6 +50,80 @@ static uint64_t lowest_cost(void (*operation)(void), int rounds)
 		least = cost < least ? cost : least;
 	}
 	return least;
+}
+
+/* Unlike the lowest cost, the mean includes the work that a profiler leaves for later. */
+static uint64_t mean_cost(void (*operation)(void), int rounds)
+{
+	uint64_t start;
+
+	operation();
+	start = counters_total(counters);
+	for (int i = 0; i < rounds; i++)
+		operation();
+	return (counters_total(counters) - start) / rounds;
+}
+
+static char *map_pages(long count, int protection)
+{
+	char *pages = mmap(NULL, count * PAGE, protection, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (pages == MAP_FAILED)
+		err(1, "mmap");
+	return pages;
+}
+
+static void map_and_unmap(void)
+{
+	munmap(map_pages(16, PROT_READ | PROT_WRITE), 16 * PAGE);
+}
+
+/* Does what a JIT compiler does, if its code is never writable and executable at once. */
+static void generate_code(void)
+{
+	static char *code;
+
+	if (!code)
+		code = map_pages(3, PROT_NONE) + PAGE;
+	mprotect(code, PAGE, PROT_READ | PROT_WRITE);
+	code[0]++;
+	mprotect(code, PAGE, PROT_READ | PROT_EXEC);
+}
+
+static void fork_and_wait(void)
+{
+	if (!fork())
+		_exit(0);
+	wait(NULL);
+}
+
+static void *do_nothing(void *argument)
+{
+	return argument;
+}
+
+static void create_and_join(void)
+{
+	pthread_t thread;
+
+	if (pthread_create(&thread, NULL, do_nothing, NULL) || pthread_join(thread, NULL))
+		errx(1, "cannot run a thread");
+}
+
+static void print_costs_of_calls(void)
+{
+	char *pages;
+
+	printf("mmap=%" PRIu64 "\n", mean_cost(map_and_unmap, 30000));
+	printf("jit=%" PRIu64 "\n", mean_cost(generate_code, 30000));
+	fflush(stdout);
+	printf("fork=%" PRIu64 "\n", mean_cost(fork_and_wait, 1000));
+	printf("thread=%" PRIu64 "\n", mean_cost(create_and_join, 5000));
+	pages = map_pages(MANY_MAPPINGS, PROT_NONE);
+	for (long i = 0; i < MANY_MAPPINGS; i += 2)
+		if (mprotect(pages + i * PAGE, PAGE, PROT_READ))
+			err(1, "mprotect");
+	printf("crowded_mmap=%" PRIu64 "\n", mean_cost(map_and_unmap, 30000));
 }
 
 static int request_pipe[2], reply_pipe[2];
@@ -103,6 +182,10 @@ int main(int argc, char **argv)
 	counters = counters_map();
 	if (!counters || argc != 2)
 		errx(2, "run this under scripts/board --count-instructions, with one argument");
+	if (!strcmp(argv[1], "calls")) {
+		print_costs_of_calls();
+		return 0;
+	}
 	start = counters_total(counters);
 	if (!strcmp(argv[1], "exec")) {
 		cost = lowest_cost(fork_and_exec, EXECS);

@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Works out where the writer of an mmap_lock can add or remove executable mappings. No tracepoint
+ * reports what has changed, and a walk of all the mappings would slow down a process that has many.
+ * So the addresses come from the arguments of the writer's system call.
+ */
+#ifndef KMOD_TASKS_MM_CHANGE_H
+#define KMOD_TASKS_MM_CHANGE_H
+
+#include <linux/mm.h>
+
+struct pc_range {
+	unsigned long start;
+	unsigned long end;
+	bool had_code; /* some of the range was executable before the change */
+};
+
+#define PC_ALL_ADDRESSES ((struct pc_range){ 0, TASK_SIZE_MAX, true })
+
+struct pc_mm_change {
+	/*
+	 * No call needs more: mremap() has a source and a destination, and a file system may look
+	 * for free addresses twice.
+	 */
+	struct pc_range ranges[4];
+	unsigned int nr_ranges;
+	bool places_code; /* the kernel is to choose the address of an executable mapping */
+	unsigned long exec_vm; /* the mm's counters before the change */
+	unsigned long stack_vm;
+};
+
+#define for_each_code_vma(iterator, vma, end)       \
+	for_each_vma_range(iterator, vma, end)      \
+		if (!((vma)->vm_flags & VM_EXEC)) { \
+		} else
+
+/* The current task calls these three in order, while it holds its mmap_lock as a writer. */
+
+void pc_mm_change_begin(struct pc_mm_change *change);
+/* Reports that the kernel has found @length free bytes at @start, for a new mapping. */
+void pc_mm_change_place(struct pc_mm_change *change, unsigned long start, unsigned long length);
+/* Completes @change->ranges. Executable mappings that touch none of them have not changed. */
+void pc_mm_change_end(struct pc_mm_change *change);
+
+#endif /* KMOD_TASKS_MM_CHANGE_H */
