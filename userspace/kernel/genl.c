@@ -17,6 +17,8 @@ void genl_close(struct genl *genl)
 {
 	g_clear_pointer(&genl->socket, mnl_socket_close);
 	g_clear_pointer(&genl->cause, g_free);
+	g_clear_pointer(&genl->reply, g_free);
+	genl->reply_size = 0;
 }
 
 struct nlmsghdr *genl_request(struct genl *genl, u16 family, u8 command, u16 flags)
@@ -44,6 +46,22 @@ static int parse_final_message(struct genl *genl, const struct nlmsghdr *reply)
 	return MIN(*(const int *)mnl_nlmsg_get_payload(reply), 0);
 }
 
+/* Returns the size of the next datagram, or -1. A status reply grows with the number of CPUs. */
+static int receive(struct genl *genl)
+{
+	ssize_t size = recv(mnl_socket_get_fd(genl->socket), NULL, 0, MSG_PEEK | MSG_TRUNC);
+
+	if (size < 0)
+		return -1;
+	/* The kernel sizes the datagrams of a dump by the largest buffer that it has been given. */
+	size = MAX(size, GENL_BUFFER_SIZE);
+	if ((size_t)size > genl->reply_size) {
+		genl->reply = g_realloc(genl->reply, size);
+		genl->reply_size = size;
+	}
+	return (int)mnl_socket_recvfrom(genl->socket, genl->reply, genl->reply_size);
+}
+
 int genl_send(struct genl *genl, genl_reply_fn fn, void *context)
 {
 	const struct nlmsghdr *request = (const void *)genl->request;
@@ -55,8 +73,8 @@ int genl_send(struct genl *genl, genl_reply_fn fn, void *context)
 
 	/* A dump cannot be cancelled: read it to its end, so that the socket stays usable. */
 	for (;;) {
-		int left = (int)mnl_socket_recvfrom(genl->socket, genl->reply, sizeof(genl->reply));
-		const struct nlmsghdr *reply = (const void *)genl->reply;
+		int left = receive(genl);
+		const struct nlmsghdr *reply = genl->reply;
 
 		if (left < 0 && errno != EINTR)
 			return negative(errno);

@@ -16,7 +16,8 @@ struct genl {
 	u32 seq;
 	char *cause; /* the extended-ack message for the last request, or NULL */
 	_Alignas(struct nlmsghdr) char request[GENL_BUFFER_SIZE];
-	_Alignas(struct nlmsghdr) char reply[GENL_BUFFER_SIZE];
+	void *reply; /* grows to fit each datagram */
+	size_t reply_size;
 };
 
 struct genl_family {
