@@ -7,6 +7,7 @@
 #include "core/record.h"
 #include "core/ring.h"
 #include "tasks/filter.h"
+#include "tasks/target.h"
 #include "tasks/task_hold.h"
 #include "tasks/tracker.h"
 #include "window/recording.h"
@@ -45,6 +46,7 @@ static int __init profcollect_init(void)
 
 uninit_netlink:
 	pc_netlink_uninit();
+	pc_target_clear();
 	pc_filter_clear();
 uninit_sysfs:
 	pc_sysfs_uninit();
@@ -66,6 +68,7 @@ static void __exit profcollect_exit(void)
 	pc_schedule_stop();
 	pc_trigger_uninit();
 	pc_netlink_uninit();
+	pc_target_clear();
 	pc_filter_clear();
 	pc_sysfs_uninit();
 	pc_schedule_uninit();

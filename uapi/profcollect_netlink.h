@@ -13,9 +13,10 @@
  * sends one of those gets -EBUSY.
  *
  * PROFCOLLECT_CMD_STATUS
- *	Replies with INSTANCE, PROVIDER, STATE, RING_USED, RING_FIRST and RING_NEXT,
- *	a SINK nest for each sink, a CPU nest for each online CPU, and an EVENT for
- *	each event that can be sampled, the preferred event first. The reply also has
+ *	Replies with INSTANCE, PROVIDER, STATE, RING_USED, RING_FIRST, RING_READABLE
+ *	and RING_NEXT, a SINK nest for each sink, a CPU nest for each online CPU, and
+ *	an EVENT for each event that can be sampled, the preferred event first. The
+ *	reply grows with the machine, so peek at its size. It also has
  *	EXEC_HOLD if the module can hold tasks, FILTER_TEXT if a filter is attached,
  *	ETM_REASON if trace cannot be collected, and RECORDING during a recording.
  *
@@ -53,7 +54,10 @@
  *	them. PROVIDER and FREQUENCY, if given, override their knobs. Replies once
  *	the recording is running, with the SEQ of its first record. The errors are
  *	those of TRACE. If the ring fills later, the recording continues and records
- *	its losses. A recording pauses during suspend.
+ *	its losses. A recording pauses during suspend, and while a CPU goes offline or
+ *	comes online. With PID, only that process and its descendants are recorded.
+ *	The recording does not end when they do.
+ *	-ESRCH: there is no process with that PID.
  *
  * PROFCOLLECT_CMD_RECORD_STOP
  *	Ends the socket's recording. Replies once the last record can be read, with
@@ -108,6 +112,8 @@ enum {
 	PROFCOLLECT_A_PERIOD, /* u32: milliseconds, from 10 to 600000 */
 	PROFCOLLECT_A_FREQUENCY, /* u32: as the "sample_frequency" knob */
 	PROFCOLLECT_A_CPUS_PER_WINDOW, /* u32: the CPUs of the next window, if CPUs take turns */
+	PROFCOLLECT_A_PID, /* u32: a process, in the sender's PID namespace */
+	PROFCOLLECT_A_RING_READABLE, /* u64: the number after the last record that can be read */
 
 	__PROFCOLLECT_A_MAX,
 	PROFCOLLECT_A_MAX = __PROFCOLLECT_A_MAX - 1,

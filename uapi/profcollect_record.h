@@ -17,6 +17,8 @@
  *	WINDOW_BEGIN  SAMPLING
  *	{ FILES  BINARIES  THREADS  MAPS  PROCESSES  SYMBOLS  SAMPLES...  LOSSES }...  WINDOW_END
  *
+ * In a recording of one process, a TARGET record follows SOURCES or SAMPLING.
+ *
  * The records that describe threads and mappings precede the trace that needs them,
  * though not always directly: a periodic or manual window has all its trace at its end.
  * A truncated window can therefore be decoded as far as it goes. Nothing can be
@@ -62,6 +64,7 @@ enum profcollect_record_type {
 	PROFCOLLECT_RECORD_SYMBOLS, /* struct profcollect_symbol, repeated */
 	PROFCOLLECT_RECORD_SAMPLES, /* struct profcollect_sample, repeated */
 	PROFCOLLECT_RECORD_BINARIES, /* struct profcollect_binary, repeated */
+	PROFCOLLECT_RECORD_TARGET, /* struct profcollect_target */
 };
 
 /* The body is one LZ4 block. */
@@ -434,6 +437,20 @@ struct profcollect_sample {
 	__le16 nr_user;
 	__le32 reserved;
 	__le64 stack[];
+};
+
+/**
+ * struct profcollect_target - the process to which a recording is limited
+ * @pid: the process, in the initial PID namespace
+ * @reserved: zero
+ *
+ * The window describes and samples only that process and its descendants. Trace units
+ * cannot tell them from other processes, so the window may also hold trace of threads
+ * whose mappings are not known. A reader skips that trace, and counts no loss.
+ */
+struct profcollect_target {
+	__le32 pid;
+	__le32 reserved;
 };
 
 #endif /* _UAPI_PROFCOLLECT_RECORD_H */

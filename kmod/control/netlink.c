@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/module.h>
+#include <linux/sizes.h>
 #include <net/genetlink.h>
 
 #include "control/netlink.h"
@@ -11,9 +12,8 @@
 #include "window/recording.h"
 #include "window/schedule.h"
 
-/* An upper bound on the size of a SINK or CPU nest. */
-#define DEVICE_NEST_SIZE 192
-#define MAX_SINKS 64
+/* A STATUS reply takes about 200 bytes for each CPU. */
+#define MAX_STATUS_SIZE SZ_2M
 /* An upper bound on the size of a READ message without its data. */
 #define FRAGMENT_OVERHEAD 128
 
@@ -96,6 +96,7 @@ static int put_status(struct sk_buff *skb)
 	    nla_put_string(skb, PROFCOLLECT_A_STATE, pc_schedule_state()) ||
 	    put_u64(skb, PROFCOLLECT_A_RING_USED, ring.used) ||
 	    put_u64(skb, PROFCOLLECT_A_RING_FIRST, ring.first) ||
+	    put_u64(skb, PROFCOLLECT_A_RING_READABLE, ring.readable) ||
 	    put_u64(skb, PROFCOLLECT_A_RING_NEXT, ring.next) ||
 	    (IS_ENABLED(HAVE_TASK_WORK_ADD) && nla_put_flag(skb, PROFCOLLECT_A_EXEC_HOLD)) ||
 	    (pc_schedule_recording_active() && nla_put_flag(skb, PROFCOLLECT_A_RECORDING)) ||
@@ -104,23 +105,36 @@ static int put_status(struct sk_buff *skb)
 	return pc_provider_put_status(skb);
 }
 
-static int do_status(struct sk_buff *request, struct genl_info *info)
+static int reply_with_status(struct genl_info *info, size_t size)
 {
-	size_t size = PROFCOLLECT_FILTER_TEXT_MAX + (nr_cpu_ids * 2 + MAX_SINKS) * DEVICE_NEST_SIZE;
 	struct sk_buff *reply = genlmsg_new(size, GFP_KERNEL);
 	void *header;
 	int err;
 
 	if (!reply)
-		return refuse(info->extack, -ENOMEM, "cannot allocate the reply");
+		return -ENOMEM;
 	header = genlmsg_iput(reply, info);
 	err = put_status(reply);
 	if (err) {
 		nlmsg_free(reply);
-		return refuse(info->extack, err, "cannot add the devices to the reply");
+		return err;
 	}
 	genlmsg_end(reply, header);
 	return genlmsg_reply(reply, info);
+}
+
+/* The reply must be contiguous in memory, so it gets no more room than it has been seen to need. */
+static int do_status(struct sk_buff *request, struct genl_info *info)
+{
+	static size_t known_size = GENLMSG_DEFAULT_SIZE;
+	size_t size = READ_ONCE(known_size);
+	int err;
+
+	while ((err = reply_with_status(info, size)) == -EMSGSIZE && size < MAX_STATUS_SIZE) {
+		size *= 2;
+		WRITE_ONCE(known_size, size);
+	}
+	return err ? refuse(info->extack, err, "cannot build the reply") : 0;
 }
 
 static struct sk_buff *window_message(const struct genl_info *info, u32 window)
@@ -245,22 +259,35 @@ static u32 optional_u32(const struct genl_info *info, int type)
 	return info->attrs[type] ? nla_get_u32(info->attrs[type]) : 0;
 }
 
+/* Translates a PID of the sender's namespace to the initial one. Returns 0 if no process has it. */
+static pid_t find_process(pid_t pid)
+{
+	struct task_struct *process;
+
+	guard(rcu)();
+	process = pid_task(find_vpid(pid), PIDTYPE_TGID);
+	return process ? process->tgid : 0;
+}
+
 static int do_record_start(struct sk_buff *request, struct genl_info *info)
 {
 	struct pc_window window = { .trigger = PROFCOLLECT_TRIGGER_RECORD, .pid = current->tgid };
+	pid_t target = find_process(optional_u32(info, PROFCOLLECT_A_PID));
 	const char *why;
 	u64 first;
 	int err;
 
 	if (GENL_REQ_ATTR_CHECK(info, PROFCOLLECT_A_PERIOD))
 		return refuse(info->extack, -EINVAL, "RECORD_START needs PERIOD");
+	if (info->attrs[PROFCOLLECT_A_PID] && !target)
+		return refuse(info->extack, -ESRCH, "there is no such process");
 	window.period = optional_u32(info, PROFCOLLECT_A_PERIOD);
 	window.wanted_provider = optional_u32(info, PROFCOLLECT_A_PROVIDER);
 	window.frequency = optional_u32(info, PROFCOLLECT_A_FREQUENCY);
 	err = become_drainer(info->snd_portid, info->extack);
 	if (err)
 		return err;
-	err = pc_recording_start(&window, &first, &why);
+	err = pc_recording_start(&window, target, &first, &why);
 	return err ? refuse(info->extack, err, why) : reply_with_seq(info, first);
 }
 
@@ -313,6 +340,7 @@ static const struct nla_policy record_policy[] = {
 	[PROFCOLLECT_A_PROVIDER] = NLA_POLICY_MAX(NLA_U32, PROFCOLLECT_PROVIDER_SAMPLING),
 	[PROFCOLLECT_A_PERIOD] = NLA_POLICY_FULL_RANGE(NLA_U32, &period_range),
 	[PROFCOLLECT_A_FREQUENCY] = NLA_POLICY_RANGE(NLA_U32, 1, PC_MAX_FREQUENCY),
+	[PROFCOLLECT_A_PID] = { .type = NLA_U32 },
 };
 
 #define POLICY(table) .policy = table, .maxattr = ARRAY_SIZE(table) - 1

@@ -9,6 +9,7 @@
 #include "sampling/queue.h"
 #include "sampling/sampling.h"
 #include "sampling/symbols.h"
+#include "tasks/target.h"
 #include "uapi/profcollect_netlink.h"
 
 #define WHY_NO_COUNTER "no-counter: neither cpu-cycles nor cpu-clock can be sampled"
@@ -39,7 +40,7 @@ static void on_overflow(struct perf_event *counter, struct perf_sample_data *dat
 	struct sampler *sampler = counter->overflow_handler_context;
 	struct profcollect_sample *sample;
 
-	if (is_idle_task(current))
+	if (is_idle_task(current) || !pc_target_includes(current))
 		return;
 	sample = pc_queue_reserve(&sampler->queue);
 	if (!sample)

@@ -24,6 +24,7 @@
 #include "tasks/preexisting_tasks.h"
 #include "tasks/probes.h"
 #include "tasks/spaces.h"
+#include "tasks/target.h"
 #include "tasks/tracker.h"
 
 #define PRE_EXEC_TEXT_BITS 6
@@ -187,13 +188,18 @@ static bool has_user_memory(const struct task_struct *task)
 	return task->mm && !(task->flags & PF_KTHREAD);
 }
 
+static bool is_tracked(const struct task_struct *task)
+{
+	return has_user_memory(task) && pc_target_includes(task);
+}
+
 /*
  * Returns whether the mmap_lock probes should look at @mm. Other tasks lock an address space only
  * to read or move its pages, and exec has probes of its own.
  */
 static bool is_current_mm(const struct mm_struct *mm)
 {
-	return mm == current->mm && has_user_memory(current) && !current->in_execve;
+	return mm == current->mm && is_tracked(current) && !current->in_execve;
 }
 
 static void on_locked(void *data, MMAP_LOCK_ARGS, bool write, bool success)
@@ -258,14 +264,27 @@ static void describe_fork(struct pc_tracker *tracker, struct task_struct *task, 
 	queue_thread(tracker, &thread);
 }
 
+/* A task outside the target may have been given the ID of a thread that was inside it. */
+static void describe_unrelated_fork(struct pc_tracker *tracker, struct task_struct *task)
+{
+	struct thread_state thread = { .task = task, .comm = "", .time = ktime_get_boottime_ns() };
+
+	if (!tracker->for_samples)
+		queue_thread(tracker, &thread);
+}
+
 static void on_fork(void *data, struct task_struct *task, clone_flags_t flags)
 {
 	struct pc_tracker *tracker;
 
 	if (!has_user_memory(task) || !has_user_memory(current))
 		return;
-	for_each_tracker(tracker)
-		describe_fork(tracker, task, flags);
+	for_each_tracker(tracker) {
+		if (pc_target_includes(current))
+			describe_fork(tracker, task, flags);
+		else
+			describe_unrelated_fork(tracker, task);
+	}
 }
 
 static struct pre_exec_text *pre_exec_text_of(struct pc_tracker *tracker,
@@ -278,7 +297,7 @@ static void before_exec(void *data, struct task_struct *task, struct linux_binpr
 {
 	struct pc_tracker *tracker;
 
-	if (!has_user_memory(task))
+	if (!is_tracked(task))
 		return;
 	for_each_tracker(tracker) {
 		struct pc_space *space = describe_current(tracker);
@@ -332,6 +351,8 @@ static void after_exec(void *data, struct task_struct *task, pid_t old_tid,
 {
 	struct pc_tracker *tracker;
 
+	if (!is_tracked(task))
+		return;
 	for_each_tracker(tracker)
 		describe_exec(tracker, task, binprm);
 }
@@ -341,7 +362,7 @@ static void on_rename(void *data, struct task_struct *task, const char *comm)
 {
 	struct pc_tracker *tracker;
 
-	if (task->in_execve || !has_user_memory(task) || task->mm != current->mm)
+	if (task->in_execve || !is_tracked(task) || task->mm != current->mm)
 		return;
 	for_each_tracker(tracker)
 		queue_thread(tracker, &(struct thread_state){ .task = task,
@@ -358,7 +379,7 @@ static void on_switch(void *data, bool preempt, struct task_struct *previous,
 {
 	struct pc_tracker *tracker;
 
-	if (!has_user_memory(next))
+	if (!is_tracked(next))
 		return;
 	for_each_tracker(tracker)
 		get_preexisting(tracker, next);
@@ -366,7 +387,7 @@ static void on_switch(void *data, bool preempt, struct task_struct *previous,
 
 static void add_running_task(void *tracker)
 {
-	if (has_user_memory(current))
+	if (is_tracked(current))
 		get_preexisting(tracker, current);
 }
 

@@ -4,6 +4,7 @@
 
 #include "core/lock_order.h"
 #include "core/ring.h"
+#include "tasks/target.h"
 #include "window/recording.h"
 #include "window/schedule.h"
 
@@ -22,6 +23,7 @@ static DECLARE_COMPLETION(started_or_failed);
 static struct {
 	bool needs_stop; /* it has started, and pc_recording_stop() has not been called */
 	struct pc_window window;
+	pid_t target; /* or 0 */
 	int err;
 	u64 first_seq;
 	u64 end_seq;
@@ -42,12 +44,28 @@ static void started(void)
 	complete(&started_or_failed);
 }
 
+/* The worker does this, because an earlier window must not see the target. */
+static int set_target(void)
+{
+	/* The target stays set across a suspend, so that no descendant is forgotten. */
+	if (!recording.target || pc_target_pid())
+		return 0;
+	recording.window.why = "error: cannot start following the process";
+	return pc_target_set(recording.target);
+}
+
+static void end(void)
+{
+	pc_target_clear();
+	pc_schedule_end_recording();
+}
+
 static void run(struct work_struct *unused)
 {
-	recording.err = pc_schedule_record(&recording.window, started);
+	recording.err = set_target() ?: pc_schedule_record(&recording.window, started);
 	recording.end_seq = next_seq();
 	if (recording.err)
-		pc_schedule_end_recording();
+		end();
 	complete(&started_or_failed);
 }
 
@@ -59,7 +77,8 @@ static void resume(void)
 		pc_schedule_queue(&work);
 }
 
-int pc_recording_start(const struct pc_window *settings, u64 *first_seq, const char **why)
+int pc_recording_start(const struct pc_window *settings, pid_t target, u64 *first_seq,
+		       const char **why)
 {
 	guard(mutex)(&recording_lock);
 	if (recording.needs_stop) {
@@ -67,6 +86,7 @@ int pc_recording_start(const struct pc_window *settings, u64 *first_seq, const c
 		return -EBUSY;
 	}
 	recording.window = *settings;
+	recording.target = target;
 	recording.first_seq = 0;
 	pc_schedule_begin_recording(resume);
 	reinit_completion(&started_or_failed);
@@ -92,7 +112,7 @@ int pc_recording_stop(const char **why)
 	recording.needs_stop = false;
 	pc_window_cancel(&recording.window);
 	flush_work(&work);
-	pc_schedule_end_recording();
+	end();
 	*why = recording.window.why;
 	return recording.err;
 }

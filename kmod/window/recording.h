@@ -9,9 +9,11 @@ void pc_recording_init(void);
 
 /*
  * Starts a recording with the trigger, process and overrides in @settings, and waits until it is
- * running. Sets @first_seq to the number of its first record, or @why on error.
+ * running. Unless @target is 0, only that process of the initial PID namespace and its descendants
+ * are recorded. Sets @first_seq to the number of its first record, or @why on error.
  */
-int pc_recording_start(const struct pc_window *settings, u64 *first_seq, const char **why);
+int pc_recording_start(const struct pc_window *settings, pid_t target, u64 *first_seq,
+		       const char **why);
 /*
  * Stops the recording, and waits until its last window is readable. Returns -ENOENT if none was
  * started, or the error that had already ended it. Sets @why on error.

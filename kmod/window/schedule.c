@@ -248,12 +248,15 @@ int pc_schedule_manual(u32 *number, const char **why)
 		.err = -EINTR,
 	};
 
-	if (pc_schedule_recording_active()) {
-		*why = PC_WHY_RECORDING;
-		return -EBUSY;
+	/* The lock keeps the request from being queued behind a recording, which may never end. */
+	scoped_guard(spinlock, &schedule_lock) {
+		if (scheduler.recording_active) {
+			*why = PC_WHY_RECORDING;
+			return -EBUSY;
+		}
+		INIT_WORK_ONSTACK(&request.work, record_manual);
+		queue_work(worker, &request.work);
 	}
-	INIT_WORK_ONSTACK(&request.work, record_manual);
-	queue_work(worker, &request.work);
 	if (wait_for_completion_killable(&request.done))
 		pc_window_cancel(&request.window);
 	cancel_work_sync(&request.work);

@@ -8,6 +8,7 @@
 #include "core/ring.h"
 #include "core/stats.h"
 #include "core/thinning.h"
+#include "tasks/target.h"
 #include "window/providers.h"
 #include "window/window.h"
 
@@ -81,6 +82,14 @@ enable_hotplug:
 	return err;
 }
 
+static void describe_target(void)
+{
+	struct profcollect_target entry = { .pid = cpu_to_le32(pc_target_pid()) };
+
+	if (entry.pid)
+		pc_record_add(PROFCOLLECT_RECORD_TARGET, &entry, sizeof(entry));
+}
+
 static void begin(struct pc_window *window)
 {
 	u64 age = ktime_get_boottime_ns() - window->copied_at;
@@ -103,6 +112,7 @@ static void begin(struct pc_window *window)
 	    window->trigger == PROFCOLLECT_TRIGGER_MANUAL)
 		pc_thinning_begin();
 	window->provider->describe();
+	describe_target();
 }
 
 void pc_window_announce(const struct pc_window *window)

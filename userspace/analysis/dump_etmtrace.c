@@ -72,8 +72,8 @@ static void dump_binary_entry(const union entry *entry, FILE *out)
 	for (size_t i = 0; i < binary->nr_segments; i++) {
 		struct segment_entry segment = binary_entry_segment(binary, i);
 
-		fprintf(out, "%s0x%" PRIx64 "+0x%" PRIx64 "@0x%" PRIx64, i ? "," : " segments=",
-			segment.offset, segment.size, segment.address);
+		fprintf(out, "%s0x%" PRIx64 "+0x%" PRIx64 "@0x%" PRIx64,
+			i ? "," : " segments=", segment.offset, segment.size, segment.address);
 	}
 	fprintf(out, " device=%u:%u handle=%u:", binary->major, binary->minor, binary->handle_type);
 	for (size_t i = 0; i < binary->handle_size; i++)
@@ -129,6 +129,12 @@ static void dump_loss(const union entry *entry, FILE *out)
 	print_decimal(out, loss, bytes);
 	print_decimal(out, loss, count);
 	fprintf(out, " cause=%s\n", cause < NR_LOSSES ? loss_name(cause) : "unknown");
+}
+
+static void dump_target(const union entry *entry, FILE *out)
+{
+	print_decimal(out, &entry->target, pid);
+	fputc('\n', out);
 }
 
 static void dump_sampling(const union entry *entry, FILE *out)
@@ -194,6 +200,7 @@ static void (*const dump_entry[])(const union entry *entry, FILE *out) = {
 	[PROFCOLLECT_RECORD_SYMBOLS] = dump_symbol,
 	[PROFCOLLECT_RECORD_SAMPLES] = dump_sample,
 	[PROFCOLLECT_RECORD_BINARIES] = dump_binary_entry,
+	[PROFCOLLECT_RECORD_TARGET] = dump_target,
 };
 
 static void dump_record(struct record_iter *iter, const struct record *record, FILE *out)

@@ -17,6 +17,7 @@ static struct {
 	char *max_size;
 	char *rotate;
 	char *keep;
+	char *pid;
 	gboolean background;
 } flags;
 
@@ -24,10 +25,13 @@ static const GOptionEntry options[] = {
 	{ "out", 'o', 0, G_OPTION_ARG_FILENAME, &flags.output,
 	  "Write to FILE, or to standard output for - (default: a new directory in $TMPDIR)",
 	  "FILE" },
+	{ "pid", 'p', 0, G_OPTION_ARG_FILENAME, &flags.pid,
+	  "Record only the process PID and its descendants, until that process ends", "PID" },
 	{ "config", 'c', 0, G_OPTION_ARG_FILENAME, &flags.config,
 	  "Read a Perfetto text TraceConfig from FILE, or from standard input for -", "FILE" },
 	{ "duration", 'd', 0, G_OPTION_ARG_FILENAME, &flags.duration,
-	  "Stop after TIME, such as 30s (default: run until Ctrl-C)", "TIME" },
+	  "Stop after TIME, such as 30s (default: run until Ctrl-C, or until the process ends)",
+	  "TIME" },
 	{ "file-write-period", 0, 0, G_OPTION_ARG_FILENAME, &flags.period,
 	  "Write to the file at least every TIME (default: 1s; minimum: 100ms)", "TIME" },
 	{ "max-file-size", 0, 0, G_OPTION_ARG_FILENAME, &flags.max_size,
@@ -65,6 +69,19 @@ static int choose_provider(const struct command *command, const struct trace_con
 	return EXIT_SUCCESS;
 }
 
+static int choose_process(const struct command *command, struct recording *recording)
+{
+	u64 pid = 0;
+	int status = parse_count(command, "-p", flags.pid, &pid);
+
+	if (pid && recording->command)
+		return command_misuse(command, "give either -p or a COMMAND, not both");
+	if (pid > INT32_MAX)
+		return command_misuse(command, "-p takes the ID of a process, not '%s'", flags.pid);
+	recording->settings.pid = pid;
+	return status;
+}
+
 /* Reads the configuration file into @config, and fills in @recording. Returns an exit status. */
 static int configure(const struct command *command, struct trace_config *config,
 		     struct recording *recording)
@@ -85,6 +102,7 @@ static int configure(const struct command *command, struct trace_config *config,
 	status = status ?: parse_size(command, "--rotate", flags.rotate, &limits->rotate_size);
 	status = status ?: parse_count(command, "--keep", flags.keep, &limits->keep);
 	status = status ?: choose_provider(command, config, &recording->settings.provider);
+	status = status ?: choose_process(command, recording);
 	status = status ?: record_options_apply(command, config, recording);
 	if (status)
 		return status;
@@ -97,25 +115,30 @@ static int configure(const struct command *command, struct trace_config *config,
 		return command_misuse(command, "--rotate and --background need a file, not -o -");
 	if (selection->wanted.names || selection->wanted.pids || selection->excluded.names ||
 	    selection->excluded.pids)
-		pr_warn("%s: record ignores the scope, and keeps every process; "
-			"'profile -i' can apply the scope later",
+		pr_warn("%s: record ignores the scope; 'profile -i' can apply it later",
 			flags.config);
 	return EXIT_SUCCESS;
 }
 
+/* Standard output belongs to the trace or to the COMMAND, if either uses it. */
 static FILE *progress_stream(const struct recording *recording)
 {
-	return writes_to_stdout(recording) ? stderr : stdout;
+	return writes_to_stdout(recording) || recording->command ? stderr : stdout;
 }
 
 static void print_started(void *context, const struct recording_info *info)
 {
 	g_autofree char *what = record_options_describe(info), *name = printable(info->file_name);
 	const struct recording *recording = context;
+	bool needs_ctrl_c = !recording->duration_ms && !recording->background &&
+			    !recording->command;
+	pid_t pid = recording->command_pid ?: (pid_t)recording->settings.pid;
 	FILE *out = progress_stream(recording);
 
-	fprintf(out, "Recording %s to %s%s\n", what, name,
-		recording->duration_ms || recording->background ? "" : "; press Ctrl-C to stop");
+	fprintf(out, "Recording %s", what);
+	if (pid)
+		fprintf(out, " of process %d", pid);
+	fprintf(out, " to %s%s\n", name, needs_ctrl_c ? "; press Ctrl-C to stop" : "");
 	if (recording->background)
 		fprintf(out, "The recording runs as process %d. To stop it: kill %d\n", getpid(),
 			getpid());
@@ -131,22 +154,41 @@ static void print_ended(void *context, const struct recording_result *result)
 		result->reached_max_size ? ", and stopped at the limit on file size" : "");
 }
 
+/* Returns the number of words after the first "--", or -1 if there is no "--". */
+static int count_command_words(int argc, char **argv)
+{
+	for (int i = 1; i < argc; i++)
+		if (!strcmp(argv[i], "--"))
+			return argc - i - 1;
+	return -1;
+}
+
 static int run_record(const struct command *command, int argc, char **argv)
 {
 	struct recording recording = {
+		.only_command = true,
 		.started = print_started,
 		.ended = print_ended,
 		.context = &recording,
 	};
 	struct trace_config config = {};
-	int status;
+	int nr_words = count_command_words(argc, argv), status;
 
-	command_parse(command, argc, argv, 0, 0, options, NULL);
+	argc = command_parse(command, argc, argv, 0, -1, options, NULL);
+	/* Without this check, "record FILE" would run FILE. */
+	if (argc > MAX(nr_words, 0))
+		return command_misuse(
+			command,
+			"unexpected argument '%s': put -o before a file, or -- before a command",
+			argv[0]);
+	if (!nr_words)
+		return command_misuse(command, "expected a COMMAND after --");
+	recording.command = argc ? argv : NULL;
 	status = configure(command, &config, &recording) ?: exit_status(recording_run(&recording));
 	trace_config_clear(&config);
 	return status;
 }
 
-COMMAND(record, .name = "record", .group = GROUP_COLLECT,
-	.summary = "Record trace or samples continuously, into a file or a pipe",
+COMMAND(record, .name = "record", .group = GROUP_COLLECT, .arguments = "[-- COMMAND...]",
+	.summary = "Record a command, a process or the whole machine, into a file or a pipe",
 	.run = run_record);

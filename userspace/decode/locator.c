@@ -89,6 +89,8 @@ static struct thread_code *thread_code_new(struct locator *locator)
 		thread->binaries = g_new0(struct region_binary, thread->view->nr_regions);
 		thread->excluded = thread_is_excluded(context->exclusions, context->capture,
 						      &thread->view->thread);
+	} else {
+		thread->excluded = context->capture->target_pid;
 	}
 	if (!thread->excluded)
 		thread->instructions = thread_totals_counter(
@@ -180,6 +182,11 @@ void locator_count_loss_at(struct locator *locator, u64 address)
 	const struct region *region = view ? view_find(view, address) : NULL;
 	struct region_binary *binary;
 
+	/* A thread outside the target of a recording is no loss. */
+	if (!thread->view && thread->excluded) {
+		locator->sequence.gap = true;
+		return;
+	}
 	if (!region || region->kind != REGION_BINARY) {
 		locator_count_loss(locator, locator->foreign ? LOSS_FOREIGN_CONTEXT :
 							       loss_outside_binaries(view, region));

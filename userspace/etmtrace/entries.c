@@ -33,7 +33,8 @@ static size_t consume_tail(struct entry_iter *iter, size_t size)
 
 static struct entry_string consume_string(struct entry_iter *iter, size_t size, size_t max_size)
 {
-	struct entry_string string = { .text = (const char *)iter->body + MIN(iter->offset, iter->size) };
+	struct entry_string string = { .text = (const char *)iter->body +
+					       MIN(iter->offset, iter->size) };
 
 	string.size = consume_tail(iter, size);
 	iter->malformed |= !string.size || size > max_size || string.text[string.size - 1];
@@ -97,8 +98,9 @@ static void parse_binary(struct entry_iter *iter, const void *fixed, union entry
 {
 	const struct profcollect_binary *raw = fixed;
 	struct binary_entry *binary = &entry->binary;
-	size_t nr_segments = consume_tail(iter, le16toh(raw->nr_segments) * sizeof(*raw->segments)) /
-			     sizeof(*raw->segments);
+	size_t nr_segments =
+		consume_tail(iter, le16toh(raw->nr_segments) * sizeof(*raw->segments)) /
+		sizeof(*raw->segments);
 
 	*binary = (struct binary_entry){
 		.file = le32toh(raw->file),
@@ -242,6 +244,13 @@ void sample_entry_addresses(const struct sample_entry *sample, u64 *addresses)
 		addresses[i] = le64toh(stack[i]);
 }
 
+static void parse_target(struct entry_iter *iter, const void *fixed, union entry *entry)
+{
+	const struct profcollect_target *raw = fixed;
+
+	entry->target.pid = le32toh(raw->pid);
+}
+
 #define LAYOUT(shape, name) { shape, sizeof(struct profcollect_##name), parse_##name }
 
 static const struct entry_layout layouts[] = {
@@ -258,6 +267,7 @@ static const struct entry_layout layouts[] = {
 	[PROFCOLLECT_RECORD_SYMBOLS] = LAYOUT(BODY_VARIABLE, symbol),
 	[PROFCOLLECT_RECORD_SAMPLES] = LAYOUT(BODY_VARIABLE, sample),
 	[PROFCOLLECT_RECORD_BINARIES] = LAYOUT(BODY_VARIABLE, binary),
+	[PROFCOLLECT_RECORD_TARGET] = LAYOUT(BODY_SINGLE, target),
 };
 
 void entry_iter_init(struct entry_iter *iter, u16 type, const void *body, size_t size)

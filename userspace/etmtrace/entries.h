@@ -138,6 +138,10 @@ struct sample_entry {
 	const void *raw_stack; /* for sample_entry_addresses() */
 };
 
+struct target_entry {
+	u32 pid;
+};
+
 /* The record's type says which member is set. */
 union entry {
 	struct window_begin_entry begin;
@@ -153,6 +157,7 @@ union entry {
 	struct process_entry process;
 	struct symbol_entry symbol;
 	struct sample_entry sample;
+	struct target_entry target;
 };
 
 struct entry_iter {

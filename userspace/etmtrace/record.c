@@ -58,6 +58,7 @@ const char *record_type_name(u16 type)
 		[PROFCOLLECT_RECORD_SYMBOLS] = "symbols",
 		[PROFCOLLECT_RECORD_SAMPLES] = "samples",
 		[PROFCOLLECT_RECORD_BINARIES] = "binaries",
+		[PROFCOLLECT_RECORD_TARGET] = "target",
 	};
 
 	return type < ARRAY_SIZE(names) ? names[type] : NULL;

@@ -6,6 +6,9 @@
 
 #include "etmtrace/record.h"
 
+/* After a request to stop, a blocked write is interrupted once a second: see util/stop.h. */
+#define MAX_INTERRUPTIONS 3
+
 struct window_end_record {
 	struct profcollect_record header;
 	struct profcollect_window_end body;
@@ -18,11 +21,19 @@ void record_writer_init(struct record_writer *writer, int fd, const char *name)
 
 static int write_all(struct record_writer *writer, const void *data, size_t size)
 {
+	int interruptions = 0;
+
 	while (size) {
 		ssize_t written = write(writer->fd, data, size);
 
-		if (written < 0)
+		if (written < 0 && errno != EINTR)
 			return fail_errno("%s", writer->name);
+		if (written < 0 && ++interruptions < MAX_INTERRUPTIONS)
+			continue;
+		if (written < 0)
+			return fail(EINTR, "%s is not being read, so the trace is incomplete",
+				    writer->name);
+		interruptions = 0;
 		data = (const char *)data + written;
 		size -= written;
 		writer->size += written;

@@ -58,6 +58,7 @@ struct capture {
 	struct samples *samples; /* NULL except in a sampled window, which has no streams */
 	struct totals totals; /* the totals and losses that are known before decoding */
 	u32 recorder_pid; /* the PID of the recorder, if the file gives it, or 0 */
+	u32 target_pid; /* unless 0, threads with no mappings were left out on purpose */
 	size_t nr_streams;
 
 	/*

@@ -164,6 +164,9 @@ static bool add_entry(struct window_capture *w, u16 type, const union entry *ent
 	case PROFCOLLECT_RECORD_LOSSES:
 		add_loss(w, &entry->loss);
 		break;
+	case PROFCOLLECT_RECORD_TARGET:
+		w->capture.target_pid = entry->target.pid;
+		break;
 	}
 	return true;
 }

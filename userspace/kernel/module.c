@@ -5,12 +5,12 @@
 #include "kernel/genl.h"
 #include "kernel/knobs.h"
 
-#define CLAIM_TRIES 100
-#define CLAIM_PAUSE_US 50000
+#define CLAIM_TRIES_PER_SECOND 20
 
 struct module {
 	struct genl genl;
 	struct genl_family family;
+	bool has_claimed;
 };
 
 static int fail_unreachable(void)
@@ -159,6 +159,9 @@ static int parse_status(void *context, const struct nlmsghdr *reply)
 		case PROFCOLLECT_A_RING_FIRST:
 			status->ring_first = mnl_attr_get_u64(attr);
 			break;
+		case PROFCOLLECT_A_RING_READABLE:
+			status->ring_readable = mnl_attr_get_u64(attr);
+			break;
 		case PROFCOLLECT_A_RING_NEXT:
 			status->ring_next = mnl_attr_get_u64(attr);
 			break;
@@ -170,6 +173,8 @@ static int parse_status(void *context, const struct nlmsghdr *reply)
 			break;
 		}
 	}
+	/* The module of an earlier release, which an upgrade leaves loaded, does not send this. */
+	status->ring_readable = status->ring_readable ?: status->ring_next;
 	return 0;
 }
 
@@ -236,18 +241,28 @@ bool module_is_recording(struct module *module)
 	return recording;
 }
 
+int module_try_claim(struct module *module)
+{
+	/* Reading from beyond the end claims the ring and transfers nothing. */
+	int err = module->has_claimed ? 0 : send_read(module, UINT64_MAX, NULL, NULL);
+
+	module->has_claimed = !err;
+	return err == -EBUSY ? -EWOULDBLOCK : report_error(module, err, "read the ring");
+}
+
 int module_claim(struct module *module)
 {
-	int err, tries = CLAIM_TRIES;
+	int err;
 
-	/* Reading from beyond the end claims the ring and transfers nothing. */
-	while ((err = send_read(module, UINT64_MAX, NULL, NULL)) == -EBUSY && --tries) {
-		if (module_is_recording(module))
+	for (u64 tries = 0; (err = module_try_claim(module)) == -EWOULDBLOCK; tries++) {
+		if (tries % CLAIM_TRIES_PER_SECOND == 0 && module_is_recording(module))
 			return fail(EBUSY,
 				    "the ring is busy until 'record' or 'profile' has ended");
-		g_usleep(CLAIM_PAUSE_US);
+		if (tries == CLAIM_TRIES_PER_SECOND)
+			pr_warn("waiting for another profcollectctl, such as 'once', to release the ring");
+		g_usleep(G_USEC_PER_SEC / CLAIM_TRIES_PER_SECOND);
 	}
-	return report_error(module, err, "read the ring");
+	return err;
 }
 
 static int parse_seq(void *seq, const struct nlmsghdr *reply)
@@ -268,6 +283,8 @@ int module_record_start(struct module *module, const struct module_recording *ho
 	mnl_attr_put_u32(request, PROFCOLLECT_A_PROVIDER, how->provider);
 	if (how->frequency)
 		mnl_attr_put_u32(request, PROFCOLLECT_A_FREQUENCY, how->frequency);
+	if (how->pid)
+		mnl_attr_put_u32(request, PROFCOLLECT_A_PID, how->pid);
 	return report_error(module, genl_send(&module->genl, parse_seq, first), "record");
 }
 

@@ -29,6 +29,7 @@ struct module_status {
 	bool recording;
 	u64 ring_used; /* bytes */
 	u64 ring_first; /* the sequence number of the oldest record in the ring */
+	u64 ring_readable; /* the sequence number after the last window that has ended */
 	u64 ring_next; /* the sequence number that the next record will take */
 	GArray *sinks; /* struct module_device */
 	GArray *cpus; /* struct module_device */
@@ -58,10 +59,12 @@ static inline enum profcollect_event module_best_event(const struct module_statu
 int module_trace(struct module *module, u32 *window);
 
 /*
- * Makes @module the ring's only drainer until module_close(). Waits up to five
- * seconds for another drainer to finish, but fails at once during a recording.
+ * Makes @module the ring's only drainer until module_close(). Waits for another
+ * drainer to finish, and says so after a second, but fails during a recording.
  */
 int module_claim(struct module *module);
+/* Like module_claim(), but returns -EWOULDBLOCK, with no message, instead of waiting. */
+int module_try_claim(struct module *module);
 
 /* @record is intact, @size bytes long with its body and padding, and valid only during the call. */
 typedef int (*module_record_fn)(void *context, const struct profcollect_record *record,
@@ -80,6 +83,7 @@ struct module_recording {
 	enum profcollect_provider provider;
 	u32 frequency;
 	u32 period_ms;
+	u32 pid; /* unless 0, only this process and its descendants are recorded */
 };
 
 /*

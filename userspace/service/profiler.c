@@ -12,14 +12,6 @@ static int prepare_dir(const char *dir)
 	return export_check(dir);
 }
 
-static void select_command(struct selection *selection, const struct recording *recording)
-{
-	selection->ancestor = recording->command_pid;
-	/* Between its fork and its exec, the child runs this program. Leave those samples out. */
-	if (!g_str_has_suffix(recording->command[0], program_invocation_short_name))
-		process_list_add_names(&selection->excluded, program_invocation_short_name);
-}
-
 static int record_samples(const struct profiler *profiler, const char *trace_path)
 {
 	struct recording recording = profiler->recording;
@@ -30,8 +22,7 @@ static int record_samples(const struct profiler *profiler, const char *trace_pat
 	/* Let Ctrl-C interrupt the symbolization. The user can repeat that step with -i. */
 	recording.restore_signals = true;
 	err = recording_run(&recording);
-	if (!err && recording.command)
-		select_command(profiler->selection, &recording);
+	profiler->selection->ancestor = recording.command_pid;
 	return err;
 }
 

@@ -1,17 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "service/recording.h"
 
-#include <sys/wait.h>
+#include <signal.h>
 
 #include "kernel/knobs.h"
 #include "service/background.h"
+#include "service/child.h"
 #include "store/recorder.h"
+#include "util/stop.h"
 
 /* The state of one call of recording_run(). */
 struct run {
 	struct recording *recording;
 	struct recorder recorder;
 	struct trace_writer writer;
+	struct child child;
 	int parent_pipe; /* from background_fork() */
 };
 
@@ -57,35 +60,16 @@ static void notify_ended(const struct run *run)
 		recording->ended(recording->context, &result);
 }
 
-static void set_signal_mask(void *mask)
+static int start_command(struct run *run, const char *path)
 {
-	sigprocmask(SIG_SETMASK, mask, NULL);
-}
+	struct recording *recording = run->recording;
+	int err = child_start(&run->child, recording->command, !strcmp(path, "-"));
 
-static int launch_command(struct run *run)
-{
-	struct recorder *recorder = &run->recorder;
-	g_autoptr(GError) error = NULL;
-
-	if (!g_spawn_async(NULL, run->recording->command, NULL,
-			   G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD |
-				   G_SPAWN_CHILD_INHERITS_STDIN | G_SPAWN_LEAVE_DESCRIPTORS_OPEN,
-			   set_signal_mask, &recorder->old_mask, &recorder->child, &error))
-		return fail(ENOENT, "%s", error->message);
-	run->recording->command_pid = recorder->child;
-	return 0;
-}
-
-static void warn_unless_command_succeeded(const struct run *run)
-{
-	const char *name = run->recording->command[0];
-	int status = run->recorder.child_status;
-
-	if (run->recorder.child)
-		pr_warn("%s is still running, as process %d", name, run->recorder.child);
-	else if (status)
-		pr_warn("%s ended with %s %d", name, WIFEXITED(status) ? "status" : "signal",
-			WEXITSTATUS(status) ?: WTERMSIG(status));
+	recording->command_pid = run->child.pid;
+	run->recorder.awaited = run->child.pid;
+	if (recording->only_command)
+		run->recorder.how.pid = run->child.pid;
+	return err;
 }
 
 /* Does everything between the start of the module's recording and the cleanup. */
@@ -95,14 +79,31 @@ static int write_windows(struct run *run)
 	int err = 0;
 
 	notify_started(run);
-	if (recording->background)
-		err = background_detach(run->parent_pipe);
-	if (!err && recording->command)
-		err = launch_command(run);
-	err = err ?: recorder_run(&run->recorder, &run->writer);
 	if (recording->command)
-		warn_unless_command_succeeded(run);
+		err = child_release(&run->child);
+	if (!err && recording->background)
+		err = background_detach(run->parent_pipe);
+	err = err ?: recorder_run(&run->recorder, &run->writer);
 	notify_ended(run);
+	return err;
+}
+
+static int run_recorder(struct run *run)
+{
+	sigset_t write_errors, old_mask;
+	int err;
+
+	/* Blocking these two makes write() fail with an error instead of killing the process. */
+	sigemptyset(&write_errors);
+	sigaddset(&write_errors, SIGPIPE);
+	sigaddset(&write_errors, SIGXFSZ);
+	sigprocmask(SIG_BLOCK, &write_errors, &old_mask);
+	err = recorder_start(&run->recorder) ?: write_windows(run);
+	recorder_close(&run->recorder);
+	if (run->recording->restore_signals) {
+		stop_release_signals();
+		sigprocmask(SIG_SETMASK, &old_mask, NULL);
+	}
 	return err;
 }
 
@@ -113,6 +114,7 @@ static int record_to(struct recording *recording, const char *path)
 		.recorder.how = recording->settings,
 		.recorder.data_dir = recording->data_dir,
 		.recorder.duration_ms = recording->duration_ms,
+		.recorder.awaited = (pid_t)recording->settings.pid,
 	};
 	int err;
 
@@ -122,12 +124,10 @@ static int record_to(struct recording *recording, const char *path)
 			return run.parent_pipe;
 	}
 	err = trace_writer_open(&run.writer, path, &recording->limits);
-	if (!err) {
-		err = recorder_start(&run.recorder) ?: write_windows(&run);
-		recorder_close(&run.recorder);
-		if (recording->restore_signals)
-			set_signal_mask(&run.recorder.old_mask);
-	}
+	if (!err && recording->command)
+		err = start_command(&run, path);
+	err = err ?: run_recorder(&run);
+	child_close(&run.child);
 	return trace_writer_close(&run.writer) ?: err;
 }
 

@@ -31,15 +31,17 @@ struct recording {
 	/* "-" is standard output. NULL is RECORDING_FILE in a new temporary directory. */
 	const char *path;
 	struct trace_limits limits;
-	struct module_recording settings;
+	struct module_recording settings; /* the exit of @settings.pid ends the recording */
 	u64 duration_ms; /* 0 for no limit */
 	/* Where to store the windows that are already in the ring; as for store_open(). */
 	const char *data_dir;
 	/* A command to launch once recording has started, or NULL. Its exit ends the recording. */
 	char **command;
+	/* Record only @command and its descendants, instead of every process. */
+	bool only_command;
 	/* Continue in a child process. The calling process exits once the recording has started. */
 	bool background;
-	/* Restore the signal mask at the end. A signal that is pending then kills the process. */
+	/* Restore the handling of signals at the end, so that a later signal kills the process. */
 	bool restore_signals;
 
 	/* Called once recording has started, before launching @command or leaving the terminal. */
@@ -52,8 +54,8 @@ struct recording {
 };
 
 /*
- * Records until the duration is over, the size limit is reached, the command exits, or SIGINT,
- * SIGTERM or SIGHUP arrives. Blocks those signals, and SIGCHLD, SIGPIPE and SIGXFSZ.
+ * Records until the duration is over, the size limit is reached, the process exits, or SIGINT,
+ * SIGTERM or SIGHUP arrives. Catches those signals, and blocks SIGPIPE and SIGXFSZ.
  */
 int recording_run(struct recording *recording);
 

@@ -2,12 +2,12 @@
 #include "store/recorder.h"
 
 #include <poll.h>
-#include <sys/signalfd.h>
-#include <sys/wait.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "etmtrace/record.h"
 #include "store/drain.h"
+#include "util/stop.h"
 
 /* After this many periods with no window, ask the module whether the recording is still running. */
 #define OVERDUE_PERIODS 3
@@ -34,32 +34,37 @@ static int refresh_status(struct recorder *recorder)
 	return module_status(recorder->module, &recorder->status);
 }
 
+static int watch_process(struct recorder *recorder)
+{
+	pid_t pid = recorder->awaited;
+
+	recorder->pidfd = pid ? (int)syscall(SYS_pidfd_open, pid, 0) : -1;
+	if (!pid || recorder->pidfd >= 0)
+		return 0;
+	/* Which of the two errors a thread gets depends on the version of Linux. */
+	if (errno == EINVAL || errno == ENOENT)
+		return fail(ESRCH, "%d is the ID of a thread: give the ID of its process", pid);
+	return fail_errno("cannot record process %d", pid);
+}
+
 int recorder_start(struct recorder *recorder)
 {
-	sigset_t signals;
-	int err;
+	int err = watch_process(recorder) ?: module_open(&recorder->module);
 
-	sigemptyset(&signals);
-	sigaddset(&signals, SIGINT);
-	sigaddset(&signals, SIGTERM);
-	sigaddset(&signals, SIGHUP);
-	sigaddset(&signals, SIGCHLD);
-	recorder->signals = signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC);
-	/* Blocking these two makes write() fail with an error instead of killing the process. */
-	sigaddset(&signals, SIGPIPE);
-	sigaddset(&signals, SIGXFSZ);
-	sigprocmask(SIG_BLOCK, &signals, &recorder->old_mask);
-	if (recorder->signals < 0)
-		return fail_errno("cannot wait for signals");
-
-	err = module_open(&recorder->module) ?: module_claim(recorder->module);
+	err = err ?: module_claim(recorder->module);
 	err = err ?: module_watch_open(&recorder->watch);
 	err = err ?: MIN(module_watch_rearm(recorder->watch), 0);
 	/* Drain before the start to make room, and after it for a window that was in progress. */
 	err = err ?: refresh_status(recorder);
 	err = err ?: drain_older_windows(recorder, recorder->status.ring_next);
+	err = err ?: refresh_status(recorder);
+	if (err)
+		return err;
+	/* Until here there was nothing to finish, so a signal could simply kill the process. */
+	recorder->stop_fd = stop_catch_signals();
+	err = MIN(recorder->stop_fd, 0);
 	err = err ?: module_record_start(recorder->module, &recorder->how, &recorder->next_seq);
-	return err ?: refresh_status(recorder) ?: drain_older_windows(recorder, recorder->next_seq);
+	return err ?: drain_older_windows(recorder, recorder->next_seq);
 }
 
 struct write_pass {
@@ -101,26 +106,13 @@ static int write_windows(struct recorder *recorder, struct trace_writer *writer,
 	return MIN(err, 0) ?: ack_err;
 }
 
-static bool stop_requested(struct recorder *recorder)
-{
-	struct signalfd_siginfo info;
-	bool stop = false;
-
-	while (read(recorder->signals, &info, sizeof(info)) > 0)
-		stop |= info.ssi_signo != SIGCHLD;
-	if (recorder->child && waitpid(recorder->child, &recorder->child_status, WNOHANG) > 0) {
-		recorder->child = 0;
-		stop = true;
-	}
-	return stop;
-}
-
 /* Returns 1 if the recording should stop, 0 if it should continue, or a negative errno. */
 static int wait_for_window(struct recorder *recorder, s64 deadline)
 {
 	struct pollfd fds[] = {
 		{ module_watch_fd(recorder->watch), POLLIN, 0 },
-		{ recorder->signals, POLLIN, 0 },
+		{ recorder->stop_fd, POLLIN, 0 },
+		{ recorder->pidfd, POLLIN, 0 },
 	};
 	s64 left = (deadline - g_get_monotonic_time()) / 1000 + 1;
 	int ready = poll(fds, ARRAY_SIZE(fds),
@@ -129,7 +121,7 @@ static int wait_for_window(struct recorder *recorder, s64 deadline)
 
 	if (ready < 0 && errno != EINTR)
 		return fail_errno("poll");
-	if (stop_requested(recorder) || g_get_monotonic_time() >= deadline)
+	if (stop_requested() || fds[2].revents || g_get_monotonic_time() >= deadline)
 		return 1;
 	if (ready)
 		return MIN(module_watch_rearm(recorder->watch), 0);
@@ -159,6 +151,6 @@ void recorder_close(struct recorder *recorder)
 	g_clear_pointer(&recorder->module, module_close);
 	g_clear_pointer(&recorder->watch, module_watch_close);
 	module_status_clear(&recorder->status);
-	if (recorder->signals >= 0)
-		close(recorder->signals);
+	if (recorder->pidfd >= 0)
+		close(recorder->pidfd);
 }

@@ -3,7 +3,7 @@
 #ifndef STORE_RECORDER_H
 #define STORE_RECORDER_H
 
-#include <signal.h>
+#include <sys/types.h>
 
 #include "kernel/module.h"
 #include "store/trace_writer.h"
@@ -13,21 +13,20 @@ struct recorder {
 	struct module_recording how;
 	const char *data_dir; /* for windows that were in the ring before; NULL for the default */
 	u64 duration_ms; /* if 0, record until SIGINT, SIGTERM or SIGHUP */
-	pid_t child; /* unless 0, a process whose exit ends the recording; set to 0 once reaped */
-	int child_status; /* from waitpid(), once @child is reaped */
+	pid_t awaited; /* unless 0, a process whose exit ends the recording */
 
 	struct module_status status; /* read at the start, and again if a window is overdue */
-	sigset_t old_mask; /* the signal mask before recorder_start() */
 	struct module *module;
 	struct module_watch *watch;
-	int signals; /* a signalfd */
+	int stop_fd; /* from stop_catch_signals() */
+	int pidfd; /* of @awaited, or -1 */
 	u64 next_seq; /* the first record that has not been written */
 };
 
 /*
  * Claims the ring, drains older windows to the data directory, and starts the
- * recording. Blocks SIGINT, SIGTERM, SIGHUP, SIGCHLD, SIGPIPE and SIGXFSZ. Call
- * recorder_close() even after a failure.
+ * recording. Calls stop_catch_signals(). Call recorder_close() even after a
+ * failure.
  */
 int recorder_start(struct recorder *recorder);
 /* Returns once the recording has ended and all its windows are written. */

@@ -158,6 +158,56 @@ TEST_F(exact, counts_match_the_workload_and_perf)
 	EXPECT_EQ(0, report_excess(&by_perf, &ours, "perf"));
 }
 
+#define RECORD CTL, "record", "--file-write-period", "10m", "-o", "trace"
+
+static struct profile *load_recording(void)
+{
+	struct load_options options = { .images = images_new() };
+	struct profile *profile;
+
+	if (load_profile("trace", &options, &profile))
+		fail_case("cannot read the recording");
+	return profile;
+}
+
+TEST(record_has_all_of_a_command_and_nothing_else)
+{
+	struct job *bystander = start_job("launch-forever.sh");
+	struct code_counts counts;
+	struct profile *profile;
+
+	load_module(NO_TRIGGERS " flush_period=0 sink_buffer_size=32M");
+	run_ok(RECORD, "--",
+	       words("counted-fixed work 300 fork work 600 exec counted-linked work 1200"));
+	finish_job(bystander, SIGKILL);
+	profile = load_recording();
+	counts = count_in_profile(profile);
+	expect_exactly(_metadata, &counts, &(struct work){ "counted-fixed", 2, 900 });
+	expect_exactly(_metadata, &counts, &(struct work){ "libcounted.so", 1, 1200 });
+	EXPECT_EQ(2, nr_launches(profile, LOADER));
+	EXPECT_EQ(NULL, find_binary(profile, "busy"));
+	EXPECT_EQ(NULL, find_binary(profile, CTL));
+	EXPECT_EQ(0, profile->totals.lost[LOSS_UNKNOWN_THREAD]);
+}
+
+TEST(record_of_a_process_has_its_old_and_new_descendants)
+{
+	struct job *process, *recorder;
+	struct code_counts counts;
+
+	load_module(NO_TRIGGERS " flush_period=0 sink_buffer_size=32M");
+	run_ok("mkfifo", "go");
+	process = start_job(words("counted work 30 fork await go work 600 fork work 900"));
+	wait_until(!run("pgrep", "-P", argf("%d", process->pid)).status);
+	recorder = start_job(RECORD, "-p", argf("%d", process->pid));
+	wait_until(in_state("recording"));
+	run_ok("counted", "work", "3000");
+	write_file("go", "");
+	assert_job_succeeds(recorder, 0);
+	counts = count_in_profile(load_recording());
+	expect_exactly(_metadata, &counts, &(struct work){ "counted", 2, 1500 });
+}
+
 /* The workload runs long enough for interrupts to arrive in every basic block. */
 TEST(interrupts_change_no_count)
 {

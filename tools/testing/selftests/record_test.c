@@ -2,6 +2,7 @@
 // board:
 // slow board: --no-coresight
 /* Tests "profcollectctl record", which streams a long recording to files. */
+#include <fcntl.h>
 #include <sys/wait.h>
 
 #include "harness.h"
@@ -136,6 +137,40 @@ TEST_F(record, background_recording_leaves_older_windows_in_the_data_directory)
 	wait_until(run("pgrep", "-r", "R,S,D", CTL).status == 1);
 	EXPECT_EQ(get_stat("windows_record"), json_u64(assert_intact("background"), "windows"));
 	EXPECT_EQ(get_stat("windows_periodic"), count_files(TRACES));
+}
+
+TEST_F(record, samples_only_the_command_and_succeeds_however_it_ends)
+{
+	struct outcome outcome;
+
+	run_ok(RECORD, "--provider", "sampling", "-o", "-", stdout_to("piped"), "--", "sh", "-c",
+	       "echo noise; exec busy split 300");
+	assert_intact("piped");
+	EXPECT_STREQ("busy", last_line(run_ok(CTL, "query", "--csv", "piped",
+					      "SELECT group_concat(DISTINCT name) FROM threads "
+					      "WHERE name != 'sh'")));
+
+	outcome = run(RECORD, "--provider", "sampling", "-o", "failed", "--", "false");
+	EXPECT_EQ(0, outcome.status);
+	EXPECT_STREQ("", outcome.out);
+	assert_contains(outcome.err, "false ended with status 1");
+	assert_refused("cannot run no-such-program", RECORD, "-o", "none", "--", "no-such-program");
+	assert_refused("No such process", RECORD, "-o", "none", "-p", "4194305");
+	EXPECT_FALSE(file_exists("none"));
+}
+
+TEST_F(record, ends_on_sigterm_while_its_pipe_is_full)
+{
+	struct job *recorder;
+	int reader;
+
+	run_ok("mkfifo", "pipe");
+	reader = open("pipe", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	ASSERT_LT(0, fcntl(reader, F_SETPIPE_SZ, 1));
+	recorder = start_job(RECORD, "-o", "pipe");
+	wait_until(strstr(read_file(argf("/proc/%d/wchan", recorder->pid)), "pipe_write"));
+	check_refused(finish_job(recorder, SIGTERM), "pipe is not being read", __FILE__, __LINE__);
+	EXPECT_FALSE(in_state("recording"));
 }
 
 TEST_HARNESS_MAIN

@@ -9,11 +9,13 @@
  *	dlopen LIBRARY ROUNDS	calls counted_work() in LIBRARY, closes LIBRARY, and prints the
  *				address at which it was loaded
  *	sleep MS
+ *	await FIFO		waits until FIFO is opened for writing
  *	fork			leaves the remaining steps to a child, and waits for the child
  *	exec PROGRAM...
  */
 #include <dlfcn.h>
 #include <err.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -144,6 +146,8 @@ int main(int argc, char **argv)
 			argv += 2;
 		} else if (!strcmp(*argv, "sleep")) {
 			usleep(parse_number(*++argv) * 1000);
+		} else if (!strcmp(*argv, "await")) {
+			close(open(*++argv, O_RDONLY));
 		} else if (!strcmp(*argv, "fork")) {
 			continue_in_child();
 		} else if (!strcmp(*argv, "exec")) {
