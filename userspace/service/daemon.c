@@ -19,6 +19,7 @@
 #include "store/process.h"
 #include "store/report.h"
 #include "util/machine.h"
+#include "util/stop.h"
 
 #define FIRST_PAUSE_SECONDS 1
 #define LONGEST_PAUSE_SECONDS 64
@@ -26,7 +27,7 @@
 #define FAILURE_PAUSE_SECONDS 600
 #define BATTERY_CHECK_SECONDS 10
 
-enum { FD_SIGNALS, FD_MODULE, FD_FILES, FD_EXPIRY, NR_FDS };
+enum { FD_STOP, FD_WORKER, FD_MODULE, FD_FILES, FD_EXPIRY, NR_FDS };
 
 /* When to try an action again. retry_later() backs off exponentially. */
 struct retry {
@@ -41,7 +42,6 @@ struct daemon {
 	struct pollfd fds[NR_FDS];
 	struct module_watch *watch;
 	sigset_t old_mask; /* the signal mask to restore in the worker */
-	bool stopping;
 
 	struct retry drain;
 	/* When to try to start a worker or, while a worker runs, when to check the battery. */
@@ -67,28 +67,17 @@ static bool retry_is_due(const struct retry *retry)
 	return retry->at && retry->at <= g_get_monotonic_time();
 }
 
-static bool is_recording(void)
-{
-	struct module *module;
-	bool recording = !module_open(&module) && module_is_recording(module);
-
-	module_close(module);
-	return recording;
-}
-
 /* Returns 0 on success, 1 if trace/ is full, or a negative errno. */
 static int drain_windows(const struct store *store)
 {
 	struct drain drain;
-	int err;
+	int err = drain_begin(&drain, store);
 
 	/*
-	 * The process that runs a recording drains the ring itself. Returning an error schedules
-	 * a retry, which picks up the remaining windows if that process dies.
+	 * Whoever has claimed the ring, such as a recording, drains it. The error schedules a
+	 * retry, which picks up the remaining windows if that process dies.
 	 */
-	if (is_recording())
-		return -EBUSY;
-	err = drain_begin(&drain, store);
+	drain.never_waits = true;
 	drain.may_make_room = true;
 	err = err ?: drain_run(&drain) ?: drain.full;
 	drain_end(&drain);
@@ -119,6 +108,7 @@ static int worker_main(const struct daemon *daemon)
 	struct process_counts counts = {};
 	int lock, err;
 
+	stop_release_signals();
 	sigprocmask(SIG_SETMASK, &daemon->old_mask, NULL);
 	lock = journal_try_lock_output(daemon->store);
 	if (lock < 0)
@@ -263,12 +253,12 @@ static void read_file_events(struct daemon *daemon)
 	}
 }
 
-static void read_signals(struct daemon *daemon)
+static void check_worker(struct daemon *daemon)
 {
 	struct signalfd_siginfo info;
 
-	while (read(daemon->fds[FD_SIGNALS].fd, &info, sizeof(info)) > 0)
-		daemon->stopping |= info.ssi_signo != SIGCHLD;
+	while (read(daemon->fds[FD_WORKER].fd, &info, sizeof(info)) > 0)
+		;
 	reap_worker(daemon, WNOHANG);
 }
 
@@ -281,7 +271,7 @@ static int wait_for_events(struct daemon *daemon)
 		timeout = MAX(until - g_get_monotonic_time(), 0) / 1000 + 1;
 	if (poll(daemon->fds, NR_FDS, timeout) < 0 && errno != EINTR)
 		return fail_errno("poll");
-	read_signals(daemon);
+	check_worker(daemon);
 	read_file_events(daemon);
 	return 0;
 }
@@ -290,7 +280,7 @@ static int main_loop(struct daemon *daemon)
 {
 	int err = drain_if_loaded(daemon);
 
-	while (!err && !daemon->stopping) {
+	while (!err && !stop_requested()) {
 		err = schedule_work(daemon) ?: schedule_expiry(daemon);
 		err = err ?: wait_for_events(daemon) ?: watch_store(daemon);
 		if (!err && (daemon->fds[FD_MODULE].revents || retry_is_due(&daemon->drain)))
@@ -306,17 +296,16 @@ static int open_events(struct daemon *daemon)
 	sigset_t signals;
 	int err;
 
-	err = module_watch_open(&daemon->watch);
+	fds[FD_STOP].fd = stop_catch_signals();
+	err = MIN(fds[FD_STOP].fd, 0) ?: module_watch_open(&daemon->watch);
 	if (err)
 		return err;
 	sigemptyset(&signals);
-	sigaddset(&signals, SIGTERM);
-	sigaddset(&signals, SIGINT);
 	sigaddset(&signals, SIGCHLD);
 	sigprocmask(SIG_BLOCK, &signals, &daemon->old_mask);
 
 	fds[FD_MODULE].fd = module_watch_fd(daemon->watch);
-	fds[FD_SIGNALS].fd = signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC);
+	fds[FD_WORKER].fd = signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC);
 	fds[FD_FILES].fd = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
 	/* CLOCK_REALTIME_ALARM is avoided because it would wake a suspended machine. */
 	fds[FD_EXPIRY].fd = timerfd_create(CLOCK_REALTIME, TFD_CLOEXEC);

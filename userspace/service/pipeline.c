@@ -25,18 +25,32 @@ static int drain_and_notify(struct drain *drain, const struct pipeline_callbacks
 	return err ?: (int)drain->stored->len;
 }
 
+static void warn_if_window_in_progress(struct module *module)
+{
+	struct module_status status;
+
+	if (!module_status(module, &status) && g_str_has_prefix(status.state, "recording"))
+		pr_warn("waiting for the end of the window that is in progress");
+	module_status_clear(&status);
+}
+
 static int trace_and_drain(struct drain *drain, const struct pipeline_callbacks *callbacks)
 {
+	/* Keep the ring throughout, or a daemon could take the window to its own data directory. */
+	int err = module_claim(drain->module);
 	u32 window;
-	/* Drain first, because older windows could leave the new window no room in the ring. */
-	int err = drain_run(drain) ?: module_trace(drain->module, &window);
 
+	if (err)
+		return err;
+	notify_started(drain->store, callbacks);
+	warn_if_window_in_progress(drain->module);
+	/* Drain first, because older windows could leave the new window no room in the ring. */
+	err = drain_run(drain) ?: module_trace(drain->module, &window);
 	return err ?: drain_and_notify(drain, callbacks);
 }
 
-static int with_ring_claimed(const char *data_dir, const struct pipeline_callbacks *callbacks,
-			     int (*step)(struct drain *drain,
-					 const struct pipeline_callbacks *callbacks))
+static int with_drain(const char *data_dir, const struct pipeline_callbacks *callbacks,
+		      int (*step)(struct drain *drain, const struct pipeline_callbacks *callbacks))
 {
 	struct store *store;
 	struct drain drain;
@@ -44,11 +58,7 @@ static int with_ring_claimed(const char *data_dir, const struct pipeline_callbac
 
 	if (result)
 		return result;
-	result = drain_begin(&drain, store);
-	if (!result) {
-		notify_started(store, callbacks);
-		result = step(&drain, callbacks);
-	}
+	result = drain_begin(&drain, store) ?: step(&drain, callbacks);
 	drain_end(&drain);
 	store_close(store);
 	return result;
@@ -56,12 +66,12 @@ static int with_ring_claimed(const char *data_dir, const struct pipeline_callbac
 
 int pipeline_drain(const char *data_dir, const struct pipeline_callbacks *callbacks)
 {
-	return with_ring_claimed(data_dir, callbacks, drain_and_notify);
+	return with_drain(data_dir, callbacks, drain_and_notify);
 }
 
 int pipeline_trace_once(const char *data_dir, const struct pipeline_callbacks *callbacks)
 {
-	return with_ring_claimed(data_dir, callbacks, trace_and_drain);
+	return with_drain(data_dir, callbacks, trace_and_drain);
 }
 
 /* A user who may not read the ring can still make a report of a data directory that they own. */
@@ -171,7 +181,7 @@ int pipeline_reset(const char *data_dir)
 
 	/* Empty the ring first, or the daemon could drain it into trace/ right after the reset. */
 	if (!err && module_permitted())
-		err = drain_discard(store);
+		err = drain_discard();
 	err = err ?: reset_store(store);
 	store_close(store);
 	return err;

@@ -12,7 +12,10 @@
 
 /* Tells the caller of progress. A @name is a path relative to the data directory. */
 struct pipeline_callbacks {
-	/* The locks have been taken, and the work is about to begin. May be NULL. */
+	/*
+	 * The locks have been taken, and the work is about to begin. May be NULL, and is
+	 * not called by pipeline_drain().
+	 */
 	void (*started)(const struct store *store);
 	/* Needed by pipeline_trace_once() and pipeline_drain(). */
 	void (*trace_stored)(const struct store *store, const char *name);

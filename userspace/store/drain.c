@@ -42,33 +42,39 @@ struct drain_pass {
 	const char *tag;
 };
 
-static int lock_and_claim(struct drain *drain, const struct store *store)
-{
-	int err;
-
-	*drain = (struct drain){
-		.store = store,
-		.lock = -1,
-		.stored = g_ptr_array_new_with_free_func(g_free),
-	};
-	err = module_open(&drain->module);
-	if (err)
-		return err;
-	drain->lock = journal_lock(store);
-	return drain->lock < 0 ? drain->lock : module_claim(drain->module);
-}
-
 int drain_begin(struct drain *drain, const struct store *store)
 {
-	return lock_and_claim(drain, store) ?: store_check_writable(store, TRACE_DIR);
+	*drain = (struct drain){ .store = store, .stored = g_ptr_array_new_with_free_func(g_free) };
+	return module_open(&drain->module) ?: store_check_writable(store, TRACE_DIR);
 }
 
 void drain_end(struct drain *drain)
 {
-	/* Release the ring first, so that a process that waits for the lock can claim the ring. */
 	g_clear_pointer(&drain->module, module_close);
-	journal_unlock(drain->lock);
 	g_clear_pointer(&drain->stored, g_ptr_array_unref);
+}
+
+static bool has_ended_windows(const struct module_status *status)
+{
+	return status->ring_first < status->ring_readable;
+}
+
+/*
+ * Reads @status, and claims the ring unless there is nothing to take from it. That exception
+ * lets other commands work while "once", which has emptied the ring, waits for its window.
+ */
+static int claim_if_needed(struct drain *drain, struct module_status *status)
+{
+	int err = module_status(drain->module, status);
+
+	if (err || !(has_ended_windows(status) || status->recording))
+		return err;
+	err = drain->never_waits ? module_try_claim(drain->module) : module_claim(drain->module);
+	if (err)
+		return err;
+	/* The previous drainer may have freed records meanwhile. */
+	module_status_clear(status);
+	return module_status(drain->module, status);
 }
 
 static int load_cursor(struct drain_pass *pass)
@@ -230,40 +236,49 @@ static int store_windows(struct drain_pass *pass)
 	return MIN(err, 0);
 }
 
-int drain_run(struct drain *drain)
+/* The caller holds the journal lock. */
+static int store_and_free(struct drain *drain, const struct module_status *status)
 {
 	g_autofree char *trace_dir = store_path(drain->store, TRACE_DIR);
-	struct drain_pass pass = { .drain = drain, .trace_dir = trace_dir };
-	struct module_status status;
-	int err, ack_err = 0;
+	struct drain_pass pass = {
+		.drain = drain,
+		.trace_dir = trace_dir,
+		.instance = status->instance,
+	};
+	int err = load_cursor(&pass) ?: save_settings(&pass, status->filter), ack_err = 0;
 
-	drain->full = false;
-	err = module_status(drain->module, &status);
-	pass.instance = status.instance;
-	err = err ?: load_cursor(&pass);
-	err = err ?: save_settings(&pass, status.filter);
-	if (!err && MAX(status.ring_first, pass.stored_seq + 1) < status.ring_next)
+	if (!has_ended_windows(status))
+		return err;
+	if (!err && pass.stored_seq + 1 < status->ring_readable)
 		err = store_windows(&pass);
 
 	/*
 	 * Free the stored records even after a failure, and if it was an earlier drain
 	 * that stored them.
 	 */
-	if (pass.stored_seq && pass.stored_seq >= status.ring_first)
+	if (pass.stored_seq && pass.stored_seq >= status->ring_first)
 		ack_err = module_ack(drain->module, pass.instance, pass.stored_seq);
-	module_status_clear(&status);
 	return err ?: ack_err;
+}
+
+int drain_run(struct drain *drain)
+{
+	struct module_status status;
+	int lock = claim_if_needed(drain, &status) ?: journal_lock(drain->store), err;
+
+	drain->full = false;
+	err = lock < 0 ? lock : store_and_free(drain, &status);
+	journal_unlock(lock);
+	module_status_clear(&status);
+	return err;
 }
 
 int drain_up_to(const struct store *store, struct module *module, u64 end)
 {
 	g_autoptr(GPtrArray) stored = g_ptr_array_new_with_free_func(g_free);
 	struct drain drain = { .store = store, .module = module, .end = end, .stored = stored };
-	int err;
+	int err = drain_run(&drain);
 
-	drain.lock = journal_lock(store);
-	err = drain.lock < 0 ? drain.lock : drain_run(&drain);
-	journal_unlock(drain.lock);
 	return !err && drain.full ? drain_fail_full(store) : err;
 }
 
@@ -274,15 +289,16 @@ static int remember_window_end(void *seq, const struct profcollect_record *recor
 	return 0;
 }
 
-int drain_discard(const struct store *store)
+int drain_discard(void)
 {
 	struct module_status status = {};
-	struct drain drain;
+	struct drain drain = {};
 	u64 seq = 0;
 	int err;
 
-	err = lock_and_claim(&drain, store) ?: module_status(drain.module, &status);
-	err = err ?: module_read(drain.module, status.ring_first, remember_window_end, &seq);
+	err = module_open(&drain.module) ?: claim_if_needed(&drain, &status);
+	if (!err && has_ended_windows(&status))
+		err = module_read(drain.module, status.ring_first, remember_window_end, &seq);
 	if (!err && seq)
 		err = module_ack(drain.module, status.instance, seq);
 	module_status_clear(&status);

@@ -9,7 +9,8 @@
 struct drain {
 	const struct store *store;
 	struct module *module;
-	int lock; /* from journal_lock() */
+	/* Fail with -EWOULDBLOCK, and no message, if another process has claimed the ring. */
+	bool never_waits;
 	/* Held traces that have profiles may be removed to get under the limit. */
 	bool may_make_room;
 	u64 end; /* unless 0, windows from this sequence number on are left in the ring */
@@ -19,14 +20,13 @@ struct drain {
 };
 
 /*
- * Locks the data directory, claims the ring and checks that trace/ is writable. No
- * other drainer can then take a window until drain_end(), which must be called
- * even after a failure.
+ * Opens the module, and checks that trace/ is writable. Call drain_end() even after
+ * a failure.
  */
 int drain_begin(struct drain *drain, const struct store *store);
 /*
  * Stores each window that has ended in its own file, and frees its records. A full
- * trace/ is no error.
+ * trace/ is no error. If there is such a window, claims the ring until drain_end().
  */
 int drain_run(struct drain *drain);
 void drain_end(struct drain *drain);
@@ -38,7 +38,7 @@ void drain_end(struct drain *drain);
 int drain_up_to(const struct store *store, struct module *module, u64 end);
 
 /* Frees the windows that have ended without storing them. */
-int drain_discard(const struct store *store);
+int drain_discard(void);
 
 /* Prints that trace/ is full and what to do about it. Returns -ENOSPC. */
 int drain_fail_full(const struct store *store);

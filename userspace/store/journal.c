@@ -11,7 +11,9 @@
  * it if that is empty.
  */
 #define JOURNAL_FILE STATE_DIR "/journal"
+#define JOURNAL_LOCK STATE_DIR "/lock"
 #define OUTPUT_LOCK STATE_DIR "/" OUTPUT_LOCK_NAME
+#define LOCK_TRIES_PER_SECOND 100
 
 void journal_rename(GString *steps, const char *from, const char *to)
 {
@@ -109,9 +111,23 @@ static int take_lock(const struct store *store, const char *name, int flags)
 	return err;
 }
 
+/* The lock is usually held for milliseconds, so a short wait is not worth a message. */
+static int wait_for_journal_lock(const struct store *store)
+{
+	for (int tries = 0; tries < LOCK_TRIES_PER_SECOND; tries++) {
+		int lock = take_lock(store, JOURNAL_LOCK, LOCK_NB);
+
+		if (lock != -EWOULDBLOCK)
+			return lock;
+		g_usleep(G_USEC_PER_SEC / LOCK_TRIES_PER_SECOND);
+	}
+	pr_warn("waiting for another profcollectctl to release %s/%s", store->path, JOURNAL_LOCK);
+	return take_lock(store, JOURNAL_LOCK, 0);
+}
+
 int journal_lock(const struct store *store)
 {
-	int lock = take_lock(store, STATE_DIR "/lock", 0);
+	int lock = wait_for_journal_lock(store);
 	int err = lock < 0 ? lock : replay_journal(store);
 
 	if (err)

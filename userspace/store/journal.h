@@ -24,7 +24,7 @@
 
 /*
  * Takes the journal lock, which guards every rename and removal, the drain's
- * cursor and config.json.
+ * cursor and config.json. Never hold it while waiting for the ring or a window.
  */
 int journal_lock(const struct store *store);
 /*
