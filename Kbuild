@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 
-ifeq ($(shell expr $(VERSION) \* 100 + $(PATCHLEVEL) \< 612),1)
-$(error profcollect needs Linux 6.12 or later, and this is $(VERSION).$(PATCHLEVEL))
-endif
+include $(src)/kmod/compat/features.mk
 
 obj-m := profcollect.o
 
@@ -17,32 +15,36 @@ profcollect-y += $(addprefix kmod/control/,netlink.o stats_sysfs.o sysfs.o)
 profcollect-y += kmod/main.o
 
 ccflags-y := -I$(src)/kmod -I$(src) -I$(obj) '-Dpr_fmt(format)=KBUILD_MODNAME ": " format'
+ccflags-y += $(features) -include $(src)/kmod/compat/kernel.h
 clean-files := coresight_layout.h
-
-# Holding a task needs task_work_add(), which Debian exports and mainline does not.
-ifneq ($(shell grep -sw task_work_add $(objtree)/Module.symvers),)
-ccflags-y += -DHAVE_TASK_WORK_ADD
-endif
-
-ifneq ($(and $(CONFIG_CORESIGHT_SOURCE_ETM4X),$(CONFIG_CORESIGHT_LINK_AND_SINK_TMC)),)
-profcollect-y += kmod/core/btf_check.o
-profcollect-y += $(addprefix kmod/etm/,attribute.o backends.o budget.o deformat.o devices.o etm.o \
-	etr.o perf_session.o topology.o trbe.o trbe_missing.o unit.o)
-ccflags-y += -DHAVE_ETM
-
-# TRBE needs a private perf structure, so it is used only where the guest tests have passed on it.
-TRBE_TESTED_KERNELS := 6.12
-ccflags-y += $(if $(filter $(VERSION).$(PATCHLEVEL),$(TRBE_TESTED_KERNELS)),-DTRBE_KERNEL_IS_TESTED)
 
 # The kernel's modules, whose BTF is read unless the kernel's source tree is available.
 KMODULES ?= /lib/modules/$(KERNELRELEASE)
 
-$(addprefix $(obj)/kmod/etm/,etr.o perf_session.o unit.o): $(obj)/coresight_layout.h
-
 # Generate the header on every build. An upgraded kernel may have different offsets, although its
-# files have older timestamps than the header.
-filechk_layout = $(src)/scripts/coresight-layout $(srctree) $(objtree) $(KMODULES)
+# files have older timestamps than the header. Without the offsets the module can still sample, so
+# a failure must not fail the upgrade of a kernel. Kbuild's other passes need none of this.
+layout := $(obj)/coresight_layout.h
+ifeq ($(filter %/Makefile.build,$(MAKEFILE_LIST)),)
+else ifeq ($(CONFIG_CORESIGHT_SOURCE_ETM4X),)
+$(if $(CONFIG_ARM64),$(warning profcollect will only sample: the kernel lacks CONFIG_CORESIGHT_SOURCE_ETM4X))
+else ifneq ($(shell $(src)/scripts/coresight-layout $(srctree) $(objtree) $(KMODULES) > $(layout).new && \
+	{ cmp -s $(layout).new $(layout) || cp $(layout).new $(layout); } && echo found; rm -f $(layout).new),found)
+$(warning profcollect will only sample: the layout of the CoreSight drivers is unknown)
+ccflags-y += -DETM_LAYOUT_IS_UNKNOWN
+else
+profcollect-y += kmod/compat/coresight.o
+profcollect-y += kmod/core/btf_check.o
+profcollect-y += $(addprefix kmod/etm/,attribute.o backends.o budget.o devices.o etm.o \
+	perf_session.o topology.o trbe.o trbe_missing.o unit.o)
+ccflags-y += -DHAVE_ETM
 
-$(obj)/coresight_layout.h: FORCE
-	$(call filechk,layout)
+ifneq ($(shell grep -m1 tmc_drvdata $(layout)),)
+profcollect-y += kmod/etm/deformat.o kmod/etm/etr.o
+ccflags-y += -DHAVE_ETR
+endif
+
+# TRBE needs a private perf structure, so it is used only where the guest tests have passed on it.
+TRBE_TESTED_KERNELS := 6.12
+ccflags-y += $(if $(filter $(VERSION).$(PATCHLEVEL),$(TRBE_TESTED_KERNELS)),-DTRBE_KERNEL_IS_TESTED)
 endif

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/module.h>
 #include <linux/sizes.h>
-#include <net/genetlink.h>
 
+#include "compat/genetlink.h"
 #include "control/netlink.h"
 #include "core/knobs.h"
 #include "core/ring.h"
@@ -334,7 +334,8 @@ static const struct nla_policy filter_policy[] = {
 					.len = PROFCOLLECT_FILTER_TEXT_MAX },
 };
 
-static const struct netlink_range_validation period_range = { 10, PC_MAX_WINDOW_MS };
+/* Older kernels do not allow this to be const. */
+static struct netlink_range_validation period_range = { 10, PC_MAX_WINDOW_MS };
 
 static const struct nla_policy record_policy[] = {
 	[PROFCOLLECT_A_PROVIDER] = NLA_POLICY_MAX(NLA_U32, PROFCOLLECT_PROVIDER_SAMPLING),
@@ -360,7 +361,7 @@ static const struct genl_ops operations[] = {
 };
 
 static const struct genl_multicast_group groups[] = {
-	{ .name = PROFCOLLECT_MCGRP_EVENTS, .flags = GENL_MCAST_CAP_SYS_ADMIN },
+	{ .name = PROFCOLLECT_MCGRP_EVENTS, GENL_MCAST_ADMIN_ONLY },
 };
 
 static struct genl_family family = {

@@ -2,7 +2,7 @@
 #include <linux/mm.h>
 #include <linux/slab.h>
 
-#include "core/compat.h"
+#include "compat/compress.h"
 #include "core/compressor.h"
 #include "core/ring.h"
 

@@ -8,7 +8,6 @@
 #include <linux/mm.h>
 #include <linux/sched.h>
 #include <linux/slab.h>
-#include <linux/unaligned.h>
 
 #include "core/trace_batch.h"
 #include "etm/deformat.h"
@@ -20,6 +19,7 @@
  * trace.
  */
 #define FRAME_SYNC 0x7fffffff
+#define FIRST_RESERVED_ID 0x70
 #define EVEN_LOW_BITS 0x0001000100010001ULL
 
 struct pc_unit_buffer {
@@ -33,7 +33,7 @@ int pc_unit_buffers_add(struct pc_unit_buffers *buffers, u8 trace_id, int cpu,
 {
 	struct pc_unit_buffer *buffer;
 
-	if (!trace_id || trace_id >= PC_NR_TRACE_IDS || buffers->by_id[trace_id])
+	if (!trace_id || trace_id >= FIRST_RESERVED_ID || buffers->by_id[trace_id])
 		return -EINVAL;
 	buffer = kvmalloc(struct_size(buffer, trace.data, PC_TRACE_DATA_MAX),
 			  GFP_KERNEL | __GFP_NOWARN);

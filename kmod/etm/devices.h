@@ -3,7 +3,7 @@
 #ifndef KMOD_ETM_DEVICES_H
 #define KMOD_ETM_DEVICES_H
 
-#include <linux/coresight.h>
+#include "compat/coresight.h"
 
 /* Holds a reference to each device, and to the module of its driver. */
 struct pc_devices {

@@ -83,8 +83,8 @@ static struct coresight_device *find_downstream(const struct pc_devices *devices
 {
 	if (etr_handles(csdev) && !etr_why_unusable(csdev))
 		return csdev;
-	for (int i = 0; depth < MAX_PATH_LENGTH && i < csdev->pdata->nr_outconns; i++) {
-		struct coresight_device *next = READ_ONCE(csdev->pdata->out_conns[i]->dest_dev);
+	for (int i = 0; depth < MAX_PATH_LENGTH && i < coresight_nr_outputs(csdev); i++) {
+		struct coresight_device *next = coresight_output(csdev, i);
 
 		if (!pc_devices_contain(devices, next))
 			continue;
@@ -297,7 +297,7 @@ static int etr_copy(struct pc_sink *sink, u64 exec_cut, bool last)
 	etr->from = etr->stopping_at;
 	etr->stopping_at = exec_cut ?: ktime_get_boottime_ns();
 
-	err = coresight_get_mode(sink->csdev) == CS_MODE_SYSFS ? open_device(etr, &file) : -EBUSY;
+	err = coresight_etr_in_sysfs_mode(sink->csdev) ? open_device(etr, &file) : -EBUSY;
 	etr->until = exec_cut ?: ktime_get_boottime_ns();
 	etr->failed = err;
 	if (err)

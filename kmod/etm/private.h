@@ -7,8 +7,7 @@
 #ifndef KMOD_ETM_PRIVATE_H
 #define KMOD_ETM_PRIVATE_H
 
-#include <linux/coresight.h>
-
+#include "compat/coresight.h"
 #include "coresight_layout.h"
 
 /* The field @name, written as STRUCT_FIELD, of the structure at @pointer. It is an lvalue. */

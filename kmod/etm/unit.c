@@ -44,7 +44,7 @@ const char *pc_unit_why_unusable(struct coresight_device *unit)
 	return NULL;
 }
 
-/* Sets the driver's copy of TRCCONFIGR. This is the only private field that the module writes. */
+/* Sets the driver's copy of TRCCONFIGR. */
 static void set_trcconfigr(struct coresight_device *unit, u32 value)
 {
 	void *driver_config = drvdata_of(unit) + OFFSET_etmv4_drvdata_config;
@@ -83,6 +83,7 @@ static void reset(struct coresight_device *unit)
 {
 	pc_attribute_write(unit, "reset", 1);
 	set_trcconfigr(unit, 0);
+	coresight_restore_trace_id(unit);
 }
 
 /*

@@ -3,7 +3,6 @@
 #include <linux/vmalloc.h>
 #include <trace/events/task.h>
 
-#include "core/compat.h"
 #include "tasks/probes.h"
 #include "tasks/target.h"
 

@@ -19,7 +19,6 @@
 #include <trace/events/sched.h>
 #include <trace/events/task.h>
 
-#include "core/compat.h"
 #include "tasks/filter.h"
 #include "tasks/preexisting_tasks.h"
 #include "tasks/probes.h"
@@ -202,10 +201,14 @@ static bool is_current_mm(const struct mm_struct *mm)
 	return mm == current->mm && is_tracked(current) && !current->in_execve;
 }
 
+static void before_exec(void *data, struct task_struct *task, struct linux_binprm *binprm);
+
 static void on_locked(void *data, MMAP_LOCK_ARGS, bool write, bool success)
 {
 	struct pc_tracker *tracker;
 
+	if (success && mmap_lock_prepares_exec(mm, write))
+		before_exec(data, current, NULL);
 	if (!success || !is_current_mm(mm))
 		return;
 	/*
@@ -396,7 +399,9 @@ static struct pc_probe probes[] = {
 	PC_PROBE(vm_unmapped_area, on_free_area),
 	PC_PROBE(mmap_lock_acquire_returned, on_locked),
 	PC_PROBE(sched_process_exec, after_exec),
+#ifdef HAVE_SCHED_PREPARE_EXEC
 	PC_PROBE(sched_prepare_exec, before_exec),
+#endif
 	PC_PROBE(task_newtask, on_fork),
 	PC_PROBE(task_rename, on_rename),
 	PC_PROBE(sched_switch, on_switch), /* must be last: see nr_probes() */

@@ -11,7 +11,10 @@
 #else
 static int no_etm(const char **why)
 {
-	*why = "no-driver: this kernel was built without the ETMv4 and TMC drivers";
+	if (IS_ENABLED(ETM_LAYOUT_IS_UNKNOWN))
+		*why = "unsupported: the module's build could not read the layout of the CoreSight drivers";
+	else
+		*why = "no-driver: this kernel was built without the ETMv4 driver";
 	return -ENODEV;
 }
 

@@ -5,7 +5,7 @@ KMODULES ?= /lib/modules/$(shell uname -r)
 KDIR ?= $(KMODULES)/build
 MODULE_O ?= build/module
 
-MODULE_FILES := Kbuild scripts/coresight-layout \
+MODULE_FILES := Kbuild kmod/compat/features.mk scripts/coresight-layout scripts/kernel-btf \
 	$(wildcard kmod/*.[ch] kmod/*/*.[ch] uapi/*.h)
 
 # Before 6.13 Kbuild writes its output beside the sources, so it builds in a tree of links to them.

@@ -1,23 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Hides the differences between the kernel versions that the module supports, from 6.12 on. */
-#ifndef KMOD_CORE_COMPAT_H
-#define KMOD_CORE_COMPAT_H
+#ifndef KMOD_COMPAT_COMPRESS_H
+#define KMOD_COMPAT_COMPRESS_H
 
 #include <crypto/acompress.h>
 #include <linux/crypto.h>
-#include <linux/types.h>
 #include <linux/version.h>
-
-#ifdef CONFIG_PREEMPT_RT
-#error "profcollect allocates memory in tracepoints, which PREEMPT_RT forbids"
-#endif
-
-/* The leading arguments of every mmap_lock tracepoint. */
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 13, 0)
-#define MMAP_LOCK_ARGS struct mm_struct *mm, const char *memcg_path
-#else
-#define MMAP_LOCK_ARGS struct mm_struct *mm
-#endif
 
 /*
  * Synchronous compression from one linear buffer to another. Before 6.15 we use the older
@@ -50,11 +37,4 @@ static inline int compressor_run(compressor_t *compressor, const u8 *from, unsig
 }
 #endif
 
-/* The type of the last argument of the task_newtask tracepoint. */
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 18, 0)
-typedef unsigned long clone_flags_t;
-#else
-typedef u64 clone_flags_t;
-#endif
-
-#endif /* KMOD_CORE_COMPAT_H */
+#endif /* KMOD_COMPAT_COMPRESS_H */
