@@ -59,3 +59,12 @@ $(STAGED)/module.stamp: $(STAGED)/initrd $(MODULE_FILES)
 	$(Q)install -Dm 644 -t $(STAGED_MODULES)/updates $(BOARD_MODULE_O)/profcollect.ko
 	$(Q)PATH="$$PATH:/usr/sbin" depmod -b $(STAGED) $(notdir $(STAGED_MODULES))
 	$(Q)touch $@
+
+# The test module of --quirks. Like profcollect.ko, it is built in a tree of links to its sources.
+.PHONY: board-quirks
+board-quirks: $(STAGED)/quirks/quirks.ko
+$(STAGED)/quirks/quirks.ko: $(wildcard $(BOARD_DIR)/quirks/*) $(STAGED)/initrd
+	$(Q)mkdir -p $(@D) && ln -sfr -t $(@D) $(wildcard $(BOARD_DIR)/quirks/*)
+	+$(Q)$(MAKE) -C $(GUEST_KERNEL)/build M=$(abspath $(@D)) ARCH=arm64 \
+		CROSS_COMPILE=$(GUEST_TRIPLET)- modules
+	$(Q)touch $@

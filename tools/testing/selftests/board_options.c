@@ -41,5 +41,14 @@ bool board_has_etm(unsigned int cpu)
 
 bool board_can_trace(unsigned int cpu)
 {
-	return board_has_etm(cpu) && !has_option_for_cpu("--locked-etm", cpu);
+	return !board_why_untraced(cpu);
+}
+
+const char *board_why_untraced(unsigned int cpu)
+{
+	if (!board_has_etm(cpu))
+		return "no-device";
+	if (has_option_for_cpu("--locked-etm", cpu))
+		return "not-authorised";
+	return has_option_for_cpu("--claimed-etm", cpu) ? "claimed" : NULL;
 }

@@ -14,7 +14,9 @@ unsigned int board_cpus(void);
 bool board_has_coresight(void);
 bool board_has_pmu(void);
 bool board_has_etm(unsigned int cpu);
-/* Whether @cpu has a trace unit that is not locked. */
+/* Whether @cpu has a trace unit that is neither locked nor claimed. */
 bool board_can_trace(unsigned int cpu);
+/* The keyword with which the module should explain that @cpu is not traced, or NULL. */
+const char *board_why_untraced(unsigned int cpu);
 
 #endif /* SELFTESTS_BOARD_OPTIONS_H */

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
-// board: --cpus 4 --sinks 2 --links --scatter-gather --el2 --no-etm 1 --locked-etm 2
+// board: --cpus 4 --sinks 2 --links --scatter-gather --el2 --no-etm 1 --locked-etm 2 --quirks
 // slow board: --scatter-gather
 // slow board: --links
 // slow board: --sinks 2
 // slow board: --overflows
 // slow board: --no-etm 0
 // slow board: --locked-etm 0
+// slow board: --claimed-etm 0
+// slow board: --catu
 // slow board: --el2
 // slow board: --no-drivers
 // slow board: --cpus 1
@@ -14,6 +16,7 @@
 #include "code_counts.h"
 #include "harness.h"
 #include "load/load.h"
+#include "long_window.h"
 #include "stock_perf.h"
 
 /* With --overflows, the model drops this many ranges at each overflow. */
@@ -48,6 +51,7 @@ TEST_F(hardware, drivers_find_the_devices)
 {
 	EXPECT_EQ(has_device("tmc_etr1"), board_has("--sinks 2"));
 	EXPECT_EQ(has_device("tmc_etf0"), board_has("--links"));
+	EXPECT_EQ(has_device("catu0"), board_has("--catu"));
 	EXPECT_EQ(has_device("replicator0"), board_has("--links"));
 	EXPECT_EQ(!!strstr(read_file(DEVICES "/tmc_etr0/buf_modes_available"), "tmc-sg"),
 		  board_has("--scatter-gather"));
@@ -113,6 +117,34 @@ TEST_F(hardware, module_traces_each_cpu)
 		expect_traced(_metadata, cpu);
 }
 
+/* The CATU's driver allocates with interrupts off, and stays claimed if that fails. */
+TEST_F(hardware, windows_survive_every_size_of_buffer)
+{
+	static const char *const sizes[] = { "1G", "64K", "2M" };
+
+	if (!board_has("--catu"))
+		SKIP(return, "the board has no CATU");
+	load_module(NO_TRIGGERS " sampling_period=10 provider=etm");
+	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++) {
+		set_knob("sink_buffer_size", sizes[i]);
+		run_ok(CTL, "once");
+	}
+	EXPECT_EQ(0, get_stat("lost_sink"));
+}
+
+TEST_F(hardware, overflows_end_if_the_cpus_may_be_stalled)
+{
+	struct profile *profile;
+
+	if (!board_has("--overflows"))
+		SKIP(return, "the board does not overflow");
+	open_window("flush_period=0 allow_stalls=1");
+	run_ok("counted", "work", "9000");
+	profile = end_window();
+	EXPECT_EQ(0, profile->totals.lost[LOSS_OVERFLOWS]);
+	EXPECT_EQ(9000, nr_rounds(profile, "counted"));
+}
+
 TEST_F(hardware, status_lists_each_cpu_and_why_it_is_not_traced)
 {
 	json_t *cpus;
@@ -125,8 +157,7 @@ TEST_F(hardware, status_lists_each_cpu_and_why_it_is_not_traced)
 
 		EXPECT_EQ(board_can_trace(cpu), json_is_true(json_object_get(entry, "traced")));
 		if (!board_can_trace(cpu))
-			assert_contains(json_field_text(entry, "reason"),
-					board_has_etm(cpu) ? "not-authorised" : "no-device");
+			assert_contains(json_field_text(entry, "reason"), board_why_untraced(cpu));
 	}
 }
 
@@ -138,7 +169,7 @@ TEST_F(hardware, doctor_fails_only_if_a_cpu_is_not_traced)
 	load_module(NO_TRIGGERS);
 	for (unsigned int cpu = 0; cpu < board_cpus(); cpu++)
 		all_traced &= board_can_trace(cpu);
-	outcome = run("taskset", "-c", argf("%u", board_cpus() - 1), CTL, "doctor");
+	outcome = run("taskset", "-c", "0", CTL, "doctor");
 	EXPECT_EQ(!all_traced, outcome.status);
 	EXPECT_EQ(!all_traced, !!strstr(outcome.out, "To fix it"));
 	assert_contains(outcome.out, "ok    a test capture decodes");

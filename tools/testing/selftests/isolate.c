@@ -189,6 +189,8 @@ static bool restore_board(bool case_failed, unsigned int driver_mask)
 	kill_descendants();
 	if (file_exists(KNOBS))
 		unload_module();
+	if (file_exists("/sys/module/quirks"))
+		run_ok("rmmod", "quirks");
 	left_enabled = disable_devices(DEVICES "/*/enable_source");
 	left_enabled |= disable_devices(DEVICES "/*/enable_sink");
 	if (case_failed || left_enabled)

@@ -22,6 +22,8 @@
 #define TRACES DATA_DIR "/trace/*.etmtrace"
 /* Where the workloads and scripts of programs/ are installed on the board. */
 #define PROGRAMS "/usr/local/bin"
+/* The test module that scripts/board provides with --quirks. */
+#define QUIRKS "/usr/local/lib/board/quirks.ko"
 
 /* Module parameters that turn off all automatic windows. Later parameters override these. */
 #define NO_TRIGGERS \

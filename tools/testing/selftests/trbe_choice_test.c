@@ -10,6 +10,7 @@
 /* Tests when the module does not use TRBE, and that it says why. */
 #include "board_options.h"
 #include "harness.h"
+#include "long_window.h"
 
 static const struct {
 	const char *option;
@@ -23,11 +24,6 @@ static const struct {
 	{ "--trbe-problem absent", "has no TRBE or a hypervisor hides it", "modprobe -a" },
 	{ "--no-drivers", "has not been probed", "modprobe coresight-trbe" },
 };
-
-static json_t *status_of_cpu(unsigned int cpu)
-{
-	return json_array_get(json_object_get(run_json(CTL, "status", "--json"), "cpus"), cpu);
-}
 
 static void expect_refusal(struct __test_metadata *_metadata)
 {
@@ -46,6 +42,11 @@ static void expect_etr_unless_told_otherwise(struct __test_metadata *_metadata)
 {
 	EXPECT_STREQ("tmc_etr0", json_field_text(status_of_cpu(1), "sink"));
 	assert_contains(run_ok(CTL, "doctor"), "ok    a test capture decodes");
+	/* A start-up script has given the ETR to some other source of trace. */
+	write_file(DEVICES "/tmc_etr0/enable_sink", "1");
+	EXPECT_EQ(BIT(0) | BIT(1), cpus_of_next_window());
+	EXPECT_STREQ("trbe1", json_field_text(status_of_cpu(1), "sink"));
+	write_file(DEVICES "/tmc_etr0/enable_sink", "0");
 	set_knob("sinks", "trbe");
 	EXPECT_STREQ("trbe1", json_field_text(status_of_cpu(1), "sink"));
 	assert_contains(run_ok(CTL, "doctor"), "ok    a test capture decodes");

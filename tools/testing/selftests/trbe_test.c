@@ -9,62 +9,10 @@
 #include "board_options.h"
 #include "code_counts.h"
 #include "harness.h"
-#include "load/load.h"
+#include "long_window.h"
 #include "stock_perf.h"
 
 #define MIN_COPIES 50
-
-/* Loads the module, and opens a window that lasts until end_window(). */
-static void open_window(const char *parameters)
-{
-	load_module(argf(NO_TRIGGERS " sampling_period=600000 %s", parameters));
-	run_ok(CTL, "filter", "/counted");
-	set_knob("exec_trace_freq", "100");
-	run_ok("counted", "sleep", "1");
-	wait_until(in_state("recording"));
-}
-
-static struct profile *end_window(void)
-{
-	struct profile *profile;
-
-	end_exec_window();
-	run_ok(CTL, "drain");
-	if (load_profile(only_file(TRACES), &(struct load_options){ .images = images_new() },
-			 &profile))
-		fail_case("cannot read the trace file");
-	return profile;
-}
-
-static const char *on_cpu(unsigned int cpu)
-{
-	return args("taskset", "-c", argf("%u", cpu));
-}
-
-/* How many rounds of counted_work() were decoded in @file. */
-static u64 nr_rounds(const struct profile *profile, const char *file)
-{
-	struct code_counts counts = count_in_profile(profile);
-
-	return nr_calls(&counts, file, "counted_hot") + nr_calls(&counts, file, "counted_cold");
-}
-
-/* Returns the mask of the CPUs that have an entry in the SOURCES record of @trace_file. */
-static u64 traced_cpus(const char *trace_file)
-{
-	const char *dump = run_ok(CTL, "inject", "--dump", trace_file);
-	u64 mask = 0;
-
-	for (unsigned int cpu = 0; cpu < board_cpus(); cpu++)
-		if (strstr(dump, argf(" cpu=%u sink=", cpu)))
-			mask |= BIT(cpu);
-	return mask;
-}
-
-static u64 cpus_of_next_window(void)
-{
-	return traced_cpus(last_line(run_ok(CTL, "once")));
-}
 
 TEST(every_cpu_is_counted_exactly_with_default_buffers)
 {

@@ -24,6 +24,7 @@ void component_reset(struct component *c, void *registers)
 	}
 	REG(c, DEVTYPE) = c->type->devtype;
 	REG(c, CLAIMSET) = ALL_CLAIM_TAGS;
+	REG(c, CLAIMCLR) = c->claim_tags;
 	if (c->type->reset)
 		c->type->reset(c);
 }

@@ -21,6 +21,7 @@
 
 #define CLAIMSET 0xfa0
 #define CLAIMCLR 0xfa4
+#define CLAIMED_BY_DEBUGGER BIT(0)
 #define AUTHSTATUS 0xfb8
 #define DEVARCH 0xfbc
 #define DEVID 0xfc8

@@ -20,11 +20,19 @@ static void add_port(GString *text, unsigned int port, const struct component *s
 			       port, port, here, label(sender), there, label(sender));
 }
 
+static bool has_inputs(const struct component *c)
+{
+	for (unsigned int port = 0; port < MAX_INPUTS; port++)
+		if (c->inputs[port])
+			return true;
+	return false;
+}
+
 static void add_ports(GString *text, const struct component *c)
 {
 	static const char cells[] = "#address-cells = <1>; #size-cells = <0>;";
 
-	if (c->type->receive) {
+	if (has_inputs(c)) {
 		g_string_append_printf(text, "in-ports { %s\n", cells);
 		for (unsigned int port = 0; port < MAX_INPUTS; port++)
 			if (c->inputs[port])
@@ -52,6 +60,21 @@ static void add_node(GString *text, const struct component *c)
 	g_string_append(text, "};\n");
 }
 
+static void add_idle_states(GString *text, unsigned int nr_cpus)
+{
+	g_string_append_printf(text,
+			       "cpus { idle-states { entry-method = \"psci\";\n"
+			       "off: cpu-off { compatible = \"arm,idle-state\";"
+			       " arm,psci-suspend-param = <%#x>; entry-latency-us = <10>;"
+			       " exit-latency-us = <10>; min-residency-us = <100>; }; };\n",
+			       PSCI_POWER_DOWN);
+	for (unsigned int cpu = 0; cpu < nr_cpus; cpu++)
+		g_string_append_printf(
+			text, "cpu@%u { enable-method = \"psci\"; cpu-idle-states = <&off>; };\n",
+			cpu);
+	g_string_append(text, "};\n");
+}
+
 char *devicetree_describe(const struct soc *soc)
 {
 	GString *text = g_string_new("/ {\n");
@@ -64,6 +87,8 @@ char *devicetree_describe(const struct soc *soc)
 				       "trbe { compatible = \"arm,trace-buffer-extension\";"
 				       " interrupts = <1 %u 4>; };\n",
 				       TRBE_PPI);
+	if (soc->options.power_down)
+		add_idle_states(text, soc->options.cpus);
 	if (soc->options.count_instructions)
 		g_string_append(text, "instruction-counters { };\n");
 	g_string_append(text, "};\n");

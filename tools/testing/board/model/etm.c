@@ -6,6 +6,7 @@
 enum {
 	TRCSTATR = 0x00c,
 	TRCCONFIGR = 0x010,
+	TRCSTALLCTLR = 0x02c,
 	TRCTSCTLR = 0x030,
 	TRCSYNCPR = 0x034,
 	TRCTRACEIDR = 0x040,
@@ -13,6 +14,7 @@ enum {
 	TRCVIIECTLR = 0x084,
 	TRCVISSCTLR = 0x088,
 	TRCIDR0 = 0x1e0,
+	TRCOSLAR = 0x300,
 	TRCOSLSR = 0x304,
 	TRCPDSR = 0x314,
 	TRCACVR0 = 0x400,
@@ -27,7 +29,11 @@ enum {
 #define CONFIGR_VMID BIT(7)
 #define CONFIGR_TS BIT(11)
 #define CONFIGR_VMIDOPT BIT(15)
+#define STALLCTLR_LEVEL 0xc /* 0 never stalls. A Cortex-A53 lacks the two bits below these. */
+#define STALLCTLR_ISTALL BIT(8)
 #define VICTLR_STARTED BIT(9)
+#define OSLAR_LOCK BIT(0)
+#define OSLSR_LOCKED BIT(1)
 #define OSLSR_UNLOCKED 0x8
 #define OSLSR_USES_LOCK_OF_CPU 0x10
 #define PDSR_POWERED BIT(0)
@@ -51,14 +57,14 @@ static const struct identity {
 	[CORTEX_A53] = {
 		.peripheral_id = 0x000bb95d,
 		.devarch = 0x47704a13,
-		.idr = { 0x08000c21, 0x4100f403, 0x00000488, 0x017b0000, 0x00070004, 0x2807081e },
+		.idr = { 0x08000c21, 0x4100f403, 0x00000488, 0x0d7b0000, 0x00070004, 0x2807081e },
 		.oslsr = OSLSR_UNLOCKED,
 		.vmid_size = 1,
 	},
 	[NEOVERSE_N1] = {
 		.peripheral_id = 0x000bbd0c,
 		.devarch = 0x47724a13,
-		.idr = { 0x08000c21, 0x4100f423, 0x20001088, 0x017b0000, 0x00070004, 0x2807081e },
+		.idr = { 0x08000c21, 0x4100f423, 0x20001088, 0x0d7b0000, 0x00070004, 0x2807081e },
 		.oslsr = OSLSR_UNLOCKED,
 		.vmid_size = 4,
 	},
@@ -204,6 +210,8 @@ static struct tracer_config read_config(const struct etm *etm)
 {
 	const struct component *c = &etm->component;
 	uint32_t configr = REG(c, TRCCONFIGR), period = REG(c, TRCSYNCPR) & 0x1f;
+	bool stalls = REG(c, TRCSTALLCTLR) & STALLCTLR_ISTALL &&
+		      REG(c, TRCSTALLCTLR) & STALLCTLR_LEVEL;
 
 	return (struct tracer_config){
 		.ete = etm->options.ete,
@@ -215,7 +223,7 @@ static struct tracer_config read_config(const struct etm *etm)
 		.timestamps = configr & CONFIGR_TS,
 		.timestamp_event = EVENT_IS_TRUE(REG(c, TRCTSCTLR)),
 		.sync_period = period ? BIT(CLAMP(period, 8, 20)) : 0,
-		.overflow_period = etm->options.overflows ? ATOMS_PER_OVERFLOW : 0,
+		.overflow_period = etm->options.overflows && !stalls ? ATOMS_PER_OVERFLOW : 0,
 	};
 }
 
@@ -241,6 +249,30 @@ static void disable(struct etm *etm)
 	REG(c, TRCSTATR) = STATR_IDLE_AND_STABLE;
 }
 
+/* Under the OS lock, a read of a trace register may fault. Here the ID registers read as zero. */
+static void set_os_lock(struct etm *etm, bool locked)
+{
+	const struct identity *identity = identity_of(etm);
+	struct component *c = &etm->component;
+
+	for (size_t i = 0; i < G_N_ELEMENTS(identity->idr); i++)
+		REG(c, TRCIDR0 + 4 * i) = locked ? 0 : identity->idr[i];
+	REG(c, TRCOSLSR) = identity->oslsr | (locked ? OSLSR_LOCKED : 0);
+}
+
+void etm_power_down(struct etm *etm)
+{
+	struct component *c = &etm->component;
+
+	pthread_mutex_lock(&etm->lock);
+	__atomic_store_n(&etm->enabled, false, __ATOMIC_RELAXED);
+	for (unsigned int offset = 0; offset < TRCOSLAR; offset += 4)
+		REG(c, offset) = 0;
+	REG(c, TRCSTATR) = STATR_IDLE_AND_STABLE;
+	set_os_lock(etm, true);
+	pthread_mutex_unlock(&etm->lock);
+}
+
 static void etm_written(struct component *c, unsigned int offset, uint32_t value)
 {
 	bool enabled = value & PRGCTLR_ENABLE;
@@ -248,6 +280,8 @@ static void etm_written(struct component *c, unsigned int offset, uint32_t value
 
 	if (offset == TRCCONFIGR)
 		REG(c, TRCCONFIGR) = value | identity_of(etm)->configr;
+	if (offset == TRCOSLAR)
+		set_os_lock(etm, value & OSLAR_LOCK);
 	if (offset != TRCPRGCTLR)
 		return;
 	pthread_mutex_lock(&etm->lock);
@@ -264,13 +298,11 @@ static void etm_reset(struct component *c)
 	const struct etm_options *options = &to_etm(c)->options;
 	const struct identity *identity = identity_of(to_etm(c));
 
-	for (size_t i = 0; i < G_N_ELEMENTS(identity->idr); i++)
-		REG(c, TRCIDR0 + 4 * i) = identity->idr[i];
+	set_os_lock(to_etm(c), false);
 	REG(c, DEVARCH) = identity->devarch;
 	REG(c, AUTHSTATUS) = options->locked ? AUTHSTATUS_FORBIDDEN : AUTHSTATUS_ALLOWED;
 	REG(c, TRCSTATR) = STATR_IDLE_AND_STABLE;
 	REG(c, TRCCONFIGR) = identity->configr;
-	REG(c, TRCOSLSR) = identity->oslsr;
 	REG(c, TRCPDSR) = PDSR_POWERED;
 }
 
@@ -296,6 +328,7 @@ struct etm *etm_new(unsigned int cpu, struct etm_options options)
 	etm->options = options;
 	etm->component.type = options.ete ? &ete_type : &etm_type;
 	etm->component.peripheral_id = identity_of(etm)->peripheral_id;
+	etm->component.claim_tags = options.claimed ? CLAIMED_BY_DEBUGGER : 0;
 	etm->component.properties = g_strdup_printf("cpu = <&{/cpus/cpu@%u}>;", cpu);
 	pthread_mutex_init(&etm->lock, NULL);
 	return etm;

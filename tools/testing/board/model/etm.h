@@ -15,7 +15,8 @@ struct etm_options {
 	bool ete; /* the unit is an ETE, which the guest reaches through system registers */
 	bool el2; /* the kernel is at EL2, and an ETMv4 is a Neoverse N1's, not a Cortex-A53's */
 	bool locked; /* non-invasive debug is forbidden: registers work, but nothing is traced */
-	bool overflows; /* the FIFO overflows periodically */
+	bool claimed; /* a debugger has set its claim tag */
+	bool overflows; /* the FIFO overflows periodically, unless the unit may stall its CPU */
 };
 
 struct etm {
@@ -41,6 +42,9 @@ static inline bool etm_is_enabled(const struct etm *etm)
 void etm_run(struct etm *etm, const struct run *run);
 void etm_exception(struct etm *etm, const struct exception *exception);
 void etm_discontinuity(struct etm *etm);
+
+/* Stops an ETM, clears its trace registers and sets its OS lock, as a loss of power does. */
+void etm_power_down(struct etm *etm);
 
 /* The functions below are for an ETE. Call them only on the thread of the unit's CPU. */
 

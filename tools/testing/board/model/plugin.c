@@ -14,6 +14,8 @@
 #include "sysreg.h"
 
 #define TSB_CSYNC 0xd503225f
+#define HVC_0 0xd4000002
+#define SMC_0 0xd4000003
 
 static struct soc soc;
 
@@ -35,6 +37,11 @@ static void on_wait(unsigned int cpu, void *remaining)
 static void on_trace_barrier(unsigned int cpu, void *data)
 {
 	armv9_trace_barrier(cpu);
+}
+
+static void on_firmware_call(unsigned int cpu, void *data)
+{
+	soc_call_firmware(&soc, cpu, qemu_read_register(cpu, 0), qemu_read_register(cpu, 1));
 }
 
 static void on_write(unsigned int cpu, uint32_t info, uint64_t address, void *data)
@@ -91,6 +98,10 @@ static void on_translate(uint64_t id, struct qemu_plugin_tb *tb)
 	if (soc.options.trbe)
 		instrument_for_armv9(tb, code, length, &block);
 	qemu_plugin_register_vcpu_tb_exec_cb(tb, on_block, QEMU_PLUGIN_CB_R_REGS, block.packed);
+	/* The kernel makes these calls from a function that does nothing else first. */
+	if (soc.options.power_down && (code[length - 1] == HVC_0 || code[length - 1] == SMC_0))
+		qemu_plugin_register_vcpu_tb_exec_cb(tb, on_firmware_call, QEMU_PLUGIN_CB_R_REGS,
+						     NULL);
 	if (block_loops(block))
 		qemu_plugin_register_vcpu_insn_exec_cb(insn, on_loop_branch, QEMU_PLUGIN_CB_NO_REGS,
 						       NULL);
@@ -106,6 +117,13 @@ static bool parse_option(struct soc_options *options, const char *argument)
 		{ "sinks=", &options->sinks },
 		{ "cpus_without_etm=", &options->cpus_without_etm },
 		{ "locked_cpus=", &options->locked_cpus },
+		{ "claimed_cpus=", &options->claimed_cpus },
+		{ "sinks_claimed=", &options->sinks_claimed },
+		{ "sinks_slow_flush=", &options->sinks_slow_flush },
+		{ "sinks_stuck=", &options->sinks_stuck },
+		{ "sinks_memory_error=", &options->sinks_memory_error },
+		{ "catu=", &options->catu },
+		{ "power_down=", &options->power_down },
 		{ "scatter_gather=", &options->scatter_gather },
 		{ "links=", &options->links },
 		{ "overflows=", &options->overflows },

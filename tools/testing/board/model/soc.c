@@ -3,6 +3,7 @@
 
 #include <glib.h>
 
+#include "catu.h"
 #include "links.h"
 #include "tmc.h"
 
@@ -25,11 +26,20 @@ static struct component *add_funnel(struct soc *soc, struct component *output, u
 }
 
 /* Returns the funnel that leads to the new sink. */
-static struct component *add_sink(struct soc *soc)
+static struct component *add_sink(struct soc *soc, unsigned int sink)
 {
-	struct component *c = add(soc, etr_new(&soc->ram, soc->options.scatter_gather), NULL, 0);
+	const struct soc_options *options = &soc->options;
+	struct etr_options etr = {
+		.scatter_gather = options->scatter_gather,
+		.claimed = options->sinks_claimed & BIT(sink),
+		.slow_flush = options->sinks_slow_flush & BIT(sink),
+		.stuck = options->sinks_stuck & BIT(sink),
+		.memory_error = options->sinks_memory_error & BIT(sink),
+	};
+	struct component *c = options->catu ? add(soc, catu_new(&soc->ram), NULL, 0) : NULL;
 
-	if (soc->options.links) {
+	c = add(soc, etr_new(&soc->ram, etr), c, 0);
+	if (options->links) {
 		c = add(soc, replicator_new(), c, 0);
 		c = add(soc, etf_new(), c, 0);
 	}
@@ -46,7 +56,7 @@ static struct component *funnel_for(struct soc *soc, struct component **roots, u
 	unsigned int sink = cpu * soc->options.sinks / soc->options.cpus, group = cpu / MAX_INPUTS;
 
 	if (!roots[sink])
-		roots[sink] = add_sink(soc);
+		roots[sink] = add_sink(soc, sink);
 	if (soc->options.cpus <= MAX_INPUTS)
 		return roots[sink];
 	return roots[sink]->inputs[group] ?: add_funnel(soc, roots[sink], group);
@@ -63,6 +73,7 @@ void soc_build(struct soc *soc, const struct soc_options *options)
 			.ete = options->trbe,
 			.el2 = options->el2,
 			.locked = options->locked_cpus & BIT(i),
+			.claimed = options->claimed_cpus & BIT(i),
 			.overflows = options->overflows,
 		};
 
@@ -87,6 +98,12 @@ void soc_reset(struct soc *soc, uint8_t *ram)
 	}
 	for (unsigned int i = 0; soc->options.count_instructions && i < soc->options.cpus; i++)
 		soc->cpus[i].counters = &counters[i];
+}
+
+void soc_call_firmware(struct soc *soc, unsigned int cpu, uint64_t function, uint64_t argument)
+{
+	if (function == PSCI_CPU_SUSPEND && argument & PSCI_POWER_DOWN && soc->cpus[cpu].etm)
+		etm_power_down(soc->cpus[cpu].etm);
 }
 
 void soc_written(struct soc *soc, uint64_t address)

@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <string.h>
 
+#include "catu.h"
 #include "formatter.h"
 #include "memory.h"
 
@@ -19,6 +20,7 @@ enum {
 	AXICTL = 0x110,
 	DBALO = 0x118,
 	DBAHI = 0x11c,
+	FFSR = 0x300,
 	FFCR = 0x304,
 };
 
@@ -28,6 +30,7 @@ enum {
 #define CTL_CAPTURE BIT(0)
 #define MODE_HARDWARE_FIFO 2
 #define AXICTL_SCATTER_GATHER BIT(7)
+#define FFSR_FLUSHING BIT(0)
 #define FFCR_FLUSH BIT(6)
 #define FFCR_STOP_ON_FLUSH BIT(12)
 #define DEVID_ETR (1 << 6)
@@ -46,11 +49,13 @@ struct tmc {
 	struct component component;
 	uint32_t devid;
 	uint8_t *const *ram;
+	struct etr_options options;
 
 	/* Protects the fields below, STS, RRP and RWP. Nests inside upstream components' locks. */
 	pthread_mutex_t lock;
 	bool enabled; /* CTL_CAPTURE is set */
 	bool running; /* enabled, and not stopped by a flush or an error since */
+	bool is_stuck;
 	struct formatter formatter;
 	uint64_t next; /* where the next frame goes */
 	uint64_t end; /* of the buffer or, with scatter-gather, of the page */
@@ -65,7 +70,7 @@ static struct tmc *to_tmc(struct component *c)
 static void stop(struct tmc *tmc, uint32_t status)
 {
 	tmc->running = false;
-	REG(&tmc->component, STS) |= STS_READY | status;
+	REG(&tmc->component, STS) |= (tmc->is_stuck ? 0 : STS_READY) | status;
 }
 
 static uint32_t read_entry(struct tmc *tmc)
@@ -110,10 +115,11 @@ static void rewind_buffer(struct tmc *tmc)
 static void write_frame(struct formatter *formatter, const uint8_t frame[FRAME_SIZE])
 {
 	struct tmc *tmc = container_of(formatter, struct tmc, formatter);
-	void *to = ram_at(*tmc->ram, tmc->next, FRAME_SIZE);
 	struct component *c = &tmc->component;
+	uint64_t address = c->output ? catu_translate(c->output, tmc->next) : tmc->next;
+	void *to = ram_at(*tmc->ram, address, FRAME_SIZE);
 
-	if (!to || !tmc->running) {
+	if (!to || !tmc->running || tmc->options.memory_error) {
 		stop(tmc, STS_MEMORY_ERROR);
 		return;
 	}
@@ -138,6 +144,7 @@ static void start(struct tmc *tmc)
 
 	tmc->running = true;
 	REG(c, STS) = 0;
+	REG(c, FFSR) = 0;
 	if (!(tmc->devid & DEVID_ETR))
 		return;
 	tmc->formatter = (struct formatter){ .emit = write_frame };
@@ -163,9 +170,14 @@ static void set_capture(struct tmc *tmc, bool enable)
 
 static void manual_flush(struct tmc *tmc, uint32_t ffcr)
 {
+	if (tmc->options.slow_flush) {
+		REG(&tmc->component, FFSR) = FFSR_FLUSHING;
+		return;
+	}
 	component_flush_inputs(&tmc->component);
 
 	pthread_mutex_lock(&tmc->lock);
+	tmc->is_stuck = tmc->options.stuck;
 	if (tmc->running)
 		formatter_flush(&tmc->formatter);
 	if (ffcr & FFCR_STOP_ON_FLUSH)
@@ -216,7 +228,7 @@ static struct tmc *tmc_new(const struct component_type *type, uint32_t devid)
 	return tmc;
 }
 
-struct component *etr_new(uint8_t *const *ram, bool scatter_gather)
+struct component *etr_new(uint8_t *const *ram, struct etr_options options)
 {
 	static const struct component_type type = {
 		.name = "etr",
@@ -227,11 +239,13 @@ struct component *etr_new(uint8_t *const *ram, bool scatter_gather)
 		.receive = tmc_receive,
 	};
 	struct tmc *tmc =
-		tmc_new(&type, DEVID_ETR | (scatter_gather ? 0 : DEVID_NO_SCATTER_GATHER));
+		tmc_new(&type, DEVID_ETR | (options.scatter_gather ? 0 : DEVID_NO_SCATTER_GATHER));
 
 	tmc->ram = ram;
-	tmc->component.properties =
-		g_strconcat("dma-coherent;", scatter_gather ? " arm,scatter-gather;" : "", NULL);
+	tmc->options = options;
+	tmc->component.claim_tags = options.claimed ? CLAIMED_BY_DEBUGGER : 0;
+	tmc->component.properties = g_strconcat(
+		"dma-coherent;", options.scatter_gather ? " arm,scatter-gather;" : "", NULL);
 	return &tmc->component;
 }
 

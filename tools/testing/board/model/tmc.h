@@ -5,8 +5,19 @@
 
 #include "component.h"
 
-/* An ETR is a sink that writes a circular buffer in the guest's RAM. *@ram may be set later. */
-struct component *etr_new(uint8_t *const *ram, bool scatter_gather);
+struct etr_options {
+	bool scatter_gather;
+	bool claimed; /* a debugger has set its claim tag */
+	bool slow_flush; /* a flush outlasts the driver's patience, and ends when capture does */
+	bool stuck; /* after its first flush, the ETR never becomes ready again */
+	bool memory_error; /* every write to memory fails */
+};
+
+/*
+ * An ETR is a sink that writes a circular buffer in the guest's RAM. *@ram may be set later. If the
+ * ETR's output is connected, it must be to a CATU.
+ */
+struct component *etr_new(uint8_t *const *ram, struct etr_options options);
 /* An ETF is a FIFO on the way to a sink. An ETF that is used as a sink stores nothing. */
 struct component *etf_new(void);
 
