@@ -33,6 +33,18 @@ static inline u32 a64_read(const u8 *code)
 	return le32toh(word);
 }
 
+/* CB, CBB and CBH, of FEAT_CMPBR. */
+static inline bool a64_is_compare_and_branch(u32 word)
+{
+	return (word & 0x7e000000) == 0x74000000;
+}
+
+/* RETAASPPC and RETABSPPC, of FEAT_PAuth_LR. Their label is a modifier, and not the target. */
+static inline bool a64_is_return_with_label(u32 word)
+{
+	return (word & 0xffc0001f) == 0x5500001f;
+}
+
 static inline bool a64_is_indirect(u32 word)
 {
 	return (word & 0xffdffc1f) == 0xd61f0000 || /* BR, BLR */
@@ -40,8 +52,10 @@ static inline bool a64_is_indirect(u32 word)
 	       word == 0xd69f03e0 || /* ERET */
 	       (word & 0xffdff800) == 0xd71f0800 || /* BRAA, BLRAA and their B forms */
 	       (word & 0xffdff81f) == 0xd61f081f || /* BRAAZ, BLRAAZ and their B forms */
-	       (word & 0xfffffbff) == 0xd65f0bff || /* RETAA, RETAB */
-	       (word & 0xfffffbff) == 0xd69f0bff; /* ERETAA, ERETAB */
+	       (word & 0xfffffbe0) == 0xd65f0be0 || /* RETAA, RETAASPPCR and their B forms */
+	       (word & 0xfffffbff) == 0xd69f0bff || /* ERETAA, ERETAB */
+	       (word & 0xfffffbff) == 0xd6ff03e0 || /* TEXIT */
+	       a64_is_return_with_label(word);
 }
 
 static inline bool a64_is_barrier(u32 word, bool waits)
@@ -59,7 +73,8 @@ static inline enum branch a64_branch(u32 word, bool waits)
 		return BRANCH_NONE;
 	if ((word & 0x7c000000) == 0x14000000)
 		return BRANCH_ALWAYS;
-	if ((word & 0x7c000000) == 0x34000000 || (word & 0xff000000) == 0x54000000)
+	if ((word & 0x7c000000) == 0x34000000 || (word & 0xff000000) == 0x54000000 ||
+	    a64_is_compare_and_branch(word))
 		return BRANCH_CONDITIONAL;
 	if (a64_is_indirect(word))
 		return BRANCH_INDIRECT;
@@ -72,7 +87,10 @@ static inline enum flow_kind a64_flow_kind(u32 word)
 	if ((word & 0xfc000000) == 0x94000000 || /* BL */
 	    (word & 0xfeff0000) == 0xd63f0000) /* BLR, and its authenticating forms */
 		return FLOW_CALL;
-	return (word & 0xffff0000) == 0xd65f0000 ? FLOW_RETURN : FLOW_JUMP; /* RET, RETAA, RETAB */
+	if ((word & 0xffff0000) == 0xd65f0000 || /* RET, and its authenticating forms */
+	    a64_is_return_with_label(word))
+		return FLOW_RETURN;
+	return FLOW_JUMP;
 }
 
 /* Returns the distance in bytes from a direct branch to its target. */
@@ -82,6 +100,8 @@ static inline s64 a64_branch_offset(u32 word)
 		return (s32)(word << 6) >> 4;
 	if ((word & 0x7e000000) == 0x36000000)
 		return (s64)((s32)(word << 13) >> 18) * A64_SIZE;
+	if (a64_is_compare_and_branch(word))
+		return (s64)((s32)(word << 18) >> 23) * A64_SIZE;
 	return (s64)((s32)(word << 8) >> 13) * A64_SIZE;
 }
 

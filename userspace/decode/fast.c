@@ -436,7 +436,7 @@ void fast_take(struct fast_decoder *fast, const struct scanner *scanner,
 		go_to(fast, address);
 	else if (packet->kind < PACKET_TRACE_ON || packet->kind == PACKET_CONTEXT)
 		return;
-	else if (packet->kind == PACKET_TRACE_ON || !scanner->has_context)
+	else if (packet->kind <= PACKET_TRANSACTION_FAILED || !scanner->has_context)
 		fast_lose_track(fast);
 	else if (packet->kind == PACKET_ATOMS)
 		take_atoms(fast, packet->atoms);

@@ -10,11 +10,13 @@
  */
 #include <opencsd/c_api/opencsd_c_api.h>
 
+#include "decode/new_branches.h"
 #include "decode/opencsd.h"
 
 #define FLUSH_SIZE 16384
-/* The most marks that may wait for an output element. No CPU speculates nearly this far. */
-#define MARKS_MAX 4096
+/* The most marks that may wait for an output element. */
+#define MARKS_MAX SPECULATION_MAX
+#define RETURN_STACK_SIZE 16 /* of OpenCSD's return stack */
 
 struct mark {
 	u32 index;
@@ -29,17 +31,24 @@ struct mark {
 struct opencsd_decoder {
 	dcd_tree_handle_t tree;
 	const struct packet_config *config;
+	bool m_profile;
 	struct locator *locator;
 	GByteArray *input;
 	u32 index; /* the index of the first byte of @input */
 	GArray *marks;
 	guint nr_applied; /* marks whose packets precede the latest output element */
 
+	bool has_trace_info; /* OpenCSD has been given a Trace Info packet since its reset */
 	bool has_context;
 	bool is_64bit;
 	bool has_address; /* OpenCSD's current address follows from the trace */
 	u64 address; /* that address, or 0 if only OpenCSD knows it */
-	bool return_stack_valid; /* OpenCSD has seen every call since its stack was emptied */
+	/*
+	 * The entries at the top of OpenCSD's return stack that were pushed since we last lost track.
+	 * Code that was not followed may have pushed or popped others, so older entries are stale.
+	 */
+	unsigned int known_returns;
+	bool returning; /* unless an address follows, @pending goes to the top of the return stack */
 	struct code_branch
 		pending; /* a taken branch that awaits its target, unless its code is NULL */
 	u64 mispredictable; /* see is_unsafe_mispredict() */
@@ -76,6 +85,7 @@ static void await_address(struct opencsd_decoder *decoder)
 {
 	report_pending_branch(decoder, (struct mapped_code){}, 0);
 	decoder->has_address = false;
+	decoder->returning = false;
 }
 
 /* Like await_address(), where instructions may have run that we cannot report. */
@@ -83,6 +93,7 @@ static void lose_track(struct opencsd_decoder *decoder)
 {
 	await_address(decoder);
 	decoder->locator->sequence.gap = true;
+	decoder->known_returns = 0;
 }
 
 static void count_inconsistency(struct opencsd_decoder *decoder)
@@ -121,10 +132,12 @@ static void take_branch(struct opencsd_decoder *decoder, struct mapped_code mapp
 	branch.kind = decoder->is_64bit ? a64_flow_kind(code_word(code, branch.from)) :
 					  flow_kind_of(range);
 	decoder->address = 0;
+	if (branch.kind == FLOW_CALL)
+		decoder->known_returns = MIN(decoder->known_returns + 1, RETURN_STACK_SIZE);
 	if (!direct || !decoder->is_64bit) {
 		decoder->pending = branch;
-		decoder->has_address = direct || (decoder->config->has_return_stack &&
-						  decoder->return_stack_valid);
+		decoder->has_address = direct;
+		decoder->returning = !direct && decoder->config->has_return_stack;
 		return;
 	}
 	distance = a64_branch_offset(code_word(code, branch.from));
@@ -135,6 +148,25 @@ static void take_branch(struct opencsd_decoder *decoder, struct mapped_code mapp
 		add_branch(decoder, &branch);
 	else
 		count_inconsistency(decoder);
+}
+
+/* Call before each element that OpenCSD derived from its current address. */
+static void follow_return(struct opencsd_decoder *decoder, const ocsd_generic_trace_elem *element,
+			  const struct mark *mark)
+{
+	if (!decoder->returning)
+		return;
+	decoder->returning = false;
+	if (element->elem_type == OCSD_GEN_TRC_ELEM_EXCEPTION && element->excep_ret_addr_br_tgt) {
+		/* The exception gives the target, but OpenCSD has popped an entry anyway. */
+		decoder->known_returns = 0;
+	} else if (decoder->known_returns && decoder->pending.kind != FLOW_CALL &&
+		   (mark->kind == PACKET_ATOMS || mark->kind == PACKET_EXCEPTION)) {
+		decoder->known_returns--;
+		decoder->has_address = true;
+	} else {
+		lose_track(decoder);
+	}
 }
 
 static void count_range(struct opencsd_decoder *decoder, struct mapped_code mapped,
@@ -222,7 +254,7 @@ static void take_interrupted(struct opencsd_decoder *decoder,
 
 	if (is_last && element->excep_ret_addr_br_tgt)
 		decoder->has_address = true;
-	else if (is_last && !decoder->config->speculates)
+	else if (is_last && !decoder->config->max_speculation)
 		/* OpenCSD 1.5 gives no range if the exception is before its current address. */
 		start = MAX(start, decoder->address);
 	if (!decoder->has_address || !decoder->has_context) {
@@ -255,6 +287,10 @@ static u32 read_memory(const void *context, ocsd_vaddr_t address, ocsd_mem_space
 	if (!mapped.size)
 		return 0;
 	memcpy(bytes, mapped.code->bytes + (address - mapped.start), size);
+	if (decoder->m_profile)
+		return replace_new_t32_branches(bytes, size);
+	if (decoder->is_64bit && !(address % A64_SIZE))
+		replace_new_a64_branches(bytes, size);
 	return size;
 }
 
@@ -285,6 +321,9 @@ static void take_context(struct opencsd_decoder *decoder, const ocsd_pe_context 
 {
 	if (decoder->has_context && decoder->is_64bit != context->bits64)
 		lose_track(decoder);
+	/* What read_memory() returns depends on the instruction set. */
+	if (decoder->is_64bit != context->bits64)
+		opencsd_forget_mappings(decoder);
 	decoder->has_context = true;
 	decoder->is_64bit = context->bits64;
 }
@@ -307,11 +346,14 @@ static struct mark apply_marks(struct opencsd_decoder *decoder, u32 index)
 			decoder->locator->sequence.now.timestamp = mark.value;
 		if (mark.kind == PACKET_ATOMS || mark.kind == PACKET_Q)
 			lose_track(decoder);
+		if (mark.kind == PACKET_TRACE_INFO)
+			decoder->known_returns = 0;
 		if (mark.kind == PACKET_Q)
 			take_thread(decoder, &mark);
 		if (mark.kind == PACKET_ADDRESS || mark.kind == PACKET_Q) {
 			decoder->has_address = true;
 			decoder->address = mark.value;
+			decoder->returning = false;
 		}
 	}
 	return (struct mark){ .kind = PACKET_ATOMS };
@@ -335,15 +377,21 @@ static ocsd_datapath_resp_t take_element(const void *context, ocsd_trc_index_t i
 			locator_count_loss(decoder->locator, LOSS_BAD_PACKETS);
 		__attribute__((fallthrough));
 	case OCSD_GEN_TRC_ELEM_TRACE_ON:
-		decoder->return_stack_valid = true;
 		lose_track(decoder);
 		break;
+	case OCSD_GEN_TRC_ELEM_MEMTRANS:
+		if (element->mem_trans == OCSD_MEM_TRANS_FAIL)
+			lose_track(decoder);
+		break;
 	case OCSD_GEN_TRC_ELEM_EXCEPTION:
+		follow_return(decoder, element, &mark);
 		take_interrupted(decoder, element, &mark);
 		break;
 	case OCSD_GEN_TRC_ELEM_INSTR_RANGE:
 	case OCSD_GEN_TRC_ELEM_ADDR_NACC:
-		decoder->return_stack_valid &= is_range && decoder->has_address;
+		follow_return(decoder, element, &mark);
+		if (!decoder->has_address)
+			decoder->known_returns = 0;
 		if (mark.kind == PACKET_EXCEPTION)
 			take_interrupted(decoder, element, &mark);
 		else if (!decoder->has_context)
@@ -366,6 +414,7 @@ static void reset(struct opencsd_decoder *decoder)
 	ocsd_dt_process_data(decoder->tree, OCSD_OP_RESET, 0, 0, NULL, NULL);
 	lose_track(decoder);
 	decoder->has_context = false;
+	decoder->has_trace_info = false;
 }
 
 static void lock_and_reset(struct opencsd_decoder *decoder)
@@ -440,6 +489,49 @@ static void append_address(struct opencsd_decoder *decoder, const struct scanner
 	g_byte_array_append(decoder->input, (u8 *)&payload, sizeof(payload));
 }
 
+/*
+ * The first Trace Info may say that some elements before it are still to be committed or
+ * cancelled. Before version 1.6.1, OpenCSD would commit later elements in their place. So atoms
+ * stand in for those elements. They have no context, and OpenCSD therefore reports nothing for them.
+ */
+static void append_trace_info(struct opencsd_decoder *decoder, u32 uncommitted)
+{
+	static const u8 trace_info[] = { 0x01, 0x00 }, atom = 0xf6;
+
+	g_byte_array_append(decoder->input, trace_info, sizeof(trace_info));
+	for (; uncommitted && !decoder->has_trace_info; uncommitted--) {
+		g_byte_array_append(decoder->input, &atom, 1);
+		decoder->mispredictable = decoder->mispredictable << 1 | 1;
+	}
+	decoder->has_trace_info = true;
+}
+
+static void append_commit(struct opencsd_decoder *decoder, u32 count)
+{
+	if (count)
+		g_byte_array_append(decoder->input, &(u8){ HEADER_COMMIT }, 1);
+	for (; count; count >>= 7)
+		g_byte_array_append(decoder->input, &(u8){ (count & 0x7f) | (count > 0x7f) << 7 }, 1);
+}
+
+/* Appends @packet in a form that every version of OpenCSD decodes alike. */
+static void append_packet(struct opencsd_decoder *decoder, const struct packet *packet,
+			  const u8 *data)
+{
+	switch (packet->kind) {
+	case PACKET_TRACE_INFO:
+		append_trace_info(decoder, packet->uncommitted);
+		break;
+	case PACKET_CYCLE_COUNT: /* whose commits are ignored before version 1.6.1 */
+		append_commit(decoder, packet->commits);
+		break;
+	case PACKET_INSTRUMENTATION: /* which is a bad packet before version 1.4 */
+		break;
+	default:
+		g_byte_array_append(decoder->input, data, packet->size);
+	}
+}
+
 void opencsd_take(struct opencsd_decoder *decoder, const struct scanner *scanner,
 		  const struct packet *packet, const u8 *data)
 {
@@ -465,10 +557,10 @@ void opencsd_take(struct opencsd_decoder *decoder, const struct scanner *scanner
 		append_address(decoder, scanner, 0);
 		g_byte_array_append(decoder->input, &(u8){ HEADER_TRACE_ON }, 1);
 	} else {
-		if (packet->kind >= PACKET_CONTEXT || packet->has_timestamp ||
-		    (packet->atoms.count && !scanner->has_context))
+		if (packet->kind >= PACKET_CONTEXT || packet->kind == PACKET_TRACE_INFO ||
+		    packet->has_timestamp || (packet->atoms.count && !scanner->has_context))
 			g_array_append_val(decoder->marks, mark);
-		g_byte_array_append(decoder->input, data, packet->size);
+		append_packet(decoder, packet, data);
 	}
 	if (decoder->input->len >= FLUSH_SIZE)
 		opencsd_flush(decoder);
@@ -484,10 +576,10 @@ void opencsd_begin(struct opencsd_decoder *decoder)
 
 void opencsd_resume(struct opencsd_decoder *decoder, const struct scanner *scanner)
 {
-	static const u8 trace_info[] = { 0x01, 0x00 }, context_64bit[] = { 0x81, 0x10 };
+	static const u8 context_64bit[] = { 0x81, 0x10 };
 
 	opencsd_begin(decoder);
-	g_byte_array_append(decoder->input, trace_info, sizeof(trace_info));
+	append_trace_info(decoder, 0);
 	if (scanner->has_context)
 		g_byte_array_append(decoder->input, context_64bit, sizeof(context_64bit));
 	for (int i = NR_RECENT_ADDRESSES - 1; i >= 0; i--)
@@ -533,6 +625,7 @@ struct opencsd_decoder *opencsd_new(const struct trace_unit *unit,
 	bool failed;
 
 	decoder->config = config;
+	decoder->m_profile = unit->m_profile;
 	decoder->locator = locator;
 	decoder->input = g_byte_array_new();
 	decoder->marks = g_array_new(false, false, sizeof(struct mark));

@@ -2,6 +2,8 @@
 #include "decode/packets.h"
 
 #define VERSION_ETE 0x50
+#define VERSION_ETE_1_3 0x53
+#define HEADER_IGNORE 0x70
 #define EXCEPTION_RESET 0x00
 #define EXCEPTION_TRANSACTION_FAILED 0x18
 /* In a context: the exception level in bits 1:0, and the security state in bits 3 and 5. */
@@ -54,7 +56,7 @@ bool packet_config_read(const struct trace_unit *unit, struct packet_config *con
 				  (trcconfigr & BIT(15) || !(trcconfigr & BIT(6))),
 		.cycle_counts_commit = !(unit->trcidr0 & BIT(29) && unit->trcidr0 & BIT(7)),
 		.waits_are_branches = unit->trcidr2 & BIT(31) && version >= 0x43,
-		.speculates = unit->trcidr8,
+		.max_speculation = unit->trcidr8,
 		.has_q = field(trcconfigr, 14, 13) && field(unit->trcidr0, 16, 15),
 		.has_return_stack = trcconfigr & BIT(12),
 	};
@@ -227,8 +229,11 @@ static enum packet_kind read_exception(struct reader *reader)
 
 	if (reader->config->version >= VERSION_ETE &&
 	    (type == EXCEPTION_RESET || type == EXCEPTION_TRANSACTION_FAILED)) {
-		read_byte(reader);
-		return PACKET_DISCARD;
+		/* An Ignore packet in place of the address says that the address is unknown. */
+		if (read_byte(reader) != HEADER_IGNORE || type == EXCEPTION_RESET)
+			return PACKET_DISCARD;
+		push_address(reader, 0, false);
+		return PACKET_TRANSACTION_FAILED;
 	}
 	if (info & 0x80)
 		read_byte(reader);
@@ -261,8 +266,11 @@ static enum packet_kind read_trace_info(struct reader *reader)
 	for (int i = 0; i < NR_SECTIONS; i++) {
 		u64 value = sections & BIT(i) ? read_number(reader, 5) : 0;
 
-		if (i == SECTION_SPECULATION && value && !reader->config->speculates)
+		if (i != SECTION_SPECULATION)
+			continue;
+		if (value > MIN(reader->config->max_speculation, SPECULATION_MAX))
 			return PACKET_BAD;
+		reader->packet.uncommitted = value;
 	}
 	memset(reader->state.recent_addresses, 0, sizeof(reader->state.recent_addresses));
 	reader->state.thumb_bits = 0;
@@ -288,27 +296,24 @@ static void read_timestamp(struct reader *reader)
 	*timestamp = low | (u64)read_byte(reader) << 56;
 }
 
-static enum packet_kind read_timing(struct reader *reader, u8 header)
+static enum packet_kind read_cycle_count(struct reader *reader, u8 header)
 {
-	switch (header) {
-	case 0x02 ... 0x03:
-		read_timestamp(reader);
-		if (header & 1)
-			read_number(reader, 3);
-		break;
-	case 0x0c ... 0x0d:
-		read_byte(reader);
-		break;
-	case 0x0e ... 0x0f:
-		if (reader->config->cycle_counts_commit)
-			read_number(reader, 5);
+	const struct packet_config *config = reader->config;
+	s64 commits;
+
+	if (header >= 0x10) {
+		commits = field(header, 3, 2) + 1;
+	} else if (header >= 0x0e) {
+		commits = config->cycle_counts_commit ? (s64)read_number(reader, 5) : 0;
 		if (!(header & 1))
 			read_number(reader, 3);
-		break;
-	default:
-		break;
+	} else {
+		commits = field(read_byte(reader), 7, 4) +
+			  (header & 1 ? (s64)config->max_speculation - 15 : 1);
 	}
-	return PACKET_OTHER;
+	if (config->cycle_counts_commit)
+		reader->packet.commits = CLAMP(commits, 0, config->max_speculation);
+	return PACKET_CYCLE_COUNT;
 }
 
 static enum packet_kind read_speculation(struct reader *reader, u8 header)
@@ -319,7 +324,7 @@ static enum packet_kind read_speculation(struct reader *reader, u8 header)
 	if (header < 0x30) {
 		u64 count = read_number(reader, 5);
 
-		packet->cancels = header == 0x2d ? 0 : count; /* 0x2d is a commit */
+		packet->cancels = header == HEADER_COMMIT ? 0 : count;
 	} else if (header < 0x38) {
 		packet->atoms.count = (header & 3) == 2 ? 2 : !!(header & 3);
 		packet->cancels = header >= 0x34;
@@ -327,7 +332,7 @@ static enum packet_kind read_speculation(struct reader *reader, u8 header)
 		packet->atoms.count = header & 1;
 		packet->cancels = 2 + field(header, 2, 1);
 	}
-	return reader->config->speculates ? PACKET_OTHER : PACKET_BAD;
+	return reader->config->max_speculation ? PACKET_OTHER : PACKET_BAD;
 }
 
 static enum packet_kind other_if(bool allowed)
@@ -345,20 +350,29 @@ static enum packet_kind read_packet(struct reader *reader, u8 header)
 	case 0x01:
 		return read_trace_info(reader);
 	case 0x02 ... 0x03:
-	case 0x0c ... 0x1f:
-		return read_timing(reader, header);
+		read_timestamp(reader);
+		if (header & 1)
+			read_number(reader, 3);
+		return PACKET_OTHER;
 	case HEADER_TRACE_ON:
 		return PACKET_TRACE_ON;
 	case 0x06:
 		return read_exception(reader);
 	case 0x07: /* exception return */
 		return other_if(version < VERSION_ETE);
+	case 0x09: /* an exception level, and a 64-bit value */
+		if (version < VERSION_ETE_1_3)
+			return PACKET_BAD;
+		reader->packet.size += 1 + sizeof(u64);
+		return PACKET_INSTRUMENTATION;
 	case HEADER_TRANSACTION_START:
 	case 0x0b: /* transaction commit */
 		return other_if(version >= VERSION_ETE);
-	case 0x2d ... 0x3f:
+	case 0x0c ... 0x1f:
+		return read_cycle_count(reader, header);
+	case HEADER_COMMIT ... 0x3f:
 		return read_speculation(reader, header);
-	case 0x70: /* ignore */
+	case HEADER_IGNORE:
 		return other_if(version >= 0x43);
 	case 0x71 ... 0x7f: /* event */
 		return PACKET_OTHER;

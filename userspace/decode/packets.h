@@ -14,11 +14,14 @@
 
 #define HEADER_TRACE_ON 0x04
 #define HEADER_TRANSACTION_START 0x0a
+#define HEADER_COMMIT 0x2d
 #define HEADER_ADDRESS_MATCH 0x90
 #define HEADER_ADDRESS_SHORT 0x95
 #define HEADER_ADDRESS_32 0x9a
 #define HEADER_ADDRESS_64 0x9d
 #define NR_RECENT_ADDRESSES 3
+/* In trace elements. No CPU speculates nearly this far. */
+#define SPECULATION_MAX 4096
 
 extern const u8 sync_packet[12];
 
@@ -43,7 +46,7 @@ struct packet_config {
 	bool thread_in_vmid;
 	bool cycle_counts_commit;
 	bool waits_are_branches;
-	bool speculates;
+	u32 max_speculation; /* in trace elements; 0 if the trace unit does not speculate */
 	bool has_q;
 	bool has_return_stack;
 };
@@ -64,9 +67,12 @@ enum packet_kind {
 	PACKET_INCOMPLETE,
 	PACKET_BAD,
 	PACKET_OTHER, /* does not affect the path, such as a timestamp */
+	PACKET_CYCLE_COUNT,
+	PACKET_INSTRUMENTATION, /* a value that the program put into the trace */
 	PACKET_SYNC,
 	PACKET_TRACE_INFO,
 	PACKET_TRACE_ON,
+	PACKET_TRANSACTION_FAILED,
 	PACKET_OVERFLOW,
 	PACKET_DISCARD, /* or any other packet after which a decoder must reset */
 	PACKET_ATOMS,
@@ -83,6 +89,8 @@ struct packet {
 	size_t size;
 	struct atoms atoms;
 	u32 cancels; /* the number of recent elements to cancel, after adding @atoms */
+	u32 commits; /* of a cycle count: the number of oldest elements that it commits */
+	u32 uncommitted; /* of a Trace Info: the number of earlier elements that are speculative */
 	bool mispredicts; /* inverts the latest atom that was not cancelled */
 	bool has_context;
 	bool has_timestamp;

@@ -31,7 +31,7 @@ struct unit_decoder *unit_decoder_new(const struct trace_unit *unit, struct deco
 	decoder->unit = unit;
 	decoder->supported = packet_config_read(unit, &decoder->config);
 	decoder->can_be_fast = context->decoder == DECODER_AUTO &&
-			       !context->events.consumer->ordered && !config->speculates &&
+			       !context->events.consumer->ordered && !config->max_speculation &&
 			       !config->has_q && !config->has_return_stack;
 	decoder->totals = context->totals;
 	locator_init(&decoder->locator, context, unit->cpu, config->waits_are_branches);

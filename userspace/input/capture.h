@@ -17,6 +17,7 @@ struct trace_unit {
 	u32 trcidr2;
 	u32 trcidr8;
 	u32 trcdevarch; /* 0 unless the trace unit is an ETE */
+	bool m_profile; /* the CPU is a microcontroller, such as a Cortex-M55 */
 };
 
 /* Consecutive bytes of one trace unit's packets, deformatted and decompressed. */

@@ -14,6 +14,18 @@ struct lines {
 };
 
 /*
+ * Removes the annotation from a key such as "TRCIDR0(id:0x78)". inih would take its colon as the end
+ * of the key.
+ */
+static void remove_annotation(char *line)
+{
+	char *start = line + strcspn(line, "(=:[;#"), *end = start + strcspn(start, ")=");
+
+	if (*start == '(' && *end == ')')
+		memmove(start, end + 1, strlen(end));
+}
+
+/*
  * Feeds inih one line. Indentation is removed, or inih would take the line as a
  * continuation. A long line is truncated, or inih would split it. Truncation is an
  * error except in a comment or a description.
@@ -36,6 +48,7 @@ static char *next_line(char *line, int size, void *stream)
 	len = MIN(len, (size_t)size - 1);
 	memcpy(line, start, len);
 	line[len] = '\0';
+	remove_annotation(line);
 	return line;
 }
 

@@ -4,8 +4,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "input/dstream.h"
 #include "input/ini_file.h"
-#include "input/trace_extent.h"
 
 #define DEVICES_MAX 4096
 
@@ -14,6 +14,7 @@ struct buffer {
 	struct input_file *file;
 	struct trace_extent extent;
 	bool raw; /* one trace unit's packets, not frames */
+	bool dstream; /* frames as a probe captured them from a trace port */
 	const struct trace_unit *units[NR_TRACE_IDS];
 };
 
@@ -22,6 +23,7 @@ struct snapshot {
 	char *dir;
 	char *root; /* @dir made absolute, since profiles store the paths of dumps */
 	GHashTable *units; /* lower-case device name -> struct trace_unit */
+	GHashTable *m_profile_cores; /* their lower-case device names */
 	GPtrArray *buffers;
 	struct space *memory; /* the only address space, which holds all dumps */
 	u64 nr_dumps;
@@ -89,7 +91,9 @@ static int add_dump(struct snapshot *s, const struct ini_file *ini, const char *
 		length =
 			MIN(length ?: UINT64_MAX, st.st_size - MIN(region.offset, (u64)st.st_size));
 	else if (!length)
-		return fail_errno("%s", path);
+		pr_warn("%s: %s; the code in this memory dump is left out", path, g_strerror(errno));
+	if (!length)
+		return 0;
 
 	binary.path = path;
 	binary.dump_address = region.start - region.offset;
@@ -137,14 +141,23 @@ static int add_trace_unit(struct snapshot *s, const struct ini_file *ini, bool e
 	return 0;
 }
 
+/* A core's type is its name or its architecture, such as "Cortex-M55" or "ARMv8.1-M". */
+static bool is_m_profile(const char *type)
+{
+	return g_regex_match_simple("^(Cortex-M|ARMv[0-9.]+E?-?M)", type, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
+
 static int add_device(struct snapshot *s, const struct ini_file *ini)
 {
 	const char *type = ini_file_get(ini, "device", "type") ?: "";
+	const char *name = ini_file_get(ini, "device", "name");
 	const char *previous = "";
 	int err = 0;
 
 	if (!g_ascii_strncasecmp(type, "ETM4", 4) || !g_ascii_strncasecmp(type, "ETE", 3))
 		return add_trace_unit(s, ini, !g_ascii_strncasecmp(type, "ETE", 3));
+	if (name && is_m_profile(type))
+		g_hash_table_add(s->m_profile_cores, g_ascii_strdown(name, -1));
 
 	for (guint i = 0; i < ini->entries->len && !err; i++) {
 		const struct ini_entry *entry = ini->entries->pdata[i];
@@ -179,6 +192,18 @@ static int add_devices(struct snapshot *s, const struct ini_file *index)
 	return 0;
 }
 
+static void mark_m_profile_units(struct snapshot *s, const struct ini_file *ini)
+{
+	for (guint i = 0; i < ini->entries->len; i++) {
+		const struct ini_entry *link = ini->entries->pdata[i];
+		g_autofree char *name = g_ascii_strdown(link->value, -1);
+		struct trace_unit *unit = g_hash_table_lookup(s->units, name);
+
+		if (unit && g_str_equal(link->section, "core_trace_sources"))
+			unit->m_profile = g_hash_table_contains(s->m_profile_cores, link->key);
+	}
+}
+
 static void free_buffer(void *data)
 {
 	struct buffer *buffer = data;
@@ -200,8 +225,9 @@ static int open_buffer(struct snapshot *s, const struct ini_file *ini, const cha
 	if (err)
 		return err;
 	buffer->raw = equal_ignoring_case(format, "source_data");
-	if (!buffer->raw && !equal_ignoring_case(format, "coresight"))
-		return fail(ENOTSUP, "%s: [%s] format \"%s\" is not coresight or source_data",
+	buffer->dstream = equal_ignoring_case(format, "dstream_coresight");
+	if (!buffer->raw && !buffer->dstream && !equal_ignoring_case(format, "coresight"))
+		return fail(ENOTSUP, "%s: [%s] format \"%s\" is not coresight, dstream_coresight or source_data",
 			    ini->path, section, format);
 	err = resolve_path(s, ini, section, "file", &path) ?: input_file_open(path, &buffer->file);
 	if (err)
@@ -273,6 +299,8 @@ static int read_stream(const struct capture *capture, size_t stream, chunk_fn fn
 {
 	const struct buffer *buffer = ((const struct snapshot *)capture)->buffers->pdata[stream];
 
+	if (buffer->dstream)
+		return dstream_read(buffer->file, &buffer->extent, fn, context, totals);
 	return trace_extents_read(buffer->file, &buffer->extent, 1, fn, context, totals);
 }
 
@@ -282,6 +310,7 @@ static void free_snapshot(struct capture *capture)
 
 	spaces_free(capture->spaces);
 	g_ptr_array_unref(s->buffers);
+	g_hash_table_unref(s->m_profile_cores);
 	g_hash_table_unref(s->units);
 	g_free(s->root);
 	g_free(s->dir);
@@ -299,6 +328,7 @@ static int read_snapshot(const char *dir, const char *index_path, const struct i
 	s->dir = g_strdup(dir);
 	s->root = g_canonicalize_filename(dir, NULL);
 	s->units = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+	s->m_profile_cores = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	s->buffers = g_ptr_array_new_with_free_func(free_buffer);
 	s->capture.path = s->dir;
 	s->capture.spaces = spaces_new();
@@ -316,6 +346,7 @@ static int read_snapshot(const char *dir, const char *index_path, const struct i
 		free_snapshot(&s->capture);
 		return err;
 	}
+	mark_m_profile_units(s, trace);
 	s->capture.nr_streams = s->buffers->len;
 	return reader->capture(reader->context, &s->capture);
 }
