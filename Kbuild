@@ -4,8 +4,8 @@ include $(src)/kmod/compat/features.mk
 
 obj-m := profcollect.o
 
-profcollect-y := $(addprefix kmod/core/,compressor.o knobs.o record.o ring.o stats.o thinning.o \
-	trace_batch.o)
+profcollect-y := $(addprefix kmod/core/,compressor.o hotplug.o knobs.o record.o ring.o stats.o \
+	thinning.o trace_batch.o)
 profcollect-$(CONFIG_LOCKDEP) += kmod/core/lock_order.o
 profcollect-y += $(addprefix kmod/tasks/,build_id.o entry_queue.o files.o filter.o mm_change.o \
 	preexisting_tasks.o probes.o spaces.o target.o task_hold.o tracker.o)
@@ -36,11 +36,11 @@ else
 profcollect-y += kmod/compat/coresight.o
 profcollect-y += kmod/core/btf_check.o
 profcollect-y += $(addprefix kmod/etm/,attribute.o backends.o budget.o devices.o etm.o \
-	perf_session.o topology.o trbe.o trbe_missing.o unit.o)
+	parallel.o perf_session.o reasons.o topology.o trbe.o trbe_missing.o unit.o)
 ccflags-y += -DHAVE_ETM
 
 ifneq ($(shell grep -m1 tmc_drvdata $(layout)),)
-profcollect-y += kmod/etm/deformat.o kmod/etm/etr.o
+profcollect-y += $(addprefix kmod/etm/,deformat.o etr.o etr_buffer.o etr_path.o guests.o)
 ccflags-y += -DHAVE_ETR
 endif
 

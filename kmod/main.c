@@ -4,6 +4,7 @@
 
 #include "control/netlink.h"
 #include "control/sysfs.h"
+#include "core/hotplug.h"
 #include "core/record.h"
 #include "core/ring.h"
 #include "tasks/filter.h"
@@ -29,9 +30,12 @@ static int __init profcollect_init(void)
 	err = pc_tracker_init();
 	if (err)
 		goto uninit_record;
-	err = pc_schedule_init();
+	err = pc_hotplug_init(pc_window_wake);
 	if (err)
 		goto uninit_tracker;
+	err = pc_schedule_init();
+	if (err)
+		goto uninit_hotplug;
 	err = pc_sysfs_init();
 	if (err)
 		goto uninit_schedule;
@@ -52,6 +56,8 @@ uninit_sysfs:
 	pc_sysfs_uninit();
 uninit_schedule:
 	pc_schedule_uninit();
+uninit_hotplug:
+	pc_hotplug_uninit();
 uninit_tracker:
 	pc_tracker_uninit();
 uninit_record:
@@ -72,6 +78,7 @@ static void __exit profcollect_exit(void)
 	pc_filter_clear();
 	pc_sysfs_uninit();
 	pc_schedule_uninit();
+	pc_hotplug_uninit();
 	pc_tracker_uninit();
 	pc_record_uninit();
 	pc_ring_uninit();

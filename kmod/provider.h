@@ -8,9 +8,14 @@
 #include "tasks/tracker.h"
 #include "uapi/profcollect_record.h"
 
+struct pc_provider_options {
+	u32 frequency; /* of samples, in hertz */
+	int launch_cpu; /* the CPU that matters most if not all can be traced, or -1 */
+};
+
 /*
  * The worker calls the operations in this order, with CPU hotplug disabled. Each describe() begins
- * a window, and only a recording has more than one.
+ * a window. If a CPU has gone offline or come online between two calls, the next copy is the last.
  *
  *	open, start, { describe, { poll..., copy, store }... }..., close
  *
@@ -26,8 +31,8 @@ struct pc_provider {
 	/* Adds the provider's attributes to a STATUS reply. Any task may call this too. */
 	int (*put_status)(struct sk_buff *skb);
 
-	/* Allocates what a window needs. @frequency is the sampling rate, in hertz. */
-	int (*open)(u32 frequency, const char **why);
+	/* Allocates what a window needs. */
+	int (*open)(const struct pc_provider_options *options, const char **why);
 	int (*start)(const char **why);
 	/* Writes the records that follow WINDOW_BEGIN. */
 	void (*describe)(void);
@@ -35,14 +40,17 @@ struct pc_provider {
 	u64 (*poll)(void);
 	/*
 	 * Sets aside the data that has been collected. Collection continues unless this is the
-	 * @last copy. Returns an error if collection cannot continue.
+	 * @last copy.
 	 *
 	 * If @exec_cut is not 0, it is the time of an exec cut, and every online CPU makes this
 	 * call at once inside stop_machine(). Only trace needs exec cuts.
 	 */
-	int (*copy)(u64 exec_cut, bool last);
-	/* Writes the tracker's records, and then the data that copy() has set aside. */
-	void (*store)(struct pc_tracker *tracker);
+	void (*copy)(u64 exec_cut, bool last);
+	/*
+	 * Writes the tracker's records, and then the data that copy() has set aside. Returns an
+	 * error if collection cannot continue.
+	 */
+	int (*store)(struct pc_tracker *tracker, const char **why);
 	void (*close)(void);
 };
 

@@ -33,6 +33,9 @@
 bool coresight_etr_in_sysfs_mode(struct coresight_device *csdev);
 #endif
 
+/* Has the driver allocate the buffer of sysfs mode. Older drivers do that when the ETR is enabled. */
+int coresight_etr_allocate_buffer(struct coresight_device *etr);
+
 /*
  * Where each CPU has a fixed trace ID, which perf relies on, the "reset" attribute of an ETM changes
  * the ID to the CPU's number plus one. Call this to undo that.

@@ -24,11 +24,17 @@ features += $(call feature,CORESIGHT_GET_MODE,linux/coresight.h,coresight_get_mo
 features += $(call feature,CORESIGHT_SINK_ACTIVATED,linux/coresight.h,sysfs_sink_activated;)
 features += $(call feature,FILE_USER_PATH,linux/fs.h,file_user_path)
 features += $(call feature,GET_FILE_RCU_POINTER,linux/fs.h,^struct file .get_file_rcu)
+features += $(call feature,LINUX_UNALIGNED,linux/unaligned.h,get_unaligned)
 features += $(call feature,SCHED_PREPARE_EXEC,trace/events/sched.h,sched_prepare_exec)
 
 # Interfaces that have since been removed: 6.1 has the first, and 6.13 still has the second.
 features += $(call feature,CORESIGHT_FIXED_TRACE_IDS,linux/coresight-pmu.h,coresight_get_trace_id)
 features += $(call feature,MMAP_LOCK_MEMCG_PATH,trace/events/mmap_lock.h,memcg_path)
+
+# The TMC driver's header is private, so this goes by its exports. 6.1 lacks the function.
+ifneq ($(shell grep -sw tmc_etr_get_buffer $(objtree)/Module.symvers),)
+features += -DHAVE_TMC_ETR_GET_BUFFER
+endif
 
 # Holding a task needs task_work_add(), which Debian exports and mainline does not.
 ifneq ($(shell grep -sw task_work_add $(objtree)/Module.symvers),)

@@ -10,7 +10,7 @@
 #include <linux/mm_types.h>
 #include <linux/version.h>
 
-#if __has_include(<linux/unaligned.h>)
+#ifdef HAVE_LINUX_UNALIGNED
 #include <linux/unaligned.h>
 #else
 #include <asm/unaligned.h>
@@ -91,7 +91,8 @@ static inline struct file *compat_get_file_rcu(struct file __rcu **pointer)
 #ifndef HAVE_CONST_BUS_TYPE
 #include <linux/device.h>
 
-#define bus_find_device_by_name(bus, ...) bus_find_device_by_name((struct bus_type *)(bus), __VA_ARGS__)
+#define bus_find_device_by_name(bus, ...) \
+	bus_find_device_by_name((struct bus_type *)(bus), __VA_ARGS__)
 #endif
 
 #ifndef HAVE_DEVICE_GUARD

@@ -198,6 +198,8 @@ KNOB(sink_memory_limit, size, 0, S64_MAX,
      "Maximum bytes of all buffers of one window; 0 is 16 times sink_buffer_size");
 KNOB(allow_untested_kernel, boolean, 0, 1,
      "Use TRBE on a version of Linux on which it has not been tested");
+KNOB(sync_period, size, 256, SZ_1M, "Bytes of an ETR's trace between two synchronisations");
+KNOB(allow_stalls, boolean, 0, 1, "Let a trace unit that feeds an ETR stall its CPU, not overflow");
 KNOB(flush_period, number, 0, PC_MAX_WINDOW_MS,
      "Maximum milliseconds between copies of a sink; 0 copies only when a window ends");
 KNOB(sample_frequency, number, 1, PC_MAX_FREQUENCY, "Samples per second on each CPU");
@@ -225,6 +227,8 @@ static struct attribute *knob_attrs[] = {
 	&sink_buffer_size_knob.attr.attr,
 	&sink_memory_limit_knob.attr.attr,
 	&allow_untested_kernel_knob.attr.attr,
+	&sync_period_knob.attr.attr,
+	&allow_stalls_knob.attr.attr,
 	&flush_period_knob.attr.attr,
 	&sample_frequency_knob.attr.attr,
 	&state_attr.attr,

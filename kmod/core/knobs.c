@@ -1,30 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <linux/bitops.h>
 #include <linux/cpumask.h>
 #include <linux/ctype.h>
-#include <linux/kstrtox.h>
 #include <linux/mutex.h>
 #include <linux/sched/isolation.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
+#include <linux/sort.h>
 #include <linux/string.h>
 #include <linux/sysfs.h>
 
 #include "core/knobs.h"
 
-#define ETR_PREFIX "tmc_etr"
-#define TRBE_PREFIX "trbe"
-
-/* An empty choice is "auto". */
-struct sink_choice {
-	u64 etrs; /* bit N is tmc_etrN */
-	bool all_trbes;
-	struct cpumask trbes;
-};
+#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyz0123456789_-."
 
 /* Guards the next two variables. No other lock of the module is taken inside this one. */
 static DEFINE_MUTEX(lists_lock);
-static struct sink_choice chosen_sinks;
+static char chosen_sinks[SZ_4K]; /* sorted names with commas between; empty is "auto" */
 static struct cpumask chosen_cpus; /* empty is "auto" */
 
 struct pc_knobs pc_knobs = {
@@ -37,101 +28,92 @@ struct pc_knobs pc_knobs = {
 	.max_trace_limit = SZ_512M,
 	.ring_limit = SZ_64M,
 	.sink_buffer_size = SZ_4M,
+	.sync_period = SZ_1K,
 	.flush_period = 100,
 	.sample_frequency = 100,
 };
 
-static int device_number(const char *name, const char *prefix, unsigned int limit)
+/* Sorts tmc_etr2 before tmc_etr10. */
+static int compare_names(const void *a, const void *b)
 {
-	size_t length = str_has_prefix(name, prefix);
-	unsigned int number;
+	const char *name_a = *(char *const *)a, *name_b = *(char *const *)b;
 
-	if (!length || !isdigit(name[length]) || kstrtouint(name + length, 10, &number))
-		return -1;
-	return number < limit ? number : -1;
+	return (int)(strlen(name_a) - strlen(name_b)) ?: strcmp(name_a, name_b);
 }
 
-int pc_etr_number(const char *name)
+static bool is_device_name(const char *name)
 {
-	return device_number(name, ETR_PREFIX, BITS_PER_TYPE(chosen_sinks.etrs));
+	return isalpha(*name) && !name[strspn(name, NAME_CHARACTERS)] && strcmp(name, "auto");
 }
 
-int pc_trbe_number(const char *name)
+/* The sinks need not exist yet: their driver may be loaded later. Returns the number of names. */
+static int split_names(char *text, char **names)
 {
-	return device_number(name, TRBE_PREFIX, nr_cpu_ids);
-}
-
-static bool names_sinks(const struct sink_choice *choice)
-{
-	return choice->etrs || choice->all_trbes || !cpumask_empty(&choice->trbes);
-}
-
-/* The sinks need not exist yet: their driver may be loaded later. */
-static int parse_sinks(char *text, struct sink_choice *choice)
-{
-	const char *name;
+	int count = 0;
+	char *name;
 
 	while ((name = strsep(&text, ", \t"))) {
-		if (pc_etr_number(name) >= 0)
-			choice->etrs |= BIT_ULL(pc_etr_number(name));
-		else if (pc_trbe_number(name) >= 0)
-			cpumask_set_cpu(pc_trbe_number(name), &choice->trbes);
-		else if (!strcmp(name, TRBE_PREFIX))
-			choice->all_trbes = true;
-		else if (*name)
+		if (!*name)
+			continue;
+		if (!is_device_name(name))
 			return -EINVAL;
+		names[count++] = name;
 	}
-	return names_sinks(choice) ? 0 : -EINVAL;
+	return count ?: -EINVAL;
 }
 
 int pc_knobs_set_sinks(char *text)
 {
-	struct sink_choice *choice __free(kfree) = kzalloc(sizeof(*choice), GFP_KERNEL);
+	size_t length = strlen(text);
+	char **names __free(kfree) = kmalloc_array(length / 2 + 1, sizeof(*names), GFP_KERNEL);
+	char *at = chosen_sinks;
+	int count;
 
-	if (!choice)
+	if (!names)
 		return -ENOMEM;
-	if (strcmp(text, "auto") && parse_sinks(text, choice))
-		return -EINVAL;
+	if (length > sizeof(chosen_sinks) - 2)
+		return -E2BIG;
+	count = strcmp(text, "auto") ? split_names(text, names) : 0;
+	if (count < 0)
+		return count;
+	sort(names, count, sizeof(*names), compare_names, NULL);
+
 	guard(mutex)(&lists_lock);
-	chosen_sinks = *choice;
+	*at = '\0';
+	for (int i = 0; i < count; i++)
+		if (!i || strcmp(names[i], names[i - 1]))
+			at += sprintf(at, "%s%s", i ? "," : "", names[i]);
 	return 0;
 }
 
 int pc_knobs_print_sinks(char *page)
 {
-	int length = 0, cpu;
-
 	guard(mutex)(&lists_lock);
-	if (!names_sinks(&chosen_sinks))
-		return sysfs_emit(page, "auto\n");
-	for (u64 etrs = chosen_sinks.etrs; etrs; etrs &= etrs - 1)
-		length +=
-			sysfs_emit_at(page, length, ETR_PREFIX "%u,", (unsigned int)__ffs64(etrs));
-	if (chosen_sinks.all_trbes)
-		length += sysfs_emit_at(page, length, TRBE_PREFIX ",");
-	else
-		for_each_cpu(cpu, &chosen_sinks.trbes)
-			length += sysfs_emit_at(page, length, TRBE_PREFIX "%d,", cpu);
-	page[length - 1] = '\n';
-	return length;
+	return sysfs_emit(page, "%s\n", *chosen_sinks ? chosen_sinks : "auto");
 }
 
 bool pc_knobs_name_sinks(void)
 {
 	guard(mutex)(&lists_lock);
-	return names_sinks(&chosen_sinks);
+	return *chosen_sinks;
 }
 
-bool pc_knobs_allow_sink(const char *name)
+static bool is_chosen(const char *name)
 {
-	int etr = pc_etr_number(name), trbe = pc_trbe_number(name);
+	for (const char *at = chosen_sinks; *at; at += *at == ',') {
+		size_t length = strcspn(at, ",");
 
+		if (!strncasecmp(at, name, length) && !name[length])
+			return true;
+		at += length;
+	}
+	return false;
+}
+
+bool pc_knobs_allow_sink(const char *name, bool is_trbe)
+{
 	guard(mutex)(&lists_lock);
-	if (!names_sinks(&chosen_sinks))
-		return true;
-	if (etr >= 0)
-		return chosen_sinks.etrs & BIT_ULL(etr);
-	return trbe >= 0 && (chosen_sinks.all_trbes || cpumask_test_cpu(trbe, &chosen_sinks.trbes));
+	return !*chosen_sinks || is_chosen(name) || (is_trbe && is_chosen("trbe"));
 }
 
 int pc_knobs_set_cpus(char *text)

@@ -27,6 +27,8 @@ struct pc_knobs {
 	u64 sink_buffer_size; /* bytes */
 	u64 sink_memory_limit; /* bytes; 0 derives it from @sink_buffer_size */
 	u64 allow_untested_kernel;
+	u64 sync_period; /* bytes */
+	u64 allow_stalls;
 	u64 flush_period; /* milliseconds */
 	u64 sample_frequency; /* hertz */
 };
@@ -43,15 +45,11 @@ int pc_knobs_set_sinks(char *text);
 int pc_knobs_print_sinks(char *page);
 /* Returns whether the "sinks" knob is anything but "auto". */
 bool pc_knobs_name_sinks(void);
-bool pc_knobs_allow_sink(const char *name);
+bool pc_knobs_allow_sink(const char *name, bool is_trbe);
 
 int pc_knobs_set_cpus(char *text);
 int pc_knobs_print_cpus(char *page);
 /* Returns NULL if @cpu may be traced, and otherwise a constant "keyword: sentence". */
 const char *pc_knobs_why_cpu_excluded(int cpu);
-
-/* These return N for the device name "tmc_etrN" or "trbeN", and -1 for any other name. */
-int pc_etr_number(const char *name);
-int pc_trbe_number(const char *name);
 
 #endif /* KMOD_CORE_KNOBS_H */

@@ -15,6 +15,8 @@ struct coresight_device *pc_backends_find_sink(const struct pc_devices *devices,
 					       struct coresight_device *unit,
 					       const struct pc_sink_ops **ops, const char **why)
 {
+	bool busy = false;
+
 	if (!IS_ENABLED(HAVE_ETR))
 		*why = "no-sink: the module was built for a kernel without the ETR's driver, coresight-tmc";
 	for (size_t i = 0; i < ARRAY_SIZE(backends); i++) {
@@ -25,7 +27,10 @@ struct coresight_device *pc_backends_find_sink(const struct pc_devices *devices,
 			*why = NULL;
 			return sink;
 		}
+		busy |= *why == pc_why_busy;
 	}
+	if (busy)
+		*why = pc_why_busy;
 	return NULL;
 }
 

@@ -13,17 +13,14 @@
 #include "etm/deformat.h"
 
 #define FRAME_DATA_SIZE (PC_FRAME_SIZE - 1)
-/*
- * When the buffer has wrapped, the driver overwrites the oldest frame with four of these words. It
- * does not clean the cache afterwards, so without coherent DMA that frame may later overwrite newer
- * trace.
- */
+/* When the buffer has wrapped, the driver overwrites the oldest frame with four of these words. */
 #define FRAME_SYNC 0x7fffffff
 #define FIRST_RESERVED_ID 0x70
 #define EVEN_LOW_BITS 0x0001000100010001ULL
 
 struct pc_unit_buffer {
 	struct pc_trace_batch *batch;
+	bool dropping;
 	size_t size; /* of @trace.data */
 	struct profcollect_trace trace;
 };
@@ -59,22 +56,31 @@ void pc_unit_buffers_mark_gap(struct pc_unit_buffers *buffers)
 			buffers->by_id[id]->trace.flags = cpu_to_le32(PROFCOLLECT_TRACE_F_GAP);
 }
 
-void pc_unit_buffers_set_times(struct pc_unit_buffers *buffers, u64 from, u64 until)
+void pc_unit_buffers_begin_copy(struct pc_unit_buffers *buffers, u64 from, u64 until)
 {
 	for (int id = 0; id < PC_NR_TRACE_IDS; id++) {
 		if (!buffers->by_id[id])
 			continue;
 		buffers->by_id[id]->trace.from = cpu_to_le64(from);
 		buffers->by_id[id]->trace.until = cpu_to_le64(until);
+		buffers->by_id[id]->dropping = false;
 	}
+}
+
+void pc_unit_buffers_drop_cpu(struct pc_unit_buffers *buffers, u32 cpu)
+{
+	for (int id = 0; id < PC_NR_TRACE_IDS; id++)
+		if (buffers->by_id[id] && buffers->by_id[id]->trace.cpu == cpu_to_le32(cpu))
+			buffers->by_id[id]->dropping = true;
 }
 
 static void flush(struct pc_unit_buffer *buffer)
 {
 	if (!buffer || !buffer->size)
 		return;
-	pc_trace_batch_add(buffer->batch, &buffer->trace, buffer->size);
-	buffer->trace.flags = 0;
+	if (!buffer->dropping)
+		pc_trace_batch_add(buffer->batch, &buffer->trace, buffer->size);
+	buffer->trace.flags = cpu_to_le32(buffer->dropping ? PROFCOLLECT_TRACE_F_GAP : 0);
 	buffer->size = 0;
 	cond_resched();
 }

@@ -31,7 +31,9 @@ void pc_unit_buffers_free(struct pc_unit_buffers *buffers);
 /* Gives the next TRACE record of every trace unit PROFCOLLECT_TRACE_F_GAP. */
 void pc_unit_buffers_mark_gap(struct pc_unit_buffers *buffers);
 /* Says that the trace of later calls to pc_deformat() ran between these two times. */
-void pc_unit_buffers_set_times(struct pc_unit_buffers *buffers, u64 from, u64 until);
+void pc_unit_buffers_begin_copy(struct pc_unit_buffers *buffers, u64 from, u64 until);
+/* Drops the trace of @cpu until the next copy begins, and marks the gap. */
+void pc_unit_buffers_drop_cpu(struct pc_unit_buffers *buffers, u32 cpu);
 /*
  * Makes the TRACE records for @size bytes of whole @frames. Drops the bytes of IDs that have not
  * been added. Unless @frames @continues those of the previous call, also drops the bytes before

@@ -74,12 +74,3 @@ bool pc_devices_contain(const struct pc_devices *devices, const struct coresight
 			return true;
 	return false;
 }
-
-bool pc_devices_in_use(const struct pc_devices *devices)
-{
-	pc_devices_for_each(csdev, devices)
-		if (coresight_get_mode(csdev) ||
-		    (pc_device_is_sink(csdev) && csdev->sysfs_sink_activated))
-			return true;
-	return false;
-}

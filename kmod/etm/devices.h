@@ -26,7 +26,5 @@ void pc_devices_put(struct pc_devices *devices);
 
 /* Does not dereference @wanted, which may therefore be NULL or a device that has been freed. */
 bool pc_devices_contain(const struct pc_devices *devices, const struct coresight_device *wanted);
-/* Returns whether any device is enabled, or any sink has been activated through sysfs. */
-bool pc_devices_in_use(const struct pc_devices *devices);
 
 #endif /* KMOD_ETM_DEVICES_H */

@@ -1,67 +1,73 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Finds a sink for each CPU, and drives those sinks through their back ends. The kernel's CoreSight
- * drivers stay in charge of the hardware.
+ * drivers stay in charge of the hardware. A CPU or a sink that fails is left out, with its reason,
+ * and the others go on.
  */
+#include <linux/cpu.h>
 #include <linux/pm_qos.h>
-#include <linux/property.h>
 #include <net/netlink.h>
 
+#include "core/hotplug.h"
+#include "core/knobs.h"
 #include "core/record.h"
 #include "core/thinning.h"
 #include "etm/budget.h"
 #include "etm/etm.h"
+#include "etm/parallel.h"
 #include "etm/sink.h"
 #include "etm/topology.h"
 #include "etm/unit.h"
 #include "uapi/profcollect_netlink.h"
 
-#define WHY_BUSY "busy: CoreSight is in use by perf or through sysfs"
-#define WHY_NO_MEMORY "error: cannot allocate the trace buffers; lower sink_buffer_size"
+#define WHY_NO_MEMORY "error: cannot allocate the trace buffers"
 
 struct trace_unit {
 	struct pc_sink *sink; /* NULL if the CPU is not traced */
 	bool enabled;
+	bool stopped; /* by something else, which has been counted */
+	struct dev_pm_qos_request stay_awake;
 	struct profcollect_source entry; /* for the SOURCES record */
 };
 
 struct session {
 	struct pc_topology *topology;
-	struct cpumask cpus; /* the CPUs that are traced */
-	struct list_head sinks;
-	struct pm_qos_request stay_awake;
+	struct cpumask cpus; /* the CPUs that are to be traced */
+	int first_cpu; /* they are started from this one on */
+	bool takes_turn; /* the next window goes on where this one stops choosing */
+	struct list_head sinks; /* that receive trace */
+	struct list_head idle_sinks; /* that have not been started, or have failed */
+	unsigned int nr_sinks;
+	bool is_last_copy;
+	const char *why; /* the reason of the CPU that failed last */
 	struct trace_unit units[]; /* indexed by CPU */
 };
 
-/* NULL unless the provider is open. Only the worker dereferences it. */
-static struct session *session;
-/* Where the next window starts choosing, if it cannot trace all CPUs. Only the worker writes it. */
-static int next_cpu;
-
 /*
- * Never share CoreSight with another user: enabling a trace unit that is already enabled succeeds,
- * and disabling it afterwards would end that user's trace. While our own session is open, the
- * devices are in use by us.
+ * While a session is open, the devices are in use by us, which a new topology could not tell from
+ * another user. So other tasks then look at the session's topology. This lock guards the next
+ * three variables against them. Only the worker writes those.
  */
-static int check_available(const struct pc_topology *topology, const char **why)
-{
-	int err = pc_topology_check(topology, why);
-
-	if (err || READ_ONCE(session) || !pc_devices_in_use(&topology->devices))
-		return err;
-	*why = WHY_BUSY;
-	return -EBUSY;
-}
+static DEFINE_MUTEX(session_lock);
+static struct session *session;
+/* Where the next window starts choosing, if it cannot trace all CPUs. */
+static int next_cpu;
+/* How many CPUs the last window traced, if there were no trace IDs for more, and otherwise 0. */
+static unsigned int nr_cpus_with_ids;
 
 static int etm_check(const char **why)
 {
-	struct pc_topology *topology = pc_topology_get();
+	struct pc_topology *topology;
 	int err;
 
+	guard(mutex)(&session_lock);
+	if (session)
+		return 0;
 	*why = WHY_NO_MEMORY;
+	topology = pc_topology_get();
 	if (!topology)
 		return -ENOMEM;
-	err = check_available(topology, why);
+	err = pc_topology_check(topology, true, why);
 	pc_topology_put(topology);
 	return err;
 }
@@ -70,168 +76,224 @@ static int etm_check(const char **why)
 static int put_subset(const struct pc_topology *topology, struct sk_buff *skb)
 {
 	struct cpumask *cpus __free(kfree) = kmalloc(cpumask_size(), GFP_KERNEL);
-	int cpu, next = READ_ONCE(next_cpu);
+	int cpu, next = next_cpu;
+	unsigned int count;
 
 	if (!cpus)
 		return -ENOMEM;
 	pc_budget_choose(topology, &next, cpus);
+	count = min_not_zero(cpumask_weight(cpus), nr_cpus_with_ids);
 	for_each_possible_cpu(cpu)
-		if (topology->routes[cpu].sink && !cpumask_test_cpu(cpu, cpus))
-			return nla_put_u32(skb, PROFCOLLECT_A_CPUS_PER_WINDOW,
-					   cpumask_weight(cpus));
+		if (topology->routes[cpu].sink &&
+		    (nr_cpus_with_ids || !cpumask_test_cpu(cpu, cpus)))
+			return nla_put_u32(skb, PROFCOLLECT_A_CPUS_PER_WINDOW, count);
 	return 0;
 }
 
 static int etm_put_status(struct sk_buff *skb)
 {
-	struct pc_topology *topology = pc_topology_get();
+	struct pc_topology *topology;
 	int err;
 
+	guard(mutex)(&session_lock);
+	topology = session ? session->topology : pc_topology_get();
 	if (!topology)
 		return -ENOMEM;
 	err = pc_topology_put_status(topology, skb) ?: put_subset(topology, skb);
-	pc_topology_put(topology);
+	if (!session)
+		pc_topology_put(topology);
 	return err;
 }
 
 static void etm_close(void)
 {
+	struct session *old = session;
 	struct pc_sink *sink, *next;
 	int cpu;
 
 	for_each_possible_cpu(cpu) {
-		const struct trace_unit *unit = &session->units[cpu];
+		struct trace_unit *unit = &old->units[cpu];
 
 		if (unit->enabled)
-			unit->sink->ops->disable(unit->sink, session->topology->routes[cpu].unit);
+			unit->sink->ops->disable(unit->sink, old->topology->routes[cpu].unit);
+		if (dev_pm_qos_request_active(&unit->stay_awake))
+			dev_pm_qos_remove_request(&unit->stay_awake);
 	}
-	list_for_each_entry_safe(sink, next, &session->sinks, link) {
+	list_splice(&old->idle_sinks, &old->sinks);
+	list_for_each_entry_safe(sink, next, &old->sinks, link) {
 		pc_trace_batch_destroy(sink->batch);
 		sink->ops->destroy(sink);
 	}
-	if (cpu_latency_qos_request_active(&session->stay_awake))
-		cpu_latency_qos_remove_request(&session->stay_awake);
-	pc_topology_put(session->topology);
-	kfree(xchg(&session, NULL));
+	scoped_guard(mutex, &session_lock)
+		session = NULL;
+	pc_topology_put(old->topology);
+	kvfree(old);
 }
 
-/* Gives the trace unit of @cpu its sink, and creates the sink unless an earlier CPU shares it. */
-static int attach_sink(int cpu, size_t size, const char **why)
+static void fail_cpu(int cpu, const char *why)
+{
+	session->why = why;
+	cpumask_clear_cpu(cpu, &session->cpus);
+	pc_topology_set_outcome(cpu, why, 0);
+}
+
+/* Finds the sink of @cpu among those of earlier CPUs, or creates it. Returns an ERR_PTR() on error. */
+static struct pc_sink *get_sink(int cpu, size_t size)
 {
 	const struct pc_route *route = &session->topology->routes[cpu];
-	struct trace_unit *unit = &session->units[cpu];
 	struct pc_sink *sink;
 
-	list_for_each_entry(sink, &session->sinks, link) {
-		if (sink->csdev == route->sink) {
-			unit->sink = sink;
-			return 0;
-		}
-		le32_add_cpu(&unit->entry.sink, 1);
-	}
+	list_for_each_entry(sink, &session->idle_sinks, link)
+		if (sink->csdev == route->sink)
+			return sink;
 	sink = route->sink_ops->create(route->sink, size);
-	if (sink == ERR_PTR(-ENODEV))
-		*why = route->sink_ops->why_unusable(route->sink);
 	if (IS_ERR(sink))
-		return PTR_ERR(sink);
+		return sink;
 	sink->ops = route->sink_ops;
 	sink->cpu = cpu;
-	list_add_tail(&sink->link, &session->sinks);
-	unit->sink = sink;
 	sink->batch = pc_trace_batch_create();
-	return sink->batch ? 0 : -ENOMEM;
-}
-
-static int etm_open(u32 frequency, const char **why)
-{
-	struct pc_topology *topology = pc_topology_get();
-	struct session *new;
-	int cpu, err, next = next_cpu;
-	size_t size;
-
-	*why = WHY_NO_MEMORY;
-	if (!topology)
-		return -ENOMEM;
-	err = check_available(topology, why);
-	if (err)
-		goto put_topology;
-	*why = WHY_NO_MEMORY;
-	new = kzalloc(struct_size(new, units, nr_cpu_ids), GFP_KERNEL);
-	if (!new) {
-		err = -ENOMEM;
-		goto put_topology;
+	if (!sink->batch) {
+		sink->ops->destroy(sink);
+		return ERR_PTR(-ENOMEM);
 	}
-	new->topology = topology;
-	INIT_LIST_HEAD(&new->sinks);
-	WRITE_ONCE(session, new);
-
-	size = pc_budget_choose(topology, &next, &session->cpus);
-	WRITE_ONCE(next_cpu, next);
-	for_each_cpu(cpu, &session->cpus)
-		err = err ?: attach_sink(cpu, size, why);
-	if (err)
-		etm_close();
-	return err;
-
-put_topology:
-	pc_topology_put(topology);
-	return err;
+	sink->number = session->nr_sinks++;
+	list_add_tail(&sink->link, &session->idle_sinks);
+	return sink;
 }
 
-static bool loses_state_in_idle(const struct pc_route *route)
-{
-	return route->sink_ops->per_cpu ||
-	       device_property_present(route->unit->dev.parent,
-				       "arm,coresight-loses-context-with-cpu");
-}
-
-static int start_unit(int cpu, const struct pc_unit_config *config)
+static void attach_sink(int cpu, size_t size)
 {
 	const struct pc_route *route = &session->topology->routes[cpu];
-	struct trace_unit *unit = &session->units[cpu];
-	int err;
+	struct pc_sink *sink = get_sink(cpu, size);
 
-	/* Keep the CPUs out of deep idle states. */
-	if (loses_state_in_idle(route) && !cpu_latency_qos_request_active(&session->stay_awake))
-		cpu_latency_qos_add_request(&session->stay_awake, 0);
-	err = unit->sink->ops->enable(unit->sink, route->unit, cpu, config);
+	if (IS_ERR(sink))
+		fail_cpu(cpu, route->sink_ops->why_unusable(route->sink) ?: WHY_NO_MEMORY);
+	else
+		session->units[cpu].sink = sink;
+}
+
+/* Makes @new the session, and chooses its CPUs. Returns the size of their buffers, or an error. */
+static ssize_t begin_session(struct session *new, int launch_cpu, const char **why)
+{
+	int err = pc_topology_check(new->topology, false, why);
+	size_t size;
+	int next;
+
 	if (err)
 		return err;
-	unit->enabled = true;
-	unit->entry.cpu = cpu_to_le32(cpu);
-	if (!route->sink_ops->per_cpu)
-		unit->entry.trctraceidr = cpu_to_le32(pc_unit_trace_id(route->unit));
-	pc_unit_read_registers(route->unit, &unit->entry);
+	INIT_LIST_HEAD(&new->sinks);
+	INIT_LIST_HEAD(&new->idle_sinks);
+
+	guard(mutex)(&session_lock);
+	new->takes_turn = launch_cpu < 0;
+	new->first_cpu = new->takes_turn ? next_cpu : launch_cpu;
+	next = new->first_cpu;
+	size = pc_budget_choose(new->topology, &next, &new->cpus);
+	if (new->takes_turn)
+		next_cpu = next;
+	session = new;
+	return size;
+}
+
+static int etm_open(const struct pc_provider_options *options, const char **why)
+{
+	struct session *new = kvzalloc(struct_size(new, units, nr_cpu_ids), GFP_KERNEL);
+	ssize_t size;
+	int cpu;
+
+	*why = WHY_NO_MEMORY;
+	if (!new)
+		return -ENOMEM;
+	new->topology = pc_topology_get();
+	size = new->topology ? begin_session(new, options->launch_cpu, why) : -ENOMEM;
+	if (size < 0) {
+		if (new->topology)
+			pc_topology_put(new->topology);
+		kvfree(new);
+		return size;
+	}
+	for_each_cpu(cpu, &session->cpus)
+		attach_sink(cpu, size);
 	return 0;
 }
 
-static const char *why_not_enabled(int err)
+static const char *why_not_enabled(const struct pc_route *route, int err)
 {
 	switch (err) {
 	case -EBUSY:
-		return WHY_BUSY;
+		if (coresight_get_mode(route->unit) ||
+		    (route->sink_ops->per_cpu && coresight_get_mode(route->sink)))
+			return pc_why_busy;
+		return "claimed: a debugger has claimed the trace unit, or a device on its path";
 	case -ENOMEM:
 		return WHY_NO_MEMORY;
+	case -ENOSPC:
+		return "busy: other users of CoreSight have every trace ID";
+	case -ENODEV:
+		return pc_why_wrong_layout;
 	default:
-		return "error: the driver failed to enable a trace unit; see dmesg";
+		return "error: the driver failed to enable the trace unit; see dmesg";
 	}
+}
+
+static int start_unit(int cpu, const struct pc_unit_config *config, const char **why)
+{
+	const struct pc_route *route = &session->topology->routes[cpu];
+	struct trace_unit *unit = &session->units[cpu];
+	struct pc_sink *sink = unit->sink;
+	int err = 0;
+
+	/* Firmware does not reliably say whether a deep idle state resets the trace hardware. */
+	if (sink->ops->per_cpu || !pc_unit_survives_idle(route->unit))
+		err = min(0, dev_pm_qos_add_request(get_cpu_device(cpu), &unit->stay_awake,
+						    DEV_PM_QOS_RESUME_LATENCY, 0));
+	*why = NULL;
+	err = err ?: sink->ops->enable(sink, route->unit, cpu, config, why);
+	if (err) {
+		*why = *why ?: why_not_enabled(route, err);
+		return err;
+	}
+	unit->enabled = true;
+	unit->entry.cpu = cpu_to_le32(cpu);
+	unit->entry.sink = cpu_to_le32(sink->number);
+	if (!sink->ops->per_cpu)
+		unit->entry.trctraceidr = cpu_to_le32(pc_unit_trace_id(route->unit));
+	pc_unit_read_registers(route->unit, &unit->entry);
+	list_move_tail(&sink->link, &session->sinks);
+	pc_topology_set_outcome(cpu, NULL, sink->size);
+	return 0;
 }
 
 static int etm_start(const char **why)
 {
 	/* The kernel patches its own code, so its trace would not decode against vmlinux. */
-	const struct pc_unit_config config = { .kernel = false, .timestamps = false };
-	int cpu;
+	const struct pc_unit_config config = {
+		.sync_period = pc_knob(sync_period),
+		.allow_stalls = pc_knob(allow_stalls),
+	};
+	int cpu, first_without_id = -1;
+	unsigned int nr_started = 0;
 
-	for_each_cpu(cpu, &session->cpus) {
-		int err = start_unit(cpu, &config);
+	for_each_cpu_wrap(cpu, &session->cpus, session->first_cpu) {
+		int err;
 
-		if (err) {
-			*why = why_not_enabled(err);
-			return err;
-		}
+		if (first_without_id >= 0 && !session->units[cpu].sink->ops->per_cpu)
+			continue;
+		err = start_unit(cpu, &config, why);
+		if (!err)
+			nr_started++;
+		else if (err == -ENOSPC && nr_started)
+			first_without_id = cpu;
+		else
+			fail_cpu(cpu, *why);
 	}
-	return 0;
+	scoped_guard(mutex, &session_lock) {
+		nr_cpus_with_ids = first_without_id >= 0 ? nr_started : 0;
+		if (nr_cpus_with_ids && session->takes_turn)
+			next_cpu = first_without_id;
+	}
+	*why = session->why;
+	return nr_started ? 0 : pc_error_of_reason(*why);
 }
 
 static void etm_describe(void)
@@ -239,7 +301,7 @@ static void etm_describe(void)
 	struct pc_sink *sink;
 	int cpu;
 
-	for_each_online_cpu(cpu)
+	for_each_cpu(cpu, &session->cpus)
 		if (session->units[cpu].enabled)
 			pc_record_add(PROFCOLLECT_RECORD_SOURCES, &session->units[cpu].entry,
 				      sizeof(struct profcollect_source));
@@ -257,86 +319,80 @@ static u64 etm_poll(void)
 	return delay;
 }
 
-static void copy_work(struct work_struct *work)
+static bool was_unplugged(int cpu)
 {
-	struct pc_sink *sink = container_of(work, struct pc_sink, work);
-
-	sink->copy_err = sink->ops->copy(sink, 0, sink->is_last_copy);
+	return cpumask_test_cpu(cpu, pc_hotplug_changed_cpus());
 }
 
-/* Copies all sinks in parallel, each per-CPU sink on its own CPU. */
-static int copy_sinks(bool last)
+static void etm_copy(u64 exec_cut, bool last)
 {
-	struct pc_sink *sink;
-	int err = 0;
+	u64 now = ktime_get_boottime_ns();
+	struct pc_sink *sink, *next;
 
-	sink = list_first_entry(&session->sinks, struct pc_sink, link);
-	if (list_is_singular(&session->sinks) && !sink->ops->per_cpu)
-		return sink->ops->copy(sink, 0, last);
-
-	list_for_each_entry(sink, &session->sinks, link) {
+	if (exec_cut) {
+		list_for_each_entry(sink, &session->sinks, link)
+			if (sink->cpu == smp_processor_id())
+				sink->ops->copy(sink, exec_cut);
+		return;
+	}
+	session->is_last_copy = last;
+	list_for_each_entry_safe(sink, next, &session->sinks, link) {
 		sink->is_last_copy = last;
-		INIT_WORK(&sink->work, copy_work);
-		/* A busy CPU fills its sink within milliseconds, so the copy must not wait its turn. */
-		if (sink->ops->per_cpu)
-			queue_work_on(sink->cpu, system_highpri_wq, &sink->work);
-		else
-			queue_work(system_unbound_wq, &sink->work);
+		/* The driver resets a per-CPU sink, without reading it, when its CPU goes offline. */
+		if (sink->ops->per_cpu && was_unplugged(sink->cpu)) {
+			list_move(&sink->link, &session->idle_sinks);
+			pc_record_loss(PROFCOLLECT_LOSS_SINK, now, now, 0, 1);
+		}
 	}
-	list_for_each_entry(sink, &session->sinks, link) {
-		flush_work(&sink->work);
-		err = sink->copy_err ?: err;
+	pc_parallel_copy(&session->sinks);
+}
+
+/* A per-CPU sink restarts its own trace unit. Checking for a loss of power interrupts the CPU. */
+static bool has_stopped(int cpu)
+{
+	struct coresight_device *csdev = session->topology->routes[cpu].unit;
+
+	return !session->units[cpu].sink->ops->per_cpu && !was_unplugged(cpu) &&
+	       (!coresight_get_mode(csdev) || (session->is_last_copy && pc_unit_lost_power(csdev)));
+}
+
+static void leave_out_failed_cpus(void)
+{
+	u64 now = ktime_get_boottime_ns();
+	int cpu;
+
+	for_each_cpu(cpu, &session->cpus) {
+		struct trace_unit *unit = &session->units[cpu];
+
+		if (!unit->enabled)
+			continue;
+		if (!unit->stopped && has_stopped(cpu)) {
+			unit->stopped = true;
+			pc_record_loss(PROFCOLLECT_LOSS_UNIT, now, now, 0, 1);
+		}
+		if (unit->sink->why_broken) {
+			list_move(&unit->sink->link, &session->idle_sinks);
+			fail_cpu(cpu, unit->sink->why_broken);
+		}
 	}
-	return err;
 }
 
-static int etm_copy(u64 exec_cut, bool last)
-{
-	struct pc_sink *sink;
-	int err = 0;
-
-	if (!exec_cut)
-		return copy_sinks(last);
-	list_for_each_entry(sink, &session->sinks, link)
-		if (sink->cpu == smp_processor_id())
-			err = sink->ops->copy(sink, exec_cut, last) ?: err;
-	return err;
-}
-
-static void compress_work(struct work_struct *work)
-{
-	struct pc_sink *sink = container_of(work, struct pc_sink, work);
-
-	sink->ops->compress(sink);
-}
-
-/* Compresses all sinks in parallel. The worker takes the first, so one sink needs no other task. */
-static void compress_sinks(void)
-{
-	struct pc_sink *first = list_first_entry(&session->sinks, struct pc_sink, link),
-		       *sink = first;
-
-	list_for_each_entry_continue(sink, &session->sinks, link) {
-		INIT_WORK(&sink->work, compress_work);
-		queue_work_node(cpu_to_node(sink->cpu), system_unbound_wq, &sink->work);
-	}
-	first->ops->compress(first);
-	sink = first;
-	list_for_each_entry_continue(sink, &session->sinks, link)
-		flush_work(&sink->work);
-}
-
-static void etm_store(struct pc_tracker *tracker)
+static int etm_store(struct pc_tracker *tracker, const char **why)
 {
 	struct pc_sink *sink;
 
 	pc_tracker_write(tracker);
 	pc_thinning_update();
-	compress_sinks();
+	pc_parallel_compress(&session->sinks);
 	list_for_each_entry(sink, &session->sinks, link) {
 		pc_trace_batch_write(sink->batch);
 		sink->ops->store(sink);
 	}
+	leave_out_failed_cpus();
+	if (!list_empty(&session->sinks) || !session->why)
+		return 0;
+	*why = session->why;
+	return pc_error_of_reason(*why);
 }
 
 const struct pc_provider pc_etm_provider = {

@@ -6,6 +6,7 @@
 #include "core/btf_check.h"
 #include "etm/perf_session.h"
 #include "etm/private.h"
+#include "etm/reasons.h"
 
 /* Bits of attr.config, as in /sys/bus/event_source/devices/cs_etm/format. */
 #define ATTR_CONTEXT_ID_EL1 BIT(14)
@@ -193,13 +194,17 @@ void pc_perf_session_close(struct pc_perf_session *session)
 }
 
 int pc_perf_session_open(struct pc_perf_session *session, int cpu, struct coresight_device *sink,
-			 const struct pc_unit_config *config, size_t size)
+			 const struct pc_unit_config *config, size_t size, const char **why)
 {
 	struct perf_event *event = create_event(cpu, sink, config);
 	int err;
 
-	if (IS_ERR(event))
+	if (IS_ERR(event)) {
+		/* Perf lets a CPU have only one event of this PMU. */
+		*why = event == ERR_PTR(-EBUSY) ? pc_why_busy :
+						  "error: cannot create a cs_etm event";
 		return PTR_ERR(event);
+	}
 	*session = (struct pc_perf_session){ .event = event, .size = size };
 	err = alloc_buffer(session, cpu);
 	if (err)

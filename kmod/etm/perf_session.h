@@ -42,11 +42,11 @@ struct pc_perf_extent {
 int pc_perf_check_layout(void);
 
 /*
- * Starts tracing @cpu into @sink. @size is a power of two. Returns -EBUSY if perf is using
- * CoreSight. After an error, nothing is left to close.
+ * Starts tracing @cpu into @sink. @size is a power of two. Returns -EBUSY if another user has the
+ * hardware, and sets @why if the cause is known. After an error, nothing is left to close.
  */
 int pc_perf_session_open(struct pc_perf_session *session, int cpu, struct coresight_device *sink,
-			 const struct pc_unit_config *config, size_t size);
+			 const struct pc_unit_config *config, size_t size, const char **why);
 void pc_perf_session_close(struct pc_perf_session *session);
 
 /*

@@ -7,6 +7,8 @@
 #ifndef KMOD_ETM_PRIVATE_H
 #define KMOD_ETM_PRIVATE_H
 
+#include <linux/uaccess.h>
+
 #include "compat/coresight.h"
 #include "coresight_layout.h"
 
@@ -16,6 +18,18 @@
 		static_assert(SIZE_##name == sizeof(type));          \
 		(typeof(type) *)((void *)(pointer) + OFFSET_##name); \
 	}))
+
+/*
+ * Reads such a field while its offset, or @pointer itself, may be wrong. Gives 0 if there is no
+ * memory there.
+ */
+#define unverified_field(pointer, name, type)                                     \
+	({                                                                        \
+		typeof(type) value_;                                              \
+		get_kernel_nofault(value_, &private_field(pointer, name, type)) ? \
+			(typeof(type))0 :                                         \
+			value_;                                                   \
+	})
 
 static inline void *drvdata_of(const struct coresight_device *csdev)
 {

@@ -12,6 +12,7 @@
 
 #include "core/trace_batch.h"
 #include "etm/devices.h"
+#include "etm/reasons.h"
 #include "etm/unit.h"
 
 /* The highest rate of one trace unit: about one bit for each instruction of a fast core. */
@@ -22,18 +23,21 @@
 
 /* A sink that a window is using. A back end embeds this in its own state. */
 struct pc_sink {
-	struct coresight_device *csdev; /* set by create() */
+	/* The back end sets these. */
+	struct coresight_device *csdev;
+	size_t size; /* of its buffer */
+	const char *why_broken; /* NULL, or a "keyword: sentence" once the sink cannot continue */
 
 	/* The provider sets these after create(). */
 	const struct pc_sink_ops *ops;
 	struct list_head link;
 	int cpu; /* the first CPU that is traced to this sink */
 	struct pc_trace_batch *batch; /* receives the TRACE records */
+	bool is_last_copy; /* later trace is not wanted */
 
-	/* Private to the provider, which runs an operation for all sinks at once. */
+	/* Private to the provider. */
+	u32 number;
 	struct work_struct work;
-	bool is_last_copy;
-	int copy_err;
 };
 
 /**
@@ -45,18 +49,18 @@ struct pc_sink {
  * @why_unusable: For a sink that the back end handles, returns NULL if the sink may be used, and
  *	otherwise the reason as a constant "keyword: sentence".
  * @find_sink: Returns the usable sink among @devices that should receive the trace of @unit. If
- *	there is none, returns NULL and sets @why as @why_unusable would. Leaves @why alone if the
- *	back end does not apply to this kind of trace unit.
+ *	there is none, returns NULL and sets @why as @why_unusable would, or to pc_why_busy. Leaves
+ *	@why alone if the back end does not apply to this kind of trace unit.
  * @create: Prepares @csdev for a window, with buffers of about @size bytes. Returns an ERR_PTR() on
- *	error, which is -ENODEV if @why_unusable now has a reason.
+ *	error, for which @why_unusable may now have a reason.
  * @enable: Starts @unit, the trace unit of @cpu, tracing into @sink. Each kind of sink needs a
- *	different interface of the drivers for that. Returns -EBUSY if another CoreSight user has
- *	a device on the path. On error, @unit is left as it was found.
+ *	different interface of the drivers for that. The errors are those of
+ *	pc_unit_enable_sysfs(). On error, @unit is left as it was found, and @why may be set to a
+ *	more exact reason than the errno gives.
  * @begin_window: Called as each window begins. A window must decode alone, so the next TRACE
  *	record of each trace unit must have PROFCOLLECT_TRACE_F_GAP.
  * @poll: Returns the nanoseconds until the next call, or 0 if the sink needs a copy now.
  * @copy: Sets aside the trace that the sink holds, and lets the sink continue into empty space.
- *	@last says that later trace is not wanted. Returns an error if the window has to end.
  *	If @exec_cut is 0, this runs in a kernel thread, which is on @sink->cpu for a @per_cpu sink.
  *	Otherwise @exec_cut is the time of the exec cut, and this runs on @sink->cpu inside
  *	stop_machine(). It must not sleep, send an IPI or call pc_record_*(), because other sinks
@@ -65,7 +69,7 @@ struct pc_sink {
  *	as for other sinks, and must not call pc_record_*(). Every byte of the copy goes through
  *	pc_trace_batch_next_slice(), which says whether to keep it.
  * @store: Records the losses of the preceding copy, even if that failed, and adds to
- *	pc_stats.bytes_captured.
+ *	pc_stats.bytes_captured. If @sink->why_broken is then set, only @disable and @destroy follow.
  * @disable: Undoes @enable.
  * @destroy: Undoes @create, once every trace unit has been disabled.
  *
@@ -86,10 +90,10 @@ struct pc_sink_ops {
 
 	struct pc_sink *(*create)(struct coresight_device *csdev, size_t size);
 	int (*enable)(struct pc_sink *sink, struct coresight_device *unit, int cpu,
-		      const struct pc_unit_config *config);
+		      const struct pc_unit_config *config, const char **why);
 	void (*begin_window)(struct pc_sink *sink);
 	u64 (*poll)(struct pc_sink *sink);
-	int (*copy)(struct pc_sink *sink, u64 exec_cut, bool last);
+	void (*copy)(struct pc_sink *sink, u64 exec_cut);
 	void (*compress)(struct pc_sink *sink);
 	void (*store)(struct pc_sink *sink);
 	void (*disable)(struct pc_sink *sink, struct coresight_device *unit);

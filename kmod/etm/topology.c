@@ -10,6 +10,13 @@
 #include "etm/unit.h"
 #include "uapi/profcollect_netlink.h"
 
+struct outcome {
+	const char *failure;
+	u32 buffer_size;
+};
+
+static DEFINE_PER_CPU(struct outcome, outcomes);
+
 static void find_route(struct pc_topology *topology, struct coresight_device *unit)
 {
 	/* Only the sysfs attribute gives the CPU in the same way on every kernel version. */
@@ -25,6 +32,14 @@ static void find_route(struct pc_topology *topology, struct coresight_device *un
 		return;
 	route->sink = pc_backends_find_sink(&topology->devices, unit, &route->sink_ops,
 					    &route->why_unusable);
+	/*
+	 * Never share a trace unit: enabling one that is already enabled succeeds, and disabling it
+	 * afterwards would end the other user's trace.
+	 */
+	if (route->sink && coresight_get_mode(unit)) {
+		route->sink = NULL;
+		route->why_unusable = pc_why_busy;
+	}
 }
 
 static const char *why_kernel_unusable(void)
@@ -69,18 +84,51 @@ void pc_topology_put(struct pc_topology *topology)
 	kfree(topology);
 }
 
-int pc_topology_check(const struct pc_topology *topology, const char **why)
+void pc_topology_set_outcome(int cpu, const char *failure, u32 buffer_size)
 {
+	WRITE_ONCE(per_cpu(outcomes, cpu).failure, failure);
+	WRITE_ONCE(per_cpu(outcomes, cpu).buffer_size, buffer_size);
+}
+
+static const char *why_not_traced(const struct pc_topology *topology, int cpu)
+{
+	return topology->routes[cpu].why_unusable ?: READ_ONCE(per_cpu(outcomes, cpu).failure);
+}
+
+int pc_topology_check(const struct pc_topology *topology, bool heed_failures, const char **why)
+{
+	const char *curable = NULL;
 	int cpu;
 
 	*why = topology->routes[cpumask_first(cpu_online_mask)].why_unusable;
 	for_each_online_cpu(cpu) {
-		if (topology->routes[cpu].sink)
+		const struct pc_route *route = &topology->routes[cpu];
+		const char *reason = heed_failures ? why_not_traced(topology, cpu) :
+						     route->why_unusable;
+
+		if (!reason)
 			return 0;
-		if (topology->routes[cpu].unit && !pc_knobs_why_cpu_excluded(cpu))
-			*why = topology->routes[cpu].why_unusable;
+		if (pc_error_of_reason(reason) != -ENODEV)
+			curable = reason;
+		else if (route->unit && !pc_knobs_why_cpu_excluded(cpu))
+			*why = reason;
 	}
-	return -ENODEV;
+	*why = curable ?: *why;
+	return pc_error_of_reason(*why);
+}
+
+static int put_buffer_size(const struct pc_topology *topology, struct sk_buff *skb,
+			   const struct coresight_device *sink)
+{
+	int cpu;
+
+	for_each_online_cpu(cpu) {
+		u32 size = READ_ONCE(per_cpu(outcomes, cpu).buffer_size);
+
+		if (topology->routes[cpu].sink == sink && size)
+			return nla_put_u32(skb, PROFCOLLECT_A_DEVICE_BUFFER_SIZE, size);
+	}
+	return 0;
 }
 
 static const char *why_unused(const struct pc_topology *topology,
@@ -117,6 +165,7 @@ int pc_topology_put_status(const struct pc_topology *topology, struct sk_buff *s
 			continue;
 		nest = nla_nest_start(skb, PROFCOLLECT_A_SINK);
 		if (!nest || put_name(skb, PROFCOLLECT_A_DEVICE_NAME, csdev) ||
+		    put_buffer_size(topology, skb, csdev) ||
 		    end_nest(skb, nest, why_unused(topology, csdev)))
 			return -EMSGSIZE;
 	}
@@ -127,7 +176,7 @@ int pc_topology_put_status(const struct pc_topology *topology, struct sk_buff *s
 		if (!nest || nla_put_u32(skb, PROFCOLLECT_A_DEVICE_CPU, cpu) ||
 		    put_name(skb, PROFCOLLECT_A_DEVICE_NAME, route->unit) ||
 		    put_name(skb, PROFCOLLECT_A_DEVICE_SINK, route->sink) ||
-		    end_nest(skb, nest, route->why_unusable))
+		    end_nest(skb, nest, why_not_traced(topology, cpu)))
 			return -EMSGSIZE;
 	}
 	return 0;

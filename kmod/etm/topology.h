@@ -23,8 +23,17 @@ struct pc_topology {
 struct pc_topology *pc_topology_get(void);
 void pc_topology_put(struct pc_topology *topology);
 
-/* Returns 0 if at least one CPU can be traced. Otherwise returns -ENODEV and sets @why. */
-int pc_topology_check(const struct pc_topology *topology, const char **why);
+/*
+ * Remembers how the latest attempt to trace @cpu has gone: with a "keyword: sentence" if it has
+ * failed, and otherwise with the size of the sink's buffer. Only the worker calls this.
+ */
+void pc_topology_set_outcome(int cpu, const char *failure, u32 buffer_size);
+
+/*
+ * Returns 0 if at least one CPU can be traced. Otherwise returns an error as provider.h defines it,
+ * and sets @why. With @heed_failures, a CPU whose latest attempt has failed does not count.
+ */
+int pc_topology_check(const struct pc_topology *topology, bool heed_failures, const char **why);
 /* Adds the SINK and CPU nests to a STATUS reply. */
 int pc_topology_put_status(const struct pc_topology *topology, struct sk_buff *skb);
 

@@ -4,6 +4,7 @@
  * trace unit's packets, with no frames. A copy moves the sink to the other half of the buffer, and
  * the trace is then compressed from the half that the sink has left.
  */
+#include <linux/ctype.h>
 #include <linux/mm.h>
 #include <linux/slab.h>
 
@@ -25,14 +26,11 @@ enum layout { LAYOUT_UNCHECKED, LAYOUT_ACCEPTED, LAYOUT_DIFFERS };
 struct trbe {
 	struct pc_sink sink;
 	struct pc_perf_session session;
-	size_t size;
 	u64 next_poll;
-	bool restart_failed;
 
 	/* The result of the last copy. */
 	u64 from; /* all the trace ran between these two times */
 	u64 until;
-	bool is_last;
 	u64 nr_bytes;
 	u32 nr_fills; /* how often the sink ran out of room */
 
@@ -55,7 +53,7 @@ static bool trbe_handles(const struct coresight_device *csdev)
 
 static const char *trbe_why_unusable(const struct coresight_device *csdev)
 {
-	if (!pc_knobs_allow_sink(dev_name(&csdev->dev)))
+	if (!pc_knobs_allow_sink(dev_name(&csdev->dev), true))
 		return PC_WHY_SINK_EXCLUDED;
 	/* BTF shows a field that has moved, but not a new field that needs initialising. */
 	if (!IS_ENABLED(TRBE_KERNEL_IS_TESTED) && !pc_knob(allow_untested_kernel))
@@ -63,6 +61,17 @@ static const char *trbe_why_unusable(const struct coresight_device *csdev)
 	if (READ_ONCE(layout) == LAYOUT_DIFFERS)
 		return "unsupported: struct perf_buffer is not as in the kernel that the module was built for";
 	return NULL;
+}
+
+/* Vendors' kernels rename devices, but keep the CPU's number at the end. */
+static bool belongs_to(const struct coresight_device *csdev, u32 cpu)
+{
+	const char *name = dev_name(&csdev->dev), *digits = name + strlen(name);
+	u32 number;
+
+	while (digits > name && isdigit(digits[-1]))
+		digits--;
+	return !kstrtou32(digits, 10, &number) && number == cpu;
 }
 
 static struct coresight_device *trbe_find_sink(const struct pc_devices *devices,
@@ -73,9 +82,9 @@ static struct coresight_device *trbe_find_sink(const struct pc_devices *devices,
 	if (!pc_unit_is_ete(unit))
 		return NULL;
 	pc_devices_for_each(csdev, devices) {
-		if (!trbe_handles(csdev) || pc_trbe_number(dev_name(&csdev->dev)) != cpu)
+		if (!trbe_handles(csdev) || !belongs_to(csdev, cpu))
 			continue;
-		*why = trbe_why_unusable(csdev);
+		*why = trbe_why_unusable(csdev) ?: coresight_get_mode(csdev) ? pc_why_busy : NULL;
 		return *why ? NULL : csdev;
 	}
 	*why = pc_trbe_why_missing(cpu);
@@ -102,7 +111,7 @@ static struct pc_sink *trbe_create(struct coresight_device *csdev, size_t size)
 		return ERR_PTR(-ENOMEM);
 	*trbe = (struct trbe){
 		.sink.csdev = csdev,
-		.size = rounddown_pow_of_two(max(size, MIN_BUFFER_SIZE)),
+		.sink.size = rounddown_pow_of_two(max(size, MIN_BUFFER_SIZE)),
 	};
 	return &trbe->sink;
 }
@@ -113,13 +122,13 @@ static void trbe_destroy(struct pc_sink *sink)
 }
 
 static int trbe_enable(struct pc_sink *sink, struct coresight_device *unit, int cpu,
-		       const struct pc_unit_config *config)
+		       const struct pc_unit_config *config, const char **why)
 {
 	struct trbe *trbe = to_trbe(sink);
 
 	trbe->trace.cpu = cpu_to_le32(cpu);
 	trbe->until = ktime_get_boottime_ns();
-	return pc_perf_session_open(&trbe->session, cpu, sink->csdev, config, trbe->size);
+	return pc_perf_session_open(&trbe->session, cpu, sink->csdev, config, sink->size, why);
 }
 
 static void trbe_disable(struct pc_sink *sink, struct coresight_device *unit)
@@ -157,14 +166,14 @@ static u64 trbe_poll(struct pc_sink *sink)
 	if (smp_load_acquire(&trbe->session.control->data_head) != trbe->session.records_end)
 		return 0; /* the sink has filled its half */
 	smp_call_function_single(sink->cpu, read_room, &room, true);
-	if (room <= trbe->size / 4)
+	if (room <= sink->size / 4)
 		return 0;
 	trbe->next_poll =
-		now + max_t(u64, (room - trbe->size / 8) * PC_MIN_NS_PER_BYTE, PC_MIN_POLL_NS);
+		now + max_t(u64, (room - sink->size / 8) * PC_MIN_NS_PER_BYTE, PC_MIN_POLL_NS);
 	return trbe->next_poll - now;
 }
 
-static int trbe_copy(struct pc_sink *sink, u64 exec_cut, bool last)
+static void trbe_copy(struct pc_sink *sink, u64 exec_cut)
 {
 	struct trbe *trbe = to_trbe(sink);
 
@@ -172,10 +181,8 @@ static int trbe_copy(struct pc_sink *sink, u64 exec_cut, bool last)
 	guard(preempt)();
 	trbe->from = trbe->until;
 	trbe->until = exec_cut ?: ktime_get_boottime_ns();
-	trbe->is_last = last;
 	trbe->next_poll = 0;
-	pc_perf_session_flip(&trbe->session, !last);
-	return trbe->restart_failed ? -EBUSY : 0;
+	pc_perf_session_flip(&trbe->session, !sink->is_last_copy);
 }
 
 static void add_extent(struct trbe *trbe, const u8 *data, size_t size)
@@ -225,10 +232,11 @@ static void trbe_store(struct pc_sink *sink)
 	/* The driver reports neither how much trace was lost, nor when. */
 	if (trbe->nr_fills)
 		pc_record_loss(PROFCOLLECT_LOSS_WRAP, trbe->from, trbe->from, 0, trbe->nr_fills);
-	if (trbe->is_last || !pc_perf_session_is_stopped(&trbe->session))
+	if (sink->is_last_copy || !pc_perf_session_is_stopped(&trbe->session))
 		return;
-	trbe->restart_failed = pc_perf_session_restart(&trbe->session);
-	pc_record_loss(trbe->restart_failed ? PROFCOLLECT_LOSS_SINK : PROFCOLLECT_LOSS_COPY,
+	if (pc_perf_session_restart(&trbe->session))
+		sink->why_broken = pc_why_busy;
+	pc_record_loss(sink->why_broken ? PROFCOLLECT_LOSS_SINK : PROFCOLLECT_LOSS_COPY,
 		       trbe->until, ktime_get_boottime_ns(), 0, 1);
 }
 

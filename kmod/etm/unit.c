@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <asm/virt.h>
-#include <linux/bitfield.h>
 #include <linux/module.h>
 
 #include "etm/attribute.h"
 #include "etm/private.h"
+#include "etm/reasons.h"
 #include "etm/unit.h"
 
 /*
@@ -14,75 +14,126 @@
 #define MODE_CONTEXT_ID BIT(6)
 #define MODE_VMID BIT(7)
 #define MODE_TIMESTAMPS BIT(11)
+#define MODE_STALL BIT(21)
+#define MODE_NO_OVERFLOW BIT(24)
 #define MODE_STARTED BIT(27)
 #define MODE_NO_KERNEL BIT(30)
 
-/*
- * The base-2 logarithm of the bytes between synchronisations. After each gap, a decoder has to skip
- * half that many bytes on average.
- */
-#define SYNC_PERIOD 10
-
 #define CONFIG_VMID_IS_THREAD BIT(15)
-#define IDR2_CONTEXT_ID_BYTES GENMASK(9, 5)
-#define IDR2_VMID_BYTES GENMASK(14, 10)
+#define STALL_LEVEL_HIGHEST GENMASK(3, 0)
 #define AUTH_NONSECURE_TRACE GENMASK(3, 2)
+#define OS_LOCKED BIT(1)
+#define ARCHITECTURE_ETE 0x50
+
+/* Whether the CPU's trace unit was last seen to be allowed to trace. */
+static DEFINE_PER_CPU(bool, authorised);
+/* Only the worker writes this. */
+static bool layout_differs;
+
+#define driver_field(unit, name, type) \
+	unverified_field(drvdata_of(unit), etmv4_drvdata_##name, type)
+
+static void *driver_config_of(const struct coresight_device *unit)
+{
+	return drvdata_of(unit) + OFFSET_etmv4_drvdata_config;
+}
+
+static bool layout_is_plausible(struct coresight_device *unit)
+{
+	return !READ_ONCE(layout_differs) && driver_field(unit, csdev, void *) == unit &&
+	       driver_field(unit, cpu, int) == pc_attribute_read(unit, "cpu");
+}
+
+static u32 read_authorisation(struct coresight_device *unit)
+{
+	u32 status = pc_attribute_read(unit, "trcauthstatus");
+
+	WRITE_ONCE(per_cpu(authorised, driver_field(unit, cpu, int)),
+		   !(~status & AUTH_NONSECURE_TRACE));
+	return status;
+}
+
+/* Reading a register interrupts the unit's CPU, so trust a permission until a window loses it. */
+static bool is_authorised(struct coresight_device *unit)
+{
+	return READ_ONCE(per_cpu(authorised, driver_field(unit, cpu, int))) ||
+	       !(~read_authorisation(unit) & AUTH_NONSECURE_TRACE);
+}
 
 const char *pc_unit_why_unusable(struct coresight_device *unit)
 {
-	u32 idr2, id_bytes;
+	u8 id_bytes;
 
 	if (!str_has_prefix(dev_driver_string(unit->dev.parent), "coresight-etm4x"))
 		return "unsupported: the trace unit is neither ETMv4 nor ETE";
-	if (~pc_attribute_read(unit, "trcauthstatus") & AUTH_NONSECURE_TRACE)
+	if (!layout_is_plausible(unit))
+		return pc_why_wrong_layout;
+	if (!is_authorised(unit))
 		return "not-authorised: a fuse or the firmware forbids tracing";
-	idr2 = pc_attribute_read(unit, "trcidr2");
-	id_bytes = is_kernel_in_hyp_mode() ? FIELD_GET(IDR2_VMID_BYTES, idr2) :
-					     FIELD_GET(IDR2_CONTEXT_ID_BYTES, idr2);
+	/* Not TRCIDR2 itself: a unit that has lost power is locked, and reading it could fault. */
+	id_bytes = is_kernel_in_hyp_mode() ? driver_field(unit, vmid_size, u8) :
+					     driver_field(unit, ctxid_size, u8);
 	if (id_bytes != sizeof(pid_t))
 		return "unsupported: the trace unit cannot trace thread IDs";
 	return NULL;
 }
 
-/* Sets the driver's copy of TRCCONFIGR. */
-static void set_trcconfigr(struct coresight_device *unit, u32 value)
+/* Checks that @mode, which has just been written to the attribute, is where it should be. */
+static bool verify_layout(struct coresight_device *unit, u32 mode)
 {
-	void *driver_config = drvdata_of(unit) + OFFSET_etmv4_drvdata_config;
+	/* These two bits have the same place in the attribute and in TRCCONFIGR. */
+	const u32 ids = MODE_CONTEXT_ID | MODE_VMID;
+	void *config = driver_config_of(unit);
 
-	private_field(driver_config, etmv4_config_cfg, u32) = value;
+	if (unverified_field(config, etmv4_config_mode, u32) == mode &&
+	    (unverified_field(config, etmv4_config_cfg, u32) & ids) == (mode & ids))
+		return true;
+	WRITE_ONCE(layout_differs, true);
+	return false;
 }
 
 static int configure(struct coresight_device *unit, const struct pc_unit_config *config)
 {
 	bool el2 = is_kernel_in_hyp_mode();
 	u32 mode = MODE_STARTED | (el2 ? MODE_VMID : MODE_CONTEXT_ID);
+	void *driver_config = driver_config_of(unit);
 	int err;
 
+	if (config->allow_stalls)
+		mode |= MODE_STALL | MODE_NO_OVERFLOW;
 	if (!config->kernel)
 		mode |= MODE_NO_KERNEL;
 	if (config->timestamps)
 		mode |= MODE_TIMESTAMPS;
 
 	/* Without a reset, the address filters of perf's last session would still apply. */
-	err = pc_attribute_write(unit, "reset", 1);
+	err = pc_attribute_write(unit, "reset", 1) ?: pc_attribute_write(unit, "mode", mode);
 	if (err)
 		return err;
-	/*
-	 * This fails if the hardware has a fixed period, which only loses more trace at each gap.
-	 */
-	pc_attribute_write(unit, "syncfreq", SYNC_PERIOD);
+	if (!verify_layout(unit, mode))
+		return -ENODEV;
+	/* This fails if the hardware has a fixed period, which only loses more trace at each gap. */
+	pc_attribute_write(unit, "syncfreq", ilog2(config->sync_period));
 	/*
 	 * At EL2 the thread ID is in CONTEXTIDR_EL2. No attribute makes the unit trace that
 	 * register as the VMID.
 	 */
-	set_trcconfigr(unit, el2 ? CONFIG_VMID_IS_THREAD : 0);
-	return pc_attribute_write(unit, "mode", mode);
+	private_field(driver_config, etmv4_config_cfg, u32) &= MODE_CONTEXT_ID | MODE_VMID |
+							       MODE_TIMESTAMPS;
+	if (el2)
+		private_field(driver_config, etmv4_config_cfg, u32) |= CONFIG_VMID_IS_THREAD;
+	/* No attribute sets the level either, and level 0 never stalls. */
+	if (config->allow_stalls)
+		private_field(driver_config, etmv4_config_stall_ctrl, u32) |= STALL_LEVEL_HIGHEST;
+	return 0;
 }
 
 static void reset(struct coresight_device *unit)
 {
 	pc_attribute_write(unit, "reset", 1);
-	set_trcconfigr(unit, 0);
+	if (layout_differs)
+		return;
+	private_field(driver_config_of(unit), etmv4_config_cfg, u32) = 0;
 	coresight_restore_trace_id(unit);
 }
 
@@ -100,7 +151,7 @@ int pc_unit_enable_sysfs(struct coresight_device *unit, struct coresight_device 
 		return -EBUSY;
 	enable = symbol_get(coresight_enable_sysfs);
 	if (!enable)
-		return -ENODEV;
+		return -ENOENT;
 	err = configure(unit, config);
 	if (!err) {
 		/* The core builds a path to the first activated sink that it can reach. */
@@ -109,6 +160,9 @@ int pc_unit_enable_sysfs(struct coresight_device *unit, struct coresight_device 
 		sink->sysfs_sink_activated = false;
 	}
 	symbol_put(coresight_enable_sysfs);
+	/* The driver gives this errno for other causes too. Reading the ID tries to allocate one. */
+	if (err == -EINVAL && !pc_unit_trace_id(unit))
+		err = -ENOSPC;
 	if (err && !coresight_get_mode(unit))
 		reset(unit);
 	return err;
@@ -127,9 +181,21 @@ void pc_unit_disable_sysfs(struct coresight_device *unit)
 		reset(unit);
 }
 
+/* Vendors' kernels rename devices, so go by what the driver has read from TRCDEVARCH. */
 bool pc_unit_is_ete(const struct coresight_device *unit)
 {
-	return str_has_prefix(dev_name(&unit->dev), "ete");
+	return driver_field(unit, arch, u8) >= ARCHITECTURE_ETE;
+}
+
+bool pc_unit_survives_idle(const struct coresight_device *unit)
+{
+	return driver_field(unit, save_state, void *);
+}
+
+/* Enabling a unit clears its OS lock, and a reset sets it. */
+bool pc_unit_lost_power(struct coresight_device *unit)
+{
+	return pc_attribute_read(unit, "trcoslsr") & OS_LOCKED;
 }
 
 u8 pc_unit_trace_id(struct coresight_device *unit)
@@ -144,7 +210,7 @@ void pc_unit_read_registers(struct coresight_device *unit, struct profcollect_so
 	source->trcidr1 = cpu_to_le32(pc_attribute_read(unit, "trcidr1"));
 	source->trcidr2 = cpu_to_le32(pc_attribute_read(unit, "trcidr2"));
 	source->trcidr8 = cpu_to_le32(pc_attribute_read(unit, "trcidr8"));
-	source->trcauthstatus = cpu_to_le32(pc_attribute_read(unit, "trcauthstatus"));
+	source->trcauthstatus = cpu_to_le32(read_authorisation(unit));
 	if (pc_unit_is_ete(unit))
 		source->trcdevarch = cpu_to_le32(pc_attribute_read(unit, "trcdevarch"));
 }

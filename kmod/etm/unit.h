@@ -11,6 +11,9 @@
 struct pc_unit_config {
 	bool kernel;
 	bool timestamps;
+	/* The drivers offer these two only in sysfs mode. */
+	u32 sync_period; /* bytes; rounded down to a power of two */
+	bool allow_stalls;
 };
 
 /*
@@ -21,7 +24,8 @@ const char *pc_unit_why_unusable(struct coresight_device *unit);
 
 /*
  * Configures @unit, and enables the path from @unit to @sink in the drivers' sysfs mode. Returns
- * -EBUSY if another CoreSight user has enabled @unit or @sink.
+ * -EBUSY if another user or a debugger has a device on the path, -ENOSPC if no trace ID is free,
+ * and -ENODEV if the driver's private fields are not where they should be.
  */
 int pc_unit_enable_sysfs(struct coresight_device *unit, struct coresight_device *sink,
 			 const struct pc_unit_config *config);
@@ -29,8 +33,11 @@ int pc_unit_enable_sysfs(struct coresight_device *unit, struct coresight_device 
 void pc_unit_disable_sysfs(struct coresight_device *unit);
 
 bool pc_unit_is_ete(const struct coresight_device *unit);
+/* Returns whether the driver saves and restores @unit when its CPU powers down. */
+bool pc_unit_survives_idle(const struct coresight_device *unit);
 
-/* These two need @unit to be enabled. */
+/* The rest need @unit to be enabled. */
+bool pc_unit_lost_power(struct coresight_device *unit);
 u8 pc_unit_trace_id(struct coresight_device *unit); /* in sysfs mode */
 /* Fills in every register but the trace ID. */
 void pc_unit_read_registers(struct coresight_device *unit, struct profcollect_source *source);

@@ -139,12 +139,12 @@ static void sampling_close(void)
 	pc_symbols_reset();
 }
 
-static int sampling_open(u32 frequency, const char **why)
+static int sampling_open(const struct pc_provider_options *options, const char **why)
 {
 	int cpu, err = -ENOMEM;
 
 	*why = WHY_NO_MEMORY;
-	session.frequency = frequency;
+	session.frequency = options->frequency;
 	session.samplers = kcalloc(nr_cpu_ids, sizeof(*session.samplers), GFP_KERNEL);
 	if (!session.samplers)
 		return err;
@@ -199,7 +199,7 @@ static u64 sampling_poll(void)
 		       session.frequency);
 }
 
-static int sampling_copy(u64 exec_cut, bool last)
+static void sampling_copy(u64 exec_cut, bool last)
 {
 	struct sampler *sampler;
 
@@ -208,7 +208,6 @@ static int sampling_copy(u64 exec_cut, bool last)
 			perf_event_disable(sampler->counter);
 		sampler->copied = pc_queue_head(&sampler->queue);
 	}
-	return 0;
 }
 
 static void store_samples(struct sampler *sampler, u64 now)
@@ -227,7 +226,7 @@ static void store_samples(struct sampler *sampler, u64 now)
 		pc_record_loss(PROFCOLLECT_LOSS_SAMPLES, session.stored_at, now, 0, dropped);
 }
 
-static void sampling_store(struct pc_tracker *tracker)
+static int sampling_store(struct pc_tracker *tracker, const char **why)
 {
 	const struct profcollect_sample *sample;
 	u64 now = ktime_get_boottime_ns();
@@ -246,6 +245,7 @@ static void sampling_store(struct pc_tracker *tracker)
 	for_each_sampler(sampler)
 		store_samples(sampler, now);
 	session.stored_at = now;
+	return 0;
 }
 
 const struct pc_provider pc_sampling_provider = {

@@ -84,12 +84,13 @@ static size_t search_notes(struct inode *inode, const Elf64_Phdr *segment, u8 *i
 	return 0;
 }
 
-static bool read_segment32(struct inode *inode, const Elf32_Ehdr *elf, int index, Elf64_Phdr *segment)
+static bool read_segment32(struct inode *inode, const Elf32_Ehdr *elf, int index,
+			   Elf64_Phdr *segment)
 {
 	Elf32_Phdr segment32;
 
-	if (index >= elf->e_phnum ||
-	    !read_at(inode, elf->e_phoff + index * sizeof(segment32), &segment32, sizeof(segment32)))
+	if (index >= elf->e_phnum || !read_at(inode, elf->e_phoff + index * sizeof(segment32),
+					      &segment32, sizeof(segment32)))
 		return false;
 	*segment = (Elf64_Phdr){
 		.p_type = segment32.p_type,

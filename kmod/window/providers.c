@@ -18,7 +18,7 @@ static int no_etm(const char **why)
 	return -ENODEV;
 }
 
-static int open_no_etm(u32 frequency, const char **why)
+static int open_no_etm(const struct pc_provider_options *options, const char **why)
 {
 	return no_etm(why);
 }
@@ -30,35 +30,58 @@ static const struct pc_provider pc_etm_provider = {
 };
 #endif
 
-/* In order of preference. */
-static const struct pc_provider *const providers[] = { &pc_etm_provider, &pc_sampling_provider };
+/* Trace that is busy for a moment is not worth replacing with samples. */
+#define FAILURES_BEFORE_SAMPLING 3
 
-static const struct pc_provider *first_that_works(u64 wanted, bool open, u32 frequency,
-						  const char **why)
+/* How often in a row trace has failed to start, up to the limit above. Only the worker writes it. */
+static unsigned int nr_failures;
+
+static bool falls_back(u64 wanted, int err)
 {
-	int err = -ENODEV;
+	return !wanted && (err == -ENODEV || READ_ONCE(nr_failures) == FAILURES_BEFORE_SAMPLING);
+}
 
-	/* Fall back only if a provider cannot work on this machine, and not if it is just busy. */
-	for (size_t i = 0; i < ARRAY_SIZE(providers) && err == -ENODEV; i++) {
-		if (wanted && wanted != providers[i]->id)
-			continue;
-		err = open ? providers[i]->open(frequency, why) : providers[i]->check(why);
+const struct pc_provider *pc_provider_choose(const char **problem)
+{
+	u64 wanted = pc_knob(provider);
+	const char *why;
+	int err;
+
+	*problem = NULL;
+	if (wanted != PROFCOLLECT_PROVIDER_SAMPLING) {
+		err = pc_etm_provider.check(&why);
 		if (!err)
-			return providers[i];
+			return &pc_etm_provider;
+		/* Having no trace hardware is no problem if samples will do. */
+		if (wanted || err != -ENODEV)
+			*problem = why;
+		if (!falls_back(wanted, err))
+			return ERR_PTR(err);
 	}
+	err = pc_sampling_provider.check(&why);
+	if (!err)
+		return &pc_sampling_provider;
+	*problem = why;
 	return ERR_PTR(err);
 }
 
-const struct pc_provider *pc_provider_choose(const char **why)
+int pc_provider_start(enum profcollect_provider wanted,
+		      int (*start)(const struct pc_provider *provider, void *context),
+		      void *context)
 {
-	return first_that_works(pc_knob(provider), false, 0, why);
-}
+	wanted = wanted ?: pc_knob(provider);
+	if (wanted != PROFCOLLECT_PROVIDER_SAMPLING) {
+		int err = start(&pc_etm_provider, context);
+		bool samples = err && falls_back(wanted, err);
 
-const struct pc_provider *pc_provider_open(enum profcollect_provider wanted, u32 frequency,
-					   const char **why)
-{
-	return first_that_works(wanted ?: pc_knob(provider), true,
-				frequency ?: pc_knob(sample_frequency), why);
+		if (err != -ENODEV)
+			WRITE_ONCE(nr_failures, err ? min_t(unsigned int, nr_failures + 1,
+							    FAILURES_BEFORE_SAMPLING) :
+						      0);
+		if (!samples)
+			return err;
+	}
+	return start(&pc_sampling_provider, context);
 }
 
 int pc_provider_put_status(struct sk_buff *skb)
@@ -68,8 +91,7 @@ int pc_provider_put_status(struct sk_buff *skb)
 
 	if (pc_etm_provider.check(&why))
 		err = nla_put_string(skb, PROFCOLLECT_A_ETM_REASON, why);
-	for (size_t i = 0; i < ARRAY_SIZE(providers) && !err; i++)
-		if (providers[i]->put_status)
-			err = providers[i]->put_status(skb);
-	return err;
+	if (!err && pc_etm_provider.put_status)
+		err = pc_etm_provider.put_status(skb);
+	return err ?: pc_sampling_provider.put_status(skb);
 }

@@ -60,9 +60,25 @@ static void end(void)
 	pc_schedule_end_recording();
 }
 
+/* Starts again whenever a CPU has gone offline or come online. */
+static int record_until_cancelled(void)
+{
+	int err;
+
+	do {
+		err = pc_schedule_record(&recording.window, started);
+	} while (!err && !READ_ONCE(recording.window.cancelled));
+
+	/* A suspend that comes between two of those runs finds no window to cancel. */
+	if (err != -ESHUTDOWN || !recording.first_seq)
+		return err;
+	pc_window_cancel(&recording.window);
+	return 0;
+}
+
 static void run(struct work_struct *unused)
 {
-	recording.err = set_target() ?: pc_schedule_record(&recording.window, started);
+	recording.err = set_target() ?: record_until_cancelled();
 	recording.end_seq = next_seq();
 	if (recording.err)
 		end();

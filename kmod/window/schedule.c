@@ -50,9 +50,12 @@ static struct {
 	struct pc_window *window; /* the current window, or NULL */
 	u64 interval; /* the timer's period in seconds, or 0 if it is off */
 	u64 last_launch_end; /* when the last launch's window ended, or 0 */
-	bool launch_pending; /* if so, the next two fields are valid */
+	const char *last_error; /* why the last window failed to start, if it was an "error" */
+	bool launch_follows; /* the pending launch came while the current window was ending */
+	bool launch_pending; /* if so, the next three fields are valid */
 	enum profcollect_trigger launch_trigger;
 	pid_t launch_pid;
+	int launch_cpu;
 } scheduler;
 
 static void record_periodic(struct work_struct *work);
@@ -108,12 +111,13 @@ static void leave_window(const struct pc_window *window)
 {
 	guard(spinlock)(&schedule_lock);
 	scheduler.window = NULL;
-	set_phase(IDLE);
+	if (!scheduler.launch_follows)
+		set_phase(IDLE);
+	scheduler.launch_follows = false;
 	/*
 	 * Start the cooldown even if the window failed, to bound the cost of failed attempts too.
 	 */
-	if (window->trigger == PROFCOLLECT_TRIGGER_EXEC ||
-	    window->trigger == PROFCOLLECT_TRIGGER_APPLAUNCH)
+	if (pc_window_is_for_launch(window))
 		scheduler.last_launch_end = ktime_get_boottime_ns();
 }
 
@@ -144,8 +148,11 @@ static int start(struct pc_window *window)
 		window->why = WHY_FULL;
 		err = -ENOSPC;
 	}
-	if (!err)
+	if (!err) {
 		err = pc_window_start(window);
+		WRITE_ONCE(scheduler.last_error,
+			   err && err != -EBUSY && err != -ENODEV ? window->why : NULL);
+	}
 	if (err) {
 		leave_window(window);
 		count_skip(err);
@@ -228,6 +235,7 @@ static void record_launch(struct work_struct *work)
 			return;
 		window.trigger = scheduler.launch_trigger;
 		window.pid = scheduler.launch_pid;
+		window.launch_cpu = scheduler.launch_cpu;
 	}
 	pc_schedule_record(&window, NULL);
 }
@@ -267,25 +275,38 @@ int pc_schedule_manual(u32 *number, const char **why)
 	return request.err;
 }
 
-static void trigger_window(enum profcollect_trigger trigger, pid_t pid)
+/*
+ * With no cooldown, every launch is wanted. One that comes during a window then extends that
+ * window, or gets the next. Returns whether it needs the next.
+ */
+static bool needs_next_window(void)
+{
+	lockdep_assert_held(&schedule_lock);
+	return scheduler.phase == RUNNING && !scheduler.recording_active &&
+	       !pc_knob(trigger_cooldown) && !pc_window_extend(scheduler.window);
+}
+
+static void trigger_window(enum profcollect_trigger trigger, pid_t pid, int cpu)
 {
 	u64 cooldown = pc_knob(trigger_cooldown) * NSEC_PER_SEC;
 
 	lockdep_assert_held(&schedule_lock);
 	if (!scheduler.started || scheduler.suspended)
 		return;
-	if (scheduler.phase != IDLE) {
+	if (needs_next_window()) {
+		scheduler.launch_follows = true;
+	} else if (scheduler.phase != IDLE) {
 		atomic64_inc(&pc_stats.skipped_recording);
 		return;
-	}
-	if (scheduler.last_launch_end &&
-	    ktime_get_boottime_ns() - scheduler.last_launch_end < cooldown) {
+	} else if (scheduler.last_launch_end &&
+		   ktime_get_boottime_ns() - scheduler.last_launch_end < cooldown) {
 		atomic64_inc(&pc_stats.skipped_cooldown);
 		return;
 	}
 	scheduler.launch_pending = true;
 	scheduler.launch_trigger = trigger;
 	scheduler.launch_pid = pid;
+	scheduler.launch_cpu = cpu;
 	set_phase(STARTING);
 	queue_work(worker, &launch_work);
 }
@@ -293,7 +314,7 @@ static void trigger_window(enum profcollect_trigger trigger, pid_t pid)
 void pc_schedule_exec(void)
 {
 	guard(spinlock)(&schedule_lock);
-	trigger_window(PROFCOLLECT_TRIGGER_EXEC, current->tgid);
+	trigger_window(PROFCOLLECT_TRIGGER_EXEC, current->tgid, smp_processor_id());
 	if (scheduler.phase == STARTING)
 		pc_task_hold_current(&held_tasks, NULL);
 }
@@ -303,11 +324,11 @@ void pc_schedule_hold_for_applaunch(void)
 	pc_task_hold_current(&held_tasks, NULL);
 }
 
-void pc_schedule_applaunch(pid_t pid, bool accepted)
+void pc_schedule_applaunch(pid_t pid, int cpu, bool accepted)
 {
 	guard(spinlock)(&schedule_lock);
 	if (accepted)
-		trigger_window(PROFCOLLECT_TRIGGER_APPLAUNCH, pid);
+		trigger_window(PROFCOLLECT_TRIGGER_APPLAUNCH, pid, cpu);
 	if (scheduler.phase != STARTING)
 		pc_task_hold_release(&held_tasks, 0);
 }
@@ -326,10 +347,10 @@ void pc_schedule_update(void)
 }
 
 /*
- * Returns why no provider works, or NULL. Checking a provider interrupts other CPUs, and any user
+ * Returns what is wrong with the providers, or NULL. Checking a provider interrupts other CPUs, and any user
  * may read the state. So users without privilege share one check a second.
  */
-static const char *why_no_provider(void)
+static const char *provider_problem(void)
 {
 	static struct ratelimit_state checks =
 		RATELIMIT_STATE_INIT_FLAGS(checks, HZ, 1, RATELIMIT_MSG_ON_RELEASE);
@@ -338,8 +359,7 @@ static const char *why_no_provider(void)
 
 	if (!ns_capable_noaudit(&init_user_ns, CAP_SYS_ADMIN) && !__ratelimit(&checks))
 		return READ_ONCE(last_answer);
-	if (!IS_ERR(pc_provider_choose(&why)))
-		why = NULL;
+	pc_provider_choose(&why);
 	WRITE_ONCE(last_answer, why);
 	return why;
 }
@@ -350,7 +370,7 @@ const char *pc_schedule_state(void)
 
 	if (READ_ONCE(scheduler.phase) == RUNNING)
 		return "recording: a window is in progress";
-	why = why_no_provider();
+	why = provider_problem() ?: READ_ONCE(scheduler.last_error);
 	if (why)
 		return why;
 	if (!pc_ring_has_room())

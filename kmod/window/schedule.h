@@ -59,7 +59,7 @@ void pc_schedule_exec(void);
  * running. Does not sleep.
  */
 void pc_schedule_hold_for_applaunch(void);
-/* Triggers a window for the app launch of @pid, if the filter has @accepted its executable. */
-void pc_schedule_applaunch(pid_t pid, bool accepted);
+/* Triggers a window for the app launch of @pid on @cpu, if the filter has @accepted its executable. */
+void pc_schedule_applaunch(pid_t pid, int cpu, bool accepted);
 
 #endif /* KMOD_WINDOW_SCHEDULE_H */

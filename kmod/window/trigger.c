@@ -15,11 +15,12 @@
 
 /*
  * The one app launch that waits for filter_launch(). The probe that sets @executable may write
- * @pid. Other renames are ignored until @executable is NULL again.
+ * the other fields. Other renames are ignored until @executable is NULL again.
  */
 static struct {
 	struct file *executable;
 	pid_t pid;
+	int cpu;
 } launch;
 
 /* Called before the filter, so that most events do not pay for building a path. */
@@ -39,10 +40,11 @@ static void filter_launch(struct work_struct *work)
 {
 	struct file *executable = launch.executable;
 	pid_t pid = launch.pid;
+	int cpu = launch.cpu;
 
 	/* Free the slot before the task is released, because the task may rename itself again. */
 	smp_store_release(&launch.executable, NULL);
-	pc_schedule_applaunch(pid, pc_filter_accepts_file(executable));
+	pc_schedule_applaunch(pid, cpu, pc_filter_accepts_file(executable));
 	fput(executable);
 }
 
@@ -70,6 +72,7 @@ static void on_rename(void *unused, struct task_struct *task, const char *comm)
 		return;
 	}
 	launch.pid = task->tgid;
+	launch.cpu = task_cpu(task);
 	if (task == current)
 		pc_schedule_hold_for_applaunch();
 	queue_work(system_highpri_wq, &launch_work);

@@ -3,6 +3,7 @@
 #include <linux/stop_machine.h>
 #include <linux/wait.h>
 
+#include "core/hotplug.h"
 #include "core/knobs.h"
 #include "core/record.h"
 #include "core/ring.h"
@@ -14,6 +15,10 @@
 
 /* How often a recording that cannot store anything checks for room in the ring. */
 #define RETRY_NS (20 * NSEC_PER_MSEC)
+
+/* Launches extend one window to at most this many periods, so that it can be drained. */
+#define MAX_PERIODS 16
+#define ENDING (-1)
 
 enum step { COPY, EXEC_CUT, END };
 
@@ -38,6 +43,16 @@ void pc_window_cancel(struct pc_window *window)
 	pc_window_wake();
 }
 
+bool pc_window_extend(struct pc_window *window)
+{
+	s64 old = atomic64_read(&window->extended_at);
+
+	while (old != ENDING)
+		if (atomic64_try_cmpxchg(&window->extended_at, &old, ktime_get_boottime_ns()))
+			return true;
+	return false;
+}
+
 static struct pc_tracker *start_tracker(struct pc_window *window)
 {
 	struct pc_tracker *tracker = pc_tracker_start(window->provider->id, pc_window_wake);
@@ -47,21 +62,18 @@ static struct pc_tracker *start_tracker(struct pc_window *window)
 	return tracker;
 }
 
-int pc_window_start(struct pc_window *window)
+static int start_provider(const struct pc_provider *provider, void *context)
 {
-	int err;
+	struct pc_window *window = context;
+	const struct pc_provider_options options = {
+		.frequency = window->frequency ?: pc_knob(sample_frequency),
+		.launch_cpu = pc_window_is_for_launch(window) ? window->launch_cpu : -1,
+	};
+	int err = provider->open(&options, &window->why);
 
-	/*
-	 * Keep the set of CPUs fixed. We cannot follow hotplug instead, because disabling a trace
-	 * unit from a hotplug callback deadlocks.
-	 */
-	cpu_hotplug_disable();
-	window->provider =
-		pc_provider_open(window->wanted_provider, window->frequency, &window->why);
-	if (IS_ERR(window->provider)) {
-		err = PTR_ERR(window->provider);
-		goto enable_hotplug;
-	}
+	if (err)
+		return err;
+	window->provider = provider;
 	window->tracker = start_tracker(window);
 	if (!window->tracker) {
 		err = -ENOMEM;
@@ -77,8 +89,18 @@ stop_tracker:
 	pc_tracker_stop(window->tracker);
 close_provider:
 	window->provider->close();
-enable_hotplug:
-	cpu_hotplug_enable();
+	return err;
+}
+
+int pc_window_start(struct pc_window *window)
+{
+	int err;
+
+	cpu_hotplug_disable();
+	pc_hotplug_forget_changes();
+	err = pc_provider_start(window->wanted_provider, start_provider, window);
+	if (err)
+		cpu_hotplug_enable();
 	return err;
 }
 
@@ -126,15 +148,28 @@ static bool is_recording(const struct pc_window *window)
 	return window->trigger == PROFCOLLECT_TRIGGER_RECORD;
 }
 
+static u64 period_of(const struct pc_window *window)
+{
+	return (window->period ?: pc_knob(sampling_period)) * NSEC_PER_MSEC;
+}
+
+static bool must_stop(const struct pc_window *window)
+{
+	return READ_ONCE(window->cancelled) || !cpumask_empty(pc_hotplug_changed_cpus()) ||
+	       (!is_recording(window) && pc_record_abandoned());
+}
+
 /* Returns the time at which @window should end, as things stand at @now. */
 static u64 end_time(const struct pc_window *window, u64 now)
 {
-	u64 end = window->began_at + (window->period ?: pc_knob(sampling_period)) * NSEC_PER_MSEC;
+	u64 period = period_of(window), end = window->began_at + period;
 
-	if (READ_ONCE(window->cancelled))
+	if (must_stop(window))
 		return now;
 	if (!is_recording(window))
-		return pc_record_abandoned() ? now : end;
+		return clamp_t(u64, atomic64_read(&window->extended_at) + period, end,
+			       pc_ring_should_publish() ? end :
+							  window->began_at + MAX_PERIODS * period);
 	/* Keep this window open while the ring is full. Each new one would use more memory. */
 	if (window->began_full)
 		return pc_ring_has_room() ? now : now + RETRY_NS;
@@ -142,6 +177,18 @@ static u64 end_time(const struct pc_window *window, u64 now)
 	if (pc_record_abandoned() || pc_ring_should_publish())
 		return min(end, window->copied_at + RETRY_NS);
 	return end;
+}
+
+static void sleep_unless_woken(const struct pc_window *window, u64 delay)
+{
+	/* A recording or a run of launches may last for hours, which is too long to refuse hotplug. */
+	bool allow_hotplug = is_recording(window) || atomic64_read(&window->extended_at);
+
+	if (allow_hotplug)
+		cpu_hotplug_enable();
+	wait_event_interruptible_hrtimeout(wakeups, atomic_read(&woken), ns_to_ktime(delay));
+	if (allow_hotplug)
+		cpu_hotplug_disable();
 }
 
 /* Sleeps until the window needs a copy or an exec cut, or should end. */
@@ -171,8 +218,7 @@ static enum step wait_for_step(struct pc_window *window)
 				     window->provider->poll());
 		if (!delay)
 			return COPY;
-		wait_event_interruptible_hrtimeout(wakeups, atomic_read(&woken),
-						   ns_to_ktime(delay));
+		sleep_unless_woken(window, delay);
 	}
 }
 
@@ -195,14 +241,8 @@ static int exec_cut_on_cpu(void *data)
 		atomic64_inc(&pc_stats.exec_cuts);
 		pc_entry_queue_exec_cut(pc_tracker_queue(cut->window->tracker), now);
 	}
-	return cut->window->provider->copy(atomic64_read(&cut->time), false);
-}
-
-static int copy_at_exec_cut(struct pc_window *window)
-{
-	struct exec_cut cut = { .window = window };
-
-	return stop_machine(exec_cut_on_cpu, &cut, cpu_online_mask);
+	cut->window->provider->copy(atomic64_read(&cut->time), false);
+	return 0;
 }
 
 static int copy(struct pc_window *window, enum step step, bool last)
@@ -210,23 +250,40 @@ static int copy(struct pc_window *window, enum step step, bool last)
 	int err;
 
 	window->copied_at = ktime_get_boottime_ns();
-	err = step == EXEC_CUT ? copy_at_exec_cut(window) : window->provider->copy(0, last);
-	if (err)
-		window->why = "busy: another CoreSight user has read or disabled the sink";
-	window->provider->store(window->tracker);
+	if (step == EXEC_CUT)
+		stop_machine(exec_cut_on_cpu, &(struct exec_cut){ window }, cpu_online_mask);
+	else
+		window->provider->copy(0, last);
+	err = window->provider->store(window->tracker, &window->why);
 	pc_record_flush();
 	return err;
 }
 
+/* Returns whether another window follows without a pause. If not, no launch can extend this one. */
+static bool is_continued(struct pc_window *window)
+{
+	s64 extended_at = atomic64_read(&window->extended_at);
+
+	if (is_recording(window))
+		return !must_stop(window);
+	do {
+		/* Whoever asked for a manual window is waiting for it. */
+		if (extended_at && extended_at + period_of(window) > ktime_get_boottime_ns() &&
+		    !must_stop(window) && window->trigger != PROFCOLLECT_TRIGGER_MANUAL)
+			return true;
+	} while (!atomic64_try_cmpxchg(&window->extended_at, &extended_at, ENDING));
+	return false;
+}
+
 /*
- * Makes the last copy of a window. In a recording, the next tracker starts before that copy, so
- * that no change of mappings falls between the two windows.
+ * Makes the last copy of a window. If another window follows, its tracker starts before that copy,
+ * so that no change of mappings falls between the two.
  */
 static int finish(struct pc_window *window, struct pc_tracker **next)
 {
 	int err = 0;
 
-	if (is_recording(window) && !READ_ONCE(window->cancelled)) {
+	if (is_continued(window)) {
 		*next = start_tracker(window);
 		err = *next ? 0 : -ENOMEM;
 	}
@@ -250,6 +307,7 @@ int pc_window_record(struct pc_window *window)
 		pc_tracker_stop(window->tracker);
 		if (err || !next)
 			break;
+		pc_thinning_end(window->copied_at);
 		pc_record_end(window->copied_at);
 		pc_window_announce(window);
 		window->tracker = next;

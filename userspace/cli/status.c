@@ -37,9 +37,14 @@ static void print_devices(const struct module_status *module)
 	for (guint i = 0; i < module->sinks->len; i++) {
 		const struct module_device *sink =
 			&g_array_index(module->sinks, struct module_device, i);
+		g_autofree char *size = glib_text_size(sink->buffer_size);
 
-		print_row("Sink:", "%s%s%s", sink->name, sink->reason ? ", not used: " : "",
-			  sink->reason ?: "");
+		if (sink->reason)
+			print_row("Sink:", "%s, not used: %s", sink->name, sink->reason);
+		else if (sink->buffer_size)
+			print_row("Sink:", "%s, with a buffer of %s", sink->name, size);
+		else
+			print_row("Sink:", "%s", sink->name);
 	}
 	for (guint i = 0; i < module->cpus->len; i++) {
 		const struct module_device *cpu =
@@ -52,9 +57,10 @@ static void print_devices(const struct module_status *module)
 			print_row(label, "traced by %s into %s", cpu->name, cpu->sink);
 	}
 	if (module->cpus_per_window)
-		print_row("Each window:",
-			  "traces %u of these CPUs, in turn, to stay within sink_memory_limit",
-			  module->cpus_per_window);
+		print_row(
+			"Each window:",
+			"traces %u of these CPUs, in turn: sink_memory_limit or the trace IDs allow no more",
+			module->cpus_per_window);
 }
 
 static void print_provider(const struct module_status *module)
@@ -124,6 +130,10 @@ static json_t *devices_to_json(const GArray *devices, bool are_cpus)
 		if (are_cpus) {
 			json_object_set_new(object, "cpu", json_count(device->cpu));
 			json_object_set_new(object, "sink", text_or_null(device->sink));
+		} else {
+			json_object_set_new(object, "buffer_size",
+					    device->buffer_size ? json_count(device->buffer_size) :
+								  json_null());
 		}
 		json_object_set_new(object, "name", text_or_null(device->name));
 		json_object_set_new(object, are_cpus ? "traced" : "used",

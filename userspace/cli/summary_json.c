@@ -52,7 +52,8 @@ static json_t *binary_to_json(const struct binary_summary *summary)
 	set_executed(object, &summary->executed);
 	json_object_set_new(object, "functions", functions);
 	json_object_set_new(object, "agreement",
-			    summary->agreement < 0 ? json_null() : share_to_json(summary->agreement));
+			    summary->agreement < 0 ? json_null() :
+						     share_to_json(summary->agreement));
 	json_object_set_new(object, "unexpanded", unexpanded);
 	return object;
 }

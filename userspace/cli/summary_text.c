@@ -125,7 +125,8 @@ static void print_overview(const struct summary *summary)
 		       number(value[TOTAL_TRACE_BYTES]).text, number(value[TOTAL_FAST_BYTES]).text,
 		       number(value[TOTAL_OPENCSD_BYTES]).text);
 	if (summary->sum->totals.lost[LOSS_THINNED_BYTES])
-		printf(LABEL "%.1f%% of the trace was kept; the counts are scaled up to the whole\n",
+		printf(LABEL
+		       "%.1f%% of the trace was kept; the counts are scaled up to the whole\n",
 		       "Thinned", 100 * totals_traced_share(&summary->sum->totals));
 	if (summary->executed.instructions || !summary->executed.samples)
 		printf(LABEL "%s instructions in %s ranges, %s taken branches\n", "Executed",

@@ -183,7 +183,7 @@ void locator_count_loss_at(struct locator *locator, u64 address)
 	struct region_binary *binary;
 
 	/* A thread outside the target of a recording is no loss. */
-	if (!thread->view && thread->excluded) {
+	if (!view && locator->context->capture->target_pid) {
 		locator->sequence.gap = true;
 		return;
 	}

@@ -511,7 +511,8 @@ static void append_commit(struct opencsd_decoder *decoder, u32 count)
 	if (count)
 		g_byte_array_append(decoder->input, &(u8){ HEADER_COMMIT }, 1);
 	for (; count; count >>= 7)
-		g_byte_array_append(decoder->input, &(u8){ (count & 0x7f) | (count > 0x7f) << 7 }, 1);
+		g_byte_array_append(decoder->input, &(u8){ (count & 0x7f) | (count > 0x7f) << 7 },
+				    1);
 }
 
 /* Appends @packet in a form that every version of OpenCSD decodes alike. */

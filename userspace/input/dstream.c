@@ -54,7 +54,8 @@ static int take_byte(struct port *port, u8 byte)
 int dstream_read(const struct input_file *file, const struct trace_extent *extent, chunk_fn fn,
 		 void *context, struct totals *totals)
 {
-	struct port port = { .deformatter = deformatter_new(fn, context, totals), .totals = totals };
+	struct port port = { .deformatter = deformatter_new(fn, context, totals),
+			     .totals = totals };
 	u8 blocks[BLOCKS_PER_READ * BLOCK_SIZE];
 	int err = 0;
 

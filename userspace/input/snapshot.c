@@ -91,7 +91,8 @@ static int add_dump(struct snapshot *s, const struct ini_file *ini, const char *
 		length =
 			MIN(length ?: UINT64_MAX, st.st_size - MIN(region.offset, (u64)st.st_size));
 	else if (!length)
-		pr_warn("%s: %s; the code in this memory dump is left out", path, g_strerror(errno));
+		pr_warn("%s: %s; the code in this memory dump is left out", path,
+			g_strerror(errno));
 	if (!length)
 		return 0;
 
@@ -144,7 +145,8 @@ static int add_trace_unit(struct snapshot *s, const struct ini_file *ini, bool e
 /* A core's type is its name or its architecture, such as "Cortex-M55" or "ARMv8.1-M". */
 static bool is_m_profile(const char *type)
 {
-	return g_regex_match_simple("^(Cortex-M|ARMv[0-9.]+E?-?M)", type, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+	return g_regex_match_simple("^(Cortex-M|ARMv[0-9.]+E?-?M)", type,
+				    G_REGEX_CASELESS | G_REGEX_RAW, 0);
 }
 
 static int add_device(struct snapshot *s, const struct ini_file *ini)
@@ -227,8 +229,10 @@ static int open_buffer(struct snapshot *s, const struct ini_file *ini, const cha
 	buffer->raw = equal_ignoring_case(format, "source_data");
 	buffer->dstream = equal_ignoring_case(format, "dstream_coresight");
 	if (!buffer->raw && !buffer->dstream && !equal_ignoring_case(format, "coresight"))
-		return fail(ENOTSUP, "%s: [%s] format \"%s\" is not coresight, dstream_coresight or source_data",
-			    ini->path, section, format);
+		return fail(
+			ENOTSUP,
+			"%s: [%s] format \"%s\" is not coresight, dstream_coresight or source_data",
+			ini->path, section, format);
 	err = resolve_path(s, ini, section, "file", &path) ?: input_file_open(path, &buffer->file);
 	if (err)
 		return err;

@@ -105,6 +105,9 @@ static void parse_device(GArray *devices, const struct nlattr *nest)
 		case PROFCOLLECT_A_DEVICE_CPU:
 			device.cpu = mnl_attr_get_u32(attr);
 			break;
+		case PROFCOLLECT_A_DEVICE_BUFFER_SIZE:
+			device.buffer_size = mnl_attr_get_u32(attr);
+			break;
 		case PROFCOLLECT_A_DEVICE_NAME:
 			set_string(&device.name, attr);
 			break;

@@ -12,6 +12,7 @@ struct module;
 /* A sink, or a CPU and its trace unit. A string that does not apply is NULL. */
 struct module_device {
 	u32 cpu;
+	u32 buffer_size; /* for a sink, the bytes of its buffer in its last window, or 0 */
 	char *name;
 	char *sink; /* for a CPU, the name of its sink */
 	char *reason; /* why the module does not use the device */

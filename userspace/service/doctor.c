@@ -5,6 +5,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "kernel/knobs.h"
 #include "service/recording.h"
 
 #define CAPTURE_MS 300
@@ -38,8 +39,20 @@ static const struct {
 	{ "no-sink: TRBE has not been probed", "run 'modprobe coresight-trbe'" },
 	{ "untested",
 	  "run a tested kernel, or accept the risk of a crash with 'profcollectctl config allow_untested_kernel 1'" },
+	{ "no-sink: the module was built for a kernel without",
+	  "build that driver with scripts/build-tmc-driver, and then rebuild the module" },
 	{ "no-sink",
 	  "run 'modprobe -a coresight-tmc coresight-funnel coresight-replicator', and check the sinks knob" },
+	{ "unsupported: the module",
+	  "rebuild the module with this kernel's headers, boot image and pahole installed" },
+	{ "unsupported: the CoreSight drivers",
+	  "rebuild the module with KMODULES set to the modules that hold the loaded drivers" },
+	{ "claimed", "disconnect the debugger, or use firmware that clears the claim tags" },
+	{ "error: the ETR cannot write",
+	  "check that the firmware and the IOMMU let the ETR reach normal memory" },
+	{ "error: the ETR does not become ready",
+	  "check the power and clocks of the trace path, or leave this ETR out with the sinks knob" },
+	{ "error: cannot allocate", "lower sink_buffer_size, or boot with a larger cma=" },
 	{ "busy",
 	  "stop the other user of CoreSight, and clear enable_sink in /sys/bus/coresight/devices" },
 };
@@ -79,7 +92,8 @@ static void suggest_fix(struct doctor *doctor, const char *reason)
 	}
 }
 
-static void check_kernel_config(struct doctor *doctor)
+/* If @can_trace, a missing driver is not needed, or has been built apart from the kernel. */
+static void check_kernel_config(struct doctor *doctor, bool can_trace)
 {
 	g_autofree char *path = NULL;
 	struct utsname system;
@@ -103,10 +117,36 @@ static void check_kernel_config(struct doctor *doctor)
 
 		for (gzrewind(config); !found && gzgets(config, line, sizeof(line));)
 			found = g_str_has_prefix(line, setting);
+		if (!found && can_trace && g_str_has_prefix(name, "CORESIGHT"))
+			continue;
 		add_finding(doctor, passed_if(found), "CONFIG_%s is %s (needed for %s)", name,
 			    found ? "set" : "not set", kernel_options[i].needed_for);
 	}
 	gzclose(config);
+}
+
+static void explain_missing_module(struct doctor *doctor)
+{
+	g_autofree char *lockdown = NULL, *enforced = NULL;
+
+	add_finding(doctor, FINDING_FAILED, "the module does not answer");
+	if (module_loaded())
+		return;
+	g_file_get_contents("/sys/kernel/security/lockdown", &lockdown, NULL, NULL);
+	g_file_get_contents("/sys/module/module/parameters/sig_enforce", &enforced, NULL, NULL);
+	if ((lockdown && !strstr(lockdown, "[none]")) || (enforced && *enforced == 'Y'))
+		add_finding(
+			doctor, FINDING_NOTE,
+			"This kernel loads only signed modules, because of lockdown (as under Secure Boot) or module.sig_enforce. To fix it, enrol a key with 'mokutil --import', and install with 'make install MODULE_KEY=FILE MODULE_CERT=FILE'.");
+}
+
+/* A CPU that failed in its last window keeps its sink, so that the next window tries it again. */
+static bool has_route(const struct module_status *status)
+{
+	for (guint i = 0; i < status->cpus->len; i++)
+		if (g_array_index(status->cpus, struct module_device, i).sink)
+			return true;
+	return false;
 }
 
 static void check_cpus(struct doctor *doctor, const struct module_status *status)
@@ -134,7 +174,7 @@ static void check_cpus(struct doctor *doctor, const struct module_status *status
 	if (status->cpus_per_window)
 		add_finding(
 			doctor, FINDING_NOTE,
-			"Each window traces %u of these CPUs, in turn, to stay within sink_memory_limit.",
+			"Each window traces %u of these CPUs, in turn: sink_memory_limit or the trace IDs allow no more.",
 			status->cpus_per_window);
 	/* Give the module's overall reason only if no CPU had a reason of its own. */
 	if (status->etm_reason && !last_reason[0]) {
@@ -231,7 +271,7 @@ static void check_capture(struct doctor *doctor, const struct module_status *sta
 		return;
 	}
 	close(fd);
-	if (record_test_capture(doctor, path, !status->etm_reason) ||
+	if (record_test_capture(doctor, path, has_route(status)) ||
 	    load_profile(path, doctor->load, &profile)) {
 		add_finding(doctor, FINDING_FAILED, "a test capture could not be made");
 	} else {
@@ -246,15 +286,20 @@ bool doctor_run(const char *data_dir, const struct load_options *load, finding_f
 	struct doctor doctor = { .data_dir = data_dir, .load = load, .report = report };
 	struct module_status status = {};
 	struct module *module = NULL;
+	int err = module_open(&module) ?: module_status(module, &status);
 
-	check_kernel_config(&doctor);
-	if (module_open(&module) || module_status(module, &status)) {
-		add_finding(&doctor, FINDING_FAILED, "the module does not answer");
-	} else {
+	check_kernel_config(&doctor, !err && has_route(&status));
+	if (!err) {
 		add_finding(&doctor, FINDING_PASSED, "the module answers");
-		check_cpus(&doctor, &status);
 		check_capture(&doctor, &status);
+		/* Some faults of the hardware show only once a window has used it. */
+		module_status_clear(&status);
+		err = module_status(module, &status);
 	}
+	if (err)
+		explain_missing_module(&doctor);
+	else
+		check_cpus(&doctor, &status);
 	module_status_clear(&status);
 	module_close(module);
 	return !doctor.failed;

@@ -84,7 +84,7 @@ static void deformat_copy(struct pc_unit_buffers *buffers, const u8 *frames, siz
 	copy_until += NSEC_PER_SEC;
 	/* The helper starts every run of frames with a gap, so the module must do so too. */
 	pc_unit_buffers_mark_gap(buffers);
-	pc_unit_buffers_set_times(buffers, copy_from, copy_until);
+	pc_unit_buffers_begin_copy(buffers, copy_from, copy_until);
 	/* Where the frames are divided into slices must make no difference. */
 	pc_deformat(buffers, frames, first_slice, false);
 	pc_deformat(buffers, frames + first_slice, whole_frames - first_slice, true);

@@ -75,9 +75,9 @@ TEST(buffer_shrinks_until_it_can_be_allocated)
 	run_ok(on_cpu(GOOD), "counted", "work", "900");
 	EXPECT_EQ(900, nr_rounds(end_window(), "counted"));
 	name = json_field_text(status_of_cpu(GOOD), "sink");
-	json_array_foreach(json_object_get(run_json(CTL, "status", "--json"), "sinks"), index, sink)
-		if (!strcmp(name, json_field_text(sink, "name")))
-			size = json_u64(sink, "buffer_size");
+	json_array_foreach(json_object_get(run_json(CTL, "status", "--json"), "sinks"), index,
+			   sink) if (!strcmp(name, json_field_text(sink, "name")))
+		size = json_u64(sink, "buffer_size");
 	/* This is the largest block of the page allocator. */
 	EXPECT_EQ(4 << 20, size);
 }

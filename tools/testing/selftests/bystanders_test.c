@@ -132,14 +132,6 @@ TEST(exec_loop_gets_a_bounded_number_of_cuts)
 	EXPECT_EQ(!!get_stat("exec_cuts_refused"), !!profile->totals.lost[LOSS_AMBIGUOUS]);
 }
 
-static u64 nr_function_call_interrupts(void)
-{
-	char *at = strstr(read_file("/proc/interrupts"), "IPI1:") + strlen("IPI1:");
-	u64 on_cpu0 = strtoull(at, &at, 10);
-
-	return on_cpu0 + strtoull(at, NULL, 10);
-}
-
 #define NR_READS 1000
 
 static bool read_state_as_nobody(void)
@@ -162,11 +154,11 @@ TEST(reading_the_state_does_not_interrupt_other_cpus)
 
 	load_module(NO_TRIGGERS);
 	for (size_t i = 0; i < ARRAY_SIZE(providers); i++) {
-		u64 before = nr_function_call_interrupts();
+		u64 before = function_calls_to(0);
 
 		set_knob("provider", providers[i]);
 		in_child(read_state_as_nobody);
-		EXPECT_GT(NR_READS / 2, nr_function_call_interrupts() - before);
+		EXPECT_GT(NR_READS / 2, function_calls_to(0) - before);
 	}
 }
 

@@ -16,7 +16,6 @@
 				   "coresight_trbe" : \
 				   words("coresight_tmc coresight_funnel coresight_replicator")
 #define FAILSLAB DEBUGFS "/failslab"
-#define CPU1_ONLINE "/sys/devices/system/cpu/cpu1/online"
 /* More than the size of the module's code. */
 #define MODULE_TEXT_SIZE 0x30000
 

@@ -149,7 +149,10 @@ TEST_F(hardware, status_lists_each_cpu_and_why_it_is_not_traced)
 {
 	json_t *cpus;
 
-	load_module(NO_TRIGGERS);
+	load_module(NO_TRIGGERS " sampling_period=10");
+	/* A debugger's claim shows only when the unit is enabled. */
+	if (board_has("--claimed-etm"))
+		run_ok(CTL, "once");
 	cpus = json_object_get(run_json(CTL, "status", "--json"), "cpus");
 	ASSERT_EQ(board_cpus(), json_array_size(cpus));
 	for (unsigned int cpu = 0; cpu < board_cpus(); cpu++) {

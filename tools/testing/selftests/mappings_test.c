@@ -53,7 +53,6 @@ static void take_snapshot(const char *step)
 	g_auto(GStrv) lines = g_strsplit(read_file("/proc/self/maps"), "\n", -1);
 	struct listing listing = { g_string_new(NULL) };
 	struct snapshot snapshot = { step };
-	struct timespec now;
 
 	for (char **line = lines; *line; line++) {
 		const char *path = strchr(*line, '/');
@@ -65,8 +64,7 @@ static void take_snapshot(const char *step)
 				    path && !strstr(path, "(deleted)") ? path : NULL,
 				    strtoull(at + 5, NULL, 16));
 	}
-	clock_gettime(CLOCK_BOOTTIME, &now);
-	snapshot.time = now.tv_sec * 1000000000ULL + now.tv_nsec;
+	snapshot.time = boot_time();
 	snapshot.text = listing.text->str;
 	g_array_append_val(snapshots, snapshot);
 }

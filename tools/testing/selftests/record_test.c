@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <sys/wait.h>
 
+#include "board_options.h"
 #include "harness.h"
 #include "uapi/profcollect_record.h"
 
@@ -137,6 +138,33 @@ TEST_F(record, background_recording_leaves_older_windows_in_the_data_directory)
 	wait_until(run("pgrep", "-r", "R,S,D", CTL).status == 1);
 	EXPECT_EQ(get_stat("windows_record"), json_u64(assert_intact("background"), "windows"));
 	EXPECT_EQ(get_stat("windows_periodic"), count_files(TRACES));
+}
+
+static void wait_for_two_windows(void)
+{
+	u64 before = get_stat("windows_record");
+
+	wait_until(get_stat("windows_record") >= before + 2);
+}
+
+TEST_F(record, follows_a_cpu_that_goes_offline_and_comes_back)
+{
+	struct job *recorder = start_job(RECORD, "-o", "trace");
+	const char *dump;
+
+	set_knob("ring_limit", "64M");
+	wait_for_two_windows();
+	wait_until(!try_write(CPU1_ONLINE, "0"));
+	wait_for_two_windows();
+	wait_until(!try_write(CPU1_ONLINE, "1"));
+	wait_for_two_windows();
+	assert_job_succeeds(recorder, SIGINT);
+	assert_intact("trace");
+	if (!board_has_coresight())
+		return;
+	dump = run_ok(CTL, "inject", "--dump", "trace");
+	EXPECT_LT(count_occurrences(dump, " cpu=1 sink="), count_occurrences(dump, " cpu=0 sink="));
+	assert_contains(g_strrstr(dump, " cpu=0 sink="), " cpu=1 sink=");
 }
 
 TEST_F(record, samples_only_the_command_and_succeeds_however_it_ends)

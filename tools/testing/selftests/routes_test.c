@@ -131,17 +131,6 @@ TEST(trace_of_a_virtual_machine_is_dropped)
 	EXPECT_LT(0, profile->totals.lost[LOSS_GUEST_DROPS]);
 }
 
-static u64 function_calls_to(unsigned int cpu)
-{
-	const char *line = strstr(read_file("/proc/interrupts"), "IPI1:");
-	char *at = strchr(line, ':') + 1;
-	u64 count = 0;
-
-	for (unsigned int column = 0; column <= cpu; column++)
-		count = g_ascii_strtoull(at, &at, 10);
-	return count;
-}
-
 TEST(reading_the_state_interrupts_no_cpu)
 {
 	const unsigned int nr_reads = 200;

@@ -69,10 +69,14 @@ static const struct {
 	const char *name;
 	void (*run)(void);
 } operations[] = {
-	{ "mmap of data", map_data },	      { "mmap of code", map_code },
-	{ "mprotect of data", protect_data }, { "mprotect of code", protect_code },
-	{ "mremap", remap_data },	      { "madvise", advise },
-	{ "brk", move_break },		      { "shmat", attach_segment },
+	{ "mmap of data", map_data },
+	{ "mmap of code", map_code },
+	{ "mprotect of data", protect_data },
+	{ "mprotect of code", protect_code },
+	{ "mremap", remap_data },
+	{ "madvise", advise },
+	{ "brk", move_break },
+	{ "shmat", attach_segment },
 };
 
 /* Interrupts can only add instructions, so the lowest count is the cost of the operation. */

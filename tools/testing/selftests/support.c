@@ -83,6 +83,14 @@ s64 deadline_after(int seconds)
 	return g_get_monotonic_time() + (s64)scale_timeout(seconds) * G_USEC_PER_SEC;
 }
 
+u64 boot_time(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_BOOTTIME, &now);
+	return now.tv_sec * 1000000000ULL + now.tv_nsec;
+}
+
 bool file_exists(const char *path)
 {
 	return !access(path, F_OK);
@@ -250,6 +258,16 @@ const char *json_field_text(const json_t *object, const char *key)
 u64 summary_loss(const json_t *summary, const char *cause)
 {
 	return json_u64(json_object_get(summary, "lost"), cause);
+}
+
+u64 function_calls_to(unsigned int cpu)
+{
+	char *at = strstr(read_file("/proc/interrupts"), "IPI1:") + strlen("IPI1:");
+	u64 count = 0;
+
+	for (unsigned int column = 0; column <= cpu; column++)
+		count = g_ascii_strtoull(at, &at, 10);
+	return count;
 }
 
 const char *last_line(const char *text)

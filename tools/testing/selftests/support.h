@@ -17,6 +17,7 @@
 #define DEVICES "/sys/bus/coresight/devices"
 #define DEBUGFS "/sys/kernel/debug"
 #define TRACEFS "/sys/kernel/tracing"
+#define CPU1_ONLINE "/sys/devices/system/cpu/cpu1/online"
 #define DATA_DIR "/var/lib/profcollect"
 /* A glob for the trace files in the data directory. */
 #define TRACES DATA_DIR "/trace/*.etmtrace"
@@ -51,6 +52,9 @@ int scale_duration(int duration);
 int scale_timeout(int seconds);
 /* The value that g_get_monotonic_time() will have after a scaled timeout. */
 s64 deadline_after(int seconds);
+
+/* Nanoseconds on the clock of the module's records. */
+u64 boot_time(void);
 
 bool file_exists(const char *path);
 u64 file_size(const char *path);
@@ -87,6 +91,8 @@ u64 json_u64(const json_t *object, const char *key);
 const char *json_field_text(const json_t *object, const char *key);
 /* Reads one loss counter from the output of "summary --json". */
 u64 summary_loss(const json_t *summary, const char *cause);
+/* How often @cpu has been interrupted to call a function. */
+u64 function_calls_to(unsigned int cpu);
 /* Returns the last line of @text, without the newline. */
 const char *last_line(const char *text);
 

@@ -26,10 +26,10 @@ static json_t *trace_phases(unsigned int rounds)
 static u64 nr_rounds(int phase)
 {
 	g_autofree char *inputs = g_strjoinv(",", (char **)glob_paths(TRACES));
-	const char *query =
-		argf("SELECT sum(count) FROM branches JOIN functions f ON f.id = target_function_id "
-		     "WHERE name = 'phase_%d' AND kind = 'indirect'",
-		     phase);
+	const char *query = argf(
+		"SELECT sum(count) FROM branches JOIN functions f ON f.id = target_function_id "
+		"WHERE name = 'phase_%d' AND kind = 'indirect'",
+		phase);
 
 	return g_ascii_strtoull(last_line(run_ok(CTL, "query", "--csv", inputs, query)), NULL, 10);
 }

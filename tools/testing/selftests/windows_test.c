@@ -76,6 +76,62 @@ TEST(zero_disables_triggers_and_the_cooldown_skips_them)
 	EXPECT_EQ(2, get_stat("skipped_cooldown"));
 }
 
+struct span {
+	u64 begin;
+	u64 end;
+};
+
+/* Joins windows that follow each other without a pause. */
+static int add_span(void *data, const struct input_part *part)
+{
+	const struct window *window = part->capture->window;
+	struct span span = { window->from, window->until };
+	GArray *spans = data;
+
+	if (spans->len && g_array_index(spans, struct span, spans->len - 1).end == span.begin)
+		g_array_index(spans, struct span, spans->len - 1).end = span.end;
+	else
+		g_array_append_val(spans, span);
+	return 0;
+}
+
+/* The launches go on for longer than one window may, and then come ever later in a window. */
+TEST(with_no_cooldown_every_launch_gets_a_whole_period)
+{
+	GArray *spans = g_array_new(false, false, sizeof(struct span));
+	const u64 period_ms = scale_duration(100);
+	struct span launches[40];
+
+	load_module(argf(NO_TRIGGERS " sampling_period=%" PRIu64, period_ms));
+	if (!holds_launches())
+		SKIP(return, "the kernel cannot hold a launch for the next window");
+	run_ok(CTL, "filter", "/true$");
+	set_knob("exec_trace_freq", "100");
+	for (size_t i = 0; i < ARRAY_SIZE(launches); i++) {
+		launches[i].begin = boot_time();
+		run_ok("true");
+		launches[i].end = boot_time();
+		g_usleep((i < 25 ? 4 : i - 25) * period_ms * 100);
+	}
+	wait_until(in_state("ready"));
+	run_ok(CTL, "drain");
+	for (const char *const *path = glob_paths(TRACES); *path; path++)
+		ASSERT_EQ(0, load_parts(*path, &(struct load_options){ .images = images_new() },
+					add_span, spans));
+
+	for (size_t i = 0; i < ARRAY_SIZE(launches); i++) {
+		bool covered = false;
+
+		for (guint j = 0; j < spans->len; j++) {
+			const struct span *span = &g_array_index(spans, struct span, j);
+
+			covered |= span->begin < launches[i].end &&
+				   span->end >= launches[i].begin + period_ms * 1000000;
+		}
+		EXPECT_TRUE(covered);
+	}
+}
+
 TEST(full_ring_skips_new_windows_and_counts_them)
 {
 	json_t *summary;
