@@ -6,7 +6,8 @@
  * group need CAP_SYS_ADMIN, and only the initial network namespace is served.
  * Every error carries an extended-ack message that gives its cause. New commands
  * and attributes are only ever appended. Below, attributes are named without
- * their PROFCOLLECT_A_ prefix.
+ * their PROFCOLLECT_A_ prefix. Documentation/netlink/profcollect.yaml describes
+ * the family for the kernel's ynl tools.
  *
  * One socket at a time, the drainer, may read the ring. The first socket to send
  * READ, ACK or RECORD_START is the drainer until it closes. Any other socket that
@@ -105,7 +106,7 @@ enum {
 	PROFCOLLECT_A_RING_NEXT, /* u64: the number that the next record will get */
 	PROFCOLLECT_A_EXEC_HOLD, /* flag: a launch is held until its window is running */
 	PROFCOLLECT_A_SINK, /* nest of PROFCOLLECT_A_DEVICE_*: NAME, and REASON if unused */
-	PROFCOLLECT_A_CPU, /* nest: CPU, and NAME and SINK if traced, else REASON */
+	PROFCOLLECT_A_CPU, /* nest: CPU, NAME and SINK if it has them, and REASON if not traced */
 	PROFCOLLECT_A_ETM_REASON, /* string: why trace cannot be collected, as for STATE */
 	PROFCOLLECT_A_EVENT, /* u32: enum profcollect_event */
 	PROFCOLLECT_A_RECORDING, /* flag */
