@@ -79,8 +79,9 @@ static bool can_sample(enum profcollect_event event)
 {
 	struct perf_event *counter = create_counter(event, 1, cpumask_first(cpu_online_mask), NULL);
 
+	/* Any user may read the state. The worker has the privilege that such a user lacks. */
 	if (IS_ERR(counter))
-		return false;
+		return PTR_ERR(counter) == -EACCES;
 	perf_event_release_kernel(counter);
 	return true;
 }

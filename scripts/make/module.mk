@@ -4,6 +4,8 @@
 KMODULES ?= /lib/modules/$(shell uname -r)
 KDIR ?= $(KMODULES)/build
 MODULE_O ?= build/module
+# With MODULE_KEY, the installed module is signed. MODULE_CERT is the key's X.509 certificate.
+MODULE_CERT ?= $(MODULE_KEY)
 
 MODULE_FILES := Kbuild kmod/compat/features.mk scripts/coresight-layout scripts/kernel-btf \
 	$(wildcard kmod/*.[ch] kmod/*/*.[ch] uapi/*.h)
@@ -12,7 +14,9 @@ MODULE_FILES := Kbuild kmod/compat/features.mk scripts/coresight-layout scripts/
 kbuild = $(MAKE) -C $(KDIR) M=$(abspath $(MODULE_O)) KMODULES=$(KMODULES) \
 	$(if $(ARCH),ARCH=$(ARCH)) $(if $(CROSS_COMPILE),CROSS_COMPILE=$(CROSS_COMPILE))
 
-.PHONY: module install-module install-module-source lint-module
+SYMBOL_LIST := scripts/system/android-symbols
+
+.PHONY: module install-module install-module-source lint-module lint-symbols
 module: $(MODULE_FILES:%=$(MODULE_O)/%) ## Build profcollect.ko for the running kernel, or for KDIR
 	$(Q)[ -d $(KDIR) ] || { echo "$(KDIR) is missing: install the kernel's headers" >&2; exit 1; }
 	+$(Q)$(kbuild) $(KBUILD_FLAGS) modules
@@ -23,6 +27,8 @@ $(MODULE_FILES:%=$(MODULE_O)/%): $(MODULE_O)/%: | %
 install-module: module
 	$(call say,INSTALL,'$(DESTDIR)$(KMODULES)/updates/profcollect.ko')
 	$(Q)install -D -m 644 -t '$(DESTDIR)$(KMODULES)/updates' $(MODULE_O)/profcollect.ko
+	$(Q)[ -z '$(MODULE_KEY)' ] || $(KDIR)/scripts/sign-file sha256 '$(MODULE_KEY)' '$(MODULE_CERT)' \
+		'$(DESTDIR)$(KMODULES)/updates/profcollect.ko'
 	$(Q)[ -n '$(DESTDIR)' ] || depmod $(notdir $(KMODULES))
 
 # Installs the sources where DKMS looks for them.
@@ -39,7 +45,11 @@ install: install-module
 endif
 
 # sparse cannot follow guard(), so locking is left to lockdep.
-lint: lint-module
+lint: lint-module lint-symbols
+lint-symbols: lint-module
+	$(Q)! scripts/list-symbols build/lint-module/profcollect.ko | grep -vxFf $(SYMBOL_LIST) || \
+		{ echo "$(SYMBOL_LIST) lacks the symbols above" >&2; exit 1; }
+
 lint-module:
 	$(Q)scripts/unpack arm64/kernel
 	+$(Q)$(MAKE) -s module KDIR=$(GUEST_KERNEL)/build KMODULES=$(GUEST_KERNEL)/modules \

@@ -50,10 +50,12 @@ test-newest: ## On Debian 13, run the guest tests on the backports kernel
 	+$(Q)BOARD='--kernel $(NEWEST_KERNEL) --add $(NEWEST_KERNEL)/usr/bin/perf' ON='^($$|--c|--n)' \
 		$(SELFTESTS)/run $(sort $(SELFTEST_NAMES))
 
-test-mainline-exports: ## Test a module that was built without Debian's export of task_work_add
+test-mainline-exports: ## Test a module that was built against only the symbols of its own list
 	$(Q)scripts/unpack arm64/kernel
 	$(Q)rm -rf $(MAINLINE_EXPORTS) && cp -al build/cache/arm64/kernel $(MAINLINE_EXPORTS)
-	$(Q)sed -i '/\btask_work_add\b/d' $(MAINLINE_EXPORTS)/build/Module.symvers
+	$(Q)rm $(MAINLINE_EXPORTS)/build/Module.symvers
+	$(Q)awk 'NR == FNR { listed[$$1] = 1; next } $$2 in listed' $(SYMBOL_LIST) \
+		build/cache/arm64/kernel/build/Module.symvers > $(MAINLINE_EXPORTS)/build/Module.symvers
 	+$(Q)BOARD='--kernel $(MAINLINE_EXPORTS)' ON='^$$' $(SELFTESTS)/run knobs windows drain record \
 		rotation
 
