@@ -7,8 +7,8 @@ obj-m := profcollect.o
 profcollect-y := $(addprefix kmod/core/,compressor.o hotplug.o knobs.o record.o ring.o stats.o \
 	thinning.o trace_batch.o)
 profcollect-$(CONFIG_LOCKDEP) += kmod/core/lock_order.o
-profcollect-y += $(addprefix kmod/tasks/,build_id.o entry_queue.o files.o filter.o mm_change.o \
-	preexisting_tasks.o probes.o spaces.o target.o task_hold.o tracker.o)
+profcollect-y += $(addprefix kmod/tasks/,binaries.o contents.o elf.o entry_queue.o files.o \
+	filter.o mm_change.o preexisting_tasks.o probes.o spaces.o target.o task_hold.o tracker.o zip.o)
 profcollect-y += $(addprefix kmod/sampling/,sampling.o stack.o symbols.o)
 profcollect-y += $(addprefix kmod/window/,providers.o recording.o schedule.o trigger.o window.o)
 profcollect-y += $(addprefix kmod/control/,netlink.o stats_sysfs.o sysfs.o)

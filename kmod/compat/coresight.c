@@ -18,7 +18,7 @@ bool coresight_etr_in_sysfs_mode(struct coresight_device *csdev)
 }
 #endif
 
-#ifdef HAVE_TMC_ETR_GET_BUFFER
+#ifdef HAVE_CORESIGHT_MODES
 /* Unless the driver's own header has been included. Sysfs mode ignores the last argument. */
 #ifndef _CORESIGHT_TMC_H
 struct etr_buf *tmc_etr_get_buffer(struct coresight_device *csdev, enum cs_mode mode, void *data);

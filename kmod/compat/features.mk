@@ -11,12 +11,12 @@ feature = $(if $(shell grep -sm1 -e '$(3)' $(srctree)/include/$(2)),-DHAVE_$(1))
 
 # Interfaces that 6.1 lacks and 6.6 has.
 features := $(call feature,CORESIGHT_OUT_CONNS,linux/coresight.h,out_conns;)
+features += $(call feature,CORESIGHT_MODES,linux/coresight.h,^enum cs_mode)
 features += $(call feature,CONST_BUS_TYPE,linux/device/bus.h,bus_find_device.const)
 features += $(call feature,DEVICE_GUARD,linux/device.h,^DEFINE_GUARD.device\b)
 features += $(call feature,GENL_SPLIT_OPS,net/genetlink.h,^struct genl_split_ops)
 features += $(call feature,GENLMSG_IPUT,net/genetlink.h,genlmsg_iput)
 features += $(call feature,INODE_GET_MTIME,linux/fs.h,inode_get_mtime)
-features += $(call feature,MEMCPY_FROM_FOLIO,linux/highmem.h,void memcpy_from_folio)
 
 # Interfaces that 6.6 lacks and 6.12 has.
 features += $(call feature,CORESIGHT_ENABLE_SYSFS,linux/coresight.h,coresight_enable_sysfs)
@@ -30,11 +30,6 @@ features += $(call feature,SCHED_PREPARE_EXEC,trace/events/sched.h,sched_prepare
 # Interfaces that have since been removed: 6.1 has the first, and 6.13 still has the second.
 features += $(call feature,CORESIGHT_FIXED_TRACE_IDS,linux/coresight-pmu.h,coresight_get_trace_id)
 features += $(call feature,MMAP_LOCK_MEMCG_PATH,trace/events/mmap_lock.h,memcg_path)
-
-# The TMC driver's header is private, so this goes by its exports. 6.1 lacks the function.
-ifneq ($(shell grep -sw tmc_etr_get_buffer $(objtree)/Module.symvers),)
-features += -DHAVE_TMC_ETR_GET_BUFFER
-endif
 
 # Holding a task needs task_work_add(), which Debian exports and mainline does not.
 ifneq ($(shell grep -sw task_work_add $(objtree)/Module.symvers),)

@@ -46,7 +46,7 @@ static inline bool mmap_lock_prepares_exec(const struct mm_struct *mm, bool writ
 	return !IS_ENABLED(HAVE_SCHED_PREPARE_EXEC) && write && !mm->task_size && !mm->map_count;
 }
 
-/* Files and the page cache */
+/* Files */
 
 #ifndef HAVE_FILE_USER_PATH
 #define file_user_path(file) ((const struct path *)&(file)->f_path)
@@ -69,21 +69,6 @@ static inline struct file *compat_get_file_rcu(struct file __rcu **pointer)
 
 #undef get_file_rcu
 #define get_file_rcu compat_get_file_rcu
-#endif
-
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 6, 0)
-#include <linux/pagemap.h>
-
-/* A miss used to give NULL. This does no harm where it already gives an error. */
-#define filemap_get_folio(mapping, index) \
-	(filemap_get_folio(mapping, index) ?: (struct folio *)ERR_PTR(-ENOENT))
-#endif
-
-#ifndef HAVE_MEMCPY_FROM_FOLIO
-#include <linux/mm.h>
-
-/* A 64-bit kernel has every folio mapped. */
-#define memcpy_from_folio(to, folio, offset, size) memcpy(to, folio_address(folio) + (offset), size)
 #endif
 
 /* Devices */

@@ -158,28 +158,36 @@ bool pc_entry_queue_is_urgent(const struct pc_entry_queue *queue)
 	return READ_ONCE(queue->holds_paths) || pc_entry_queue_is_long(queue);
 }
 
+static void describe_file(struct pc_files *files, struct pc_queued_entry *entry)
+{
+	bool is_map = entry->type == PROFCOLLECT_RECORD_MAPS;
+	u64 offset = is_map ? le64_to_cpu(entry->map.offset) : 0;
+	struct pc_binary binary = pc_files_describe(files, entry->file, &entry->path, offset);
+
+	entry->rejected = binary.id == PROFCOLLECT_MAP_NAMELESS;
+	if (!is_map)
+		return;
+	entry->map.file = cpu_to_le32(binary.id);
+	entry->map.offset = cpu_to_le64(entry->rejected ? 0 : offset - binary.start);
+}
+
 static void write_entry(struct pc_queued_entry *entry)
 {
-	bool rejected = entry->file && !pc_file_id(entry->file);
 	const char *name;
 
 	switch (entry->type) {
 	case PROFCOLLECT_RECORD_THREADS:
 		entry->thread.time = cpu_to_le64(entry->time);
-		if (rejected)
+		if (entry->rejected)
 			memset(entry->thread.comm, 0, sizeof(entry->thread.comm));
 		pc_record_add(entry->type, &entry->thread, sizeof(entry->thread));
 		break;
 	case PROFCOLLECT_RECORD_MAPS:
 		entry->map.time = cpu_to_le64(entry->time);
-		if (entry->file)
-			entry->map.file = cpu_to_le32(pc_file_id(entry->file));
-		if (rejected)
-			entry->map.offset = 0;
 		pc_record_add(entry->type, &entry->map, sizeof(entry->map));
 		break;
 	default:
-		name = rejected ? "" : entry->process.name;
+		name = entry->rejected ? "" : entry->process.name;
 		entry->process.time = cpu_to_le64(entry->time);
 		entry->process.name_size = cpu_to_le16(strlen(name) + 1);
 		pc_record_add_named(entry->type, &entry->process, sizeof(entry->process), name);
@@ -205,8 +213,9 @@ void pc_entry_queue_write(struct pc_entry_queue *queue)
 		pc_record_abandon(PROFCOLLECT_LOSS_MAPS);
 
 	list_for_each_entry(entry, &list, link)
-		if (entry->path.dentry)
-			pc_files_describe(&queue->files, entry->file, &entry->path);
+		if (entry->file)
+			describe_file(&queue->files, entry);
+	pc_binaries_flush(&queue->files.binaries);
 	/*
 	 * Write one type at a time, so that each type is batched into as few records as possible.
 	 */

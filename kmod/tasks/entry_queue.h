@@ -25,6 +25,7 @@ struct pc_queued_entry {
 	 * file, the entry is written without its name or file offset.
 	 */
 	struct pc_file *file;
+	bool rejected; /* set by the worker */
 	struct path path; /* a reference to @file if the worker has yet to read it, or else zero */
 	union {
 		struct profcollect_map map;

@@ -4,12 +4,11 @@
 #include <linux/slab.h>
 
 #include "core/lock_order.h"
-#include "core/record.h"
-#include "tasks/build_id.h"
 #include "tasks/files.h"
-#include "tasks/filter.h"
+#include "uapi/profcollect_record.h"
 
 #define MAX_FILES 65536
+#define MAX_MEMBERS_PER_FILE 1024
 
 /*
  * Tells one version of one file from any other. The pointers hold no reference, so the kernel may
@@ -30,16 +29,12 @@ struct file_key {
 struct pc_file {
 	struct hlist_node link;
 	struct file_key key;
-	bool described; /* the worker needs no path for it any more */
-	u32 id; /* PROFCOLLECT_MAP_NAMELESS unless the filter accepted it */
+	bool described; /* as one binary, so the worker needs no path for it any more */
+	u32 id; /* of that binary */
+	/* If the file is an archive, the members that have been described. */
+	struct pc_binary *members;
+	u32 nr_members;
 };
-
-static u64 mtime_of(const struct inode *inode)
-{
-	struct timespec64 mtime = inode_get_mtime(inode);
-
-	return timespec64_to_ns(&mtime);
-}
 
 static struct file_key key_of(struct file *file)
 {
@@ -54,7 +49,7 @@ static struct file_key key_of(struct file *file)
 		.disk = sb->s_bdev ? sb->s_bdev->bd_disk->diskseq : 0,
 		.inode = inode->i_ino,
 		.size = i_size_read(inode),
-		.mtime = mtime_of(inode),
+		.mtime = pc_inode_mtime(inode),
 		.generation = inode->i_generation,
 		.device = sb->s_dev,
 	};
@@ -93,54 +88,53 @@ struct pc_file *pc_files_get(struct pc_files *files, struct file *file, struct p
 	return known;
 }
 
-static void write_entry(const struct pc_file *known, struct inode *inode, const char *name)
+static struct pc_binary describe(struct pc_files *files, const struct pc_file *known,
+				 const struct path *path, u64 offset)
 {
-	struct profcollect_file entry = {
-		.id = cpu_to_le32(known->id),
-		.path_size = cpu_to_le16(strlen(name) + 1),
-		.size = cpu_to_le64(known->key.size),
-		.mtime = cpu_to_le64(known->key.mtime),
+	const struct pc_mapped_file file = {
+		.path = *path,
+		.inode = d_real_inode(path->dentry),
+		.size = known->key.size,
+		.mtime = known->key.mtime,
 	};
-	u8 id[PROFCOLLECT_BUILD_ID_MAX];
-	size_t size = pc_build_id_read(inode, id);
 
-	/*
-	 * If the file has been rewritten, its build ID belongs to other code. Leave the ID out: the
-	 * old size and mtime then match no file.
-	 */
-	if (known->key.size == i_size_read(inode) && known->key.mtime == mtime_of(inode)) {
-		entry.build_id_size = size;
-		memcpy(entry.build_id, id, size);
-	}
-	pc_record_add_named(PROFCOLLECT_RECORD_FILES, &entry, sizeof(entry), name);
+	return pc_binaries_describe(&files->binaries, &file, offset);
 }
 
-void pc_files_describe(struct pc_files *files, struct pc_file *known, const struct path *path)
+struct pc_binary pc_files_describe(struct pc_files *files, struct pc_file *known,
+				   const struct path *path, u64 offset)
 {
-	static char buffer[PATH_MAX]; /* only the worker uses it */
-	const char *name;
+	const struct pc_binary nameless = { 0, U64_MAX, PROFCOLLECT_MAP_NAMELESS };
+	struct pc_binary binary, *members;
 
 	lockdep_assert_not_held(&files->lock);
+	for (u32 i = 0; i < known->nr_members; i++)
+		if (offset >= known->members[i].start && offset < known->members[i].end)
+			return known->members[i];
 	if (known->described)
-		return;
-	WRITE_ONCE(known->described, true);
-	/* Shared anonymous memory and memfds have files too, but no path that could be opened. */
-	if (path->mnt->mnt_flags & MNT_INTERNAL)
-		return;
-	name = pc_filter_path(path, buffer);
-	if (!name || !pc_filter_accepts_path(name))
-		return;
-	known->id = ++files->last_id;
-	write_entry(known, d_real_inode(path->dentry), name);
-}
+		return (struct pc_binary){ 0, U64_MAX, known->id };
+	if (known->nr_members == MAX_MEMBERS_PER_FILE || files->nr_members == MAX_FILES)
+		return nameless;
 
-u32 pc_file_id(const struct pc_file *known)
-{
-	return known ? known->id : PROFCOLLECT_MAP_NAMELESS;
+	binary = describe(files, known, path, offset);
+	if (binary.end == U64_MAX) {
+		known->id = binary.id;
+		WRITE_ONCE(known->described, true);
+		return binary;
+	}
+	members =
+		krealloc_array(known->members, known->nr_members + 1, sizeof(*members), GFP_KERNEL);
+	if (members) {
+		known->members = members;
+		members[known->nr_members++] = binary;
+		files->nr_members++;
+	}
+	return binary;
 }
 
 void pc_files_init(struct pc_files *files)
 {
+	pc_binaries_init(&files->binaries);
 	spin_lock_init(&files->lock);
 	pc_lock_set_class(&files->lock, PC_LOCK_FILES);
 }
@@ -151,6 +145,8 @@ void pc_files_destroy(struct pc_files *files)
 	struct pc_file *known;
 	int bucket;
 
-	hash_for_each_safe(files->table, bucket, next, known, link)
+	hash_for_each_safe(files->table, bucket, next, known, link) {
+		kfree(known->members);
 		kfree(known);
+	}
 }

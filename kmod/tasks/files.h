@@ -12,6 +12,8 @@
 #include <linux/fs.h>
 #include <linux/hashtable.h>
 
+#include "tasks/binaries.h"
+
 struct pc_file;
 
 struct pc_files {
@@ -19,7 +21,9 @@ struct pc_files {
 	spinlock_t lock;
 	DECLARE_HASHTABLE(table, 10);
 	unsigned int count;
-	u32 last_id; /* used only by the worker */
+	/* Only the worker uses these two. */
+	struct pc_binaries binaries;
+	unsigned int nr_members; /* of all archives */
 };
 
 /*
@@ -31,12 +35,11 @@ struct pc_files {
 struct pc_file *pc_files_get(struct pc_files *files, struct file *file, struct path *path);
 
 /*
- * Runs the filter on @known and, if the filter accepts it, gives it an ID and writes its FILES
- * entry. Later calls do nothing. @path is from pc_files_get(). Only the worker calls this.
+ * Returns the binary that holds the byte at @offset in @known. The first time for each binary, this
+ * calls pc_binaries_describe(). @path is from pc_files_get(). Only the worker calls this.
  */
-void pc_files_describe(struct pc_files *files, struct pc_file *known, const struct path *path);
-/* Returns PROFCOLLECT_MAP_NAMELESS unless pc_files_describe() has given @known an ID. */
-u32 pc_file_id(const struct pc_file *known);
+struct pc_binary pc_files_describe(struct pc_files *files, struct pc_file *known,
+				   const struct path *path, u64 offset);
 
 /* @files must be zeroed. */
 void pc_files_init(struct pc_files *files);

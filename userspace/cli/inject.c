@@ -20,6 +20,7 @@ static struct {
 	char *output;
 	char *format;
 	char *binary;
+	char *build_id;
 	char **excluded_processes;
 	char *address_base;
 	char *compat;
@@ -42,6 +43,8 @@ static const GOptionEntry options[] = {
 	  "FILE" },
 	{ "binary", 0, 0, G_OPTION_ARG_FILENAME, &flags.binary,
 	  "Keep only the binaries whose paths match REGEX", "REGEX" },
+	{ "build-id", 0, 0, G_OPTION_ARG_FILENAME, &flags.build_id,
+	  "Keep only the build whose ID is HEX, or starts with it", "HEX" },
 	{ "exclude-perf", 0, 0, G_OPTION_ARG_NONE, &flags.exclude_perf,
 	  "Leave out the perf or simpleperf process that wrote the trace file", NULL },
 	{ "exclude-process-name", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &flags.excluded_processes,
@@ -89,8 +92,9 @@ static int choose_format(const struct command *command, struct injection *job)
 		return command_misuse(command,
 				      "--output takes a format (%s), not '%s'; -o takes a file",
 				      names, name);
-	if (dumps && (flags.binary || flags.excluded_processes || flags.exclude_perf ||
-		      flags.weighted_inputs || flags.compat || flags.compress))
+	if (dumps &&
+	    (flags.binary || flags.build_id || flags.excluded_processes || flags.exclude_perf ||
+	     flags.weighted_inputs || flags.compat || flags.compress))
 		return command_misuse(
 			command,
 			"--output %s shows inputs as they are: it takes no filter, weight, --compat or -z",
@@ -133,6 +137,23 @@ static int compile_regex(const struct command *command, const char *option, cons
 		return EXIT_SUCCESS;
 	regerror(code, regex, problem, sizeof(problem));
 	return command_misuse(command, "%s '%s': %s", option, pattern, problem);
+}
+
+static int choose_build(const struct command *command, struct injection *job)
+{
+	const char *hex = flags.build_id;
+
+	if (!hex)
+		return EXIT_SUCCESS;
+	if (!g_ascii_strncasecmp(hex, "0x", 2))
+		hex += 2;
+	if (!hex[0] || hex[strspn(hex, "0123456789abcdefABCDEF")])
+		return command_misuse(
+			command,
+			"--build-id takes hexadecimal digits, as 'summary' shows them, not '%s'",
+			flags.build_id);
+	job->load.exclusions.kept_build = hex;
+	return EXIT_SUCCESS;
 }
 
 static int choose_exclusions(const struct command *command, struct injection *job)
@@ -236,6 +257,7 @@ static int prepare(const struct command *command, struct injection *job, char **
 	int status = choose_format(command, job);
 
 	status = status ?: choose_format_options(command, job);
+	status = status ?: choose_build(command, job);
 	status = status ?: choose_exclusions(command, job);
 	status = status ?: choose_inputs(command, job->inputs, arguments);
 	status = status ?: exit_status(check_output(job));

@@ -3,19 +3,24 @@
 #include "cli/decode_options.h"
 #include "service/pipeline.h"
 
-static int run_pipeline(const struct command *command, int argc, char **argv,
-			typeof(pipeline_process) *pipeline,
+static gboolean with_traces;
+
+static const GOptionEntry report_options[] = {
+	{ "with-traces", 0, 0, G_OPTION_ARG_NONE, &with_traces,
+	  "Add the held traces, for 'inject --symdir' to decode where their binaries are", NULL },
+	{},
+};
+
+static int run_pipeline(const struct command *command, typeof(pipeline_process) *pipeline,
 			const struct pipeline_callbacks *callbacks)
 {
-	struct load_options load = {};
-	int status;
+	struct pipeline_options options = { .with_traces = with_traces };
+	int status = decoding_setup(command, &options.load);
 
-	command_parse(command, argc, argv, 0, 0, decoding_options, NULL);
-	status = decoding_setup(command, &load);
 	if (status)
 		return status;
-	status = exit_status(pipeline(data_dir_option, &load, callbacks));
-	images_free(load.images);
+	status = exit_status(pipeline(data_dir_option, &options, callbacks));
+	images_free(options.load.images);
 	return status;
 }
 
@@ -28,7 +33,8 @@ static int run_process(const struct command *command, int argc, char **argv)
 {
 	static const struct pipeline_callbacks callbacks = { .started = print_processing };
 
-	return run_pipeline(command, argc, argv, pipeline_process, &callbacks);
+	command_parse(command, argc, argv, 0, 0, decoding_options, NULL);
+	return run_pipeline(command, pipeline_process, &callbacks);
 }
 
 COMMAND(process, .name = "process", .group = GROUP_COLLECT,
@@ -52,7 +58,8 @@ static int run_report(const struct command *command, int argc, char **argv)
 		.report_created = print_report_path,
 	};
 
-	return run_pipeline(command, argc, argv, pipeline_report, &callbacks);
+	command_parse(command, argc, argv, 0, 0, report_options, decoding_options, NULL);
+	return run_pipeline(command, pipeline_report, &callbacks);
 }
 
 COMMAND(report, .name = "report", .group = GROUP_COLLECT,

@@ -152,6 +152,21 @@ static void print_losses(const struct totals *totals)
 		printf(LABEL "nothing\n", label);
 }
 
+/* Returns @name, which is all or part of the path of @binary, with the build if that is needed. */
+static char *label_of(const struct summary *summary, const struct binary *binary, const char *name)
+{
+	g_autofree char *build = profile_tell_apart(summary->sum, binary);
+
+	return g_strconcat(name, build, NULL);
+}
+
+static char *printable_path(const struct summary *summary, const struct binary *binary)
+{
+	g_autofree char *label = label_of(summary, binary, binary->path);
+
+	return printable(label);
+}
+
 static void print_unexpanded(const struct summary *summary)
 {
 	guint shown = 0;
@@ -159,10 +174,11 @@ static void print_unexpanded(const struct summary *summary)
 	for (guint i = 0; i < summary->ranking.binaries->len; i++) {
 		const struct binary_summary *binary =
 			&g_array_index(summary->ranking.binaries, struct binary_summary, i);
-		g_autofree char *path = printable(binary->binary->path);
+		g_autofree char *path = NULL;
 
 		if (!binary->unexpanded.entries || shown++ >= summary->top)
 			continue;
+		path = printable_path(summary, binary->binary);
 		if (shown == 1)
 			printf("\nBranch lists that need their binaries (--symdir):\n%15s %10s %10s %12s  %s\n",
 			       "Branches", "Addresses", "Entries", "Count", "Binary");
@@ -213,11 +229,12 @@ static void print_binaries(const struct summary *summary)
 	for (guint i = 0; i < summary->ranking.binaries->len; i++) {
 		const struct binary_summary *binary =
 			&g_array_index(summary->ranking.binaries, struct binary_summary, i);
-		g_autofree char *path = printable(binary->binary->path);
+		g_autofree char *path = NULL;
 
 		if (!(binary->executed.instructions || binary->executed.samples) ||
 		    shown++ >= summary->top)
 			continue;
+		path = printable_path(summary, binary->binary);
 		print_count_and_share(summary, binary->executed.instructions,
 				      binary->executed.samples);
 		printf("%19s %12s  %s\n", coverage(binary).text,
@@ -239,7 +256,8 @@ static void print_functions(const struct summary *summary)
 			&g_array_index(summary->ranking.functions, struct function_summary, i);
 		g_autofree char *base = g_path_get_basename(function->binary->path);
 		g_autofree char *name = demangle(function->symbol);
-		g_autofree char *text = g_strdup_printf("%s  (%s)", name, base);
+		g_autofree char *label = label_of(summary, function->binary, base);
+		g_autofree char *text = g_strdup_printf("%s  (%s)", name, label);
 		g_autofree char *line = printable(text);
 
 		print_count_and_share(summary, function->instructions, function->samples);

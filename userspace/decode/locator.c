@@ -135,8 +135,9 @@ static struct mapped_code map_segment(struct locator *locator, const struct regi
 		.binary = region->binary,
 	};
 	u64 into, before;
-	const struct segment *segment = image_locate(
-		binary->image, region->binary, region->offset + address - region->start, &into);
+	const struct segment *segment =
+		image_locate_mapped(binary->image, region->binary,
+				    region->offset + address - region->start, address, &into);
 
 	if (!segment)
 		return (struct mapped_code){};

@@ -3,8 +3,23 @@
 
 bool binary_is_excluded(const struct exclusions *exclusions, const struct binary *binary)
 {
+	if (exclusions->kept_build &&
+	    !build_id_has_prefix(&binary->build_id, exclusions->kept_build))
+		return true;
 	return exclusions->kept_binaries &&
 	       regexec(exclusions->kept_binaries, binary->path, 0, NULL, 0);
+}
+
+bool maps_chosen_binary(const struct exclusions *exclusions, const struct capture *capture)
+{
+	g_autoptr(GList) binaries = NULL;
+
+	if (exclusions->kept_binaries || exclusions->kept_build)
+		binaries = spaces_list_binaries(capture->spaces);
+	for (GList *each = binaries; each; each = each->next)
+		if (!binary_is_excluded(exclusions, each->data))
+			return true;
+	return false;
 }
 
 bool thread_is_excluded(const struct exclusions *exclusions, const struct capture *capture,

@@ -77,12 +77,13 @@ static int refuse_several(const struct job *job)
 
 	for (guint i = 0; i < MIN(job->entries->len, 3); i++) {
 		const struct binary_profile *entry = job->entries->pdata[i];
+		g_autofree char *build = profile_tell_apart(job->profile, entry->binary);
 
-		g_string_append_printf(paths, "%s%s", i ? ", " : "", entry->binary->path);
+		g_string_append_printf(paths, "%s%s%s", i ? ", " : "", entry->binary->path, build);
 	}
 	return fail(
 		EINVAL,
-		"one '%s' file describes one binary, but the profile has %u (%s%s): use -o DIR/, or choose one with --binary",
+		"one '%s' file describes one binary, but the profile has %u (%s%s): use -o DIR/, or choose one with --binary or --build-id",
 		job->format->name, job->entries->len, paths->str,
 		job->entries->len > 3 ? ", ..." : "");
 }

@@ -5,6 +5,7 @@
 
 #include "input/capture.h"
 #include "profile/profile.h"
+#include "util/input_file.h"
 
 /*
  * Each callback takes ownership of its capture or profile, even if the callback
@@ -14,6 +15,11 @@ struct input_reader {
 	int (*capture)(void *context, struct capture *capture);
 	int (*profile)(void *context, struct profile *profile);
 	void *context;
+	/*
+	 * Takes a held trace from a report, and @partial, the profile that the device made of that
+	 * same trace, or NULL. If this callback is NULL, only @partial is passed on, to profile().
+	 */
+	int (*held_trace)(void *context, struct input_file *trace, struct profile *partial);
 };
 
 #endif /* INPUT_INPUT_READER_H */

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "input/report.h"
 
+#include <sys/mman.h>
+#include <unistd.h>
 #include <zip.h>
 
 #include "input/branch_list.h"
@@ -14,41 +16,161 @@
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(zip_t, zip_discard)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(zip_file_t, zip_fclose)
 
-/* A report also holds its settings and Android's log, and macOS adds "._" files to any zip. */
-static bool is_profile(const char *name)
+/* The state of one report_read(). */
+struct report {
+	const char *path;
+	zip_t *zip;
+	const struct input_reader *reader;
+	/* Bytes left for the whole archive: several entries can share the same compressed bytes. */
+	u64 budget;
+	GHashTable *partial; /* name of a held trace -> the struct profile that was made of it */
+	u64 nr_intact;
+	u64 nr_damaged;
+};
+
+/* macOS adds "._" files to any zip. */
+static bool has_suffix(const char *name, const char *suffix)
 {
 	g_autofree char *base = g_path_get_basename(name);
 
-	return !g_str_has_prefix(base, "._") &&
-	       (g_str_has_suffix(name, ".data") || g_str_has_suffix(name, ".data.zst"));
+	return !g_str_has_prefix(base, "._") && g_str_has_suffix(name, suffix);
 }
 
-/* @budget is for the whole archive, because several entries can share the same compressed bytes. */
-static int read_entry(zip_t *zip, const zip_stat_t *entry, const char *path, u64 *budget,
-		      struct profile **profile)
+/* A report also holds its settings and Android's log. */
+static bool is_profile(const char *name)
 {
-	g_autofree char *name = g_strdup_printf("%s: %s", path, entry->name);
-	g_autoptr(zip_file_t) file = NULL;
-	g_autofree u8 *data = NULL;
-	zip_int64_t size;
-	u8 extra;
+	return has_suffix(name, ".data") || has_suffix(name, ".data.zst");
+}
 
-	if (entry->size > MIN(*budget, BRANCH_LIST_MAX))
+static bool is_held_trace(const char *name)
+{
+	g_autofree char *dir = g_path_get_dirname(name);
+	g_autofree char *last = g_path_get_basename(dir);
+
+	return has_suffix(name, ".etmtrace") && !strcmp(last, REPORT_HELD_DIR);
+}
+
+/* Returns the name that the held trace of the profile @name has, if the report carries one. */
+static char *held_trace_of(const char *name)
+{
+	const char *base = strrchr(name, '/') ? strrchr(name, '/') + 1 : name;
+
+	return g_strdup_printf("%.*s" REPORT_HELD_DIR "/%.*s.etmtrace", (int)(base - name), name,
+			       (int)(g_strrstr(base, ".data") - base), base);
+}
+
+static int open_entry(struct report *report, const zip_stat_t *entry, const char *name, u64 limit,
+		      zip_file_t **file)
+{
+	if (entry->size > MIN(report->budget, limit))
 		return fail(EFBIG, "%s: %" PRIu64 " bytes is too much for a report of this size",
 			    name, entry->size);
-	*budget -= entry->size;
-	file = zip_fopen_index(zip, entry->index, 0);
-	if (!file)
-		return fail(EBADMSG, "%s: %s", name, zip_strerror(zip));
-	data = g_malloc(entry->size + 1);
-	size = zip_fread(file, data, entry->size);
+	report->budget -= entry->size;
+	*file = zip_fopen_index(report->zip, entry->index, 0);
+	return *file ? 0 : fail(EBADMSG, "%s: %s", name, zip_strerror(report->zip));
+}
+
+/* Reads @size bytes of an entry. If @is_last, checks that the entry ends there. */
+static int read_bytes(zip_file_t *file, const char *name, void *data, u64 size, bool is_last)
+{
+	u8 extra;
+
 	/* libzip checks the CRC only on reading past the end. */
-	if (size != (zip_int64_t)entry->size || zip_fread(file, &extra, 1))
-		return fail(EBADMSG, "%s: damaged: %s", name,
-			    zip_error_code_zip(zip_file_get_error(file)) ?
-				    zip_file_strerror(file) :
-				    "the entry's size is wrong");
-	return branch_list_parse(name, data, size, profile);
+	if (zip_fread(file, data, size) == (zip_int64_t)size &&
+	    !(is_last && zip_fread(file, &extra, 1)))
+		return 0;
+	return fail(EBADMSG, "%s: damaged: %s", name,
+		    zip_error_code_zip(zip_file_get_error(file)) ? zip_file_strerror(file) :
+								   "the entry's size is wrong");
+}
+
+static int parse_profile(struct report *report, const zip_stat_t *entry, struct profile **profile)
+{
+	g_autofree char *name = g_strdup_printf("%s: %s", report->path, entry->name);
+	g_autoptr(zip_file_t) file = NULL;
+	g_autofree u8 *data = NULL;
+	int err = open_entry(report, entry, name, BRANCH_LIST_MAX, &file);
+
+	if (err)
+		return err;
+	data = g_malloc(entry->size + 1);
+	return read_bytes(file, name, data, entry->size, true) ?:
+		       branch_list_parse(name, data, entry->size, profile);
+}
+
+/* A profile whose trace is in the report waits for that trace, or the two would be added up. */
+static int read_profile(struct report *report, const zip_stat_t *entry)
+{
+	g_autofree char *held = held_trace_of(entry->name);
+	const struct input_reader *reader = report->reader;
+	struct profile *profile;
+
+	if (parse_profile(report, entry, &profile)) {
+		report->nr_damaged++;
+		return 0;
+	}
+	report->nr_intact++;
+	profile->verified = true;
+	if (!reader->held_trace || zip_name_locate(report->zip, held, 0) < 0)
+		return reader->profile(reader->context, profile);
+	g_hash_table_insert(report->partial, g_steal_pointer(&held), profile);
+	return 0;
+}
+
+/* Trace is read out of order and more than once, so copy it to an anonymous file. */
+static int extract_trace(struct report *report, const zip_stat_t *entry, struct input_file **trace)
+{
+	g_autofree char *name = g_strdup_printf("%s: %s", report->path, entry->name);
+	g_autoptr(zip_file_t) file = NULL;
+	int err = open_entry(report, entry, name, UINT64_MAX, &file), fd;
+	u8 block[1 << 16];
+
+	if (err)
+		return err;
+	fd = memfd_create("trace", MFD_CLOEXEC);
+	if (fd < 0)
+		return fail_errno("%s", name);
+	*trace = input_file_new(name, fd, entry->size);
+	for (u64 left = entry->size, size; left && !err; left -= size) {
+		size = MIN(left, sizeof(block));
+		err = read_bytes(file, name, block, size, size == left);
+		if (!err && write(fd, block, size) != (ssize_t)size)
+			err = fail_errno("%s", name);
+	}
+	return err;
+}
+
+static int read_held_trace(struct report *report, const zip_stat_t *entry)
+{
+	const struct input_reader *reader = report->reader;
+	g_autoptr(input_file_t) trace = NULL;
+	g_autofree char *key = NULL;
+	struct profile *partial = NULL;
+
+	g_hash_table_steal_extended(report->partial, entry->name, (void **)&key, (void **)&partial);
+	if (extract_trace(report, entry, &trace)) {
+		report->nr_damaged++;
+		return partial ? reader->profile(reader->context, partial) : 0;
+	}
+	report->nr_intact += !partial;
+	return reader->held_trace(reader->context, trace, partial);
+}
+
+static int read_entries(struct report *report, bool (*is_wanted)(const char *name),
+			int (*read)(struct report *report, const zip_stat_t *entry))
+{
+	int err = 0;
+
+	for (zip_int64_t i = 0; !err && i < zip_get_num_entries(report->zip, 0); i++) {
+		zip_stat_t entry;
+
+		if (zip_stat_index(report->zip, i, 0, &entry))
+			return fail(EBADMSG, "%s: damaged report: %s", report->path,
+				    zip_strerror(report->zip));
+		if (is_wanted(entry.name))
+			err = read(report, &entry);
+	}
+	return err;
 }
 
 static int open_report(const char *path, zip_t **zip)
@@ -68,40 +190,36 @@ static int open_report(const char *path, zip_t **zip)
 
 int report_read(struct input_file *file, const struct input_reader *reader)
 {
-	u64 budget = decompression_limit(file->size), nr_intact = 0, nr_damaged = 0;
+	g_autoptr(GHashTable) partial = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+							      (GDestroyNotify)profile_free);
 	const char *path = file->path;
 	g_autoptr(zip_t) zip = NULL;
 	struct profile *profile;
 	int err = open_report(path, &zip);
+	struct report report = {
+		.path = path,
+		.zip = zip,
+		.reader = reader,
+		.budget = decompression_limit(file->size),
+		.partial = partial,
+	};
 
+	err = err ?: read_entries(&report, is_profile, read_profile);
+	if (!err && reader->held_trace)
+		err = read_entries(&report, is_held_trace, read_held_trace);
 	if (err)
 		return err;
-	for (zip_int64_t i = 0; !err && i < zip_get_num_entries(zip, 0); i++) {
-		zip_stat_t entry;
-
-		if (zip_stat_index(zip, i, 0, &entry))
-			return fail(EBADMSG, "%s: damaged report: %s", path, zip_strerror(zip));
-		if (!is_profile(entry.name))
-			continue;
-		if (read_entry(zip, &entry, path, &budget, &profile)) {
-			nr_damaged++;
-			continue;
-		}
-		nr_intact++;
-		profile->verified = true;
-		err = reader->profile(reader->context, profile);
-	}
-	if (!nr_intact && nr_damaged)
+	if (!report.nr_intact && report.nr_damaged)
 		return fail(EBADMSG, "%s: none of the report's profiles can be read", path);
-	if (!nr_intact && zip_name_locate(zip, "config.json", ZIP_FL_NODIR) < 0)
+	if (!report.nr_intact && zip_name_locate(zip, "config.json", ZIP_FL_NODIR) < 0)
 		return fail(EBADMSG, "%s: not a report: it has no config.json and no profile",
 			    path);
-	if (err || !nr_damaged)
-		return err;
+	if (!report.nr_damaged)
+		return 0;
 
-	pr_warn("%s: skipped %" PRIu64 " of its %" PRIu64 " profiles", path, nr_damaged,
-		nr_damaged + nr_intact);
+	pr_warn("%s: skipped %" PRIu64 " of its %" PRIu64 " profiles", path, report.nr_damaged,
+		report.nr_damaged + report.nr_intact);
 	profile = profile_new();
-	profile->totals.lost[LOSS_DAMAGED_PROFILES] = nr_damaged;
+	profile->totals.lost[LOSS_DAMAGED_PROFILES] = report.nr_damaged;
 	return reader->profile(reader->context, profile);
 }

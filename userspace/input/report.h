@@ -6,6 +6,9 @@
 #include "input/input_reader.h"
 #include "util/input_file.h"
 
+/* The directory in a report that has its held traces, if it has any. */
+#define REPORT_HELD_DIR "held"
+
 /* A damaged profile is reported, counted and skipped. Fails if every profile is damaged. */
 int report_read(struct input_file *file, const struct input_reader *reader);
 

@@ -61,8 +61,8 @@ struct spaces *spaces_new(void)
 
 	spaces->spaces = g_ptr_array_new_with_free_func(space_free);
 	spaces->threads = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
-	spaces->binaries =
-		g_hash_table_new_full(binary_hash, binary_equal, (GDestroyNotify)binary_free, NULL);
+	spaces->binaries = g_hash_table_new_full(binary_hash, binary_equal_in_layout,
+						 (GDestroyNotify)binary_free, NULL);
 	spaces->names = g_string_chunk_new(1024);
 	spaces_add(spaces, NULL, 0);
 	return spaces;
@@ -84,10 +84,20 @@ const struct binary *spaces_binary(struct spaces *spaces, const struct binary *b
 	struct binary *copy = g_hash_table_lookup(spaces->binaries, binary);
 
 	if (!copy) {
-		copy = binary_copy(binary);
+		struct binary identity = *binary;
+
+		identity.origins = NULL;
+		copy = binary_copy(&identity);
 		g_hash_table_add(spaces->binaries, copy);
 	}
+	binary_for_each_origin(origin, binary)
+		binary_add_origin(copy, origin);
 	return copy;
+}
+
+GList *spaces_list_binaries(const struct spaces *spaces)
+{
+	return g_hash_table_get_keys(spaces->binaries);
 }
 
 struct space *spaces_add(struct spaces *spaces, struct space *parent, u64 time)

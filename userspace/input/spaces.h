@@ -52,6 +52,8 @@ struct view *spaces_view(const struct spaces *spaces, u32 tid, u64 from, u64 unt
 void view_free(struct view *view);
 /* Returns the region that contains @address, or NULL. */
 const struct region *view_find(const struct view *view, u64 address);
+/* Returns the struct binary of every mapping, in no order. The caller frees only the list. */
+GList *spaces_list_binaries(const struct spaces *spaces);
 
 /*
  * The functions below build the address spaces. Changes may be added in any order
@@ -65,7 +67,10 @@ void spaces_free(struct spaces *spaces);
 /* Fails, naming @path in the message, if there are too many mappings. */
 int spaces_finish(struct spaces *spaces, const char *path);
 
-/* Returns the one copy of @binary that @spaces owns. Regions must point to that copy. */
+/*
+ * Returns the one copy of @binary that @spaces owns, which gains the origins of @binary. Regions
+ * must point to that copy.
+ */
 const struct binary *spaces_binary(struct spaces *spaces, const struct binary *binary);
 
 /* Adds an address space that starts as a copy of @parent at @time, or empty if @parent is NULL. */

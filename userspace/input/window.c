@@ -1,7 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "input/window.h"
 
+#include <sys/sysmacros.h>
+
 #include "input/samples.h"
+
+/* A FILES entry, with what its BINARIES entry adds. */
+struct file {
+	struct binary *binary;
+	u64 size;
+	const struct binary *mapped; /* the capture's copy, once a mapping refers to the file */
+};
 
 /* The trace of one CPU. */
 struct stream {
@@ -15,7 +24,7 @@ struct window_capture {
 	struct input_file *file;
 	GPtrArray *streams; /* the values of @cpus that have trace */
 	GHashTable *cpus; /* cpu -> struct stream */
-	GHashTable *files; /* id -> struct binary */
+	GHashTable *files; /* id -> struct file */
 	GHashTable *spaces; /* number -> struct space */
 };
 
@@ -78,13 +87,51 @@ static bool add_source(struct window_capture *w, const struct source_entry *sour
 static void add_file(struct window_capture *w, const struct file_entry *file)
 {
 	struct binary binary = { .path = (char *)file->path.text };
+	struct file *added = g_new0(struct file, 1);
 
 	build_id_set(&binary.build_id, file->build_id, file->build_id_size);
 	if (!binary.build_id.size) {
 		binary.size = file->size;
 		binary.mtime = file->mtime;
 	}
-	insert(w->files, file->id, spaces_binary(w->capture.spaces, &binary));
+	added->binary = binary_copy(&binary);
+	added->size = file->size;
+	insert(w->files, file->id, added);
+}
+
+static bool add_binary(struct window_capture *w, const struct binary_entry *entry)
+{
+	g_autoptr(GBytes) handle = g_bytes_new(entry->handle, entry->handle_size);
+	struct file *file = lookup(w->files, entry->file);
+
+	if (!file || file->mapped || file->binary->origins)
+		return false;
+	for (size_t i = 0; i < entry->nr_segments; i++) {
+		struct segment_entry segment = binary_entry_segment(entry, i);
+
+		binary_add_placement(file->binary,
+				     (struct placement){ segment.offset, segment.address,
+							 segment.size });
+	}
+	binary_add_origin(file->binary, &(struct origin){
+						.path = file->binary->path,
+						.size = file->size,
+						.device = makedev(entry->major, entry->minor),
+						.stored_path = (char *)entry->path.text,
+						.handle_type = (int)entry->handle_type,
+						.handle = handle,
+					});
+	return true;
+}
+
+/* Returns the binary that mappings of the file @id refer to, or NULL if there is no such file. */
+static const struct binary *mapped_binary(struct window_capture *w, u32 id)
+{
+	struct file *file = lookup(w->files, id);
+
+	if (file && !file->mapped)
+		file->mapped = spaces_binary(w->capture.spaces, file->binary);
+	return file ? file->mapped : NULL;
 }
 
 /* Returns NULL for number 0, which stands for mappings that are not known. */
@@ -113,7 +160,7 @@ static bool add_map(struct window_capture *w, const struct map_entry *map)
 		.start = map->start,
 		.end = map->end,
 		.kind = map->file == PROFCOLLECT_MAP_NAMELESS ? REGION_NAMELESS : REGION_BINARY,
-		.binary = lookup(w->files, map->file),
+		.binary = mapped_binary(w, map->file),
 		.offset = map->offset,
 	};
 
@@ -157,6 +204,8 @@ static bool add_entry(struct window_capture *w, u16 type, const union entry *ent
 	case PROFCOLLECT_RECORD_FILES:
 		add_file(w, &entry->file);
 		break;
+	case PROFCOLLECT_RECORD_BINARIES:
+		return add_binary(w, &entry->binary);
 	case PROFCOLLECT_RECORD_THREADS:
 		return add_thread(w, &entry->thread);
 	case PROFCOLLECT_RECORD_MAPS:
@@ -300,6 +349,14 @@ static void free_stream(void *data)
 	g_free(stream);
 }
 
+static void free_file(void *data)
+{
+	struct file *file = data;
+
+	binary_free(file->binary);
+	g_free(file);
+}
+
 static void free_window(struct capture *capture)
 {
 	struct window_capture *w = to_window(capture);
@@ -327,7 +384,7 @@ struct capture *window_capture_new(struct input_file *file)
 	w->file = input_file_get(file);
 	w->streams = g_ptr_array_new();
 	w->cpus = g_hash_table_new_full(NULL, NULL, NULL, free_stream);
-	w->files = g_hash_table_new(NULL, NULL);
+	w->files = g_hash_table_new_full(NULL, NULL, NULL, free_file);
 	w->spaces = g_hash_table_new(NULL, NULL);
 	return &w->capture;
 }

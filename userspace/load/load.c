@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "decode/unit_decoder.h"
+#include "input/etmtrace.h"
 #include "load/load.h"
 #include "load/sampled.h"
 #include "load/stored.h"
@@ -181,6 +182,9 @@ static int deliver(struct loader *loader, struct job *job)
 	totals_merge(&job->sum.profile->totals, &job->capture->totals);
 	make_up_for_thinning(&job->sum);
 	threads = thread_totals_sorted(job->sum.threads);
+	job->sum.profile->totals.has_capture = true;
+	job->sum.profile->totals.chosen_binary_mapped =
+		maps_chosen_binary(&loader->options->exclusions, job->capture);
 	if (loader->options->keep_timeline && job->capture->window)
 		timeline_add_window(job->sum.profile, job->capture);
 	return loader->fn(loader->context,
@@ -239,7 +243,42 @@ static int take_profile(void *context, struct profile *profile)
 	return err;
 }
 
-int load_parts(const char *path, const struct load_options *options, part_fn fn, void *context)
+static int add_part(void *sum, const struct input_part *part)
+{
+	profile_merge(sum, part->profile, 1);
+	return 0;
+}
+
+static int load(const char *path, struct input_file *trace, const struct load_options *options,
+		part_fn fn, void *context);
+
+/* Delivers a held trace and its partial profile as one part, so that nothing counts twice. */
+static int take_held_trace(void *context, struct input_file *trace, struct profile *partial)
+{
+	struct loader *loader = context;
+	struct profile *profile = profile_new();
+	int err = finish_jobs(loader, 0, 0);
+
+	if (!err && load(NULL, trace, loader->options, add_part, profile)) {
+		profile_free(profile);
+		profile = g_steal_pointer(&partial) ?: profile_new();
+		profile->totals.lost[LOSS_DAMAGED_RECORDS]++;
+		return take_profile(loader, profile);
+	}
+	if (!err && partial) {
+		stored_profile_prepare(partial, loader->options);
+		profile_keep_fuller(profile, partial);
+	}
+	profile->verified = true;
+	err = err ?: loader->fn(loader->context, &(struct input_part){ .profile = profile });
+	profile_free(partial);
+	profile_free(profile);
+	return err;
+}
+
+/* Loads the open .etmtrace file @trace or, if that is NULL, the input at @path. */
+static int load(const char *path, struct input_file *trace, const struct load_options *options,
+		part_fn fn, void *context)
 {
 	struct loader loader = {
 		.options = options,
@@ -252,7 +291,7 @@ int load_parts(const char *path, const struct load_options *options, part_fn fn,
 		.wants_progress = options->progress && isatty(STDERR_FILENO),
 		.next_progress = g_get_monotonic_time() + PROGRESS_PERIOD_US,
 	};
-	struct input_reader reader = { take_capture, take_profile, &loader };
+	struct input_reader reader = { take_capture, take_profile, &loader, take_held_trace };
 	int err;
 
 	g_mutex_init(&loader.lock);
@@ -260,7 +299,8 @@ int load_parts(const char *path, const struct load_options *options, part_fn fn,
 	if (loader.nr_threads > 1)
 		loader.pool = g_thread_pool_new(run_job, &loader, loader.nr_threads, false, NULL);
 
-	err = finish_jobs(&loader, 0, input_read(path, &reader));
+	err = finish_jobs(&loader, 0,
+			  trace ? etmtrace_read(trace, &reader) : input_read(path, &reader));
 	if (loader.progress_shown)
 		g_printerr("\033[K");
 
@@ -272,10 +312,9 @@ int load_parts(const char *path, const struct load_options *options, part_fn fn,
 	return err;
 }
 
-static int add_part(void *sum, const struct input_part *part)
+int load_parts(const char *path, const struct load_options *options, part_fn fn, void *context)
 {
-	profile_merge(sum, part->profile, 1);
-	return 0;
+	return load(path, NULL, options, fn, context);
 }
 
 int load_profile(const char *path, const struct load_options *options, struct profile **profile)

@@ -3,6 +3,8 @@
 #ifndef PROFILE_BINARY_H
 #define PROFILE_BINARY_H
 
+#include <sys/types.h>
+
 #include "util/util.h"
 
 #define BUILD_ID_SIZE 20
@@ -18,6 +20,23 @@ struct build_id {
 
 enum binary_type { BINARY_ELF, BINARY_KERNEL, BINARY_MODULE };
 
+/* Where one copy of a binary keeps an executable segment. */
+struct placement {
+	u64 offset; /* in the file */
+	u64 address; /* at link time */
+	u64 size;
+};
+
+/* A file that a binary ran from. See struct profcollect_binary. */
+struct origin {
+	char *path; /* as the process that mapped it saw it */
+	u64 size;
+	dev_t device;
+	char *stored_path; /* from the root of the file system on @device; may be empty */
+	int handle_type;
+	GBytes *handle; /* may be empty */
+};
+
 struct binary {
 	char *path;
 	enum binary_type type;
@@ -28,6 +47,12 @@ struct binary {
 	/* The file is a raw memory dump, not ELF. Its first byte is at address @dump_address. */
 	bool is_dump;
 	u64 dump_address;
+	/*
+	 * The struct placement entries of the file that ran, or NULL if they are not known. Offsets
+	 * in the binary refer to that file, and another copy of the build may differ from it.
+	 */
+	GArray *layout;
+	GArray *origins; /* struct origin; NULL unless the binary comes from the module's records */
 };
 
 /* Keeps only the first BUILD_ID_SIZE bytes of a longer ID. */
@@ -36,9 +61,33 @@ void build_id_set(struct build_id *id, const void *bytes, size_t size);
 char *build_id_to_hex(const struct build_id *id);
 /* Like build_id_to_hex(), but padded to 40 digits, as simpleperf writes build IDs. */
 char *build_id_to_padded_hex(const struct build_id *id);
+/*
+ * Returns whether @id, padded with zeros, starts with the digits @hex, in either case. Ignores
+ * digits beyond the padding, as build_id_set() does.
+ */
+bool build_id_has_prefix(const struct build_id *id, const char *hex);
 
+/* The copy shares the layout and the origins of @binary. */
 struct binary *binary_copy(const struct binary *binary);
 void binary_free(struct binary *binary);
+
+/*
+ * Returns a hash, in hex, that is the same for binaries that binary_equal_in_layout() finds equal.
+ * The caller frees it.
+ */
+char *binary_digest(const struct binary *binary);
+
+void binary_add_placement(struct binary *binary, struct placement placement);
+/* Adds a copy of @origin, unless @binary has that origin or has too many already. */
+void binary_add_origin(struct binary *binary, const struct origin *origin);
+bool binary_has_origin(const struct binary *binary, const struct origin *origin);
+
+#define binary_for_each(type, item, array)                                    \
+	for (const type *item = (array) ? (const void *)(array)->data : NULL; \
+	     (item) && (item) < (const type *)(array)->data + (array)->len; (item)++)
+#define binary_for_each_placement(item, binary) \
+	binary_for_each(struct placement, item, (binary)->layout)
+#define binary_for_each_origin(item, binary) binary_for_each(struct origin, item, (binary)->origins)
 
 /*
  * GHashTable callbacks. Two binaries are equal if they have the same build ID or, if neither
@@ -46,5 +95,9 @@ void binary_free(struct binary *binary);
  */
 guint binary_hash(gconstpointer binary);
 gboolean binary_equal(gconstpointer a, gconstpointer b);
+/* For tables of binaries that offsets refer to: also requires the same layout. */
+gboolean binary_equal_in_layout(gconstpointer a, gconstpointer b);
+/* A comparison for sorting, which looks only at the layouts. */
+int binary_compare_layouts(const struct binary *a, const struct binary *b);
 
 #endif /* PROFILE_BINARY_H */

@@ -111,6 +111,13 @@ static const struct empty_cause address_causes[] = {
 	{},
 };
 
+/* The losses that can drop all the trace of a binary that is mapped and has been found. */
+static const struct empty_cause chosen_binary_causes[] = {
+	{ LOSS_AMBIGUOUS, "the chosen binaries shared their addresses with other code" },
+	{ LOSS_INCONSISTENT, "the trace does not match the code of the chosen binaries" },
+	{},
+};
+
 /* Describes the most frequent loss in a list, or returns NULL if none of them happened. */
 static char *describe_worst_loss(const struct totals *totals, const struct empty_cause *candidate)
 {
@@ -125,6 +132,24 @@ static char *describe_worst_loss(const struct totals *totals, const struct empty
 			       loss_description(worst->loss), loss_advice(worst->loss));
 }
 
+/* Explains why nothing is left of a profile from which options have excluded something. */
+static char *explain_exclusion(const struct totals *totals)
+{
+	static const char options[] = "--binary and the --exclude options left out everything";
+	g_autofree char *dropped = describe_worst_loss(totals, chosen_binary_causes);
+
+	if (totals->chosen_binary_mapped)
+		return g_steal_pointer(&dropped) ?:
+			       g_strdup("the chosen binaries were mapped, but did not run while "
+					"trace was kept, or ran only in excluded processes");
+	/* A stored profile does not list the binaries whose trace was dropped. */
+	if (dropped && !totals->has_capture)
+		return g_strdup_printf(
+			"no binary with counts was chosen; either none has that path or build ID, or %s",
+			dropped);
+	return g_strdup(options);
+}
+
 static char *find_cause(const struct totals *totals, bool has_atom_runs)
 {
 	if (has_atom_runs)
@@ -137,7 +162,7 @@ static char *find_cause(const struct totals *totals, bool has_atom_runs)
 	if (totals->lost[LOSS_MISSING_BINARY] || totals->lost[LOSS_MISMATCHED_BINARY])
 		return describe_worst_loss(totals, binary_causes);
 	if (totals->value[TOTAL_EXCLUDED_INSTRUCTIONS] || totals->value[TOTAL_EXCLUDED_SAMPLES])
-		return g_strdup("--binary and the --exclude options left out everything");
+		return explain_exclusion(totals);
 	if (totals->value[TOTAL_SAMPLES])
 		return describe_worst_loss(totals, address_causes) ?:
 			       g_strdup("every sample is in the kernel");

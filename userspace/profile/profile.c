@@ -117,3 +117,47 @@ GPtrArray *profile_sorted(const struct profile *profile)
 	g_ptr_array_sort(sorted, by_path);
 	return sorted;
 }
+
+void profile_keep_fuller(struct profile *profile, const struct profile *earlier)
+{
+	g_autoptr(GPtrArray) entries = profile_sorted(earlier);
+
+	for (guint i = 0; i < entries->len; i++) {
+		struct binary_profile *old = entries->pdata[i];
+		struct binary_profile *new = profile_get_binary(profile, old->binary);
+
+		if (old->instructions <= new->instructions &&
+		    old->counts[COUNT_SAMPLES].len <= new->counts[COUNT_SAMPLES].len)
+			continue;
+		new->instructions = old->instructions;
+		for (enum count_kind kind = 0; kind < NR_COUNT_KINDS; kind++) {
+			counts_clear(&new->counts[kind]);
+			counts_merge(&new->counts[kind], &old->counts[kind], 1);
+		}
+	}
+	if (totals_recoverable_losses(&earlier->totals) <
+	    totals_recoverable_losses(&profile->totals))
+		profile->totals = earlier->totals;
+}
+
+static gboolean shares_path(void *key, void *entry, void *wanted)
+{
+	const struct binary *other = key, *binary = wanted;
+
+	return !strcmp(other->path, binary->path) && !binary_equal(other, binary);
+}
+
+char *profile_tell_apart(const struct profile *profile, const struct binary *binary)
+{
+	g_autofree char *id = build_id_to_hex(&binary->build_id), *date = NULL;
+	g_autoptr(GDateTime) mtime = NULL;
+
+	if (binary->is_dump || !g_hash_table_find(profile->binaries, shares_path, (void *)binary))
+		return g_strdup("");
+	if (*id)
+		return g_strdup_printf(" [build %s]", id);
+	mtime = g_date_time_new_from_unix_utc((s64)(binary->mtime / NSEC_PER_SEC));
+	date = g_date_time_format(mtime, "%F %T");
+	return g_strdup_printf(" [no build ID; %" PRIu64 " bytes, modified %s.%09llu UTC]",
+			       binary->size, date, binary->mtime % NSEC_PER_SEC);
+}

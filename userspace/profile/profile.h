@@ -49,6 +49,16 @@ void binary_profile_merge(struct binary_profile *entry, const struct binary_prof
  */
 void profile_merge(struct profile *profile, const struct profile *other, u64 weight);
 /*
+ * Combines two decodings of the same trace, each of which may have found binaries that the other
+ * lacked. For each binary, @profile keeps the fuller of the two sets of counts.
+ */
+void profile_keep_fuller(struct profile *profile, const struct profile *earlier);
+/*
+ * Returns text to print after the path of @binary, such as " [build 12ab...]", if @profile has
+ * another binary with that path. Otherwise returns "". The caller frees it.
+ */
+char *profile_tell_apart(const struct profile *profile, const struct binary *binary);
+/*
  * Returns an array of the struct binary_profile entries, sorted by path and then build ID. The
  * caller frees the array, but @profile still owns the entries.
  */

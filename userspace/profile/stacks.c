@@ -27,8 +27,8 @@ struct stacks *stacks_new(void)
 	stacks->sites = g_ptr_array_new_with_free_func(g_free);
 	timeline_init(&stacks->timeline);
 	stacks->site_indexes = g_hash_table_new(site_hash, site_equal);
-	stacks->binaries =
-		g_hash_table_new_full(binary_hash, binary_equal, (GDestroyNotify)binary_free, NULL);
+	stacks->binaries = g_hash_table_new_full(binary_hash, binary_equal_in_layout,
+						 (GDestroyNotify)binary_free, NULL);
 	stacks->names = g_string_chunk_new(1024);
 	return stacks;
 }

@@ -5,6 +5,7 @@
 
 /* A full user stack and a full kernel stack, with room for the process and for labels. */
 #define DEPTH_MAX (2 * PROFCOLLECT_STACK_MAX + 8)
+#define PLACEMENT_FIELDS (sizeof(struct placement) / sizeof(u64))
 
 /* A stacks_map_fn that removes threads and PIDs. */
 static u32 copy_without_ids(void *context, struct stacks *to, u32 parent, const struct stacks *from,
@@ -67,7 +68,8 @@ static int compare_binaries(const struct binary *a, const struct binary *b)
 	int order = strcmp(a->path, b->path) ?:
 			    memcmp(a->build_id.bytes, b->build_id.bytes, BUILD_ID_SIZE);
 
-	return order ?: compare_u64(a->mtime, b->mtime) ?: compare_u64(a->size, b->size);
+	order = order ?: compare_u64(a->mtime, b->mtime) ?: compare_u64(a->size, b->size);
+	return order ?: binary_compare_layouts(a, b);
 }
 
 static int compare_sites(const struct site *a, const struct site *b)
@@ -148,6 +150,10 @@ static void append_binary(GByteArray *bytes, const struct binary *binary)
 	entry.has_size = entry.has_mtime = !binary->build_id.size;
 	entry.size = binary->size;
 	entry.mtime = binary->mtime;
+	if (binary->layout) {
+		entry.n_layout = binary->layout->len * PLACEMENT_FIELDS;
+		entry.layout = (u64 *)binary->layout->data;
+	}
 	message.n_binaries = 1;
 	message.binaries = &entries;
 	append(bytes, &message);
@@ -235,6 +241,7 @@ static bool unpack_site(struct stacks *stacks, const Pb__Stacks *message, const 
 {
 	struct site site = { .kind = entry->kind };
 	g_autofree char *text = NULL;
+	g_autoptr(GArray) layout = NULL;
 	struct binary binary = {};
 
 	if (entry->kind == SITE_CODE || entry->kind == SITE_LINK) {
@@ -242,13 +249,19 @@ static bool unpack_site(struct stacks *stacks, const Pb__Stacks *message, const 
 							message->binaries[entry->binary] :
 							NULL;
 
-		if (!stored || stored->path.len > PATH_MAX || stored->build_id.len > BUILD_ID_SIZE)
+		if (!stored || stored->path.len > PATH_MAX ||
+		    stored->build_id.len > BUILD_ID_SIZE ||
+		    stored->n_layout > PROFCOLLECT_SEGMENTS_MAX * PLACEMENT_FIELDS)
 			return false;
 		binary.path = text = bytes_to_string(stored->path);
 		if (stored->build_id.len)
 			build_id_set(&binary.build_id, stored->build_id.data, stored->build_id.len);
 		binary.size = stored->size;
 		binary.mtime = stored->mtime;
+		if (stored->n_layout >= PLACEMENT_FIELDS)
+			binary.layout = layout = g_array_append_vals(
+				g_array_new(false, false, sizeof(struct placement)), stored->layout,
+				stored->n_layout / PLACEMENT_FIELDS);
 		site.binary = &binary;
 		site.number = entry->offset;
 	} else if (entry->name.len < PROFCOLLECT_NAME_MAX) {

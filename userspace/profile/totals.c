@@ -43,6 +43,14 @@ static const char *const provider_names[] = {
 	[PROFCOLLECT_PROVIDER_SAMPLING] = "sampling",
 };
 
+u64 totals_recoverable_losses(const struct totals *totals)
+{
+	const u64 *lost = totals->lost;
+
+	return lost[LOSS_MISSING_BINARY] + lost[LOSS_MISMATCHED_BINARY] +
+	       lost[LOSS_DAMAGED_RECORDS] + lost[LOSS_DAMAGED_WINDOWS];
+}
+
 enum loss loss_of_cause(u32 cause)
 {
 	static const enum loss losses[__PROFCOLLECT_LOSS_COUNT] = {
@@ -88,6 +96,8 @@ static void add_each(u64 *sums, const u64 *terms, size_t len)
 
 void totals_merge(struct totals *totals, const struct totals *other)
 {
+	totals->has_capture |= other->has_capture;
+	totals->chosen_binary_mapped |= other->chosen_binary_mapped;
 	add_each(totals->value, other->value, NR_TOTALS);
 	add_each(totals->lost, other->lost, NR_LOSSES);
 	add_each(totals->windows_by_trigger, other->windows_by_trigger,

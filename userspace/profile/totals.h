@@ -72,9 +72,17 @@ struct totals {
 	 * same origin contain some of the same trace.
 	 */
 	u64 origin;
+	/*
+	 * These two only explain an empty profile, and are not stored. The second says that the
+	 * user has chosen binaries with an option, and that a capture maps one of them.
+	 */
+	bool has_capture;
+	bool chosen_binary_mapped;
 };
 
 void totals_merge(struct totals *totals, const struct totals *other);
+/* Returns the number of losses that the right binary, or an undamaged trace file, would avoid. */
+u64 totals_recoverable_losses(const struct totals *totals);
 
 /* Returns the share of the trace that thinning kept, which is 1 if no window was thinned. */
 double totals_traced_share(const struct totals *totals);

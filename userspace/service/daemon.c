@@ -14,6 +14,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "service/copier.h"
 #include "store/drain.h"
 #include "store/journal.h"
 #include "store/process.h"
@@ -44,6 +45,7 @@ struct daemon {
 	sigset_t old_mask; /* the signal mask to restore in the worker */
 
 	struct retry drain;
+	struct trace_copier copier;
 	/* When to try to start a worker or, while a worker runs, when to check the battery. */
 	struct retry work;
 	struct cpu_times times; /* as read at the last attempt to start a worker */
@@ -113,6 +115,7 @@ static int worker_main(const struct daemon *daemon)
 	lock = journal_try_lock_output(daemon->store);
 	if (lock < 0)
 		return lock;
+	copies_use(daemon->store, load->images);
 	err = become_idle_priority() ?: process_new_traces(daemon->store, load, &counts);
 	return err ?: process_fold_profiles(daemon->store, load);
 }
@@ -281,12 +284,14 @@ static int main_loop(struct daemon *daemon)
 	int err = drain_if_loaded(daemon);
 
 	while (!err && !stop_requested()) {
+		trace_copier_update(&daemon->copier, daemon->store, daemon->options.load.images);
 		err = schedule_work(daemon) ?: schedule_expiry(daemon);
 		err = err ?: wait_for_events(daemon) ?: watch_store(daemon);
 		if (!err && (daemon->fds[FD_MODULE].revents || retry_is_due(&daemon->drain)))
 			err = drain_if_loaded(daemon);
 	}
 	stop_worker(daemon);
+	trace_copier_stop(&daemon->copier);
 	return err;
 }
 

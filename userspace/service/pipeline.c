@@ -2,6 +2,7 @@
 #include "service/pipeline.h"
 
 #include "kernel/knobs.h"
+#include "store/copies.h"
 #include "store/drain.h"
 #include "store/journal.h"
 #include "store/process.h"
@@ -99,9 +100,10 @@ static void warn_about_held_traces(const struct store *store)
 			store->path, HELD_DIR, held->len);
 }
 
-static int process_traces(const struct store *store, const struct load_options *options,
+static int process_traces(const struct store *store, const struct pipeline_options *how,
 			  const struct pipeline_callbacks *callbacks)
 {
+	const struct load_options *options = &how->load;
 	struct process_counts counts = {};
 	int err;
 
@@ -113,9 +115,10 @@ static int process_traces(const struct store *store, const struct load_options *
 	return err;
 }
 
-static int make_report(const struct store *store, const struct load_options *options,
+static int make_report(const struct store *store, const struct pipeline_options *how,
 		       const struct pipeline_callbacks *callbacks)
 {
+	const struct load_options *options = &how->load;
 	g_autofree char *uuid = NULL, *name = NULL;
 	struct process_counts counts;
 	bool trace_dir_full;
@@ -132,7 +135,7 @@ static int make_report(const struct store *store, const struct load_options *opt
 	} while (!err && trace_dir_full && counts.traces);
 	warn_about_held_traces(store);
 
-	err = err ?: report_create(store, options, &uuid);
+	err = err ?: report_create(store, options, how->with_traces, &uuid);
 	if (!err) {
 		name = g_strconcat(REPORT_DIR "/", uuid, REPORT_SUFFIX, NULL);
 		callbacks->report_created(store, uuid, name);
@@ -144,31 +147,33 @@ static int make_report(const struct store *store, const struct load_options *opt
 	return err ?: drain_err;
 }
 
-static int with_output_locked(const char *data_dir, const struct load_options *options,
+static int with_output_locked(const char *data_dir, const struct pipeline_options *options,
 			      const struct pipeline_callbacks *callbacks,
 			      int (*step)(const struct store *store,
-					  const struct load_options *options,
+					  const struct pipeline_options *options,
 					  const struct pipeline_callbacks *callbacks))
 {
 	struct store *store;
 	int err = store_open(data_dir, &store);
 	int lock = err ?: journal_lock_output(store);
 
-	if (lock >= 0)
+	if (lock >= 0) {
+		copies_use(store, options->load.images);
 		notify_started(store, callbacks);
+	}
 	err = lock < 0 ? lock : step(store, options, callbacks);
 	journal_unlock(lock);
 	store_close(store);
 	return err;
 }
 
-int pipeline_process(const char *data_dir, const struct load_options *options,
+int pipeline_process(const char *data_dir, const struct pipeline_options *options,
 		     const struct pipeline_callbacks *callbacks)
 {
 	return with_output_locked(data_dir, options, callbacks, process_traces);
 }
 
-int pipeline_report(const char *data_dir, const struct load_options *options,
+int pipeline_report(const char *data_dir, const struct pipeline_options *options,
 		    const struct pipeline_callbacks *callbacks)
 {
 	return with_output_locked(data_dir, options, callbacks, make_report);

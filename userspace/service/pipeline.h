@@ -10,6 +10,11 @@
 #include "load/load.h"
 #include "store/store.h"
 
+struct pipeline_options {
+	struct load_options load;
+	bool with_traces; /* a report also has the held traces */
+};
+
 /* Tells the caller of progress. A @name is a path relative to the data directory. */
 struct pipeline_callbacks {
 	/*
@@ -31,13 +36,13 @@ int pipeline_drain(const char *data_dir, const struct pipeline_callbacks *callba
 int pipeline_trace_once(const char *data_dir, const struct pipeline_callbacks *callbacks);
 
 /* Decodes the held traces and the new trace files. Fails if a new file yields no profile. */
-int pipeline_process(const char *data_dir, const struct load_options *options,
+int pipeline_process(const char *data_dir, const struct pipeline_options *options,
 		     const struct pipeline_callbacks *callbacks);
 /*
  * Removes expired reports, drains, decodes and creates a report. If the ring cannot be drained,
  * the report is still created, but the function fails.
  */
-int pipeline_report(const char *data_dir, const struct load_options *options,
+int pipeline_report(const char *data_dir, const struct pipeline_options *options,
 		    const struct pipeline_callbacks *callbacks);
 
 /* Discards the ring's windows, if the caller may, and removes trace files, profiles and reports. */

@@ -39,8 +39,8 @@ static int gather_files(const char *data_dir, struct status *status)
 	struct store *store;
 	int err;
 
-	status->data_dir = store_locate(data_dir);
 	err = store_open_existing(data_dir, &store);
+	status->data_dir = store_locate(data_dir);
 	for (enum stored_kind kind = 0; kind < NR_STORED_KINDS && store && !err; kind++) {
 		g_autoptr(GArray) files = NULL;
 

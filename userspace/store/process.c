@@ -43,41 +43,6 @@ static int stage_profile(const struct store *store, const struct profile *profil
 	return store_finish(store, STAGED_PROFILE, file);
 }
 
-/* Returns the number of losses that the right binary, or an undamaged trace file, would avoid. */
-static u64 recoverable_losses(const struct profile *profile)
-{
-	const u64 *lost = profile->totals.lost;
-
-	return lost[LOSS_MISSING_BINARY] + lost[LOSS_MISMATCHED_BINARY] +
-	       lost[LOSS_DAMAGED_RECORDS] + lost[LOSS_DAMAGED_WINDOWS];
-}
-
-/*
- * A binary that the earlier decoding found may have been removed since. For each
- * binary, @profile therefore keeps the fuller of the two sets of counts. The sets
- * come from the same trace, so they are never added.
- */
-static void keep_fuller_counts(struct profile *profile, struct profile *earlier)
-{
-	g_autoptr(GPtrArray) entries = profile_sorted(earlier);
-
-	for (guint i = 0; i < entries->len; i++) {
-		struct binary_profile *old = entries->pdata[i];
-		struct binary_profile *new = profile_get_binary(profile, old->binary);
-
-		if (old->instructions <= new->instructions &&
-		    old->counts[COUNT_SAMPLES].len <= new->counts[COUNT_SAMPLES].len)
-			continue;
-		new->instructions = old->instructions;
-		for (enum count_kind kind = 0; kind < NR_COUNT_KINDS; kind++) {
-			counts_clear(&new->counts[kind]);
-			counts_merge(&new->counts[kind], &old->counts[kind], 1);
-		}
-	}
-	if (recoverable_losses(earlier) < recoverable_losses(profile))
-		profile->totals = earlier->totals;
-}
-
 /*
  * Stores @profile, unless it is NULL or has losses and no counts. In the same
  * commit, removes @trace if it decoded in full, and otherwise makes it a held
@@ -91,14 +56,14 @@ static int commit_result(struct batch *batch, const char *trace, struct profile 
 					       store_unused_stem(store, trace_stem);
 	g_autofree char *output = store_profile_name(stem), *held = store_held_name(stem);
 	g_autoptr(GString) steps = g_string_new(NULL);
-	bool complete = profile && !recoverable_losses(profile);
+	bool complete = profile && !totals_recoverable_losses(&profile->totals);
 	int err;
 
 	if (profile && store_has(store, output)) {
 		struct profile *earlier = load_file(store, output, batch->options);
 
 		if (earlier)
-			keep_fuller_counts(profile, earlier);
+			profile_keep_fuller(profile, earlier);
 		profile_free(earlier);
 	}
 	/*

@@ -7,6 +7,7 @@
 #include <uuid.h>
 #include <zip.h>
 
+#include "input/report.h"
 #include "profile/diagnose.h"
 #include "store/journal.h"
 #include "store/settings.h"
@@ -17,7 +18,8 @@
 #define STAGED_NAME ".staged"
 #define STAGED_REPORT REPORT_DIR "/" STAGED_NAME
 
-static int require_counts(const struct store *store, const struct load_options *options)
+static int require_counts(const struct store *store, const struct load_options *options,
+			  guint nr_held)
 {
 	g_autoptr(GArray) profiles = NULL;
 	struct profile *sum;
@@ -26,7 +28,7 @@ static int require_counts(const struct store *store, const struct load_options *
 	err = store_list(store, OUTPUT_DIR, PROFILE_SUFFIX, &profiles);
 	if (err)
 		return err;
-	if (!profiles->len)
+	if (!profiles->len && !nr_held)
 		return fail(ENODATA, "nothing to report: %s/%s holds no profile; %s", store->path,
 			    OUTPUT_DIR, "'profcollectctl once' records a window");
 
@@ -40,7 +42,13 @@ static int require_counts(const struct store *store, const struct load_options *
 		profile_merge(sum, profile, 1);
 		profile_free(profile);
 	}
-	err = profile_require_content(sum, "nothing to report");
+	if (nr_held && !g_hash_table_size(sum->binaries))
+		err = fail(
+			ENODATA,
+			"the recorded trace could not be decoded, for the reasons above: give --symdir, "
+			"or use --with-traces and decode the report on a machine that has the binaries");
+	else
+		err = profile_require_content(sum, "nothing to report");
 	profile_free(sum);
 	return err;
 }
@@ -59,11 +67,13 @@ void report_remove_staged(const struct store *store)
 	}
 }
 
-static int add_entry(const struct store *store, zip_t *zip, const char *name)
+/* Adds the file @name under its base name, with @prefix before that. */
+static int add_entry(const struct store *store, zip_t *zip, const char *prefix, const char *name)
 {
 	g_autofree char *path = store_path(store, name);
+	g_autofree char *entry = g_strconcat(prefix, strrchr(name, '/') + 1, NULL);
 	zip_source_t *source = zip_source_file(zip, path, 0, 0);
-	zip_int64_t index = source ? zip_file_add(zip, strrchr(name, '/') + 1, source, 0) : -1;
+	zip_int64_t index = source ? zip_file_add(zip, entry, source, 0) : -1;
 
 	if (index < 0)
 		zip_source_free(source);
@@ -73,7 +83,7 @@ static int add_entry(const struct store *store, zip_t *zip, const char *name)
 	return 0;
 }
 
-static int write_zip(const struct store *store, const char *path)
+static int write_zip(const struct store *store, const char *path, const GArray *traces)
 {
 	g_autoptr(GArray) files = NULL;
 	zip_t *zip;
@@ -86,7 +96,9 @@ static int write_zip(const struct store *store, const char *path)
 	if (!zip)
 		return fail_errno("%s", path);
 	store_for_each(file, files)
-		err = err ?: add_entry(store, zip, file->name);
+		err = err ?: add_entry(store, zip, "", file->name);
+	store_for_each(file, traces)
+		err = err ?: add_entry(store, zip, REPORT_HELD_DIR "/", file->name);
 	if (!err && zip_close(zip))
 		err = fail(EIO, "%s/%s: %s", store->path, REPORT_DIR, zip_strerror(zip));
 	if (err)
@@ -94,7 +106,7 @@ static int write_zip(const struct store *store, const char *path)
 	return err;
 }
 
-static int publish(const struct store *store, const char *uuid)
+static int publish(const struct store *store, const char *uuid, const GArray *traces)
 {
 	g_autofree char *name = g_strconcat(REPORT_DIR "/", uuid, REPORT_SUFFIX, NULL);
 	g_autofree char *staged = store_path(store, STAGED_REPORT);
@@ -102,7 +114,7 @@ static int publish(const struct store *store, const char *uuid)
 	int fd, err;
 
 	report_remove_staged(store);
-	err = write_zip(store, staged);
+	err = write_zip(store, staged, traces);
 	umask(mask);
 	if (err)
 		return err;
@@ -115,15 +127,21 @@ static int publish(const struct store *store, const char *uuid)
 	return err ?: store_sync_parent(store, name);
 }
 
-int report_create(const struct store *store, const struct load_options *options, char **uuid)
+int report_create(const struct store *store, const struct load_options *options, bool with_traces,
+		  char **uuid)
 {
+	g_autoptr(GArray) held = NULL;
 	char text[UUID_STR_LEN];
 	uuid_t bytes;
 	int lock, err;
 
-	err = require_counts(store, options);
+	err = store_list(store, HELD_DIR, TRACE_SUFFIX, &held);
+	if (!err && !(with_traces && held->len))
+		err = require_counts(store, options, held->len);
 	if (err)
 		return err;
+	if (!with_traces)
+		g_array_set_size(held, 0);
 
 	uuid_generate_time(bytes);
 	/* The lock also stops a drain from replacing config.json between libzip's stat and read. */
@@ -132,7 +150,7 @@ int report_create(const struct store *store, const struct load_options *options,
 	err = err ?: settings_node_id(store, bytes + sizeof(bytes) - NODE_ID_SIZE);
 	if (!err) {
 		uuid_unparse_lower(bytes, text);
-		err = publish(store, text);
+		err = publish(store, text, held);
 	}
 	journal_unlock(lock);
 	if (!err)

@@ -13,9 +13,11 @@
 
 /*
  * Creates a report, and sets @uuid to its name, which the caller frees. Fails,
- * saying why, if the profiles are all empty. The caller holds the output lock.
+ * saying why, if it would be empty. With @with_traces, the report also has the
+ * held traces. The caller holds the output lock.
  */
-int report_create(const struct store *store, const struct load_options *options, char **uuid);
+int report_create(const struct store *store, const struct load_options *options, bool with_traces,
+		  char **uuid);
 
 /*
  * Removes the temporary files of an interrupted report_create(). The caller holds

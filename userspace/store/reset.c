@@ -38,6 +38,7 @@ static int remove_all(const struct store *store)
 	err = err ?: remove_by_suffix(store, TRACE_DIR, TRACE_SUFFIX);
 	err = err ?: remove_by_suffix(store, HELD_DIR, TRACE_SUFFIX);
 	err = err ?: remove_by_suffix(store, OUTPUT_DIR, PROFILE_SUFFIX);
+	err = err ?: remove_by_suffix(store, COPIES_DIR, "");
 	err = err ?: report_list(store, &reports);
 	return err ?: remove_files(store, reports);
 }

@@ -14,12 +14,40 @@
  */
 #define STEM_SLACK_SECONDS 60
 
-char *store_locate(const char *option)
+#define ANDROID_DIR "/data/misc/profcollect"
+/* The first release used this. It belongs to Android's own Profcollect, which empties it at boot. */
+#define OLD_ANDROID_DIR "/data/misc/profcollectd"
+
+static const char *chosen_dir(const char *option)
 {
 	const char *path = option ?: getenv("PROFCOLLECT_DIR");
 
-	if (!path || !*path)
-		path = on_android() ? "/data/misc/profcollectd" : "/var/lib/profcollect";
+	return path && *path ? path : NULL;
+}
+
+/* Android's Profcollect has no state/. */
+static bool android_data_is_in_old_dir(void)
+{
+	return on_android() && !access(OLD_ANDROID_DIR "/" STATE_DIR, F_OK) &&
+	       access(ANDROID_DIR "/" STATE_DIR, F_OK);
+}
+
+/* If this fails, the old directory stays in use. */
+static char *migrate_and_locate(const char *option)
+{
+	if (!chosen_dir(option) && android_data_is_in_old_dir())
+		rename(OLD_ANDROID_DIR, ANDROID_DIR);
+	return store_locate(option);
+}
+
+char *store_locate(const char *option)
+{
+	const char *path = chosen_dir(option);
+
+	if (!path && android_data_is_in_old_dir())
+		path = OLD_ANDROID_DIR;
+	if (!path)
+		path = on_android() ? ANDROID_DIR : "/var/lib/profcollect";
 	/* The path is not canonicalised, because that would misread ".." after a symbolic link. */
 	if (!g_path_is_absolute(path)) {
 		g_autofree char *current = g_get_current_dir();
@@ -49,9 +77,9 @@ static int open_at(const char *path, struct store **store)
 
 int store_open(const char *option, struct store **store)
 {
-	static const char *const dirs[] = { TRACE_DIR, HELD_DIR, OUTPUT_DIR, REPORT_DIR,
-					    STATE_DIR };
-	g_autofree char *path = store_locate(option);
+	static const char *const dirs[] = { TRACE_DIR,	HELD_DIR,  OUTPUT_DIR,
+					    REPORT_DIR, STATE_DIR, COPIES_DIR };
+	g_autofree char *path = migrate_and_locate(option);
 
 	*store = NULL;
 	for (size_t i = 0; i < ARRAY_SIZE(dirs); i++) {
@@ -65,7 +93,7 @@ int store_open(const char *option, struct store **store)
 
 int store_open_existing(const char *option, struct store **store)
 {
-	g_autofree char *path = store_locate(option);
+	g_autofree char *path = migrate_and_locate(option);
 
 	*store = NULL;
 	if (access(path, F_OK) && errno == ENOENT)

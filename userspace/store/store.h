@@ -12,6 +12,7 @@
 #define OUTPUT_DIR "output"
 #define REPORT_DIR "report"
 #define STATE_DIR "state"
+#define COPIES_DIR "binaries" /* see store/copies.h */
 
 /* Files are written under these names, and a journal commit then renames them. */
 #define STAGED_TRACE TRACE_DIR "/.staged"
@@ -44,6 +45,10 @@ static inline bool on_android(void)
  * char * that a function here returns.
  */
 char *store_locate(const char *option);
+
+/*
+ * The next two functions first move the directory of an earlier release on Android to its new path.
+ */
 
 /* Opens the directory that store_locate() returns. Creates it and its subdirectories if missing. */
 int store_open(const char *option, struct store **store);

@@ -8,6 +8,8 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "symbols/archive.h"
+
 __attribute__((constructor)) static void init_libelf(void)
 {
 	elf_version(EV_CURRENT);
@@ -112,19 +114,34 @@ struct elf_file *elf_file_open(const char *name, int fd, u64 offset, u64 size)
 	return elf_file_new(name, fd, &status, elf_begin(fd, ELF_C_READ, NULL));
 }
 
-struct elf_file *elf_file_open_path(const char *path)
+/* Returns a descriptor, or a negative errno. */
+static int open_regular(const char *path)
 {
 	struct stat status;
-	int fd, err;
-
 	/* Check the type first, because opening a device can have side effects. */
-	err = stat(path, &status) ? -errno : check_regular(&status);
-	if (err) {
-		errno = -err;
-		return NULL;
-	}
+	int fd = stat(path, &status) ? -errno : check_regular(&status);
+
+	if (fd)
+		return fd;
 	fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-	return fd < 0 ? NULL : elf_file_open(path, fd, 0, ELF_FILE_TO_END);
+	return fd < 0 ? -errno : fd;
+}
+
+struct elf_file *elf_file_open_path(const char *path)
+{
+	const char *member = archive_member(path);
+	int fd = open_regular(path);
+
+	if (fd == -ENOENT && member) {
+		g_autofree char *archive = archive_path(path);
+
+		fd = open_regular(archive);
+		fd = fd < 0 ? fd : archive_extract(fd, member);
+	}
+	if (fd >= 0)
+		return elf_file_open(path, fd, 0, ELF_FILE_TO_END);
+	errno = -fd;
+	return NULL;
 }
 
 struct elf_file *elf_file_open_embedded(const struct elf_file *file)
@@ -189,6 +206,63 @@ void *elf_file_read(const struct elf_file *file, u64 offset, u64 size)
 		done += got;
 	}
 	return g_steal_pointer(&bytes);
+}
+
+struct extent {
+	u64 start;
+	u64 end;
+};
+
+/* Returns the parts of @file that are not DWARF sections, in order. */
+static GArray *extents_without_dwarf(const struct elf_file *file)
+{
+	GArray *extents = g_array_new(false, false, sizeof(struct extent));
+	struct extent rest = { 0, file->stat.st_size };
+	Elf_Scn *section = NULL;
+	GElf_Shdr header;
+	size_t names;
+
+	while (!elf_getshdrstrndx(file->elf, &names) &&
+	       (section = elf_nextscn(file->elf, section)) && gelf_getshdr(section, &header)) {
+		const char *name = elf_strptr(file->elf, names, header.sh_name);
+		struct extent before = { rest.start, header.sh_offset };
+
+		if (!name || !g_str_has_prefix(name, ".debug_") || (header.sh_flags & SHF_ALLOC) ||
+		    header.sh_type == SHT_NOBITS || header.sh_offset < rest.start ||
+		    add_saturating(header.sh_offset, header.sh_size) > rest.end)
+			continue;
+		g_array_append_val(extents, before);
+		rest.start = header.sh_offset + header.sh_size;
+	}
+	return g_array_append_val(extents, rest);
+}
+
+u64 elf_file_size_without_dwarf(const struct elf_file *file)
+{
+	g_autoptr(GArray) extents = extents_without_dwarf(file);
+	const struct extent *extent = (struct extent *)extents->data;
+	u64 size = 0;
+
+	for (guint i = 0; i < extents->len; i++)
+		size += extent[i].end - extent[i].start;
+	return size;
+}
+
+int elf_file_copy_without_dwarf(const struct elf_file *file, int to)
+{
+	const struct timespec times[] = { file->stat.st_atim, file->stat.st_mtim };
+	g_autoptr(GArray) extents = extents_without_dwarf(file);
+	const struct extent *extent = (struct extent *)extents->data;
+	int err = ftruncate(to, file->stat.st_size) ? -errno : 0;
+
+	for (guint i = 0; i < extents->len && !err; i++)
+		err = lseek(to, (off_t)extent[i].start, SEEK_SET) < 0 ?
+			      -errno :
+			      copy_range(to, file->fd, (off_t)extent[i].start,
+					 extent[i].end - extent[i].start);
+	if (!err && elf_file_changed(file))
+		err = -ESTALE;
+	return err ?: futimens(to, times) ? -errno : 0;
 }
 
 Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header)

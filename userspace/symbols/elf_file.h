@@ -34,8 +34,9 @@ struct elf_file {
  */
 struct elf_file *elf_file_open(const char *name, int fd, u64 offset, u64 size);
 /*
- * Opens the whole regular file at @path. Never blocks, even if @path is a FIFO. Returns NULL
- * and sets errno on failure.
+ * Opens the whole regular file at @path, or the member of a zip archive that a @path of the form
+ * "ARCHIVE!/MEMBER" names. Never blocks, even if @path is a FIFO. Returns NULL and sets errno on
+ * failure.
  */
 struct elf_file *elf_file_open_path(const char *path);
 /*
@@ -53,6 +54,13 @@ u32 elf_file_crc(const struct elf_file *file);
 bool elf_file_changed(const struct elf_file *file);
 /* Returns a copy of @size bytes for the caller to free, or NULL if they cannot all be read. */
 void *elf_file_read(const struct elf_file *file, u64 offset, u64 size);
+/*
+ * Copies the file into the empty file @to, with its modification time. Leaves holes in place of
+ * its DWARF sections. Returns 0 or a negative errno.
+ */
+int elf_file_copy_without_dwarf(const struct elf_file *file, int to);
+/* Returns how many bytes elf_file_copy_without_dwarf() writes. */
+u64 elf_file_size_without_dwarf(const struct elf_file *file);
 /* Returns the section called @name and fills in @header, or NULL if it is absent or SHT_NOBITS. */
 Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header);
 

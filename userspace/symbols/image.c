@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "symbols/image.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include "symbols/elf_file.h"
 
 /* The opcode bits of B and BL, and the offset field that branches furthest backwards. */
@@ -112,6 +115,7 @@ static const char *read_elf(struct image *image, const struct elf_file *file)
 	if (!file->elf)
 		return "is not an ELF file";
 	image->machine = file->header.e_machine;
+	image->fixed = file->header.e_type == ET_EXEC;
 	text = elf_file_section(file, ".text", &header);
 	if (text)
 		image->text_address = header.sh_addr;
@@ -135,6 +139,7 @@ struct image *image_read(const struct elf_file *file, const struct binary *binar
 	struct image *image = g_new0(struct image, 1);
 
 	image->path = g_strdup(file->path);
+	image->fd = -1;
 	image->build_id = file->build_id;
 	image->file_size = file->stat.st_size;
 	image->file_mtime = elf_file_mtime(file);
@@ -162,7 +167,36 @@ void image_free(struct image *image)
 		g_free((u8 *)image->segments[i].code);
 	g_free(image->segments);
 	g_free(image->path);
+	if (image->fd >= 0)
+		close(image->fd);
 	g_free(image);
+}
+
+/* Returns a path of @file that does not go through /proc, or NULL if it has none. */
+static char *plain_path(const struct elf_file *file)
+{
+	g_autofree char *path = realpath(file->path, NULL);
+	struct stat status;
+
+	if (!path || stat(path, &status) || status.st_dev != file->stat.st_dev ||
+	    status.st_ino != file->stat.st_ino)
+		return NULL;
+	return g_steal_pointer(&path);
+}
+
+void image_keep_open(struct image *image, const struct elf_file *file)
+{
+	char *path = plain_path(file);
+
+	if (!path)
+		image->fd = fcntl(file->fd, F_DUPFD_CLOEXEC, 0);
+	/* With the PID in place of "self", the path also works in the programs that we run. */
+	if (image->fd >= 0)
+		path = g_strdup_printf("/proc/%d/fd/%d", getpid(), image->fd);
+	if (!path)
+		return;
+	g_free(image->path);
+	image->path = path;
 }
 
 const struct segment *image_segment_at(const struct image *image, u64 address)
@@ -181,17 +215,54 @@ const struct segment *image_segment_at_offset(const struct image *image, u64 off
 	return NULL;
 }
 
+static const struct segment *locate_address(const struct image *image, u64 address,
+					    u64 *segment_offset)
+{
+	const struct segment *segment = image_segment_at(image, address);
+
+	if (segment)
+		*segment_offset = address - segment->address;
+	return segment;
+}
+
 const struct segment *image_locate(const struct image *image, const struct binary *binary,
 				   u64 offset, u64 *segment_offset)
 {
-	bool relative_to_text = binary->type != BINARY_ELF && !binary->is_dump;
-	const struct segment *segment =
-		relative_to_text ? image_segment_at(image, image->text_address + offset) :
-				   image_segment_at_offset(image, offset);
+	const struct segment *segment;
 
+	if (binary->type != BINARY_ELF && !binary->is_dump)
+		return locate_address(image, image->text_address + offset, segment_offset);
+	binary_for_each_placement(ran, binary)
+		if (offset - ran->offset < ran->size)
+			return locate_address(image, ran->address + offset - ran->offset,
+					      segment_offset);
+	segment = binary->layout ? NULL : image_segment_at_offset(image, offset);
 	if (segment)
-		*segment_offset = relative_to_text ?
-					  image->text_address + offset - segment->address :
-					  offset - segment->offset;
+		*segment_offset = offset - segment->offset;
 	return segment;
+}
+
+const struct segment *image_locate_mapped(const struct image *image, const struct binary *binary,
+					  u64 offset, u64 address, u64 *segment_offset)
+{
+	if (image->fixed && binary->type == BINARY_ELF && !binary->layout &&
+	    image_segment_at(image, address))
+		return locate_address(image, address, segment_offset);
+	return image_locate(image, binary, offset, segment_offset);
+}
+
+/*
+ * A tool that only makes room for headers may move or split the start of a segment, but keeps the
+ * address of its end. A tool that has changed that address, such as prelink, has moved the code.
+ */
+bool image_fits_layout(const struct image *image, const struct binary *binary)
+{
+	binary_for_each_placement(ran, binary) {
+		u64 end = ran->address + ran->size;
+		const struct segment *segment = image_segment_at(image, end - 1);
+
+		if (!segment || segment->address + segment->size != end)
+			return false;
+	}
+	return true;
 }

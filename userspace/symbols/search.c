@@ -2,15 +2,19 @@
 #include "symbols/search.h"
 
 #include <elfutils/libdwelf.h>
+#include <unistd.h>
 
 #include "symbols/debuginfod.h"
 #include "symbols/elf_file.h"
+#include "symbols/local_files.h"
 #include "symbols/symdirs.h"
 
 #define SYSTEM_DEBUG_DIR "/usr/lib/debug"
 
 struct images {
 	struct symdirs *dirs;
+	char *copies_dir; /* may be NULL */
+	struct local_files *local_files;
 	bool allow_mismatch;
 	bool debuginfod;
 	GMutex lock; /* protects @searches, but not the contents of its entries */
@@ -23,27 +27,37 @@ struct failure {
 	char *why;
 };
 
-/* The cached result of the search for one binary. */
+/* A failed search for a binary, as one input described it. */
+struct attempt {
+	struct binary *binary;
+	struct failure failure;
+};
+
+/* The cached results of the searches for one build. */
 struct search {
 	GMutex lock; /* protects the other fields */
-	struct image *image;
-	/*
-	 * A set of the binary's paths that have been searched for. One build can have run from
-	 * several paths, of which only some still exist.
-	 */
-	GHashTable *tried_paths;
-	struct failure failure;
+	GPtrArray *images; /* usually one; more if copies of the build differ in their addresses */
+	/* One build can have run from several files, of which only some still exist. */
+	GPtrArray *attempts;
 	bool warned;
 };
+
+static void attempt_free(gpointer data)
+{
+	struct attempt *attempt = data;
+
+	binary_free(attempt->binary);
+	g_free(attempt->failure.why);
+	g_free(attempt);
+}
 
 static void search_free(gpointer data)
 {
 	struct search *search = data;
 
 	g_mutex_clear(&search->lock);
-	image_free(search->image);
-	g_hash_table_unref(search->tried_paths);
-	g_free(search->failure.why);
+	g_ptr_array_unref(search->images);
+	g_ptr_array_unref(search->attempts);
 	g_free(search);
 }
 
@@ -52,6 +66,7 @@ struct images *images_new(void)
 	struct images *images = g_new0(struct images, 1);
 
 	images->dirs = symdirs_new();
+	images->local_files = local_files_new();
 	g_mutex_init(&images->lock);
 	images->searches = g_hash_table_new_full(binary_hash, binary_equal,
 						 (GDestroyNotify)binary_free, search_free);
@@ -65,12 +80,20 @@ void images_free(struct images *images)
 	g_hash_table_unref(images->searches);
 	g_mutex_clear(&images->lock);
 	symdirs_free(images->dirs);
+	local_files_free(images->local_files);
+	g_free(images->copies_dir);
 	g_free(images);
 }
 
 int images_add_dir(struct images *images, const char *dir)
 {
 	return symdirs_add(images->dirs, dir);
+}
+
+void images_use_copies(struct images *images, const char *dir)
+{
+	g_free(images->copies_dir);
+	images->copies_dir = g_strdup(dir);
 }
 
 void images_allow_mismatch(struct images *images)
@@ -120,33 +143,45 @@ static void note_failure(struct failure *failure, int err, char *why)
 	failure->why = why;
 }
 
-/* Reads the image at @path. If @strict is false, another build is accepted with a warning. */
-static struct image *try_path(const char *path, const struct binary *binary, bool strict,
+/* Reads the image of @file. If @strict is false, another build is accepted with a warning. */
+static struct image *try_file(const struct elf_file *file, const struct binary *binary, bool strict,
 			      struct failure *failure)
 {
-	struct elf_file *file = elf_file_open_path(path);
 	g_autofree char *difference = NULL;
 	struct image *image = NULL;
 	const char *why;
 
-	if (!file) {
-		if (errno != ENOENT && errno != ENOTDIR)
-			note_failure(failure, -ENOENT,
-				     g_strdup_printf("%s: %s", path, g_strerror(errno)));
-		return NULL;
-	}
 	if (file->elf || binary->is_dump)
 		difference = describe_mismatch(file, binary);
+	if (!difference || !strict) {
+		image = image_read(file, binary, &why);
+		if (!image) {
+			note_failure(failure, -ENOENT, g_strdup_printf("%s %s", file->path, why));
+			return NULL;
+		}
+	}
+	if (!difference && !image_fits_layout(image, binary))
+		difference = g_strdup_printf(
+			"%s has its code at other addresses than the binary that ran", file->path);
 	if (difference && strict) {
 		note_failure(failure, -ESTALE, g_steal_pointer(&difference));
-	} else {
-		image = image_read(file, binary, &why);
-		if (!image)
-			note_failure(failure, -ENOENT, g_strdup_printf("%s %s", path, why));
-		else if (difference)
-			pr_warn("%s; using the file anyway, so its counts may be wrong",
-				difference);
+		g_clear_pointer(&image, image_free);
+	} else if (difference) {
+		pr_warn("%s; using the file anyway, so its counts may be wrong", difference);
 	}
+	return image;
+}
+
+static struct image *try_path(const char *path, const struct binary *binary, bool strict,
+			      struct failure *failure)
+{
+	struct elf_file *file = elf_file_open_path(path);
+	struct image *image = NULL;
+
+	if (file)
+		image = try_file(file, binary, strict, failure);
+	else if (errno != ENOENT && errno != ENOTDIR)
+		note_failure(failure, -ENOENT, g_strdup_printf("%s: %s", path, g_strerror(errno)));
 	elf_file_close(file);
 	return image;
 }
@@ -181,7 +216,12 @@ static GPtrArray *candidate_paths(struct images *images, const struct binary *bi
 	if (binary->build_id.size || binary->size || images->allow_mismatch)
 		symdirs_by_name(images->dirs, name, paths);
 	symdirs_by_path(images->dirs, name, paths);
+	if (binary->build_id.size || binary->size)
+		symdirs_by_member(images->dirs, name, paths);
 	g_ptr_array_add(paths, g_strdup(binary->path));
+	binary_for_each_origin(origin, binary)
+		if (strcmp(origin->path, binary->path) != 0)
+			g_ptr_array_add(paths, g_strdup(origin->path));
 	return paths;
 }
 
@@ -202,6 +242,44 @@ static char *download(struct images *images, const struct build_id *id, enum rem
 	return images->debuginfod && id->size ? debuginfod_fetch(id, kind) : NULL;
 }
 
+struct local_search {
+	const struct binary *binary;
+	struct image *image;
+};
+
+/* Most of these paths are guesses, so the reason why one fails is of no use to the user. */
+static bool try_local_path(void *context, const char *path)
+{
+	struct local_search *local = context;
+	struct elf_file *file = elf_file_open_path(path);
+	struct failure ignored = {};
+
+	if (file)
+		local->image = try_file(file, local->binary, true, &ignored);
+	if (local->image)
+		image_keep_open(local->image, file);
+	elf_file_close(file);
+	g_free(ignored.why);
+	return local->image;
+}
+
+static struct image *find_on_this_machine(struct images *images, const struct binary *binary)
+{
+	struct local_search local = { .binary = binary };
+	g_autofree char *digest = binary_digest(binary), *copy = NULL;
+
+	if (binary->is_dump || binary->path[0] != '/' || !(binary->build_id.size || binary->size))
+		return NULL;
+	if (images->copies_dir)
+		copy = g_build_filename(images->copies_dir, digest, NULL);
+	if (copy && try_local_path(&local, copy))
+		return local.image;
+	/* Without an origin, the only ways are through other processes, and those need root. */
+	if (binary->origins || !geteuid())
+		local_files_search(images->local_files, binary, try_local_path, &local);
+	return local.image;
+}
+
 static struct image *find_image(struct images *images, const struct binary *binary,
 				struct failure *failure)
 {
@@ -209,6 +287,7 @@ static struct image *find_image(struct images *images, const struct binary *bina
 	struct image *image = try_paths(paths, binary, true, failure);
 	g_autofree char *remote = NULL;
 
+	image = image ?: find_on_this_machine(images, binary);
 	if (!image)
 		remote = download(images, &binary->build_id, REMOTE_EXECUTABLE);
 	if (remote)
@@ -226,32 +305,70 @@ static struct search *get_search(struct images *images, const struct binary *bin
 	search = g_hash_table_lookup(images->searches, binary);
 	if (!search) {
 		search = g_new0(struct search, 1);
-		search->failure.err = -ENOENT;
 		g_mutex_init(&search->lock);
-		search->tried_paths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+		search->images = g_ptr_array_new_with_free_func((GDestroyNotify)image_free);
+		search->attempts = g_ptr_array_new_with_free_func(attempt_free);
 		g_hash_table_insert(images->searches, binary_copy(binary), search);
 	}
 	g_mutex_unlock(&images->lock);
 	return search;
 }
 
+/* Returns whether @attempt has looked everywhere that a search for @binary would look. */
+static bool covers(const struct attempt *attempt, const struct binary *binary)
+{
+	if (strcmp(attempt->binary->path, binary->path) != 0 ||
+	    binary_compare_layouts(attempt->binary, binary))
+		return false;
+	binary_for_each_origin(origin, binary)
+		if (!binary_has_origin(attempt->binary, origin))
+			return false;
+	return true;
+}
+
+/* Sets *@image and returns NULL, or returns the failure. The caller holds the lock of @search. */
+static const struct failure *run_search(struct images *images, struct search *search,
+					const struct binary *binary, const struct image **image)
+{
+	struct failure failure = { .err = -ENOENT };
+	struct attempt *attempt;
+	struct image *found;
+
+	for (guint i = 0; i < search->images->len; i++) {
+		*image = search->images->pdata[i];
+		if (images->allow_mismatch || image_fits_layout(*image, binary))
+			return NULL;
+	}
+	*image = NULL;
+	for (guint i = search->attempts->len; i--;) {
+		attempt = search->attempts->pdata[i];
+		if (covers(attempt, binary))
+			return &attempt->failure;
+	}
+	*image = found = find_image(images, binary, &failure);
+	if (found) {
+		g_ptr_array_add(search->images, found);
+		g_free(failure.why);
+		return NULL;
+	}
+	attempt = g_new(struct attempt, 1);
+	*attempt = (struct attempt){ binary_copy(binary), failure };
+	g_ptr_array_add(search->attempts, attempt);
+	return &attempt->failure;
+}
+
 static int look_up(struct images *images, const struct binary *binary, bool warn,
 		   const struct image **image)
 {
 	struct search *search = get_search(images, binary);
-	int err;
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&search->lock);
+	const struct failure *failure = run_search(images, search, binary, image);
 
-	g_mutex_lock(&search->lock);
-	if (!search->image && g_hash_table_add(search->tried_paths, g_strdup(binary->path)))
-		search->image = find_image(images, binary, &search->failure);
-	*image = search->image;
-	err = search->image ? 0 : search->failure.err;
-	if (err && warn && !search->warned) {
-		warn_missing(binary, &search->failure);
+	if (failure && warn && !search->warned) {
+		warn_missing(binary, failure);
 		search->warned = true;
 	}
-	g_mutex_unlock(&search->lock);
-	return err;
+	return failure ? failure->err : 0;
 }
 
 int images_find(struct images *images, const struct binary *binary, const struct image **image)
@@ -351,6 +468,13 @@ static struct elf_file *reopen(const struct image *image)
 		return file;
 	elf_file_close(file);
 	return NULL;
+}
+
+struct elf_file *images_open_code(struct images *images, const struct binary *binary)
+{
+	const struct image *image;
+
+	return look_up(images, binary, false, &image) ? NULL : reopen(image);
 }
 
 struct elf_file *images_open(struct images *images, const struct binary *binary,

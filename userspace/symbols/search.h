@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * The search for the file of each binary that a trace names. A file is accepted only if its
- * build ID matches or, for a binary without a build ID, its size and modification time do.
+ * build ID matches or, for a binary without a build ID, its size and modification time do. Its
+ * code must also be at the link-time addresses of the file that ran, where those are known.
  */
 #ifndef SYMBOLS_SEARCH_H
 #define SYMBOLS_SEARCH_H
@@ -17,6 +18,8 @@ struct images *images_new(void);
 void images_free(struct images *images);
 /* Searches @dir, recursively, before the path that the trace gives. */
 int images_add_dir(struct images *images, const char *dir);
+/* Also looks in @dir for copies of binaries, each of which is named by its binary_digest(). */
+void images_use_copies(struct images *images, const char *dir);
 /* If the build that ran is not found, accepts another build with the same name, and warns. */
 void images_allow_mismatch(struct images *images);
 /* Downloads the files that are not found locally from the servers in $DEBUGINFOD_URLS. */
@@ -31,6 +34,8 @@ int images_find(struct images *images, const struct binary *binary, const struct
 /* Like images_find(), but does not warn on failure. */
 int images_find_quietly(struct images *images, const struct binary *binary,
 			const struct image **image);
+/* Opens the file that the image of @binary came from, or returns NULL with no warning. */
+struct elf_file *images_open_code(struct images *images, const struct binary *binary);
 /*
  * Opens a file that is of the same build as @binary and has @section: the binary itself, an
  * unstripped copy or a separate debug file. The caller closes the file. Returns NULL, with

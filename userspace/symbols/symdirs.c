@@ -3,6 +3,7 @@
 
 #include <dirent.h>
 
+#include "symbols/archive.h"
 #include "symbols/elf_file.h"
 
 struct symdirs {
@@ -14,6 +15,7 @@ struct symdirs {
 	 */
 	GHashTable *by_build_id;
 	GHashTable *by_name;
+	GPtrArray *archives; /* the paths of the zip archives, which are indexed at the same time */
 };
 
 static GHashTable *index_new(void)
@@ -29,6 +31,7 @@ struct symdirs *symdirs_new(void)
 	dirs->roots = g_ptr_array_new_with_free_func(g_free);
 	dirs->by_build_id = index_new();
 	dirs->by_name = index_new();
+	dirs->archives = g_ptr_array_new_with_free_func(g_free);
 	return dirs;
 }
 
@@ -37,6 +40,7 @@ void symdirs_free(struct symdirs *dirs)
 	g_ptr_array_unref(dirs->roots);
 	g_hash_table_unref(dirs->by_build_id);
 	g_hash_table_unref(dirs->by_name);
+	g_ptr_array_unref(dirs->archives);
 	g_free(dirs);
 }
 
@@ -78,6 +82,8 @@ static void index_file(struct symdirs *dirs, const char *path)
 		index_add(dirs->by_name, g_path_get_basename(path), path);
 		if (file->build_id.size)
 			index_add(dirs->by_build_id, build_id_key(&file->build_id), path);
+	} else if (file && is_archive(file->fd)) {
+		g_ptr_array_add(dirs->archives, g_strdup(path));
 	}
 	elf_file_close(file);
 }
@@ -143,10 +149,8 @@ static void index_tree(struct symdirs *dirs, const char *root, GHashTable *seen)
 	}
 }
 
-static GPtrArray *look_up(struct symdirs *dirs, GHashTable *index, const char *key)
+static void ensure_indexed(struct symdirs *dirs)
 {
-	GPtrArray *copy = g_ptr_array_new(), *paths;
-
 	if (g_once_init_enter(&dirs->indexed)) {
 		g_autoptr(GHashTable) seen = NULL;
 
@@ -155,6 +159,13 @@ static GPtrArray *look_up(struct symdirs *dirs, GHashTable *index, const char *k
 			index_tree(dirs, dirs->roots->pdata[i], seen);
 		g_once_init_leave(&dirs->indexed, 1);
 	}
+}
+
+static GPtrArray *look_up(struct symdirs *dirs, GHashTable *index, const char *key)
+{
+	GPtrArray *copy = g_ptr_array_new(), *paths;
+
+	ensure_indexed(dirs);
 	paths = g_hash_table_lookup(index, key);
 	for (guint i = 0; paths && i < paths->len; i++)
 		g_ptr_array_add(copy, g_strdup(paths->pdata[i]));
@@ -200,4 +211,13 @@ void symdirs_by_name(struct symdirs *dirs, const char *path, GPtrArray *paths)
 
 	g_ptr_array_sort_with_data(found, longest_suffix_first, (gpointer)path);
 	g_ptr_array_extend_and_steal(paths, found);
+}
+
+void symdirs_by_member(struct symdirs *dirs, const char *path, GPtrArray *paths)
+{
+	if (!archive_member(path))
+		return;
+	ensure_indexed(dirs);
+	for (guint i = 0; i < dirs->archives->len; i++)
+		g_ptr_array_add(paths, archive_join(dirs->archives->pdata[i], path));
 }

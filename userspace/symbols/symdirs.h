@@ -30,5 +30,10 @@ void symdirs_by_path(struct symdirs *dirs, const char *path, GPtrArray *paths);
  * path has the longest suffix in common with @path comes first.
  */
 void symdirs_by_name(struct symdirs *dirs, const char *path, GPtrArray *paths);
+/*
+ * If @path names a member of an archive, appends that member of every archive in the trees: an APK
+ * is renamed when it is installed. These paths are not checked either.
+ */
+void symdirs_by_member(struct symdirs *dirs, const char *path, GPtrArray *paths);
 
 #endif /* SYMBOLS_SYMDIRS_H */

@@ -5,6 +5,14 @@
 
 #include "util/input_file.h"
 
+struct input_file *input_file_new(const char *name, int fd, u64 size)
+{
+	struct input_file *file = g_atomic_rc_box_new(struct input_file);
+
+	*file = (struct input_file){ .path = g_strdup(name), .fd = fd, .size = size };
+	return file;
+}
+
 int input_file_open(const char *path, struct input_file **file)
 {
 	struct stat st;
@@ -23,8 +31,7 @@ int input_file_open(const char *path, struct input_file **file)
 		goto close_fd;
 	}
 
-	*file = g_atomic_rc_box_new(struct input_file);
-	**file = (struct input_file){ .path = g_strdup(path), .fd = fd, .size = st.st_size };
+	*file = input_file_new(path, fd, st.st_size);
 	return 0;
 
 close_fd:

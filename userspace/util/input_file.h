@@ -19,6 +19,8 @@ struct input_file {
  * files, because streams are read out of order and more than once.
  */
 int input_file_open(const char *path, struct input_file **file);
+/* Returns one reference to the open regular file @fd, of @size bytes. Takes ownership of @fd. */
+struct input_file *input_file_new(const char *name, int fd, u64 size);
 struct input_file *input_file_get(struct input_file *file);
 void input_file_put(struct input_file *file);
 

@@ -118,7 +118,8 @@ int main(int argc, char **argv)
 		u64 instructions = 0;
 
 		if (argc != 2 ||
-		    input_read(argv[1], &(struct input_reader){ feed_capture, NULL, &baseline }))
+		    input_read(argv[1], &(struct input_reader){ .capture = feed_capture,
+								.context = &baseline }))
 			return EXIT_FAILURE;
 		theirs[i] = g_get_monotonic_time() - start;
 		start = g_get_monotonic_time();

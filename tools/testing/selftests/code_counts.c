@@ -74,6 +74,7 @@ struct code_counts count_in_profile(const struct profile *profile)
 	struct images *images = images_new();
 	struct code_counts counts = code_counts_new();
 
+	images_add_dir(images, PROGRAMS);
 	for (guint i = 0; i < entries->len; i++) {
 		const struct binary_profile *entry = entries->pdata[i];
 		struct functions *functions;

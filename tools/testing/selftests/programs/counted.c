@@ -8,6 +8,8 @@
  *				the start and end of each call, in CLOCK_BOOTTIME nanoseconds
  *	dlopen LIBRARY ROUNDS	calls counted_work() in LIBRARY, closes LIBRARY, and prints the
  *				address at which it was loaded
+ *	remap LIBRARY FILE OFFSET
+ *				opens LIBRARY for good, and maps its code from OFFSET in FILE instead
  *	sleep MS
  *	await FIFO		waits until FIFO is opened for writing
  *	fork			leaves the remaining steps to a child, and waits for the child
@@ -16,10 +18,12 @@
 #include <dlfcn.h>
 #include <err.h>
 #include <fcntl.h>
+#include <link.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -122,6 +126,26 @@ static void run_library(const char *path, const char *rounds)
 #endif
 }
 
+static void remap_library(const char *path, const char *file, const char *offset)
+{
+#ifdef STATIC
+	errx(1, "a static program cannot open %s", path);
+#else
+	const Elf64_Ehdr *header;
+	const Elf64_Phdr *code;
+	Dl_info info;
+
+	if (!dladdr(dlsym(dlopen(path, RTLD_NOW), "counted_work"), &info))
+		errx(1, "cannot open %s", path);
+	/* On arm64, the first segment has both the headers and the code. */
+	header = info.dli_fbase;
+	code = (const void *)header + header->e_phoff;
+	if (mmap(info.dli_fbase, code->p_filesz, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_FIXED,
+		 open(file, O_RDONLY), parse_number(offset)) == MAP_FAILED)
+		err(1, "%s", file);
+#endif
+}
+
 static void continue_in_child(void)
 {
 	pid_t child = fork();
@@ -144,6 +168,9 @@ int main(int argc, char **argv)
 		} else if (!strcmp(*argv, "dlopen")) {
 			run_library(argv[1], argv[2]);
 			argv += 2;
+		} else if (!strcmp(*argv, "remap")) {
+			remap_library(argv[1], argv[2], argv[3]);
+			argv += 3;
 		} else if (!strcmp(*argv, "sleep")) {
 			usleep(parse_number(*++argv) * 1000);
 		} else if (!strcmp(*argv, "await")) {
