@@ -120,7 +120,7 @@ void ranking_init(struct ranking *ranking, const struct profile *profile,
 		count_unexpanded(&binary, entry->atom_runs);
 		binary.agreement =
 			agreement(entry, g_hash_table_lookup(half->binaries, entry->binary));
-		if (counted && !entry->binary->is_dump &&
+		if (counted && !binary_is_snapshot_dump(entry->binary) &&
 		    !functions_load(images, entry->binary, &functions)) {
 			add_functions(ranking->functions, &binary, entry, functions);
 			functions_free(functions);

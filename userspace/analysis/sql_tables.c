@@ -264,7 +264,7 @@ static void add_binary(struct loader *loader, const struct binary_profile *entry
 	       totals.instructions, totals.taken_branches, totals.samples);
 	if (!binary_profile_has_counts(entry))
 		return;
-	if (!entry->binary->is_dump &&
+	if (!binary_is_snapshot_dump(entry->binary) &&
 	    !functions_load(loader->images, entry->binary, &rows.functions))
 		add_functions(loader, &rows);
 	for (int kind = 0; kind <= COUNT_ENTRIES; kind++)

@@ -51,7 +51,7 @@ static inline u64 code_scan(const struct code *code, u64 offset, enum branch *br
  */
 static inline bool code_checks_atoms(const struct code *code)
 {
-	return !code->binary->is_dump;
+	return !binary_is_snapshot_dump(code->binary);
 }
 
 /* In a kernel module's file, a branch that has yet to be relocated points at itself. */

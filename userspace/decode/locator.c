@@ -238,26 +238,38 @@ u64 locator_run_to_end(struct locator *locator, struct mapped_code mapped, u64 a
 }
 
 /* Whether no branch lies between @address and @end. A branch would have produced an atom. */
-static bool runs_straight(struct mapped_code mapped, u64 address, u64 end)
+/* The code may continue from one memory dump into the next. */
+static bool runs_straight(struct locator *locator, u64 address, u64 end)
 {
-	u64 length = (end - address) / A64_SIZE;
-	enum branch branch;
+	enum branch branch = BRANCH_NONE;
 
-	if (end % A64_SIZE || length > BLOCK_LENGTH_MAX || !mapped_code_contains(mapped, end - 1))
+	if (end % A64_SIZE || (end - address) / A64_SIZE > BLOCK_LENGTH_MAX)
 		return false;
-	a64_scan(mapped.code->bytes + (address - mapped.start), length,
-		 mapped.code->waits_are_branches, &branch);
+	while (address != end && !branch) {
+		struct mapped_code mapped = locator_find(locator, address, true);
+		u64 length = MIN(end - address, mapped.start + mapped.size - address) / A64_SIZE;
+
+		if (!mapped.size || !length)
+			return false;
+		a64_scan(mapped.code->bytes + (address - mapped.start), length,
+			 mapped.code->waits_are_branches, &branch);
+		address += length * A64_SIZE;
+	}
 	return !branch;
 }
 
 void locator_run_to_exception(struct locator *locator, u64 address, u64 end)
 {
-	struct mapped_code mapped = locator_find(locator, address, true);
+	struct mapped_code mapped;
 
 	if (address == end)
 		return;
-	if (mapped.size && runs_straight(mapped, address, end))
-		count_cut(locator, mapped, address, (end - address) / A64_SIZE);
-	else
+	if (!runs_straight(locator, address, end)) {
 		locator_count_loss_at(locator, address);
+		return;
+	}
+	while (mapped = locator_find(locator, address, true),
+	       !mapped_code_contains(mapped, end - 1))
+		address += locator_run_to_end(locator, mapped, address) * A64_SIZE;
+	count_cut(locator, mapped, address, (end - address) / A64_SIZE);
 }

@@ -32,6 +32,8 @@ int input_read(const char *path, const struct input_reader *reader)
 	size_t size;
 	int err;
 
+	if (perf_data_is_directory(path))
+		return perf_data_read_directory(path, reader);
 	if (g_file_test(path, G_FILE_TEST_IS_DIR))
 		return snapshot_read(path, reader);
 

@@ -3,7 +3,12 @@
 
 #include "input/branch_list.h"
 #include "input/perf_aux.h"
+#include "input/perf_kcore.h"
 #include "input/perf_tasks.h"
+
+/* The files in a directory that "perf record --kcore" has written. */
+#define DATA_NAME "data"
+#define KCORE_NAME "kcore_dir/kcore"
 
 /*
  * Extents are grouped into enough streams to keep all threads busy, each large
@@ -24,6 +29,7 @@ struct perf_capture {
 struct scan {
 	struct perf_capture *result;
 	struct perf_file *perf;
+	const char *kcore; /* may be NULL */
 	struct perf_binaries *binaries;
 	struct perf_tasks *tasks;
 	struct perf_aux *aux;
@@ -147,7 +153,9 @@ static int scan_file(struct scan *scan)
 			      p->extents);
 	divide_into_streams(p);
 	perf_tasks_replay(scan->tasks, p->capture.spaces);
-	return spaces_finish(p->capture.spaces, p->file->path);
+	if (scan->kcore)
+		err = perf_kcore_map(scan->kcore, p->capture.spaces);
+	return err ?: spaces_finish(p->capture.spaces, p->file->path);
 }
 
 static int read_stream(const struct capture *capture, size_t stream, chunk_fn fn, void *context,
@@ -173,10 +181,10 @@ static void free_perf_capture(struct capture *capture)
 	g_free(p);
 }
 
-static int read_trace(struct perf_file *perf, const struct input_reader *reader)
+static int read_trace(struct perf_file *perf, const char *kcore, const struct input_reader *reader)
 {
 	struct perf_capture *p = g_new0(struct perf_capture, 1);
-	struct scan scan = { .result = p, .perf = perf };
+	struct scan scan = { .result = p, .perf = perf, .kcore = kcore };
 	int err;
 
 	p->file = input_file_get(perf->file);
@@ -222,5 +230,23 @@ int perf_data_read(struct input_file *file, const struct input_reader *reader)
 		return err;
 	if (perf->features[FEATURE_SIMPLEPERF_BRANCH_LIST].size)
 		return read_branch_list(perf, reader);
-	return read_trace(perf, reader);
+	return read_trace(perf, NULL, reader);
+}
+
+bool perf_data_is_directory(const char *dir)
+{
+	g_autofree char *kcore = g_build_filename(dir, KCORE_NAME, NULL);
+
+	return g_file_test(kcore, G_FILE_TEST_EXISTS);
+}
+
+int perf_data_read_directory(const char *dir, const struct input_reader *reader)
+{
+	g_autofree char *data = g_build_filename(dir, DATA_NAME, NULL);
+	g_autofree char *kcore = g_build_filename(dir, KCORE_NAME, NULL);
+	g_autoptr(input_file_t) file = NULL;
+	g_autoptr(perf_file_t) perf = NULL;
+	int err = input_file_open(data, &file) ?: perf_file_open(file, &perf);
+
+	return err ?: read_trace(perf, kcore, reader);
 }

@@ -55,6 +55,12 @@ struct binary {
 	GArray *origins; /* struct origin; NULL unless the binary comes from the module's records */
 };
 
+/* A kernel's dump comes from perf, with a list of symbols. A snapshot's dump has nothing else. */
+static inline bool binary_is_snapshot_dump(const struct binary *binary)
+{
+	return binary->is_dump && binary->type != BINARY_KERNEL;
+}
+
 /* Keeps only the first BUILD_ID_SIZE bytes of a longer ID. */
 void build_id_set(struct build_id *id, const void *bytes, size_t size);
 /* Returns the unpadded ID in lower-case hex, or "" if there is no ID. The caller frees it. */

@@ -165,6 +165,37 @@ static int read_functions(struct functions *functions, const struct elf_file *fu
 	return 0;
 }
 
+/* Reads the copy of /proc/kallsyms that perf keeps beside its dump of the kernel. */
+static int read_kallsyms(struct functions *functions, const struct image *dump)
+{
+	g_autoptr(GArray) symbols = g_array_new(false, false, sizeof(struct symbol));
+	g_autofree char *dir = g_path_get_dirname(dump->path), *line = NULL;
+	g_autofree char *path = g_build_filename(dir, "kallsyms", NULL);
+	FILE *file = fopen(path, "re");
+	size_t room = 0;
+
+	if (!file)
+		return fail_errno("%s", path);
+	while (getline(&line, &room, file) > 0) {
+		struct symbol symbol = { .section_end = dump->segments->address + dump->file_size };
+		char *rest;
+
+		/* A line has an address, a type and a name, and may end with a module's name. */
+		symbol.function.address = g_ascii_strtoull(line, &rest, 16);
+		if (strlen(rest) < 4 || !strchr("tTwW", rest[1]) || rest[3] == '$' ||
+		    !image_segment_at(dump, symbol.function.address))
+			continue;
+		symbol.binding_rank = g_ascii_islower(rest[1]);
+		symbol.function.name = g_string_chunk_insert_len(
+			functions->names, rest + 3, (gssize)strcspn(rest + 3, " \t\r\n"));
+		g_array_append_val(symbols, symbol);
+	}
+	fclose(file);
+	functions->machine = EM_AARCH64;
+	build_table(functions, symbols);
+	return 0;
+}
+
 int functions_load(struct images *images, const struct binary *binary, struct functions **result)
 {
 	struct elf_file *full = images_open(images, binary, ".symtab");
@@ -177,6 +208,8 @@ int functions_load(struct images *images, const struct binary *binary, struct fu
 		err = read_functions(functions, full, code);
 	else
 		err = images_find(images, binary, &image);
+	if (!err && binary->is_dump && !binary_is_snapshot_dump(binary))
+		err = read_kallsyms(functions, image);
 	elf_file_close(code);
 	elf_file_close(full);
 	if (err)

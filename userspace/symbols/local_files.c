@@ -83,10 +83,10 @@ void local_files_free(struct local_files *files)
 }
 
 /* Calls @fn with the first @nr_fields fields of each line of a process's file. */
-static void for_each_line(struct local_files *files, GHashTable * seen, const char *process,
-			  const char *name, guint nr_fields,
-			  void (*fn)(struct local_files *files, GHashTable *seen,
-				     const char *process, char **fields))
+static void read_lines(struct local_files *files, GHashTable *seen, const char *process,
+		       const char *name, guint nr_fields,
+		       void (*fn)(struct local_files *files, GHashTable *seen, const char *process,
+				  char **fields))
 {
 	g_autofree char *path = g_build_filename(process, name, NULL);
 	FILE *file = fopen(path, "re");
@@ -165,8 +165,7 @@ static void add_root(struct local_files *files, GHashTable *seen, const char *pr
 		return;
 	root = (struct root){ g_steal_pointer(&link), g_steal_pointer(&path) };
 	g_array_append_val(files->roots, root);
-	for_each_line(files, seen, process, "mountinfo", NR_MOUNT_FIELDS, add_mount)
-		;
+	read_lines(files, seen, process, "mountinfo", NR_MOUNT_FIELDS, add_mount);
 }
 
 static void scan(struct local_files *files)
@@ -182,8 +181,7 @@ static void scan(struct local_files *files)
 		if (!g_ascii_isdigit(name[0]))
 			continue;
 		add_root(files, seen, process);
-		for_each_line(files, seen, process, "maps", NR_MAP_FIELDS, add_mapping)
-			;
+		read_lines(files, seen, process, "maps", NR_MAP_FIELDS, add_mapping);
 	}
 }
 

@@ -29,6 +29,14 @@ static void expect_exact_counts(struct __test_metadata *_metadata, const char *p
 	assert_decoders_agree("perf.data");
 }
 
+static const char *calls_of(const char *input, const char *function)
+{
+	return last_line(run_ok(CTL, "query", "--csv", input,
+				argf("SELECT sum(count) FROM ranges WHERE first = "
+				     "(SELECT address FROM functions WHERE name = '%s')",
+				     function)));
+}
+
 TEST(per_thread_trace_has_exact_counts)
 {
 	hide_kernel_symbols();
@@ -38,6 +46,20 @@ TEST(per_thread_trace_has_exact_counts)
 TEST(system_wide_trace_has_exact_counts)
 {
 	expect_exact_counts(_metadata, "-a");
+}
+
+/* The board has no vmlinux, and the kernel has patched its code since it was built. */
+TEST(kcore_directory_gives_exact_counts_in_the_kernel)
+{
+	if (!is_slow_run())
+		SKIP(return, "perf is slow to copy the kernel");
+	run_ok(words("taskset -c 0 perf record -qN --no-bpf-event --kcore --per-thread"),
+	       words("-e cs_etm/contextid/ -m ,4M -o recording known"));
+	run_ok(CTL, "inject", "-i", "recording", "--output", "branch-list", "-o", "stored");
+	EXPECT_EQ(0, summary_loss(run_json(CTL, "summary", "--json", "stored"), "inconsistent"));
+	EXPECT_STREQ(argf("%d", KNOWN_SYSCALL), calls_of("stored", "__arm64_sys_getpid"));
+	EXPECT_STREQ(argf("%d", KNOWN_ODD), calls_of("stored", "odd"));
+	assert_decoders_agree("recording");
 }
 
 TEST(decoders_agree_on_real_programs)

@@ -11,6 +11,7 @@
 #define TICK (SPIN + 12)
 #define TEXT_OFFSET 0x10000
 #define WINDOW_NS (500 * NSEC_PER_MSEC)
+#define ALPHA_TRACE_BYTES 129 /* in each window */
 
 enum { ALPHA = 100, BETA = 200, UNKNOWN_TID = 300 };
 
@@ -102,6 +103,10 @@ char *scenario_make(enum flaw flaw)
 		trace_file_loss(t,
 				(struct profcollect_loss){ second, second + 50 * NSEC_PER_MSEC,
 							   4096, PROFCOLLECT_LOSS_RING_FULL, 2 });
+	if (flaw == FLAW_THINNED)
+		trace_file_loss(t, (struct profcollect_loss){ second, second + WINDOW_NS,
+							      3ULL * ALPHA_TRACE_BYTES,
+							      PROFCOLLECT_LOSS_THINNED, 1 });
 	trace_file_end(t, second + WINDOW_NS);
 
 	write_file(dir, "trace", t->bytes->data, t->bytes->len);

@@ -24,6 +24,7 @@ enum flaw {
 	FLAW_NO_THREADS,
 	FLAW_NO_MAPS,
 	FLAW_NAMELESS, /* the mapping is nameless */
+	FLAW_THINNED, /* the second window has kept only a quarter of its trace */
 };
 
 /*

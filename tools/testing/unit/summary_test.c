@@ -147,12 +147,23 @@ static void the_histogram_is_bounded_and_keeps_its_total(void **state)
 	histogram_clear(&histogram);
 }
 
+static void a_thinned_window_counts_in_proportion(void **state)
+{
+	g_autofree char *dir = scenario_make(FLAW_THINNED);
+	const char *paths = "traced_share binaries.*.instructions lost.thinned_windows";
+
+	assert_json(summary_json(dir, "trace"), paths, "[0.40000000000000002,1500,1]");
+	run_ok(in_dir(dir), INJECT, words("-i trace --output branch-list -o stored"));
+	assert_json(summary_json(dir, "stored"), paths, "[0.40000000000000002,1500,1]");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(json_has_the_scenarios_counts),
 		cmocka_unit_test(text_has_the_scenarios_counts_and_advice),
 		cmocka_unit_test(a_stored_profile_keeps_the_totals),
+		cmocka_unit_test(a_thinned_window_counts_in_proportion),
 		cmocka_unit_test(damaged_inputs_are_reported),
 		cmocka_unit_test(an_input_with_no_counts_is_summarised_and_fails),
 		cmocka_unit_test(the_histogram_is_bounded_and_keeps_its_total),
