@@ -4,6 +4,7 @@
 DEBUG_KERNEL := build/cache/arm64/debug
 DEBUG_BOARD := --kernel $(DEBUG_KERNEL) --timeout 10800
 NEWEST_KERNEL := build/cache/arm64/newest
+NEWEST_BOARD := --kernel $(NEWEST_KERNEL) --add $(NEWEST_KERNEL)/usr/bin/perf
 MAINLINE_EXPORTS := build/cache/arm64/mainline-exports
 
 .PHONY: test test-more
@@ -28,7 +29,7 @@ guest-programs:
 # gcc and clang have different warnings, so gcc compiles the tests' host sources too.
 host-build: helper $(MAN_PAGES) unit-programs $(TIDY_SOURCES:%.c=$(O)/%.o)
 
-.PHONY: test-debug test-debian13 test-newest test-mainline-exports test-install
+.PHONY: test-debug test-debug-trbe test-debian13 test-newest test-mainline-exports test-install
 $(DEBUG_KERNEL)/image: tools/testing/board/debug.config
 	$(Q)scripts/setup build test kernel guest
 	$(Q)scripts/unpack source
@@ -38,6 +39,10 @@ $(DEBUG_KERNEL)/image: tools/testing/board/debug.config
 test-debug: $(DEBUG_KERNEL)/image ## Run the guest tests and the fault tests on a kernel with KASAN and lockdep
 	+$(Q)BOARD='$(DEBUG_BOARD)' ON='^$$' $(SELFTESTS)/run $(sort $(SELFTEST_NAMES))
 	+$(Q)BOARD='$(DEBUG_BOARD)' ON='^$$' $(SELFTESTS)/run --slow daemon faults
+	+$(Q)BOARD='$(DEBUG_BOARD)' ON=--catu $(SELFTESTS)/run --slow hardware
+
+test-debug-trbe: $(DEBUG_KERNEL)/image ## Run the same tests on that kernel with TRBE
+	+$(Q)BOARD='$(DEBUG_BOARD)' ON='^--trbe$$' $(SELFTESTS)/run --all $(sort $(SELFTEST_NAMES))
 
 test-debian13: ## As root, run test, test-more and test-newest in a Debian 13 chroot
 	$(Q)tools/testing/in-debian13 make test
@@ -47,8 +52,8 @@ test-debian13: ## As root, run test, test-more and test-newest in a Debian 13 ch
 test-newest: ## On Debian 13, run the guest tests on the backports kernel
 	$(Q)scripts/setup
 	$(Q)scripts/unpack arm64/newest
-	+$(Q)BOARD='--kernel $(NEWEST_KERNEL) --add $(NEWEST_KERNEL)/usr/bin/perf' ON='^($$|--c|--n)' \
-		$(SELFTESTS)/run $(sort $(SELFTEST_NAMES))
+	+$(Q)BOARD='$(NEWEST_BOARD)' ON='^($$|--c|--n)' $(SELFTESTS)/run $(sort $(SELFTEST_NAMES))
+	+$(Q)BOARD='$(NEWEST_BOARD)' ON='^--trbe$$' $(SELFTESTS)/run --all $(sort $(SELFTEST_NAMES))
 
 test-mainline-exports: ## Test a module that was built against only the symbols of its own list
 	$(Q)scripts/unpack arm64/kernel

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // board:
+// slow board: --trbe
 /* Checks that a window does not change how programs behave, and that they cannot abuse it. */
 #include <fcntl.h>
 #include <sched.h>

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 // board:
 // slow board:
+// slow board: --trbe
 /* Kills and restarts the daemon while windows keep arriving. */
 #include "harness.h"
 

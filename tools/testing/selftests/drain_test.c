@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // more board:
+// slow board: --trbe
 /* Checks that each window is drained exactly once, even if drains are killed. */
 #include <sched.h>
 

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+// board:
+// slow board: --trbe
 /* Tests the filter's BPF program in the kernel, and how the module applies the filter. */
 #include <bpf/bpf.h>
 #include <regex.h>

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 // more board:
 // slow board: --linux 6.1
+// slow board: --trbe
 /* Runs code whose recorded path does not lead to it. Its exact counts must still reach a report. */
 #include <sys/mount.h>
 #include <zlib.h>

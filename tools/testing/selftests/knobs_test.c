@@ -1,12 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
+// board:
+// slow board: --trbe
 /* Tests the knobs, loading and unloading, permissions, and invalid netlink requests. */
+#include "board_options.h"
 #include "harness.h"
 #include "kernel/genl.h"
+#include "stock_perf.h"
 #include "uapi/profcollect_netlink.h"
 
 #define AS_NOBODY "setpriv", "--reuid", "65534", "--regid", "65534", "--clear-groups"
 #define SINK DEVICES "/tmc_etr0"
-#define UNIT DEVICES "/etm0"
+#define UNIT_IS_ENABLED DEVICES "/etm0/enable_source"
 
 static const struct {
 	const char *name;
@@ -70,30 +74,46 @@ TEST(module_parameters_and_the_config_command_set_knobs)
 
 TEST(module_loads_without_the_drivers_and_finds_them_later)
 {
-	load_module(NO_TRIGGERS);
-	run_ok("rmmod", "profcollect", "coresight_etm4x", "coresight_tmc", "coresight_funnel",
-	       "coresight_replicator", "coresight");
+	const bool trbe = board_has("--trbe");
+	const char *sink_driver = trbe ? "coresight_trbe" : "coresight_tmc";
+	const char *other_drivers = "coresight_etm4x coresight_funnel coresight_replicator";
+
+	run_ok("modprobe", "-r", "coresight_trbe", "coresight_tmc", words(other_drivers),
+	       "coresight");
+	ASSERT_FALSE(file_exists("/sys/module/coresight"));
 	run_ok("insmod", module_path(), words(NO_TRIGGERS " provider=etm sampling_period=20"));
 	EXPECT_TRUE(in_state("no-device"));
-	run_ok("modprobe", "-a", "coresight-etm4x", "coresight-funnel", "coresight-replicator");
+	run_ok("modprobe", "-a", words(other_drivers));
 	EXPECT_TRUE(in_state("no-sink"));
-	assert_refused("no ETR can be reached", CTL, "once");
-	run_ok("modprobe", "coresight-tmc");
+	assert_refused(trbe ? "coresight-trbe" : "no ETR can be reached", CTL, "once");
+	run_ok("modprobe", sink_driver);
 	run_ok(CTL, "once");
 	EXPECT_EQ(1, get_stat("windows_manual"));
 }
 
 TEST(another_coresight_user_is_not_disturbed)
 {
+	if (board_has("--trbe"))
+		SKIP(return, "only perf can use a TRBE; trbe_test checks that");
 	load_module(NO_TRIGGERS " sampling_period=20");
 	write_file(SINK "/enable_sink", "1");
-	write_file(UNIT "/enable_source", "1");
+	write_file(UNIT_IS_ENABLED, "1");
 	assert_refused("busy", CTL, "once");
 	EXPECT_EQ(1, get_stat("skipped_busy"));
-	EXPECT_EQ(1, read_u64(UNIT "/enable_source"));
-	write_file(UNIT "/enable_source", "0");
+	EXPECT_EQ(1, read_u64(UNIT_IS_ENABLED));
+	write_file(UNIT_IS_ENABLED, "0");
 	write_file(SINK "/enable_sink", "0");
 	run_ok(CTL, "once");
+}
+
+/* Sysfs does not show perf mode, in which a TRBE is used. But the unit can then have no other user. */
+static bool unit_is_in_use(void)
+{
+	if (!board_has("--trbe"))
+		return read_u64(UNIT_IS_ENABLED);
+	hide_kernel_symbols();
+	return run(words("perf record -qBN --no-bpf-event -e cs_etm//u -a -o perf.data true"))
+		.status;
 }
 
 TEST(unloading_during_a_window_disables_the_trace_units)
@@ -101,10 +121,10 @@ TEST(unloading_during_a_window_disables_the_trace_units)
 	load_module(NO_TRIGGERS " sampling_period=600000 exec_trace_freq=100");
 	run_ok("true");
 	ASSERT_TRUE(in_state("recording"));
-	EXPECT_EQ(1, read_u64(UNIT "/enable_source"));
+	EXPECT_TRUE(unit_is_in_use());
 	unload_module();
 	assert_contains(kernel_log_of_case(), "profcollect: discarding");
-	EXPECT_EQ(0, read_u64(UNIT "/enable_source"));
+	EXPECT_FALSE(unit_is_in_use());
 }
 
 TEST(unprivileged_user_can_neither_control_nor_read_trace)

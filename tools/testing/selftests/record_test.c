@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 // board:
 // slow board: --no-coresight
+// slow board: --trbe
 /* Tests "profcollectctl record", which streams a long recording to files. */
 #include <fcntl.h>
 #include <sys/wait.h>

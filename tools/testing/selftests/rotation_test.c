@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 // more board:
 // slow board: --no-coresight
+// slow board: --trbe
 /* Records 200 windows, many times the size of the ring, and checks the files and the memory use. */
 #include "harness.h"
 

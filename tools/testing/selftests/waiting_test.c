@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+// board:
+// slow board: --trbe
 /* Tests that a command works beside another, or says why it waits, and always ends on SIGTERM. */
 #include <fcntl.h>
 #include <sys/file.h>

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
+// board:
+// slow board: --trbe
 /* Tests when windows are recorded, and what they contain. */
+#include "board_options.h"
 #include "harness.h"
 #include "load/load.h"
 
@@ -194,7 +197,9 @@ TEST(long_window_has_trace_of_every_cpu_in_every_flush_period)
 	finish_job(workloads[1], SIGKILL);
 	summary = run_json(CTL, "summary", "--json", only_file(TRACES));
 	EXPECT_LT(10 * SINK_SIZE, json_u64(summary, "trace_bytes"));
-	EXPECT_LE(NR_PERIODS - 1, summary_loss(summary, "copy_gaps"));
+	/* A copy of a TRBE leaves no gap. */
+	if (!board_has("--trbe"))
+		EXPECT_LE(NR_PERIODS - 1, summary_loss(summary, "copy_gaps"));
 	EXPECT_EQ(get_stat("lost_copy"), summary_loss(summary, "copy_gaps"));
 	EXPECT_EQ(get_stat("lost_wrap"), summary_loss(summary, "sink_wraps"));
 
@@ -214,7 +219,8 @@ TEST(sink_wrap_is_reported_and_the_remaining_trace_decodes)
 	run_ok(CTL, "once");
 	finish_job(workload, SIGKILL);
 	summary = run_json(CTL, "summary", "--json", only_file(TRACES));
-	EXPECT_EQ(1, summary_loss(summary, "sink_wraps"));
+	/* Each half of a TRBE's buffer fills once. */
+	EXPECT_EQ(board_has("--trbe") ? 2 : 1, summary_loss(summary, "sink_wraps"));
 	EXPECT_EQ(0, summary_loss(summary, "bad_packets") + summary_loss(summary, "inconsistent"));
 	EXPECT_LT(100000, json_u64(summary, "instructions"));
 }
