@@ -219,8 +219,9 @@ TEST(sink_wrap_is_reported_and_the_remaining_trace_decodes)
 	run_ok(CTL, "once");
 	finish_job(workload, SIGKILL);
 	summary = run_json(CTL, "summary", "--json", only_file(TRACES));
-	/* Each half of a TRBE's buffer fills once. */
-	EXPECT_EQ(board_has("--trbe") ? 2 : 1, summary_loss(summary, "sink_wraps"));
+	/* Each half of a TRBE's buffer fills once, and the other CPU's TRBE may fill too. */
+	EXPECT_LE(board_has("--trbe") ? 2 : 1, summary_loss(summary, "sink_wraps"));
+	EXPECT_GE(board_has("--trbe") ? 4 : 1, summary_loss(summary, "sink_wraps"));
 	EXPECT_EQ(0, summary_loss(summary, "bad_packets") + summary_loss(summary, "inconsistent"));
 	EXPECT_LT(100000, json_u64(summary, "instructions"));
 }
