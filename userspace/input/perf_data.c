@@ -197,7 +197,7 @@ static int read_trace(struct perf_file *perf, const char *kcore, const struct in
 	p->capture.free = free_perf_capture;
 
 	scan.binaries = perf_binaries_new(perf);
-	scan.tasks = perf_tasks_new(scan.binaries);
+	scan.tasks = perf_tasks_new(scan.binaries, kcore);
 	scan.aux = perf_aux_new(&p->capture.totals);
 	err = scan_file(&scan);
 	perf_aux_free(scan.aux);

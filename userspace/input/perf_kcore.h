@@ -6,8 +6,8 @@
 #include "input/spaces.h"
 
 /*
- * Maps each segment of the core file @path into the kernel's address space, as a memory dump. That
- * replaces the mappings of vmlinux and the modules, whose files lack the kernel's own patches.
+ * Maps each segment of the core file @path into the kernel's address space, as a memory dump. The
+ * files of vmlinux and the modules would lack the kernel's own patches.
  */
 int perf_kcore_map(const char *path, struct spaces *spaces);
 

@@ -29,6 +29,7 @@ struct event {
 
 struct perf_tasks {
 	struct perf_binaries *binaries;
+	bool omits_kernel;
 	GArray *events;
 	GStringChunk *names;
 	GHashTable *last_times; /* CPU -> the time of its last record */
@@ -44,11 +45,12 @@ struct perf_tasks {
 	unsigned int nr_open_losses; /* losses that have begun and not ended */
 };
 
-struct perf_tasks *perf_tasks_new(struct perf_binaries *binaries)
+struct perf_tasks *perf_tasks_new(struct perf_binaries *binaries, bool omit_kernel)
 {
 	struct perf_tasks *tasks = g_new0(struct perf_tasks, 1);
 
 	tasks->binaries = binaries;
+	tasks->omits_kernel = omit_kernel;
 	tasks->events = g_array_new(false, false, sizeof(struct event));
 	tasks->names = g_string_chunk_new(1024);
 	tasks->last_times = g_hash_table_new(NULL, NULL);
@@ -212,6 +214,8 @@ static void replay_map(struct perf_tasks *tasks, const struct event *event)
 		/* No record names the idle thread, which runs only kernel code. */
 		if (!g_hash_table_contains(tasks->threads, GUINT_TO_POINTER(0)))
 			bind_thread(tasks, &(struct event){}, "swapper");
+		if (tasks->omits_kernel)
+			return;
 	} else {
 		space = find_or_add_process(tasks, event);
 		g_hash_table_add(tasks->changed_spaces, space);

@@ -7,7 +7,8 @@
 
 struct perf_tasks;
 
-struct perf_tasks *perf_tasks_new(struct perf_binaries *binaries);
+/* With @omit_kernel, the caller maps the code of the kernel and its modules. */
+struct perf_tasks *perf_tasks_new(struct perf_binaries *binaries, bool omit_kernel);
 void perf_tasks_free(struct perf_tasks *tasks);
 
 /* Call with every record, in the order of the file. */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "service/doctor.h"
 
+#include <sched.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 #include <zlib.h>
@@ -9,6 +10,7 @@
 #include "service/recording.h"
 
 #define CAPTURE_MS 300
+#define SPIN_US 1000
 
 static const struct {
 	const char *name;
@@ -185,14 +187,35 @@ static void check_cpus(struct doctor *doctor, const struct module_status *status
 
 /* A thread that spins during the test capture, so that an idle machine has something to record. */
 struct spinner {
+	const GArray *cpus; /* struct module_device */
 	GThread *thread;
 	int stop;
 };
 
-static void *spin(void *stop)
+static void spin_on(u32 cpu)
 {
-	while (!g_atomic_int_get((int *)stop))
+	cpu_set_t *set = CPU_ALLOC(cpu + 1);
+	size_t size = CPU_ALLOC_SIZE(cpu + 1);
+
+	CPU_ZERO_S(size, set);
+	CPU_SET_S(cpu, size, set);
+	sched_setaffinity(0, size, set);
+	CPU_FREE(set);
+	for (s64 end = g_get_monotonic_time() + SPIN_US; g_get_monotonic_time() < end;)
 		;
+}
+
+/* The CPU that the scheduler would choose may not be traced, so visit all those that are. */
+static void *spin(void *data)
+{
+	struct spinner *spinner = data;
+
+	for (guint i = 0; !g_atomic_int_get(&spinner->stop); i++) {
+		const struct module_device *cpus = (void *)spinner->cpus->data;
+
+		if (spinner->cpus->len && cpus[i % spinner->cpus->len].sink)
+			spin_on(cpus[i % spinner->cpus->len].cpu);
+	}
 	return NULL;
 }
 
@@ -201,7 +224,7 @@ static void start_spinner(void *context, const struct recording_info *info)
 {
 	struct spinner *spinner = context;
 
-	spinner->thread = g_thread_new("spin", spin, &spinner->stop);
+	spinner->thread = g_thread_new("spin", spin, spinner);
 }
 
 static void stop_spinner(void *context, const struct recording_result *result)
@@ -212,9 +235,11 @@ static void stop_spinner(void *context, const struct recording_result *result)
 	g_thread_join(spinner->thread);
 }
 
-static int record_test_capture(const struct doctor *doctor, const char *path, bool has_etm)
+static int record_test_capture(const struct doctor *doctor, const char *path,
+			       const struct module_status *status)
 {
-	struct spinner spinner = {};
+	struct spinner spinner = { .cpus = status->cpus };
+	bool has_etm = has_route(status);
 	struct recording recording = {
 		.path = path,
 		.settings.provider = has_etm ? PROFCOLLECT_PROVIDER_ETM :
@@ -271,7 +296,7 @@ static void check_capture(struct doctor *doctor, const struct module_status *sta
 		return;
 	}
 	close(fd);
-	if (record_test_capture(doctor, path, has_route(status)) ||
+	if (record_test_capture(doctor, path, status) ||
 	    load_profile(path, doctor->load, &profile)) {
 		add_finding(doctor, FINDING_FAILED, "a test capture could not be made");
 	} else {
