@@ -12,7 +12,7 @@
 #include "core/thinning.h"
 
 /* A full window keeps at least this many slices, and more by the factor of compression. */
-#define MIN_NR_SLICES 32
+#define MIN_NR_SLICES 128
 /* A decoder skips the start of a slice, up to the next synchronisation packet. */
 #define MIN_SLICE_SIZE SZ_8K
 /* Larger slices would compress no better. */

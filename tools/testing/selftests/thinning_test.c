@@ -68,27 +68,29 @@ TEST(trace_that_fits_stays_exact)
 
 TEST(every_phase_of_every_cpu_keeps_its_share)
 {
+	/* Enough for even the shortest phase to keep dozens of slices. */
+	const u64 rounds = 2 * (u64)ROUNDS;
 	json_t *summary;
 
-	load_module(NO_TRIGGERS " window_limit=512K");
-	summary = trace_phases(ROUNDS);
+	load_module(NO_TRIGGERS " window_limit=1M");
+	summary = trace_phases(rounds);
 	TH_LOG("kept %.3f", traced_share(summary));
 	EXPECT_TRUE(traced_share(summary) < 0.25);
 	/* The other records of this window take a few KiB. */
-	EXPECT_GT((512 + 8) << 10, file_size(only_file(TRACES)));
-	EXPECT_LT(460 << 10, file_size(only_file(TRACES)));
+	EXPECT_GT((1024 + 8) << 10, file_size(only_file(TRACES)));
+	EXPECT_LT(920 << 10, file_size(only_file(TRACES)));
 	EXPECT_EQ(1, summary_loss(summary, "thinned_windows"));
 	EXPECT_EQ(get_stat("bytes_thinned"), summary_loss(summary, "thinned_bytes"));
 	/* A decoder that ran across a missing slice would meet one of these. */
 	EXPECT_EQ(0, summary_loss(summary, "bad_packets") + summary_loss(summary, "inconsistent") +
 			     summary_loss(summary, "unmapped"));
-	assert_rounds_near(ROUNDS, 25);
+	assert_rounds_near(rounds, 25);
 	assert_contains(run_ok(CTL, "summary", only_file(TRACES)), "% of the trace was kept");
 
-	/* A whole window of the same workload doubles the counts, also through a stored profile. */
+	/* A whole window of the same workload adds in proportion, also through a stored profile. */
 	set_knob("window_limit", "0");
 	EXPECT_TRUE(traced_share(trace_phases(ROUNDS)) == 1);
-	assert_rounds_near(2 * ROUNDS, 15);
+	assert_rounds_near(rounds + ROUNDS, 15);
 	summary = run_json(CTL, "summary", "--json", matches(TRACES));
 	EXPECT_EQ(json_u64(summary, "instructions"),
 		  json_u64(run_json(CTL, "summary", "--json", make_report()), "instructions"));
