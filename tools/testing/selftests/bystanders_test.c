@@ -139,13 +139,17 @@ static bool read_state_as_nobody(void)
 {
 	cpu_set_t cpus = {};
 	bool ready = true;
+	char text[256] = "";
+	int fd;
 
 	/* The sampling provider checks a counter of CPU 0. */
 	CPU_SET(1, &cpus);
 	if (sched_setaffinity(0, sizeof(cpus), &cpus) || setuid(NOBODY))
 		return false;
+	/* Open the file once. Freeing each open file wakes the RCU threads of the debug kernel. */
+	fd = open(KNOBS "/state", O_RDONLY);
 	for (int i = 0; i < NR_READS; i++)
-		ready &= in_state("ready");
+		ready &= pread(fd, text, sizeof(text), 0) > 0 && g_str_has_prefix(text, "ready");
 	return ready;
 }
 
