@@ -8,8 +8,9 @@ profcollect-y := $(addprefix kmod/core/,compressor.o hotplug.o knobs.o record.o 
 	thinning.o trace_batch.o)
 profcollect-$(CONFIG_LOCKDEP) += kmod/core/lock_order.o
 profcollect-y += $(addprefix kmod/tasks/,binaries.o contents.o elf.o entry_queue.o files.o \
-	filter.o mm_change.o preexisting_tasks.o probes.o spaces.o target.o task_hold.o tracker.o zip.o)
-profcollect-y += $(addprefix kmod/sampling/,sampling.o stack.o symbols.o)
+	filter.o mm_change.o moved_code.o preexisting_tasks.o probes.o removed_code.o spaces.o \
+	target.o task_hold.o tracker.o zip.o)
+profcollect-y += $(addprefix kmod/sampling/,sampling.o signal_frame.o stack.o stack_copy.o symbols.o)
 profcollect-y += $(addprefix kmod/window/,providers.o recording.o schedule.o trigger.o window.o)
 profcollect-y += $(addprefix kmod/control/,netlink.o stats_sysfs.o sysfs.o)
 profcollect-y += kmod/main.o
@@ -45,6 +46,6 @@ ccflags-y += -DHAVE_ETR
 endif
 
 # TRBE needs a private perf structure, so it is used only where the guest tests have passed on it.
-TRBE_TESTED_KERNELS := 6.12
+TRBE_TESTED_KERNELS := 6.12 7.3
 ccflags-y += $(if $(filter $(VERSION).$(PATCHLEVEL),$(TRBE_TESTED_KERNELS)),-DTRBE_KERNEL_IS_TESTED)
 endif

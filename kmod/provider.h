@@ -10,6 +10,7 @@
 
 struct pc_provider_options {
 	u32 frequency; /* of samples, in hertz */
+	bool copy_stacks; /* each sample has a copy of the user stack */
 	int launch_cpu; /* the CPU that matters most if not all can be traced, or -1 */
 };
 

@@ -115,6 +115,7 @@ enum {
 	PROFCOLLECT_A_CPUS_PER_WINDOW, /* u32: the CPUs of the next window, if CPUs take turns */
 	PROFCOLLECT_A_PID, /* u32: a process, in the sender's PID namespace */
 	PROFCOLLECT_A_RING_READABLE, /* u64: the number after the last record that can be read */
+	PROFCOLLECT_A_COPY_STACKS, /* flag: a recording has STACK_SAMPLES in place of SAMPLES */
 
 	__PROFCOLLECT_A_MAX,
 	PROFCOLLECT_A_MAX = __PROFCOLLECT_A_MAX - 1,

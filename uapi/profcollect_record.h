@@ -17,7 +17,8 @@
  *	WINDOW_BEGIN  SAMPLING
  *	{ FILES  BINARIES  THREADS  MAPS  PROCESSES  SYMBOLS  SAMPLES...  LOSSES }...  WINDOW_END
  *
- * In a recording of one process, a TARGET record follows SOURCES or SAMPLING.
+ * In a recording of one process, a TARGET record follows SOURCES or SAMPLING. A
+ * recording that copies stacks has STACK_SAMPLES records in place of SAMPLES.
  *
  * The records that describe threads and mappings precede the trace that needs them,
  * though not always directly: a periodic or manual window has all its trace at its end.
@@ -65,6 +66,8 @@ enum profcollect_record_type {
 	PROFCOLLECT_RECORD_SAMPLES, /* struct profcollect_sample, repeated */
 	PROFCOLLECT_RECORD_BINARIES, /* struct profcollect_binary, repeated */
 	PROFCOLLECT_RECORD_TARGET, /* struct profcollect_target */
+	/* struct profcollect_sample and then struct profcollect_stack_copy, repeated */
+	PROFCOLLECT_RECORD_STACK_SAMPLES,
 };
 
 /* The body is one LZ4 block. */
@@ -163,6 +166,8 @@ struct profcollect_source {
 };
 
 #define PROFCOLLECT_BUILD_ID_MAX 20
+/* In a window of samples, the vDSO is a file with this path, and no size or build ID. */
+#define PROFCOLLECT_VDSO_PATH "[vdso]"
 
 /**
  * struct profcollect_file - a binary that the filter accepted
@@ -406,6 +411,16 @@ struct profcollect_symbol {
 /* The outermost frames of the stack are missing. */
 #define PROFCOLLECT_SAMPLE_F_KERNEL_TRUNCATED (1 << 0)
 #define PROFCOLLECT_SAMPLE_F_USER_TRUNCATED (1 << 1)
+/* The user code is A64. So @link is a register, and the low bits of an address can be a tag. */
+#define PROFCOLLECT_SAMPLE_F_A64 (1 << 2)
+
+/*
+ * Where a signal has interrupted the code, the stack has the program counter plus 1, so that it
+ * can be treated as a return address. In A64 code that is followed by the link register minus 2,
+ * which means the same as @link does for the sample's own program counter.
+ */
+#define PROFCOLLECT_TAG_MASK 3
+#define PROFCOLLECT_TAG_LINK 2
 
 /**
  * struct profcollect_sample - where a CPU was when its counter overflowed
@@ -437,6 +452,22 @@ struct profcollect_sample {
 	__le16 nr_user;
 	__le32 reserved;
 	__le64 stack[];
+};
+
+#define PROFCOLLECT_REGISTERS 32
+#define PROFCOLLECT_STACK_COPY_MAX (16 << 10)
+
+/**
+ * struct profcollect_stack_copy - what an unwinder needs of a sampled thread
+ * @registers: the general registers and the stack pointer in user space, by their DWARF
+ *	numbers. The machine is arm64 with PROFCOLLECT_SAMPLE_F_A64, and otherwise x86-64.
+ * @size: bytes of @data, a multiple of 8; 0 for a kernel thread or a 32-bit process
+ * @data: the memory from the stack pointer upwards
+ */
+struct profcollect_stack_copy {
+	__le64 registers[PROFCOLLECT_REGISTERS];
+	__le64 size;
+	__u8 data[];
 };
 
 /**

@@ -131,6 +131,10 @@ attribute-sets:
         name: ring-readable
         type: u64
         doc: The number after the last record that can be read.
+      -
+        name: copy-stacks
+        type: flag
+        doc: Each sample of a recording has the registers and a copy of the user stack.
   -
     name: device
     name-prefix: profcollect-a-device-
@@ -222,7 +226,7 @@ operations:
       attribute-set: profcollect
       do:
         request:
-          attributes: [period, provider, frequency, pid]
+          attributes: [period, provider, frequency, pid, copy-stacks]
         reply:
           attributes: [seq]
     -

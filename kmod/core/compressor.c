@@ -71,7 +71,9 @@ struct profcollect_record *pc_compressor_make_record(struct pc_compressor *compr
 	/* LZ4 fails if its output would not be smaller than the input. */
 	unsigned int stored = size - 1;
 
+	/* Compressing copies of stacks would cost several times as much as taking them. */
 	if (compressor->lz4 && size >= MIN_SIZE_TO_COMPRESS &&
+	    type != PROFCOLLECT_RECORD_STACK_SAMPLES &&
 	    !compressor_run(compressor->lz4, body, size, compressor->output, &stored)) {
 		header.flags = cpu_to_le16(PROFCOLLECT_RECORD_F_LZ4);
 		header.stored_size = cpu_to_le32(stored);

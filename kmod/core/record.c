@@ -64,7 +64,8 @@ static void write_batch(void)
 	size_t size = writer->batch_size;
 
 	if (size && !write_record(writer->batch_type, writer->batch, size) &&
-	    writer->batch_type == PROFCOLLECT_RECORD_SAMPLES)
+	    (writer->batch_type == PROFCOLLECT_RECORD_SAMPLES ||
+	     writer->batch_type == PROFCOLLECT_RECORD_STACK_SAMPLES))
 		pc_record_loss(writer->cause, writer->abandoned_at, ktime_get_boottime_ns(), size,
 			       1);
 	writer->batch_size = 0;

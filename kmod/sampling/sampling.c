@@ -25,6 +25,8 @@ struct sampler {
 static struct {
 	enum profcollect_event event;
 	u32 frequency;
+	bool copy_stacks;
+	size_t queue_size;
 	u64 stored_at; /* the time of the last store */
 	struct sampler **samplers; /* indexed by CPU; NULL for an offline CPU */
 } session;
@@ -33,6 +35,14 @@ static struct {
 	for (unsigned int cpu_ = 0; cpu_ < nr_cpu_ids; cpu_++) \
 		if (!((sampler) = session.samplers[cpu_])) {   \
 		} else
+
+/* Copies of stacks are large, so their queue holds the samples of about 50 ms. */
+static size_t queue_size(const struct pc_provider_options *options)
+{
+	size_t size = options->copy_stacks ? options->frequency * PC_STACK_COPY_MAX_SIZE / 20 : 0;
+
+	return roundup_pow_of_two(clamp_t(size_t, size, SZ_256K, SZ_4M));
+}
 
 static void on_overflow(struct perf_event *counter, struct perf_sample_data *data,
 			struct pt_regs *regs)
@@ -52,7 +62,7 @@ static void on_overflow(struct perf_event *counter, struct perf_sample_data *dat
 		.tid = cpu_to_le32(current->pid),
 		.cpu = cpu_to_le32(smp_processor_id()),
 	};
-	pc_stack_walk(sample, regs);
+	pc_stack_walk(sample, regs, sampler->queue.has_copies);
 	pc_queue_commit(&sampler->queue, sample);
 }
 
@@ -146,13 +156,20 @@ static int sampling_open(const struct pc_provider_options *options, const char *
 
 	*why = WHY_NO_MEMORY;
 	session.frequency = options->frequency;
+	session.copy_stacks = options->copy_stacks;
+	session.queue_size = queue_size(options);
 	session.samplers = kcalloc(nr_cpu_ids, sizeof(*session.samplers), GFP_KERNEL);
 	if (!session.samplers)
 		return err;
 	for_each_online_cpu(cpu) {
-		session.samplers[cpu] = vzalloc_node(sizeof(struct sampler), cpu_to_node(cpu));
+		size_t size = sizeof(struct sampler) + session.queue_size +
+			      pc_sample_max_size(session.copy_stacks);
+
+		session.samplers[cpu] = vzalloc_node(size, cpu_to_node(cpu));
 		if (!session.samplers[cpu])
 			goto close;
+		session.samplers[cpu]->queue.size = session.queue_size;
+		session.samplers[cpu]->queue.has_copies = session.copy_stacks;
 	}
 	for (session.event = 0; session.event < __PROFCOLLECT_EVENT_COUNT; session.event++)
 		if (!create_counters())
@@ -187,17 +204,17 @@ static void sampling_describe(void)
 
 static u64 sampling_poll(void)
 {
+	size_t deepest = pc_sample_max_size(session.copy_stacks) - PC_SAMPLE_MAX_SIZE / 2;
 	struct sampler *sampler;
 
 	for_each_sampler(sampler)
-		if (pc_queue_head(&sampler->queue) - sampler->queue.tail > PC_QUEUE_SIZE / 4)
+		if (pc_queue_head(&sampler->queue) - sampler->queue.tail > session.queue_size / 4)
 			return 0;
 	/*
 	 * A queue is at most a quarter full. Poll again before samples with the deepest user stacks
 	 * could fill another half of it.
 	 */
-	return div_u64((u64)NSEC_PER_SEC * (PC_QUEUE_SIZE / 2 / (PC_SAMPLE_MAX_SIZE / 2)),
-		       session.frequency);
+	return div_u64((u64)NSEC_PER_SEC * (session.queue_size / 2 / deepest), session.frequency);
 }
 
 static void sampling_copy(u64 exec_cut, bool last)
@@ -218,7 +235,9 @@ static void store_samples(struct sampler *sampler, u64 now)
 	u64 count = 0;
 
 	pc_queue_for_each(sample, &sampler->queue, sampler->copied) {
-		pc_record_add(PROFCOLLECT_RECORD_SAMPLES, sample, pc_sample_size(sample));
+		pc_record_add(session.copy_stacks ? PROFCOLLECT_RECORD_STACK_SAMPLES :
+						    PROFCOLLECT_RECORD_SAMPLES,
+			      sample, pc_queue_sample_size(&sampler->queue, sample));
 		count++;
 	}
 	pc_queue_release(&sampler->queue, sampler->copied);

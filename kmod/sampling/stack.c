@@ -4,7 +4,9 @@
 #include <linux/stacktrace.h>
 #include <linux/uaccess.h>
 
+#include "sampling/signal_frame.h"
 #include "sampling/stack.h"
+#include "sampling/stack_copy.h"
 
 /* The frame record that a frame pointer points to. It is the same on arm64 and x86-64. */
 struct frame {
@@ -88,37 +90,93 @@ static bool read_frame(struct frame *frame, unsigned long at, bool first)
 	       !__get_user(frame->return_address, &from->return_address);
 }
 
+struct walk {
+	__le64 *stack;
+	unsigned int count;
+};
+
+static bool push(struct walk *walk, unsigned long address)
+{
+	if (walk->count == PROFCOLLECT_STACK_MAX)
+		return false;
+	walk->stack[walk->count++] = cpu_to_le64(address);
+	return true;
+}
+
+/*
+ * If a signal handler has returned to @trampoline, with the frame pointer *@at, pushes the code that
+ * the signal interrupted and sets *@at to its frame pointer. @below is an address in the handler's
+ * frame. Returns false, and changes nothing, if there is no signal frame.
+ */
+static bool cross_signal_frame(struct walk *walk, unsigned long trampoline, unsigned long below,
+			       unsigned long *at)
+{
+	struct pc_interrupted code;
+
+	if (!pc_signal_frame_may_fit(below, *at) ||
+	    !pc_signal_frame_read(trampoline, below, *at, &code))
+		return false;
+	push(walk, code.pc + 1);
+	if (code.link)
+		push(walk, (strip_pac(code.link) & ~PROFCOLLECT_TAG_MASK) - PROFCOLLECT_TAG_LINK);
+	*at = code.frame_pointer;
+	return true;
+}
+
+/* Returns whether the walk has reached the outermost frame. Page faults must be disabled. */
+static bool walk_frames(struct walk *walk, struct pt_regs *regs, unsigned long link)
+{
+	unsigned long at = frame_pointer(regs);
+	struct frame frame;
+
+	/* The handler itself may have no frame. */
+	if (IS_ENABLED(CONFIG_ARM64))
+		cross_signal_frame(walk, link, regs->sp, &at);
+	for (bool first = true; at; first = false) {
+		unsigned long below = at;
+
+		if (!IS_ALIGNED(at, sizeof(long)) || !read_frame(&frame, at, first))
+			return false;
+		if (!frame.return_address)
+			break;
+		frame.return_address = strip_pac(frame.return_address);
+		if (!push(walk, frame.return_address))
+			return false;
+		at = frame.caller_frame;
+		/*
+		 * Code without frame pointers leaves arbitrary values in the register, so only a
+		 * signal frame may lead to a lower address.
+		 */
+		if (!cross_signal_frame(walk, frame.return_address, below, &at) && at &&
+		    at <= below)
+			return false;
+	}
+	return true;
+}
+
 static unsigned int walk_user(struct profcollect_sample *sample, __le64 *stack,
 			      struct pt_regs *regs)
 {
-	unsigned long at = frame_pointer(regs);
-	unsigned int count = 0;
-	struct frame frame;
+	struct walk walk = { stack };
+	bool whole = false;
 
-	stack[count++] = cpu_to_le64(instruction_pointer(regs));
-	if (!is_native(regs))
-		return count;
-	sample->link = cpu_to_le64(leaf_return_address(regs));
+	push(&walk, instruction_pointer(regs));
+	if (is_native(regs)) {
+		unsigned long link = leaf_return_address(regs);
 
-	pagefault_disable();
-	/*
-	 * Code without frame pointers leaves arbitrary values in the register, so the walk accepts
-	 * only frames at increasing addresses.
-	 */
-	while (at && IS_ALIGNED(at, sizeof(long)) && read_frame(&frame, at, count == 1) &&
-	       frame.return_address) {
-		if (count == PROFCOLLECT_STACK_MAX) {
-			sample->flags |= cpu_to_le32(PROFCOLLECT_SAMPLE_F_USER_TRUNCATED);
-			break;
-		}
-		stack[count++] = cpu_to_le64(strip_pac(frame.return_address));
-		at = frame.caller_frame > at ? frame.caller_frame : 0;
+		sample->link = cpu_to_le64(link);
+		if (IS_ENABLED(CONFIG_ARM64))
+			sample->flags |= cpu_to_le32(PROFCOLLECT_SAMPLE_F_A64);
+		pagefault_disable();
+		whole = walk_frames(&walk, regs, link);
+		pagefault_enable();
 	}
-	pagefault_enable();
-	return count;
+	if (!whole)
+		sample->flags |= cpu_to_le32(PROFCOLLECT_SAMPLE_F_USER_TRUNCATED);
+	return walk.count;
 }
 
-void pc_stack_walk(struct profcollect_sample *sample, struct pt_regs *regs)
+void pc_stack_walk(struct profcollect_sample *sample, struct pt_regs *regs, bool copy)
 {
 	unsigned int nr_kernel = user_mode(regs) ? 0 : walk_kernel(sample, regs);
 	/*
@@ -128,7 +186,11 @@ void pc_stack_walk(struct profcollect_sample *sample, struct pt_regs *regs)
 			!current->in_execve;
 
 	sample->nr_kernel = cpu_to_le16(nr_kernel);
+	if (nr_kernel)
+		regs = task_pt_regs(current);
 	if (has_user)
-		sample->nr_user = cpu_to_le16(walk_user(sample, sample->stack + nr_kernel,
-							nr_kernel ? task_pt_regs(current) : regs));
+		sample->nr_user = cpu_to_le16(walk_user(sample, sample->stack + nr_kernel, regs));
+	if (copy)
+		pc_stack_copy(pc_sample_stack_copy(sample),
+			      has_user && is_native(regs) ? regs : NULL);
 }

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/exportfs.h>
-#include <linux/mount.h>
 #include <linux/slab.h>
 
 #include "core/record.h"
@@ -32,6 +31,7 @@ static u8 entry_buffer[ENTRY_MAX] __aligned(PROFCOLLECT_RECORD_ALIGN);
 void pc_binaries_init(struct pc_binaries *binaries)
 {
 	binaries->last_id = 0;
+	binaries->vdso_id = 0;
 	binaries->zip_budget = ZIP_BUDGET;
 	INIT_LIST_HEAD(&binaries->unwritten);
 }
@@ -200,15 +200,23 @@ static struct pc_binary describe_member(struct pc_binaries *binaries,
 	return binary;
 }
 
-/* Shared anonymous memory, System V segments and memfds have files that no path leads to. */
-static bool is_pathless(const struct pc_mapped_file *file)
+u32 pc_binaries_vdso(struct pc_binaries *binaries)
 {
-	return file->path.mnt->mnt_flags & MNT_INTERNAL;
+	struct profcollect_file entry = { .path_size = cpu_to_le16(sizeof(PROFCOLLECT_VDSO_PATH)) };
+
+	if (!binaries->vdso_id) {
+		binaries->vdso_id = ++binaries->last_id;
+		entry.id = cpu_to_le32(binaries->vdso_id);
+		pc_record_add_named(PROFCOLLECT_RECORD_FILES, &entry, sizeof(entry),
+				    PROFCOLLECT_VDSO_PATH);
+	}
+	return binaries->vdso_id;
 }
 
 static bool is_memfd(const struct pc_mapped_file *file)
 {
-	return is_pathless(file) && str_has_prefix(file->path.dentry->d_name.name, MEMFD_PREFIX);
+	return pc_file_is_pathless(&file->path) &&
+	       str_has_prefix(file->path.dentry->d_name.name, MEMFD_PREFIX);
 }
 
 struct pc_binary pc_binaries_describe(struct pc_binaries *binaries,
@@ -221,7 +229,7 @@ struct pc_binary pc_binaries_describe(struct pc_binaries *binaries,
 	const char *name;
 	bool is_elf;
 
-	if (is_pathless(file) && !is_memfd(file))
+	if (pc_file_is_pathless(&file->path) && !is_memfd(file))
 		return binary;
 	is_elf = pc_elf_open(&elf, &contents);
 	if (!is_elf && pc_zip_find(&contents, offset, &binaries->zip_budget, &member))

@@ -6,6 +6,7 @@
 #ifndef KMOD_TASKS_BINARIES_H
 #define KMOD_TASKS_BINARIES_H
 
+#include <linux/mount.h>
 #include <linux/path.h>
 
 #include "tasks/contents.h"
@@ -28,6 +29,7 @@ struct pc_binary {
 /* The state of one window. */
 struct pc_binaries {
 	u32 last_id;
+	u32 vdso_id; /* 0 until it is needed */
 	u32 zip_budget; /* see pc_zip_find() */
 	struct list_head unwritten; /* BINARIES entries */
 };
@@ -45,6 +47,14 @@ struct pc_binary pc_binaries_describe(struct pc_binaries *binaries,
  * Call this after describing files, and before writing the MAPS entries that refer to them.
  */
 void pc_binaries_flush(struct pc_binaries *binaries);
+/* Returns the ID of the vDSO. The first call writes its FILES entry. */
+u32 pc_binaries_vdso(struct pc_binaries *binaries);
+
+/* Shared anonymous memory, System V segments and memfds have files that no path leads to. */
+static inline bool pc_file_is_pathless(const struct path *path)
+{
+	return path->mnt->mnt_flags & MNT_INTERNAL;
+}
 
 static inline u64 pc_inode_mtime(const struct inode *inode)
 {

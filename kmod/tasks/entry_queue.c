@@ -100,7 +100,23 @@ struct pc_queued_entry *pc_entry_queue_alloc(struct pc_entry_queue *queue,
 	return entry;
 }
 
-void pc_entry_queue_add(struct pc_entry_queue *queue, struct pc_queued_entry *entry)
+static struct pc_moved_code *moved_code_of(struct pc_queued_entry *entry)
+{
+	return (struct pc_moved_code *)(entry + 1);
+}
+
+struct pc_moved_code *pc_entry_make_moved_code(struct pc_queued_entry *entry, struct file *file)
+{
+	/* The worker has to read the file, even if it has described the file before. */
+	if (!entry->path.dentry) {
+		entry->path = *file_user_path(file);
+		path_get(&entry->path);
+	}
+	entry->is_moved_code = true;
+	return moved_code_of(entry);
+}
+
+static void add_ready(struct pc_entry_queue *queue, struct pc_queued_entry *entry)
 {
 	bool first_path;
 
@@ -114,7 +130,8 @@ void pc_entry_queue_add(struct pc_entry_queue *queue, struct pc_queued_entry *en
 		queue->wake_worker();
 }
 
-static bool hold_for_exec_cut(struct pc_entry_queue *queue, struct pc_queued_entry *entry)
+static bool hold_for_exec_cut(struct pc_entry_queue *queue, struct pc_queued_entry *entry,
+			      u64 *cut_time)
 {
 	guard(spinlock)(&queue->lock);
 	/* Joining a cut that another task has asked for costs nothing. */
@@ -122,18 +139,20 @@ static bool hold_for_exec_cut(struct pc_entry_queue *queue, struct pc_queued_ent
 		atomic64_inc(&pc_stats.exec_cuts_refused);
 		return false;
 	}
-	if (!pc_task_hold_current(&queue->held_tasks, &entry->time))
+	if (!pc_task_hold_current(&queue->held_tasks, cut_time))
 		return false;
 	list_add_tail(&entry->link, &queue->awaiting_exec_cut);
 	return true;
 }
 
-void pc_entry_queue_add_at_exec_cut(struct pc_entry_queue *queue, struct pc_queued_entry *entry)
+void pc_entry_queue_add(struct pc_entry_queue *queue, struct pc_queued_entry *entry,
+			enum pc_entry_timing timing)
 {
-	if (hold_for_exec_cut(queue, entry))
+	if (timing != PC_ENTRY_NOW &&
+	    hold_for_exec_cut(queue, entry, timing == PC_ENTRY_AT_EXEC_CUT ? &entry->time : NULL))
 		queue->wake_worker();
 	else
-		pc_entry_queue_add(queue, entry);
+		add_ready(queue, entry);
 }
 
 bool pc_entry_queue_needs_exec_cut(const struct pc_entry_queue *queue)
@@ -171,6 +190,28 @@ static void describe_file(struct pc_files *files, struct pc_queued_entry *entry)
 	entry->map.offset = cpu_to_le64(entry->rejected ? 0 : offset - binary.start);
 }
 
+/* Leaves @entry rejected unless its memory holds code of the file. */
+static void describe_moved_code(struct pc_files *files, struct pc_queued_entry *entry)
+{
+	struct pc_moved_code *code = moved_code_of(entry);
+	struct inode *inode = d_real_inode(entry->path.dentry);
+	struct pc_binary binary =
+		pc_files_describe(files, entry->file, &entry->path, code->neighbour_offset);
+	const struct pc_contents contents = {
+		inode, binary.start, min_t(u64, binary.end, i_size_read(inode)) - binary.start
+	};
+	u64 offset;
+
+	entry->rejected = binary.id == PROFCOLLECT_MAP_NAMELESS ||
+			  !pc_moved_code_match(code, &contents, &offset);
+	if (entry->rejected)
+		return;
+	entry->map.file = cpu_to_le32(binary.id);
+	entry->map.start = cpu_to_le64(code->start);
+	entry->map.end = cpu_to_le64(code->end);
+	entry->map.offset = cpu_to_le64(offset);
+}
+
 static void write_entry(struct pc_queued_entry *entry)
 {
 	const char *name;
@@ -184,7 +225,8 @@ static void write_entry(struct pc_queued_entry *entry)
 		break;
 	case PROFCOLLECT_RECORD_MAPS:
 		entry->map.time = cpu_to_le64(entry->time);
-		pc_record_add(entry->type, &entry->map, sizeof(entry->map));
+		if (!entry->is_moved_code || !entry->rejected)
+			pc_record_add(entry->type, &entry->map, sizeof(entry->map));
 		break;
 	default:
 		name = entry->rejected ? "" : entry->process.name;
@@ -212,9 +254,14 @@ void pc_entry_queue_write(struct pc_entry_queue *queue)
 	if (READ_ONCE(queue->failed))
 		pc_record_abandon(PROFCOLLECT_LOSS_MAPS);
 
-	list_for_each_entry(entry, &list, link)
-		if (entry->file)
+	list_for_each_entry(entry, &list, link) {
+		if (entry->is_vdso)
+			entry->map.file = cpu_to_le32(pc_binaries_vdso(&queue->files.binaries));
+		else if (entry->is_moved_code)
+			describe_moved_code(&queue->files, entry);
+		else if (entry->file)
 			describe_file(&queue->files, entry);
+	}
 	pc_binaries_flush(&queue->files.binaries);
 	/*
 	 * Write one type at a time, so that each type is batched into as few records as possible.

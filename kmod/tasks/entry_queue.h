@@ -10,6 +10,7 @@
 #include <linux/workqueue.h>
 
 #include "tasks/files.h"
+#include "tasks/moved_code.h"
 #include "uapi/profcollect_record.h"
 
 struct pc_queued_entry {
@@ -26,12 +27,21 @@ struct pc_queued_entry {
 	 */
 	struct pc_file *file;
 	bool rejected; /* set by the worker */
+	bool is_vdso;
+	bool is_moved_code; /* a struct pc_moved_code follows the entry */
 	struct path path; /* a reference to @file if the worker has yet to read it, or else zero */
 	union {
 		struct profcollect_map map;
 		struct profcollect_thread thread;
 		struct profcollect_process process;
 	};
+};
+
+/* The last two hold the current task until the next exec cut. */
+enum pc_entry_timing {
+	PC_ENTRY_NOW,
+	PC_ENTRY_AT_EXEC_CUT, /* the entry takes the time of the cut */
+	PC_ENTRY_BEFORE_EXEC_CUT, /* the entry keeps its own time */
 };
 
 struct pc_entry_queue {
@@ -62,17 +72,16 @@ void pc_entry_queue_destroy(struct pc_entry_queue *queue);
 void pc_entry_queue_fail(struct pc_entry_queue *queue);
 /*
  * Returns a zeroed entry with @extra bytes after it, or calls pc_entry_queue_fail() and returns
- * NULL. @file may be NULL. The caller must pass the entry to one of the next two functions.
+ * NULL. @file may be NULL. The caller must pass the entry to pc_entry_queue_add().
  */
 struct pc_queued_entry *pc_entry_queue_alloc(struct pc_entry_queue *queue,
 					     enum profcollect_record_type type, u64 time,
 					     struct file *file, size_t extra);
-void pc_entry_queue_add(struct pc_entry_queue *queue, struct pc_queued_entry *entry);
-/*
- * Holds the current task until the next exec cut, whose time the entry then takes. If the task
- * cannot be held, or the budget for cuts is spent, this acts like pc_entry_queue_add().
- */
-void pc_entry_queue_add_at_exec_cut(struct pc_entry_queue *queue, struct pc_queued_entry *entry);
+/* Returns the extra bytes of a MAPS entry of @file, for the caller to fill in. */
+struct pc_moved_code *pc_entry_make_moved_code(struct pc_queued_entry *entry, struct file *file);
+/* If the task cannot be held, or the budget for cuts is spent, any @timing is PC_ENTRY_NOW. */
+void pc_entry_queue_add(struct pc_entry_queue *queue, struct pc_queued_entry *entry,
+			enum pc_entry_timing timing);
 
 bool pc_entry_queue_needs_exec_cut(const struct pc_entry_queue *queue);
 /* Releases the held tasks, and makes their entries ready with the time @now. Does not sleep. */

@@ -49,6 +49,22 @@ static int read_syscall(unsigned long args[6])
 	return native_number(number);
 }
 
+static struct pc_code code_in(const struct pc_range *range)
+{
+	VMA_ITERATOR(iterator, current->mm, range->start);
+	struct vm_area_struct *vma;
+	struct pc_code all = {};
+
+	for_each_code_vma(iterator, vma, range->end) {
+		struct pc_code code = pc_code_of(vma);
+
+		code.start = max(code.start, range->start);
+		code.end = min(code.end, range->end);
+		pc_code_join(&all, &code);
+	}
+	return all;
+}
+
 static bool has_code(const struct pc_range *range)
 {
 	VMA_ITERATOR(iterator, current->mm, range->start);
@@ -94,7 +110,8 @@ static bool replaces(struct pc_mm_change *change, unsigned long start, unsigned 
 
 	if (!make_range(&range, start, length))
 		return false;
-	range.had_code = has_code(&range);
+	range.old = code_in(&range);
+	range.had_code = range.old.start < range.old.end;
 	if (range.had_code || with_code)
 		append_range(change, &range);
 	return range.had_code;

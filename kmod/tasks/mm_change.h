@@ -7,12 +7,13 @@
 #ifndef KMOD_TASKS_MM_CHANGE_H
 #define KMOD_TASKS_MM_CHANGE_H
 
-#include <linux/mm.h>
+#include "tasks/removed_code.h"
 
 struct pc_range {
 	unsigned long start;
 	unsigned long end;
 	bool had_code; /* some of the range was executable before the change */
+	struct pc_code old; /* covers that part; empty if there was none, or it is not known */
 };
 
 #define PC_ALL_ADDRESSES ((struct pc_range){ 0, TASK_SIZE_MAX, true })

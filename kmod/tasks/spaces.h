@@ -15,6 +15,8 @@ struct pc_space;
 struct pc_spaces {
 	struct pc_entry_queue *queue;
 	u64 started_at; /* when the tracker started */
+	u64 copied_at; /* when the last copy of the sinks began; only the worker writes this */
+	bool for_samples;
 	/*
 	 * Guards @count and additions to @table. Lookups need no lock, because nothing is removed.
 	 * Nests inside mmap_lock and task_lock(): see core/lock_order.h.
@@ -25,7 +27,8 @@ struct pc_spaces {
 	atomic_t last_number;
 };
 
-void pc_spaces_init(struct pc_spaces *spaces, struct pc_entry_queue *queue, u64 started_at);
+void pc_spaces_init(struct pc_spaces *spaces, struct pc_entry_queue *queue, u64 started_at,
+		    bool for_samples);
 void pc_spaces_destroy(struct pc_spaces *spaces);
 
 /*
@@ -43,7 +46,7 @@ u32 pc_space_number(const struct pc_space *space);
 
 /*
  * Queues the mappings of @space, unless that has been done. Returns false if mmap_lock is not
- * available.
+ * available. The current task is the worker, or is using @space, or is forking it.
  */
 bool pc_space_try_scan(struct pc_spaces *spaces, struct pc_space *space);
 /* Called when the current task has taken the mmap_lock of @space, or is downgrading it. */

@@ -112,7 +112,7 @@ static void queue_process(struct pc_tracker *tracker, struct task_struct *task,
 				cpu_to_le32(rcu_dereference(task->real_parent)->tgid);
 	if (size)
 		read_name(task, mm, entry->process.name, size);
-	pc_entry_queue_add(&tracker->queue, entry);
+	pc_entry_queue_add(&tracker->queue, entry, PC_ENTRY_NOW);
 }
 
 /* The arguments of queue_thread(). */
@@ -140,10 +140,8 @@ static void queue_thread(struct pc_tracker *tracker, const struct thread_state *
 	entry->thread.pid = cpu_to_le32(task->tgid);
 	entry->thread.space = cpu_to_le32(pc_space_number(thread->space));
 	strscpy(entry->thread.comm, thread->comm ?: task->comm, sizeof(entry->thread.comm));
-	if (thread->at_exec_cut)
-		pc_entry_queue_add_at_exec_cut(&tracker->queue, entry);
-	else
-		pc_entry_queue_add(&tracker->queue, entry);
+	pc_entry_queue_add(&tracker->queue, entry,
+			   thread->at_exec_cut ? PC_ENTRY_AT_EXEC_CUT : PC_ENTRY_NOW);
 }
 
 /* Adds @task to the preexisting tasks. Returns NULL if it is not one, or if the set is full. */
@@ -453,6 +451,11 @@ void pc_tracker_write(struct pc_tracker *tracker)
 	pc_entry_queue_write(&tracker->queue);
 }
 
+void pc_tracker_note_copy(struct pc_tracker *tracker, u64 time)
+{
+	WRITE_ONCE(tracker->spaces.copied_at, time);
+}
+
 void pc_tracker_add_sampled_task(struct pc_tracker *tracker, pid_t tid)
 {
 	struct task_struct *task;
@@ -495,7 +498,8 @@ struct pc_tracker *pc_tracker_start(enum profcollect_provider provider, void (*w
 	tracker->started_at = ktime_get_boottime_ns();
 	tracker->attached_at = U64_MAX;
 	pc_entry_queue_init(&tracker->queue, wake_worker);
-	pc_spaces_init(&tracker->spaces, &tracker->queue, tracker->started_at);
+	pc_spaces_init(&tracker->spaces, &tracker->queue, tracker->started_at,
+		       tracker->for_samples);
 	INIT_WORK(&tracker->free_work, free_tracker);
 
 	if (list_empty(&trackers) && pc_probes_attach(probes, nr_probes(tracker))) {

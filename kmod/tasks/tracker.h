@@ -27,6 +27,8 @@ void pc_tracker_stop(struct pc_tracker *tracker);
 
 struct pc_entry_queue *pc_tracker_queue(struct pc_tracker *tracker);
 void pc_tracker_add_sampled_task(struct pc_tracker *tracker, pid_t tid);
+/* Reports a copy that began at @time. Code that was unmapped before then needs no exec cut. */
+void pc_tracker_note_copy(struct pc_tracker *tracker, u64 time);
 /* Writes the entries that describe the tasks that have run so far, and their mappings. */
 void pc_tracker_write(struct pc_tracker *tracker);
 

@@ -67,6 +67,7 @@ static int start_provider(const struct pc_provider *provider, void *context)
 	struct pc_window *window = context;
 	const struct pc_provider_options options = {
 		.frequency = window->frequency ?: pc_knob(sample_frequency),
+		.copy_stacks = window->copy_stacks,
 		.launch_cpu = pc_window_is_for_launch(window) ? window->launch_cpu : -1,
 	};
 	int err = provider->open(&options, &window->why);
@@ -250,6 +251,7 @@ static int copy(struct pc_window *window, enum step step, bool last)
 	int err;
 
 	window->copied_at = ktime_get_boottime_ns();
+	pc_tracker_note_copy(window->tracker, window->copied_at);
 	if (step == EXEC_CUT)
 		stop_machine(exec_cut_on_cpu, &(struct exec_cut){ window }, cpu_online_mask);
 	else

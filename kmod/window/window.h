@@ -6,10 +6,11 @@
 #include "provider.h"
 
 struct pc_window {
-	/* The caller sets the first six fields, and zeroes the others. */
+	/* The caller sets the first seven fields, and zeroes the others. */
 	enum profcollect_trigger trigger;
 	pid_t pid; /* the process that triggered the window, or 0 */
 	int launch_cpu; /* where that process was running, if the trigger is a launch */
+	bool copy_stacks; /* each sample has a copy of the user stack */
 	/* Unless they are 0, these three override the knobs. */
 	enum profcollect_provider wanted_provider;
 	u32 frequency; /* hertz */

@@ -306,7 +306,7 @@ TEST(copies_lose_only_the_trace_that_they_report)
 	EXPECT_LT(work.rounds / 10 + unsynced_bytes / 2, traced_calls * rounds_per_call);
 }
 
-TEST(libraries_at_one_address_are_not_overcounted)
+TEST(libraries_at_one_address_are_told_apart)
 {
 	const char *out = record_command("flush_period=0",
 					 "counted dlopen libcounted.so 900 "
@@ -317,9 +317,50 @@ TEST(libraries_at_one_address_are_not_overcounted)
 
 	ASSERT_STREQ(addresses[0], addresses[1]);
 	expect_exactly(_metadata, &counts, &(struct work){ "counted", 1, 300 });
-	expect_at_most(_metadata, &counts, &(struct work){ "libcounted.so", 1, 900 });
-	expect_at_most(_metadata, &counts, &(struct work){ "libcounted-twin.so", 1, 1200 });
-	EXPECT_LE(2, profile->totals.lost[LOSS_AMBIGUOUS]);
+	expect_exactly(_metadata, &counts, &(struct work){ "libcounted.so", 1, 900 });
+	expect_exactly(_metadata, &counts, &(struct work){ "libcounted-twin.so", 1, 1200 });
+	EXPECT_EQ(1, get_stat("exec_cuts"));
+}
+
+/* The module makes only so many cuts, and the order of the later libraries is then not known. */
+TEST(libraries_beyond_the_budget_for_cuts_are_dropped_and_counted)
+{
+	g_autoptr(GString) command = g_string_new("counted");
+	struct code_counts counts;
+	struct profile *profile;
+
+	if (has_debug_kernel())
+		SKIP(return, "the debug kernel is too slow to use up the budget");
+	for (int i = 0; i < 100; i++)
+		g_string_append(command, " dlopen libcounted.so 30 dlopen libcounted-twin.so 60");
+	record_command("flush_period=0 sink_buffer_size=16M", command->str);
+	profile = load_report();
+	counts = count_in_profile(profile);
+	EXPECT_LT(0, get_stat("exec_cuts_refused"));
+	EXPECT_LT(0, profile->totals.lost[LOSS_AMBIGUOUS]);
+	expect_at_most(_metadata, &counts, &(struct work){ "libcounted.so", 100, 3000 });
+	expect_at_most(_metadata, &counts, &(struct work){ "libcounted-twin.so", 100, 6000 });
+}
+
+TEST(code_that_moves_to_anonymous_memory_is_followed)
+{
+	struct code_counts counts;
+
+	record_command("flush_period=0", "counted work 300 move work 600 fork work 1200");
+	counts = count_in_profile(load_report());
+	expect_exactly(_metadata, &counts, &(struct work){ "counted", 3, 2100 });
+}
+
+TEST(other_code_in_the_place_of_a_file_is_not_credited_to_it)
+{
+	struct code_counts counts;
+	struct profile *profile;
+
+	record_command("flush_period=0", "counted work 300 forge work 600");
+	profile = load_report();
+	counts = count_in_profile(profile);
+	expect_exactly(_metadata, &counts, &(struct work){ "counted", 1, 300 });
+	EXPECT_LT(0, profile->totals.lost[LOSS_NAMELESS]);
 }
 
 TEST(replaced_binary_is_named_and_not_decoded)

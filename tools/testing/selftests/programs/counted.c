@@ -10,6 +10,8 @@
  *				address at which it was loaded
  *	remap LIBRARY FILE OFFSET
  *				opens LIBRARY for good, and maps its code from OFFSET in FILE instead
+ *	move			moves the program's code to anonymous memory at the same addresses
+ *	forge			the same, but changes the first bytes of the copy
  *	sleep MS
  *	await FIFO		waits until FIFO is opened for writing
  *	fork			leaves the remaining steps to a child, and waits for the child
@@ -20,10 +22,12 @@
 #include <fcntl.h>
 #include <link.h>
 #include <pthread.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -146,6 +150,23 @@ static void remap_library(const char *path, const char *file, const char *offset
 #endif
 }
 
+static void move_code(bool forge)
+{
+	extern char __ehdr_start[], etext[];
+	size_t size = roundup(etext - __ehdr_start, getpagesize());
+	char *copy = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (copy == MAP_FAILED)
+		err(1, "mmap");
+	memcpy(copy, __ehdr_start, size);
+	if (forge)
+		memset(copy, 1, EI_NIDENT);
+	__builtin___clear_cache(copy, copy + size);
+	if (mprotect(copy, size, PROT_READ | PROT_EXEC) ||
+	    mremap(copy, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, __ehdr_start) == MAP_FAILED)
+		err(1, "cannot move the code");
+}
+
 static void continue_in_child(void)
 {
 	pid_t child = fork();
@@ -171,6 +192,8 @@ int main(int argc, char **argv)
 		} else if (!strcmp(*argv, "remap")) {
 			remap_library(argv[1], argv[2], argv[3]);
 			argv += 3;
+		} else if (!strcmp(*argv, "move") || !strcmp(*argv, "forge")) {
+			move_code(!strcmp(*argv, "forge"));
 		} else if (!strcmp(*argv, "sleep")) {
 			usleep(parse_number(*++argv) * 1000);
 		} else if (!strcmp(*argv, "await")) {
