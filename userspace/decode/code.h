@@ -6,7 +6,7 @@
 #ifndef DECODE_CODE_H
 #define DECODE_CODE_H
 
-#include "decode/a64.h"
+#include "profile/a64.h"
 #include "profile/binary.h"
 
 struct code {

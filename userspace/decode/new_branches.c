@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "decode/new_branches.h"
 
-#include "decode/a64.h"
+#include "profile/a64.h"
 
 #define A64_B_EQ 0x54000000
 #define A64_RET 0xd65f03c0

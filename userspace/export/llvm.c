@@ -9,10 +9,7 @@
 
 #define ADVISED_FLAGS "-gline-tables-only -fdebug-info-for-profiling"
 
-/*
- * Warn only if a problem affects more than this fraction of the executed code. Start-up code
- * and the compiler's run-time routines never have line tables.
- */
+/* Warn only if a problem affects more than this fraction of the executed code. */
 #define WARNING_FRACTION 0.1
 
 struct conversion {
@@ -49,17 +46,40 @@ static void add_zero_counts(struct conversion *conv, u64 address)
 				llvm_tree_add_code(conv->tree, &at, 0, 0);
 }
 
+/* Whether the linker or the compiler's own libraries supplied the code, which no flag changes. */
+static bool is_toolchain_code(const struct function *function)
+{
+	static const char *const patterns[] = {
+		"_start",	   "_init",	   "_fini",
+		"call_weak_fn",	   "frame_dummy",  "*register_tm_clones",
+		"__do_global_*",   "__do_init",	   "__do_fini",
+		"__libc_csu_*",	   "__wrap_main",  "__aarch64_*",
+		"init_have_lse_*", "__init_cpu_*", "__AArch64*Thunk_*",
+		"__*_veneer",	   "atexit",	   "_dl_relocate_static_pie",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(patterns); i++)
+		if (g_pattern_match_simple(patterns[i], function->name))
+			return true;
+	return function->is_stub;
+}
+
 static void add_code(struct conversion *conv, u64 address, const struct location *at, u64 size,
 		     u64 count)
 {
 	double weight = (double)size * count;
-	const struct function *function;
 
-	if (!at->scope) {
-		function = functions_at(conv->functions, address);
-		conv->unlocated += function && function->is_stub ? 0 : weight;
-		return;
+	/* Between two functions with debug information there may be many without. */
+	for (u64 end = address + size, next; !at->scope && address < end; address = next) {
+		const struct function *function = functions_at(conv->functions, address);
+
+		next = MIN(end, function ? function->address + function->size :
+					   functions_next(conv->functions, address));
+		if (function ? !is_toolchain_code(function) : conv->functions->stripped)
+			conv->unlocated += (double)(next - address) * count;
 	}
+	if (!at->scope)
+		return;
 	conv->located += weight;
 	conv->no_first_line += at->scope->first_line ? 0 : weight;
 	conv->no_discriminators += at->lacks_discriminators ? weight : 0;
@@ -140,6 +160,21 @@ static bool is_clone(struct conversion *conv, const struct scope *callee, u64 ad
 	return GPOINTER_TO_UINT(g_hash_table_lookup(conv->stems, stem)) > 1;
 }
 
+/*
+ * DWARF does not say which part of a function has the entry, and clang lists the cold part first.
+ * But only that part has a symbol with the function's own name.
+ */
+static bool is_entry(struct conversion *conv, const struct scope *callee,
+		     const struct spans *pieces, u64 address)
+{
+	size_t nr_candidates = functions_at(conv->functions, address) ? pieces->len : 1;
+
+	for (size_t i = 0; i < nr_candidates; i++)
+		if (pieces->entries[i].start == address)
+			return !is_clone(conv, callee, address);
+	return false;
+}
+
 /* Counts every branch to a function's entry as a call, so that tail calls are included. */
 static void add_calls(struct conversion *conv, enum count_kind kind)
 {
@@ -151,8 +186,7 @@ static void add_calls(struct conversion *conv, enum count_kind kind)
 
 		if (branch->to || kind != COUNT_INDIRECT)
 			callee = debug_info_function(conv->info, branch->to, &pieces);
-		if (!callee || pieces->entries[0].start != branch->to ||
-		    is_clone(conv, callee, branch->to))
+		if (!callee || !is_entry(conv, callee, pieces, branch->to))
 			continue;
 		known = kind != COUNT_ENTRIES && debug_info_locate(conv->info, branch->from, &from);
 		llvm_tree_add_calls(conv->tree, known ? &from : NULL, callee, branch->count);

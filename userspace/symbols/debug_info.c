@@ -7,12 +7,10 @@
 #include "symbols/debug_info.h"
 
 #include <dwarf.h>
-#include <elfutils/libdwelf.h>
-#include <elfutils/libdwfl.h>
-#include <fcntl.h>
-#include <unistd.h>
 
-#include "symbols/elf_file.h"
+#include "profile/a64.h"
+#include "symbols/dwarf_file.h"
+#include "symbols/split_dwarf.h"
 
 /* Limits the depth of recursion. Template-heavy C++ nests about 100 deep. */
 #define MAX_NESTING 1000
@@ -23,6 +21,7 @@
 struct node {
 	struct scope scope;
 	Dwarf_Die die;
+	struct llvm_symbolizer *symbolizer; /* for a function that only LLVM can read, or NULL */
 	bool parsed; /* @scope.name, @scope.first_line and @calls are filled in */
 	struct spans calls; /* the calls inlined directly into this scope, as struct node */
 	struct spans pieces; /* the function's address ranges; empty for an inlined call */
@@ -38,21 +37,14 @@ struct unit {
 	size_t nr_lines;
 	Dwarf_Files *files;
 	bool lacks_discriminators;
-	/*
-	 * Some linkers move the lines of discarded functions to address 0. This is the address
-	 * at which the longest such function ends. Below it, libdw mixes the discarded lines
-	 * with the lines of real code.
-	 */
-	u64 discarded_end;
 };
 
 struct debug_info {
-	struct elf_file *file;
-	Dwarf *dwarf;
-	Dwfl *relocator; /* only for a kernel module, and then the owner of @dwarf */
-	u64 base; /* the address that @relocator gave to .text */
-	struct elf_file *supplementary_file; /* holds the DWARF that dwz moved out of @file */
-	Dwarf *supplementary;
+	struct images *images;
+	struct binary *binary;
+	struct dwarf_file file;
+	bool tried_split;
+	struct split_dwarf *split; /* NULL until a unit needs it, or if it cannot be opened */
 	struct spans unit_spans;
 	GPtrArray *units;
 	GPtrArray *nodes;
@@ -81,7 +73,7 @@ static void warn_unit(struct debug_info *info, struct unit *unit, const char *pr
 		      const char *detail)
 {
 	if (!info->warned)
-		pr_warn("%s: compilation unit %s: %s: %s", info->file->path,
+		pr_warn("%s: compilation unit %s: %s: %s", info->file.elf->path,
 			dwarf_diename(&unit->full_die) ?: "without a name", problem, detail);
 	info->warned = true;
 }
@@ -108,29 +100,23 @@ static const char *symbol_name(Dwarf_Die *die)
 	return mangled ?: attribute_string(die, DW_AT_name);
 }
 
-/*
- * Adds the address ranges of @die to @spans. A range that starts at 0 was discarded by the
- * linker, and is skipped. Returns the highest end of a discarded range, or 0.
- */
-static u64 add_ranges(const struct debug_info *info, Dwarf_Die *die, struct spans *spans,
-		      void *value)
+/* Adds the address ranges of @die to @spans. A range that starts at 0 was discarded by the linker. */
+static void add_ranges(const struct debug_info *info, Dwarf_Die *die, struct spans *spans,
+		       void *value)
 {
-	Dwarf_Addr base, start, end, discarded_end = 0;
+	Dwarf_Addr base, start, end;
 
-	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;) {
-		if (!start)
-			discarded_end = MAX(discarded_end, end);
-		else if (start < end && start >= info->base)
-			spans_add(spans, start - info->base, end - info->base, value);
-	}
-	return discarded_end;
+	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;)
+		if (start && start < end && start >= info->file.base)
+			spans_add(spans, start - info->file.base, end - info->file.base, value);
 }
 
 static struct node *node_new(struct debug_info *info, Dwarf_Die *die)
 {
 	struct node *node = g_new0(struct node, 1);
 
-	node->die = *die;
+	if (die)
+		node->die = *die;
 	g_ptr_array_add(info->nodes, node);
 	return node;
 }
@@ -138,9 +124,8 @@ static struct node *node_new(struct debug_info *info, Dwarf_Die *die)
 static void add_function(struct debug_info *info, struct unit *unit, Dwarf_Die *die)
 {
 	struct node *node = node_new(info, die);
-	u64 discarded_end = add_ranges(info, die, &node->pieces, node);
 
-	unit->discarded_end = MAX(unit->discarded_end, discarded_end);
+	add_ranges(info, die, &node->pieces, node);
 	for (size_t i = 0; i < node->pieces.len; i++)
 		spans_add(&unit->functions, node->pieces.entries[i].start,
 			  node->pieces.entries[i].end, node);
@@ -179,25 +164,80 @@ static bool has_discriminators(const struct unit *unit)
 	return discriminator;
 }
 
-static void load_unit(struct debug_info *info, struct unit *unit)
+struct split_unit {
+	struct debug_info *info;
+	struct unit *unit;
+	GHashTable *parted; /* name -> struct node, for the functions that have several parts */
+};
+
+static void add_split_function(void *context, struct llvm_symbolizer *symbolizer,
+			       const struct llvm_frame *function, u64 start, u64 end)
 {
-	const char *producer;
-	bool is_clang;
+	const struct split_unit *split = context;
+	struct node *node =
+		function->is_contiguous ? NULL : g_hash_table_lookup(split->parted, function->name);
+
+	if (!node) {
+		node = node_new(split->info, NULL);
+		node->symbolizer = symbolizer;
+		node->scope.name = function->name;
+		node->scope.first_line = function->first_line;
+	}
+	if (!function->is_contiguous)
+		g_hash_table_insert(split->parted, (void *)function->name, node);
+	spans_add(&node->pieces, start, end, node);
+	spans_add(&split->unit->functions, start, end, node);
+}
+
+static void find_split_functions(struct debug_info *info, struct unit *unit)
+{
+	const char *dwo = attribute_string(&unit->die, DW_AT_dwo_name) ?:
+				  attribute_string(&unit->die, DW_AT_GNU_dwo_name);
+	g_autoptr(GHashTable) parted = g_hash_table_new(NULL, NULL);
+	g_autofree char *advice = NULL;
+	struct spans ranges = {};
+
+	if (!info->tried_split)
+		info->split = split_dwarf_open(info->images, info->binary, info->file.elf);
+	info->tried_split = true;
+	add_ranges(info, &unit->die, &ranges, unit);
+	for (size_t i = 0; info->split && i < ranges.len; i++)
+		split_dwarf_list_functions(info->split, ranges.entries[i].start,
+					   ranges.entries[i].end, add_split_function,
+					   &(struct split_unit){ info, unit, parted });
+	g_free(ranges.entries);
+	if (unit->functions.len)
+		return;
+	advice = g_strdup_printf(
+		"%s; %s", dwo ?: "no file is named",
+		info->split ?
+			"put that file or the .dwp package beside the binary" :
+			"a .dwp package, or a file that is compressed with zstd, needs llvm-symbolizer");
+	warn_unit(info, unit, "cannot find its split debug information", advice);
+}
+
+/* Sets @unit->full_die. Returns false if it is only a skeleton, because libdw cannot do better. */
+static bool find_full_unit(struct unit *unit)
+{
+	bool is_split;
 	u8 type;
 
-	unit->loaded = true;
-	if (!dwarf_cu_info(unit->die.cu, NULL, &type, NULL, &unit->full_die, NULL, NULL, NULL) &&
-	    type == DW_UT_skeleton && !unit->full_die.addr) {
-		const char *dwo = attribute_string(&unit->die, DW_AT_dwo_name) ?:
-					  attribute_string(&unit->die, DW_AT_GNU_dwo_name);
+	is_split = !dwarf_cu_info(unit->die.cu, NULL, &type, NULL, &unit->full_die, NULL, NULL,
+				  NULL) &&
+		   type == DW_UT_skeleton;
+	if (is_split && unit->full_die.addr &&
+	    !dwarf_has_zstd(dwarf_getelf(dwarf_cu_getdwarf(unit->full_die.cu))))
+		return true;
+	unit->full_die = unit->die;
+	return !is_split;
+}
 
-		unit->full_die = unit->die;
-		warn_unit(info, unit, "cannot find its split debug information",
-			  dwo ?: "no file is named");
-		return;
-	}
-	if (!unit->full_die.addr)
-		unit->full_die = unit->die;
+static void load_unit(struct debug_info *info, struct unit *unit)
+{
+	bool is_full = find_full_unit(unit), is_clang;
+	const char *producer;
+
+	unit->loaded = true;
 	if (dwarf_getsrclines(&unit->die, &unit->lines, &unit->nr_lines) ||
 	    dwarf_getsrcfiles(&unit->die, &unit->files, NULL)) {
 		warn_unit(info, unit, "cannot read its line table", dwarf_errmsg(-1));
@@ -206,7 +246,10 @@ static void load_unit(struct debug_info *info, struct unit *unit)
 	producer = attribute_string(&unit->full_die, DW_AT_producer);
 	is_clang = producer && strstr(producer, "clang version");
 	unit->lacks_discriminators = is_clang && !has_discriminators(unit);
-	find_functions(info, unit, &unit->full_die, is_clang, 0);
+	if (is_full)
+		find_functions(info, unit, &unit->full_die, is_clang, 0);
+	else
+		find_split_functions(info, unit);
 	spans_sort(&unit->functions);
 }
 
@@ -241,6 +284,58 @@ static void find_calls(struct debug_info *info, struct unit *unit, struct node *
 	}
 }
 
+struct split_function {
+	struct debug_info *info;
+	struct node *node;
+	u64 step;
+};
+
+/* Extends the last inlined call of @caller to @address if it is the same call, or else adds one. */
+static struct node *add_split_call(const struct split_function *function, struct node *caller,
+				   const struct llvm_frame *from, u64 address)
+{
+	struct span *last = caller->calls.len ? &caller->calls.entries[caller->calls.len - 1] :
+						NULL;
+	struct node *node = last && last->end == address ? last->value : NULL;
+	const struct llvm_frame *callee = from + 1;
+
+	if (node && node->scope.name == callee->name && node->scope.call.line == from->line &&
+	    node->scope.call.discriminator == from->discriminator) {
+		last->end += function->step;
+		return node;
+	}
+	node = node_new(function->info, NULL);
+	node->parsed = true;
+	node->scope = (struct scope){ callee->name,
+				      callee->first_line,
+				      &caller->scope,
+				      { from->file, from->line, from->discriminator } };
+	spans_add(&caller->calls, address, address + function->step, node);
+	return node;
+}
+
+static void add_split_calls(void *context, u64 address, const GArray *frames)
+{
+	const struct split_function *function = context;
+	struct node *node = function->node;
+
+	for (guint i = 0; i + 1 < frames->len; i++)
+		node = add_split_call(function, node, &g_array_index(frames, struct llvm_frame, i),
+				      address);
+}
+
+/* LLVM does not tell where an inlined call ends, so ask about every instruction. */
+static void find_split_calls(struct debug_info *info, struct node *node)
+{
+	bool is_a64 = info->file.elf->header.e_machine == EM_AARCH64;
+	struct split_function function = { info, node, is_a64 ? A64_SIZE : 1 };
+
+	for (size_t i = 0; i < node->pieces.len; i++)
+		llvm_symbolizer_ask(node->symbolizer, node->pieces.entries[i].start,
+				    node->pieces.entries[i].end, function.step, add_split_calls,
+				    &function);
+}
+
 /*
  * Parses the name and the inlined calls of @node, on first use. Returns false if @node has no
  * name, because no count can then be attributed to it.
@@ -252,10 +347,14 @@ static bool parse_node(struct debug_info *info, struct unit *unit, struct node *
 	if (node->parsed)
 		return node->scope.name;
 	node->parsed = true;
-	node->scope.name = symbol_name(&node->die);
-	node->scope.first_line =
-		attribute_number(dwarf_attr_integrate(&node->die, DW_AT_decl_line, &attribute));
-	find_calls(info, unit, node, &node->die, 0);
+	if (node->symbolizer) {
+		find_split_calls(info, node);
+	} else {
+		node->scope.name = symbol_name(&node->die);
+		node->scope.first_line = attribute_number(
+			dwarf_attr_integrate(&node->die, DW_AT_decl_line, &attribute));
+		find_calls(info, unit, node, &node->die, 0);
+	}
 	spans_sort(&node->calls);
 	return node->scope.name;
 }
@@ -270,12 +369,6 @@ static struct node *function_at(struct debug_info *info, u64 address, struct uni
 	if (!(*unit)->loaded)
 		load_unit(info, *unit);
 	node = spans_find(&(*unit)->functions, address, end);
-	if (node && address < (*unit)->discarded_end) {
-		warn_unit(info, *unit, "lines of discarded functions overlap its code",
-			  "link with lld, or without --gc-sections");
-		*end = MIN(*end, (*unit)->discarded_end);
-		return NULL;
-	}
 	return node && parse_node(info, *unit, node) ? node : NULL;
 }
 
@@ -311,13 +404,13 @@ static void find_line(const struct debug_info *info, const struct unit *unit, u6
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
 
-		if (row_address(unit, middle) <= address + info->base)
+		if (row_address(unit, middle) <= address + info->file.base)
 			low = middle + 1;
 		else
 			high = middle;
 	}
 	if (low < unit->nr_lines)
-		location->end = MIN(location->end, row_address(unit, low) - info->base);
+		location->end = MIN(location->end, row_address(unit, low) - info->file.base);
 	row = low ? dwarf_onesrcline(unit->lines, low - 1) : NULL;
 	if (dwarf_lineendsequence(row, &is_end) || is_end)
 		return;
@@ -347,111 +440,13 @@ bool debug_info_locate(struct debug_info *info, u64 address, struct location *lo
 	return true;
 }
 
-static int find_no_debuginfo(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
-			     const char *path, const char *link, GElf_Word crc, char **found)
-{
-	return -1;
-}
-
-/*
- * A kernel module is a relocatable file: all its sections start at address 0, and its DWARF
- * has not been relocated. libdwfl lays the sections out and applies the relocations.
- */
-static Dwarf *relocate(struct debug_info *info)
-{
-	static const Dwfl_Callbacks callbacks = {
-		.find_debuginfo = find_no_debuginfo,
-		.section_address = dwfl_offline_section_address,
-	};
-	Dwfl_Module *module;
-	GElf_Shdr header;
-	Dwarf_Addr bias;
-	GElf_Word index;
-	int fd;
-
-	info->relocator = dwfl_begin(&callbacks);
-	/*
-	 * Pass the descriptor, because the path need not name a file of its own. libdwfl maps
-	 * the file privately to relocate it, and takes ownership of @fd only on success.
-	 */
-	fd = fcntl(info->file->fd, F_DUPFD_CLOEXEC, 0);
-	module = dwfl_report_offline(info->relocator, "", info->file->path, fd);
-	if (!module && fd >= 0)
-		close(fd);
-	if (!module || dwfl_report_end(info->relocator, NULL, NULL))
-		return NULL;
-	for (int i = dwfl_module_relocations(module) - 1; i >= 0; i--) {
-		if (g_strcmp0(dwfl_module_relocation_info(module, i, &index), ".text") != 0 ||
-		    !gelf_getshdr(elf_getscn(dwfl_module_getelf(module, &bias), index), &header))
-			continue;
-		info->base = header.sh_addr;
-		return dwfl_module_getdwarf(module, &bias);
-	}
-	return NULL;
-}
-
-/* libdw 0.188 reads past the end of a section whose last string is unterminated. */
-static int check_strings(Dwarf *dwarf, const char *path)
-{
-	Elf *elf = dwarf_getelf(dwarf);
-	Elf_Scn *section = NULL;
-	size_t names = 0;
-
-	elf_getshdrstrndx(elf, &names);
-	while ((section = elf_nextscn(elf, section))) {
-		GElf_Shdr header;
-		const char *name = gelf_getshdr(section, &header) ?
-					   elf_strptr(elf, names, header.sh_name) :
-					   NULL;
-		Elf_Data *data;
-
-		if (!name || (!strstr(name, "debug_str") && !strstr(name, "debug_line_str")) ||
-		    strstr(name, "offsets"))
-			continue;
-		data = elf_getdata(section, NULL);
-		if (data && data->d_buf && data->d_size && ((char *)data->d_buf)[data->d_size - 1])
-			return fail(EBADMSG,
-				    "%s: the string table of its debug information is truncated",
-				    path);
-	}
-	return 0;
-}
-
-/*
- * Opens the supplementary file that .gnu_debugaltlink names, if any. We search for the file
- * ourselves, because libdw would accept any file at the linked path, and would not look in the
- * --symdir trees.
- */
-static int open_supplementary(struct debug_info *info, struct images *images)
-{
-	struct binary supplementary = {};
-	const void *id;
-	ssize_t size =
-		dwelf_dwarf_gnu_debugaltlink(info->dwarf, (const char **)&supplementary.path, &id);
-
-	if (size <= 0)
-		return 0;
-	build_id_set(&supplementary.build_id, id, size);
-	info->supplementary_file = images_open_altlink(images, info->file, &supplementary);
-	if (info->supplementary_file)
-		info->supplementary =
-			dwarf_begin_elf(info->supplementary_file->elf, DWARF_C_READ, NULL);
-	if (!info->supplementary)
-		return fail(
-			ENOENT,
-			"%s: cannot find its supplementary debug file %s; pass that file's directory with --symdir",
-			info->file->path, supplementary.path);
-	dwarf_setalt(info->dwarf, info->supplementary);
-	return check_strings(info->supplementary, supplementary.path);
-}
-
 static int index_units(struct debug_info *info)
 {
 	Dwarf_CU *cu = NULL;
 	Dwarf_Die die;
 	int end;
 
-	while (!(end = dwarf_get_units(info->dwarf, cu, &cu, NULL, NULL, &die, NULL))) {
+	while (!(end = dwarf_get_units(info->file.dwarf, cu, &cu, NULL, NULL, &die, NULL))) {
 		struct unit *unit = g_new0(struct unit, 1);
 
 		unit->die = die;
@@ -462,47 +457,17 @@ static int index_units(struct debug_info *info)
 	return end < 0 ? -EBADMSG : 0;
 }
 
-static int fail_unreadable(const struct debug_info *info)
-{
-	const char *why = info->relocator ? dwfl_errmsg(-1) : dwarf_errmsg(-1);
-	GElf_Shdr header;
-
-	/*
-	 * libdw decompresses in place each section that it can, and skips the others. So a
-	 * section that is still compressed is in a format that libdw does not support.
-	 */
-	if (elf_file_section(info->file, ".debug_info", &header) &&
-	    (header.sh_flags & SHF_COMPRESSED))
-		why = "libdw does not support the compression format; run llvm-objcopy --decompress-debug-sections, or build with -gz=zlib";
-	return fail(EBADMSG, "%s: cannot read its debug information: %s", info->file->path, why);
-}
-
 int debug_info_open(struct images *images, const struct binary *binary, struct debug_info **result)
 {
-	struct elf_file *file = images_open(images, binary, ".debug_info");
-	struct debug_info *info;
-	int err;
+	struct debug_info *info = g_new0(struct debug_info, 1);
+	int err = dwarf_file_open(&info->file, images, binary);
 
-	*result = NULL;
-	if (!file)
-		return -ENODATA;
-	info = g_new0(struct debug_info, 1);
-	info->file = file;
+	info->images = images;
+	info->binary = binary_copy(binary);
 	info->units = g_ptr_array_new_with_free_func(unit_free);
 	info->nodes = g_ptr_array_new_with_free_func(node_free);
-	/*
-	 * libdw reads all the sections that it needs now, so later writes to the file are
-	 * harmless.
-	 */
-	info->dwarf = file->header.e_type == ET_REL ?
-			      relocate(info) :
-			      dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
-	err = info->dwarf ? check_strings(info->dwarf, file->path) : fail_unreadable(info);
 	if (!err && index_units(info))
-		err = fail_unreadable(info);
-	if (!err && elf_file_changed(file))
-		err = fail(ESTALE, "%s changed while it was being read", file->path);
-	err = err ?: open_supplementary(info, images);
+		err = dwarf_file_fail(&info->file);
 	if (err)
 		debug_info_close(g_steal_pointer(&info));
 	*result = info;
@@ -516,12 +481,8 @@ void debug_info_close(struct debug_info *info)
 	g_ptr_array_unref(info->nodes);
 	g_ptr_array_unref(info->units);
 	g_free(info->unit_spans.entries);
-	if (info->relocator)
-		dwfl_end(info->relocator);
-	else
-		dwarf_end(info->dwarf);
-	dwarf_end(info->supplementary);
-	elf_file_close(info->supplementary_file);
-	elf_file_close(info->file);
+	split_dwarf_close(info->split);
+	dwarf_file_close(&info->file);
+	binary_free(info->binary);
 	g_free(info);
 }

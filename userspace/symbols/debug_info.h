@@ -49,8 +49,7 @@ void debug_info_close(struct debug_info *info);
 bool debug_info_locate(struct debug_info *info, u64 address, struct location *location);
 /*
  * Returns the function that contains @address, or NULL. Sets *@pieces to the function's
- * address ranges. The first range starts at the function's entry, and the others are in no
- * order.
+ * address ranges, in no order. The function's entry is the start of one of them.
  */
 const struct scope *debug_info_function(struct debug_info *info, u64 address,
 					const struct spans **pieces);

@@ -278,3 +278,28 @@ Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Sh
 			return section;
 	return NULL;
 }
+
+int elf_file_copy_to_memory(const struct elf_file *file)
+{
+	int copy = memfd_create("elf", MFD_CLOEXEC);
+	int err = copy < 0 ? -errno : copy_range(copy, file->fd, 0, file->stat.st_size);
+
+	if (err && copy >= 0)
+		close(copy);
+	return err ?: copy;
+}
+
+bool elf_file_write_section_header(const struct elf_file *file, size_t index,
+				   const GElf_Shdr *header, int copy)
+{
+	const Elf32_Shdr narrow = { header->sh_name,   header->sh_type,	  header->sh_flags,
+				    header->sh_addr,   header->sh_offset, header->sh_size,
+				    header->sh_link,   header->sh_info,	  header->sh_addralign,
+				    header->sh_entsize };
+	bool is_wide = gelf_getclass(file->elf) == ELFCLASS64;
+	ssize_t size = is_wide ? sizeof(*header) : sizeof(narrow);
+
+	return file->header.e_ident[EI_DATA] == ELFDATA2LSB &&
+	       pwrite(copy, is_wide ? (const void *)header : &narrow, size,
+		      (off_t)(file->header.e_shoff + index * size)) == size;
+}

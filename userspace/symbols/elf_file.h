@@ -64,4 +64,10 @@ u64 elf_file_size_without_dwarf(const struct elf_file *file);
 /* Returns the section called @name and fills in @header, or NULL if it is absent or SHT_NOBITS. */
 Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header);
 
+/* Returns the descriptor of an anonymous copy of the file, or a negative errno. */
+int elf_file_copy_to_memory(const struct elf_file *file);
+/* Overwrites the header of the section @index in such a @copy of @file. */
+bool elf_file_write_section_header(const struct elf_file *file, size_t index,
+				   const GElf_Shdr *header, int copy);
+
 #endif /* SYMBOLS_ELF_FILE_H */

@@ -506,3 +506,38 @@ struct elf_file *images_open_altlink(struct images *images, const struct elf_fil
 
 	return open_wanted(path, &wanted) ?: open_separate(images, NULL, &wanted);
 }
+
+/* Adds "NAME.dwp" beside @path and in the --symdir trees, where @path is "NAME" or "NAME.debug". */
+static void add_package_paths(struct images *images, const char *path, GPtrArray *paths)
+{
+	size_t length = strlen(path) - (g_str_has_suffix(path, ".debug") ? strlen(".debug") : 0);
+	char *package = g_strdup_printf("%.*s.dwp", (int)length, path);
+
+	g_ptr_array_add(paths, g_strconcat(path, ".dwp", NULL));
+	g_ptr_array_add(paths, package);
+	symdirs_by_name(images->dirs, package, paths);
+}
+
+GPtrArray *images_find_packages(struct images *images, const struct binary *binary,
+				const struct elf_file *file)
+{
+	g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+	GPtrArray *packages = g_ptr_array_new_with_free_func(free);
+	g_autofree char *real = realpath(file->path, NULL);
+	const struct image *image;
+
+	add_package_paths(images, file->path, paths);
+	if (real)
+		add_package_paths(images, real, paths);
+	if (!look_up(images, binary, false, &image))
+		add_package_paths(images, image->path, paths);
+	add_package_paths(images, binary->path, paths);
+	for (guint i = 0; i < paths->len; i++) {
+		g_autofree char *package = realpath(paths->pdata[i], NULL);
+
+		if (package && g_file_test(package, G_FILE_TEST_IS_REGULAR) &&
+		    !g_ptr_array_find_with_equal_func(packages, package, g_str_equal, NULL))
+			g_ptr_array_add(packages, g_steal_pointer(&package));
+	}
+	return packages;
+}

@@ -47,4 +47,11 @@ struct elf_file *images_open(struct images *images, const struct binary *binary,
 struct elf_file *images_open_altlink(struct images *images, const struct elf_file *file,
 				     const struct binary *link);
 
+/*
+ * Returns the paths of the DWARF packages that may belong to @binary, whose debug information is in
+ * @file. A package has no build ID, so only its name is checked. The caller frees the array.
+ */
+GPtrArray *images_find_packages(struct images *images, const struct binary *binary,
+				const struct elf_file *file);
+
 #endif /* SYMBOLS_SEARCH_H */

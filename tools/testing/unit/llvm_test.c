@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Compares the llvm output with llvm-profgen's for the same counts, and has clang use it. */
-#include <elfutils/version.h>
-
 #include "emulated.h"
 #include "files.h"
 #include "symbols/functions.h"
@@ -44,6 +42,83 @@ static void variant_matches_profgen(void **state)
 	assert_string_equal(messages(), "");
 	assert_like_profgen(dir, "app");
 	assert_like_profgen(dir, "libshapes.so");
+	profile_free(profile);
+}
+
+/* Builds @dir/app from an object file, and moves that file's split DWARF into app.dwp. */
+static void build_with_package(const char *dir, const struct variant *variant)
+{
+	const char *object = path_in(dir, "app.o");
+	bool is_c = g_str_has_suffix(variant->source, ".c");
+
+	run_ok(SAMPLE_CC, words("-O2 -g -fdebug-info-for-profiling -gsplit-dwarf -fPIE -c"),
+	       words(variant->flags), path_in(SAMPLE_SOURCES, variant->source), "-o", object);
+	sample_build_app(dir, sample_dir,
+			 args(is_c ? SAMPLE_CC : SAMPLE_CXX, SAMPLE_FLAGS, "-fuse-ld=lld-19",
+			      object));
+	run_ok(in_dir(dir), words("llvm-dwp-19 -e app -o app.dwp"));
+	run_ok(in_dir(dir), words("rm -f app.dwo app.o"));
+}
+
+static void package_matches_profgen(void **state)
+{
+	g_autofree char *dir = scratch_dir();
+	struct profile *profile;
+
+	build_with_package(dir, *state);
+	profile = emulated_profile(dir);
+	export_both_formats(profile, dir);
+	assert_string_equal(messages(), "");
+	assert_like_profgen(dir, "app");
+
+	move_file(dir, "llvm", "before");
+	make_dir(dir, "packages");
+	move_file(dir, "app.dwp", "packages/app.dwp");
+	assert_int_not_equal(export_to(profile, "llvm", dir, NULL), 0);
+	assert_contains(messages(), "the .dwp package");
+	assert_int_equal(export_to(profile, "llvm", dir, dir), 0);
+	run_ok(in_dir(dir), "diff", "-r", "before", "llvm");
+	profile_free(profile);
+}
+
+/* The linker gives the lines of a discarded function the address 0, and this one reaches main(). */
+static void a_discarded_function_changes_nothing(void **state)
+{
+	g_autoptr(GString) source = g_string_new("#include \"app.c\"\n");
+	g_autofree char *dir = scratch_dir();
+
+	g_string_append(source, "#ifdef UNUSED\nvoid unused(volatile int *p) {\n");
+	for (int i = 0; i < 2000; i++)
+		g_string_append_printf(source, "*p = %d;\n", i);
+	write_text(dir, "large.c", g_string_append(source, "}\n#endif\n")->str);
+	for (int i = 0; i < 2; i++) {
+		struct profile *profile;
+
+		sample_build_app(dir, sample_dir,
+				 args(SAMPLE_CC, SAMPLE_FLAGS, "-I" SAMPLE_SOURCES,
+				      words("-ffunction-sections -fuse-ld=bfd -Wl,--gc-sections"),
+				      i ? "-DUNUSED" : "-UUNUSED", path_in(dir, "large.c")));
+		profile = emulated_profile(dir);
+		assert_int_equal(export_to(profile, "llvm", dir, NULL), 0);
+		assert_string_equal(messages(), "");
+		write_text(dir, argf("%d.prof", i),
+			   replace_all(read_file(dir, "llvm/app.prof"), "^#.*", ""));
+		profile_free(profile);
+	}
+	assert_contains(read_file(dir, "1.prof"), "common_op:900");
+	assert_same_files(dir, "0.prof", "1.prof");
+}
+
+static void start_up_code_needs_no_line_tables(void **state)
+{
+	g_autofree char *dir = scratch_dir();
+	struct profile *profile;
+
+	write_text(dir, "short.c", "int main(int n) { for (; n < 3; n++) asm(\"\"); return 0; }\n");
+	run_ok(in_dir(dir), SAMPLE_CC, SAMPLE_FLAGS, words("-w short.c -o app"));
+	profile = emulated_profile(dir);
+	assert_int_equal(export_to(profile, "llvm", dir, NULL), 0);
+	assert_null(strstr(messages(), "no line tables"));
 	profile_free(profile);
 }
 
@@ -260,15 +335,6 @@ static void unsuitable_builds_get_advice(void **state)
 		bool fails;
 		const char *messages[2];
 	} cases[] = {
-#if _ELFUTILS_PREREQ(0, 189)
-		{ "-gz=zstd -fuse-ld=lld-19 -fno-debug-info-for-profiling",
-		  false,
-		  { "has no discriminators" } },
-#else
-		{ "-gz=zstd -fuse-ld=lld-19",
-		  true,
-		  { "run llvm-objcopy --decompress-debug-sections" } },
-#endif
 		{ "-g0", true, { "app has no debug information" } },
 		{ "-fno-debug-info-for-profiling", false, { "has no discriminators" } },
 		{ "-fno-debug-info-for-profiling -gline-tables-only",
@@ -325,6 +391,13 @@ static void extreme_ranges_and_counts_saturate(void **state)
 		.test_func = variant_matches_profgen,                           \
 		.initial_state = &(struct variant){ source, flags, app_flags }, \
 	}
+#define PACKAGE(source, flags)                                           \
+	{                                                                \
+		.name = "package_matches_profgen: " source " " flags,    \
+		.test_func = package_matches_profgen,                    \
+		.initial_state = &(struct variant){ source, flags, "" }, \
+	}
+#define IN_PARTS " -fsplit-machine-functions -mllvm -mfs-split-ehcode"
 #define PAGES_4K " -Wl,-z,max-page-size=4096"
 #define PAGES_64K " -Wl,-z,max-page-size=65536"
 
@@ -341,6 +414,15 @@ int main(void)
 		VARIANT("app.c", "-gline-tables-only -funique-internal-linkage-names", ""),
 		VARIANT("app.c", "-gsplit-dwarf -fuse-ld=lld", ""),
 		VARIANT("app.c", "-O3 -flto=thin -fuse-ld=lld-19", ""),
+		VARIANT("app.c", "-gz=zstd -fuse-ld=lld-19", ""),
+		VARIANT("app.c", "-gz=zstd -gsplit-dwarf -fuse-ld=lld-19", ""),
+		VARIANT("app.c", "-gsplit-dwarf -gdwarf-4 -fuse-ld=lld-19", ""),
+		VARIANT("app.cc", "-gsplit-dwarf -flto -fuse-ld=lld-19", ""),
+		VARIANT("app.cc", "-fuse-ld=lld-19" IN_PARTS, ""),
+		PACKAGE("app.c", "-gdwarf-4"),
+		PACKAGE("app.cc", "-gdwarf-5 -fdebug-types-section" IN_PARTS),
+		cmocka_unit_test(a_discarded_function_changes_nothing),
+		cmocka_unit_test(start_up_code_needs_no_line_tables),
 		cmocka_unit_test(a_gcc_build_matches_profgen),
 		cmocka_unit_test(specialised_functions_match_profgen),
 		cmocka_unit_test(call_counts_match_the_source),

@@ -3,8 +3,8 @@
  * Recognises the A64 instructions that end a basic block. A trace unit emits an atom for each of
  * them.
  */
-#ifndef DECODE_A64_H
-#define DECODE_A64_H
+#ifndef PROFILE_A64_H
+#define PROFILE_A64_H
 
 #include <endian.h>
 
@@ -119,4 +119,4 @@ static inline u64 a64_scan(const u8 *code, u64 count, bool waits, enum branch *b
 	return length;
 }
 
-#endif /* DECODE_A64_H */
+#endif /* PROFILE_A64_H */
