@@ -7,6 +7,8 @@ struct code_totals code_totals_of(const struct binary_profile *entry)
 		.instructions = entry->instructions,
 		.taken_branches = counts_sum(&entry->counts[COUNT_TAKEN]),
 		.samples = counts_sum(&entry->counts[COUNT_SAMPLES]),
+		.samples_with_period = counts_sum(&entry->counts[COUNT_SAMPLES_WITH_PERIOD]),
+		.periods = counts_sum(&entry->counts[COUNT_PERIODS]),
 	};
 
 	for (int kind = 0; kind < NR_RANGE_KINDS; kind++)
@@ -20,6 +22,17 @@ void code_totals_add(struct code_totals *sum, const struct code_totals *more)
 	sum->ranges = add_saturating(sum->ranges, more->ranges);
 	sum->taken_branches = add_saturating(sum->taken_branches, more->taken_branches);
 	sum->samples = add_saturating(sum->samples, more->samples);
+	sum->samples_with_period =
+		add_saturating(sum->samples_with_period, more->samples_with_period);
+	sum->periods = add_saturating(sum->periods, more->periods);
+}
+
+double code_totals_weighted_samples(const struct code_totals *part, const struct code_totals *whole)
+{
+	if (!whole->periods)
+		return (double)part->samples;
+	return (double)(part->samples - MIN(part->samples, part->samples_with_period)) +
+	       (double)part->periods / (double)whole->periods * (double)whole->samples_with_period;
 }
 
 struct code_totals code_totals_of_profile(const struct profile *profile)
@@ -65,10 +78,16 @@ struct code_totals *code_totals_by_function(const struct binary_profile *entry,
 			credit_range(functions, totals, range);
 	counts_for_each(sample, &entry->counts[COUNT_SAMPLES]) {
 		const struct function *function = functions_at(functions, sample->from);
+		const struct code_totals more = {
+			.samples = sample->count,
+			.samples_with_period = counts_get(&entry->counts[COUNT_SAMPLES_WITH_PERIOD],
+							  sample->from, sample->to),
+			.periods =
+				counts_get(&entry->counts[COUNT_PERIODS], sample->from, sample->to),
+		};
 
 		if (function)
-			code_totals_add(&totals[function - functions->entries],
-					&(struct code_totals){ .samples = sample->count });
+			code_totals_add(&totals[function - functions->entries], &more);
 	}
 	return totals;
 }

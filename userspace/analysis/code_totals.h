@@ -11,6 +11,8 @@ struct code_totals {
 	u64 ranges;
 	u64 taken_branches;
 	u64 samples;
+	u64 samples_with_period;
+	u64 periods;
 };
 
 /* The length of a range of A64 code, given the addresses of its first and last instructions. */
@@ -22,6 +24,9 @@ static inline u64 instructions_in(u64 first, u64 last)
 struct code_totals code_totals_of(const struct binary_profile *entry);
 struct code_totals code_totals_of_profile(const struct profile *profile);
 void code_totals_add(struct code_totals *sum, const struct code_totals *more);
+/* Returns the samples of @part, weighed by their periods so that those of @whole keep their sum. */
+double code_totals_weighted_samples(const struct code_totals *part,
+				    const struct code_totals *whole);
 /*
  * Returns an array with one element for each of @functions, for the caller to free. Only the
  * instructions and the samples are filled in.

@@ -175,6 +175,8 @@ static void dump_sample(const union entry *entry, FILE *out)
 	print_decimal(out, sample, cpu);
 	print_hex(out, sample, flags);
 	print_hex(out, sample, link);
+	if (sample->copy)
+		print_decimal(out, sample, copy_size);
 	sample_entry_addresses(sample, addresses);
 	for (size_t i = 0; i < sample->nr_addresses; i++) {
 		if (i == sample->nr_kernel)
@@ -201,6 +203,7 @@ static void (*const dump_entry[])(const union entry *entry, FILE *out) = {
 	[PROFCOLLECT_RECORD_SAMPLES] = dump_sample,
 	[PROFCOLLECT_RECORD_BINARIES] = dump_binary_entry,
 	[PROFCOLLECT_RECORD_TARGET] = dump_target,
+	[PROFCOLLECT_RECORD_STACK_SAMPLES] = dump_sample,
 };
 
 static void dump_record(struct record_iter *iter, const struct record *record, FILE *out)

@@ -57,15 +57,19 @@ static double agreement(const struct binary_profile *whole, const struct binary_
 }
 
 static void add_functions(GArray *all, struct binary_summary *summary,
-			  const struct binary_profile *entry, const struct functions *functions)
+			  const struct binary_profile *entry, const struct functions *functions,
+			  const struct code_totals *whole)
 {
 	g_autofree struct code_totals *totals = code_totals_by_function(entry, functions);
 
 	summary->stripped = functions->stripped;
 	for (size_t i = 0; i < functions->len; i++) {
 		const struct function *function = &functions->entries[i];
-		struct function_summary ranked = { entry->binary, NULL, function->address,
-						   totals[i].instructions, totals[i].samples };
+		struct function_summary ranked = {
+			entry->binary,	   NULL,
+			function->address, totals[i].instructions,
+			totals[i].samples, code_totals_weighted_samples(&totals[i], whole)
+		};
 		bool ran = ranked.instructions || ranked.samples;
 
 		summary->nr_functions += !function->is_stub;
@@ -77,13 +81,18 @@ static void add_functions(GArray *all, struct binary_summary *summary,
 	}
 }
 
+static int compare_doubles(double a, double b)
+{
+	return (a > b) - (a < b);
+}
+
 /* GLib's sort is stable, so ties stay in order of path and address. */
 static int hottest_binary_first(const void *summary_a, const void *summary_b)
 {
 	const struct binary_summary *a = summary_a, *b = summary_b;
 
-	return compare_u64(b->executed.instructions, a->executed.instructions) ?:
-		       compare_u64(b->executed.samples, a->executed.samples)   ?:
+	return compare_u64(b->executed.instructions, a->executed.instructions)	 ?:
+		       compare_doubles(b->weighted_samples, a->weighted_samples) ?:
 		       compare_u64(b->unexpanded.branches, a->unexpanded.branches);
 }
 
@@ -91,7 +100,8 @@ static int hottest_function_first(const void *summary_a, const void *summary_b)
 {
 	const struct function_summary *a = summary_a, *b = summary_b;
 
-	return compare_u64(b->instructions, a->instructions) ?: compare_u64(b->samples, a->samples);
+	return compare_u64(b->instructions, a->instructions) ?:
+		       compare_doubles(b->weighted_samples, a->weighted_samples);
 }
 
 static void clear_function(void *function)
@@ -103,6 +113,7 @@ void ranking_init(struct ranking *ranking, const struct profile *profile,
 		  const struct profile *half, struct images *images, unsigned int max_functions)
 {
 	g_autoptr(GPtrArray) entries = profile_sorted(profile);
+	const struct code_totals whole = code_totals_of_profile(profile);
 
 	ranking->binaries = g_array_new(false, false, sizeof(struct binary_summary));
 	ranking->functions = g_array_new(false, false, sizeof(struct function_summary));
@@ -117,12 +128,13 @@ void ranking_init(struct ranking *ranking, const struct profile *profile,
 
 		if (!counted && !entry->atom_runs)
 			continue;
+		binary.weighted_samples = code_totals_weighted_samples(&binary.executed, &whole);
 		count_unexpanded(&binary, entry->atom_runs);
 		binary.agreement =
 			agreement(entry, g_hash_table_lookup(half->binaries, entry->binary));
 		if (counted && !binary_is_snapshot_dump(entry->binary) &&
 		    !functions_load(images, entry->binary, &functions)) {
-			add_functions(ranking->functions, &binary, entry, functions);
+			add_functions(ranking->functions, &binary, entry, functions, &whole);
 			functions_free(functions);
 		}
 		g_array_append_val(ranking->binaries, binary);

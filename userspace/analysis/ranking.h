@@ -9,6 +9,7 @@
 struct binary_summary {
 	const struct binary *binary;
 	struct code_totals executed;
+	double weighted_samples; /* see code_totals_weighted_samples() */
 	/* The binary's atom runs that could not be turned into ranges, which needs its image. */
 	struct {
 		u64 addresses; /* distinct start addresses */
@@ -32,6 +33,7 @@ struct function_summary {
 	u64 address;
 	u64 instructions;
 	u64 samples;
+	double weighted_samples;
 };
 
 /* Both arrays are sorted by instructions and then by samples, highest first. */

@@ -16,6 +16,7 @@ static struct {
 	gboolean partial;
 	char *duration;
 	char *frequency;
+	char *call_graph;
 	char *config;
 	char *output;
 	char *input;
@@ -30,6 +31,8 @@ static const GOptionEntry options[] = {
 	  "Stop after MS milliseconds (default: run until Ctrl-C, or until COMMAND exits)", "MS" },
 	{ "frequency", 'f', 0, G_OPTION_ARG_FILENAME, &flags.frequency,
 	  "Take HZ samples a second on each CPU" HELP_DEFAULT(DEFAULT_FREQUENCY), "HZ" },
+	{ "call-graph", 0, 0, G_OPTION_ARG_FILENAME, &flags.call_graph,
+	  "Unwind user stacks by frame pointers (default), or by DWARF unwind tables", "fp|dwarf" },
 	{ "config", 'c', 0, G_OPTION_ARG_FILENAME, &flags.config,
 	  "Read a Perfetto text TraceConfig from FILE, or from standard input for -", "FILE" },
 	{ "output", 'o', 0, G_OPTION_ARG_FILENAME, &flags.output,
@@ -38,6 +41,18 @@ static const GOptionEntry options[] = {
 	  "Read the samples from the trace file FILE instead of recording", "FILE" },
 	{},
 };
+
+static int parse_call_graph(const struct command *command, bool *copy_stacks)
+{
+	*copy_stacks = !g_ascii_strcasecmp(flags.call_graph, "dwarf");
+	if (!*copy_stacks && g_ascii_strcasecmp(flags.call_graph, "fp") != 0)
+		return command_misuse(command, "--call-graph takes fp or dwarf, not '%s'",
+				      flags.call_graph);
+	if (flags.input)
+		return command_misuse(
+			command, "--call-graph applies only while recording, so -i cannot take it");
+	return EXIT_SUCCESS;
+}
 
 /* Reads the configuration file into @config, and fills in @profiler. Returns an exit status. */
 static int configure(const struct command *command, struct trace_config *config,
@@ -54,6 +69,8 @@ static int configure(const struct command *command, struct trace_config *config,
 	    (profiler->recording.command || flags.duration || flags.frequency))
 		status = command_misuse(command,
 					"-i records nothing, so it takes no -d, -f or command");
+	if (!status && flags.call_graph)
+		status = parse_call_graph(command, &profiler->recording.settings.copy_stacks);
 	config->selection.partial = flags.partial;
 	config->frequency = config->frequency ?: DEFAULT_FREQUENCY;
 	profiler->selection = &config->selection;

@@ -197,12 +197,18 @@ static u64 shown_count(const struct summary *summary, u64 instructions, u64 samp
 	return summary->executed.instructions ? instructions : samples;
 }
 
-static void print_count_and_share(const struct summary *summary, u64 instructions, u64 samples)
+static void print_count_and_share(const struct summary *summary, u64 instructions, u64 samples,
+				  double weighted_samples)
 {
 	u64 whole = shown_count(summary, summary->executed.instructions, summary->executed.samples);
 	u64 part = shown_count(summary, instructions, samples);
 
-	printf("%15s %6s  ", number(part).text, share(part, whole).text);
+	/* The share of samples goes by their periods, and is kept to a thousandth of a sample. */
+	printf("%15s %6s  ", number(part).text,
+	       summary->executed.instructions ?
+		       share(part, whole).text :
+		       share(scale_saturating(1000, weighted_samples), mul_saturating(1000, whole))
+			       .text);
 }
 
 static void print_heading(const struct summary *summary, const char *other_columns)
@@ -236,7 +242,7 @@ static void print_binaries(const struct summary *summary)
 			continue;
 		path = printable_path(summary, binary->binary);
 		print_count_and_share(summary, binary->executed.instructions,
-				      binary->executed.samples);
+				      binary->executed.samples, binary->weighted_samples);
 		printf("%19s %12s  %s\n", coverage(binary).text,
 		       binary->agreement < 0 ? "-" : figure("%.1f%%", 100 * binary->agreement).text,
 		       path);
@@ -260,7 +266,8 @@ static void print_functions(const struct summary *summary)
 		g_autofree char *text = g_strdup_printf("%s  (%s)", name, label);
 		g_autofree char *line = printable(text);
 
-		print_count_and_share(summary, function->instructions, function->samples);
+		print_count_and_share(summary, function->instructions, function->samples,
+				      function->weighted_samples);
 		puts(line);
 	}
 }

@@ -236,6 +236,19 @@ static void parse_sample(struct entry_iter *iter, const void *fixed, union entry
 	};
 }
 
+static void parse_stack_sample(struct entry_iter *iter, const void *fixed, union entry *entry)
+{
+	const struct profcollect_stack_copy *copy;
+
+	parse_sample(iter, fixed, entry);
+	copy = (const void *)(iter->body + MIN(iter->offset, iter->size));
+	if (consume_tail(iter, sizeof(*copy)) < sizeof(*copy))
+		return;
+	entry->sample.copy = copy;
+	entry->sample.copy_size =
+		consume_tail(iter, MIN(le64toh(copy->size), PROFCOLLECT_BODY_MAX));
+}
+
 void sample_entry_addresses(const struct sample_entry *sample, u64 *addresses)
 {
 	const __le64 *stack = sample->raw_stack;
@@ -268,6 +281,8 @@ static const struct entry_layout layouts[] = {
 	[PROFCOLLECT_RECORD_SAMPLES] = LAYOUT(BODY_VARIABLE, sample),
 	[PROFCOLLECT_RECORD_BINARIES] = LAYOUT(BODY_VARIABLE, binary),
 	[PROFCOLLECT_RECORD_TARGET] = LAYOUT(BODY_SINGLE, target),
+	[PROFCOLLECT_RECORD_STACK_SAMPLES] = { BODY_VARIABLE, sizeof(struct profcollect_sample),
+					       parse_stack_sample },
 };
 
 void entry_iter_init(struct entry_iter *iter, u16 type, const void *body, size_t size)

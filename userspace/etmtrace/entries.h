@@ -136,6 +136,8 @@ struct sample_entry {
 	size_t nr_user;
 	size_t nr_addresses; /* @nr_kernel + @nr_user, or fewer if the body ends first */
 	const void *raw_stack; /* for sample_entry_addresses() */
+	const struct profcollect_stack_copy *copy; /* NULL except in a STACK_SAMPLES record */
+	size_t copy_size; /* of its data */
 };
 
 struct target_entry {

@@ -59,6 +59,7 @@ const char *record_type_name(u16 type)
 		[PROFCOLLECT_RECORD_SAMPLES] = "samples",
 		[PROFCOLLECT_RECORD_BINARIES] = "binaries",
 		[PROFCOLLECT_RECORD_TARGET] = "target",
+		[PROFCOLLECT_RECORD_STACK_SAMPLES] = "stack_samples",
 	};
 
 	return type < ARRAY_SIZE(names) ? names[type] : NULL;

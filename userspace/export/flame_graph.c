@@ -62,12 +62,14 @@ static json_t *site_to_json(const struct site *site)
 
 /*
  * The nodes are written as one flat list, of parent, site and own samples for each node, so
- * that deep stacks do not make deeply nested JSON.
+ * that deep stacks do not make deeply nested JSON. A second list has the weight of those samples.
  */
 static char *to_json(const struct stacks *boxes)
 {
-	json_t *sites = json_array(), *nodes = json_array();
-	g_autoptr(json_t) data = json_pack("{s:o, s:o}", "sites", sites, "nodes", nodes);
+	json_t *sites = json_array(), *nodes = json_array(), *weights = json_array();
+	g_autoptr(json_t) data =
+		json_pack("{s:o, s:o, s:o}", "sites", sites, "nodes", nodes, "weights", weights);
+	enum weight weight = stacks_best_weight(boxes);
 
 	for (guint i = 0; i < boxes->sites->len; i++)
 		json_array_append_new(sites, site_to_json(boxes->sites->pdata[i]));
@@ -77,6 +79,7 @@ static char *to_json(const struct stacks *boxes)
 		json_array_append_new(nodes, json_count(node->parent));
 		json_array_append_new(nodes, json_count(node->site));
 		json_array_append_new(nodes, json_count(node->weights[WEIGHT_SAMPLES]));
+		json_array_append_new(weights, json_count(node->weights[weight]));
 	}
 	return json_dumps(data, JSON_COMPACT | JSON_ENSURE_ASCII);
 }

@@ -5,6 +5,7 @@
 
 #include "export/llvm_tree.h"
 #include "profile/instruction_counts.h"
+#include "profile/weighted_samples.h"
 #include "symbols/functions.h"
 
 #define ADVISED_FLAGS "-gline-tables-only -fdebug-info-for-profiling"
@@ -116,12 +117,14 @@ static bool add_ranges(struct conversion *conv)
  */
 static void add_samples(struct conversion *conv)
 {
+	struct counts samples = weighted_samples(conv->entry);
 	struct location at;
 
-	counts_for_each(sample, &conv->entry->counts[COUNT_SAMPLES]) {
+	counts_for_each(sample, &samples) {
 		debug_info_locate(conv->info, sample->from, &at);
 		add_code(conv, sample->from, &at, A64_INSTRUCTION_SIZE, sample->count);
 	}
+	counts_clear(&samples);
 }
 
 static char *stem_of(const char *name)

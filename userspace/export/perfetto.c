@@ -195,6 +195,7 @@ static void put_samples(struct writer *writer)
 {
 	const struct stacks *stacks = writer->named->stacks;
 	const GArray *samples = stacks->timeline.samples;
+	struct counts periods = {}; /* by CPU */
 
 	/*
 	 * The first description of a task is the one that is written. Go backwards, so that
@@ -219,11 +220,14 @@ static void put_samples(struct writer *writer)
 		sample.tid = stacks_site(stacks, thread)->number;
 		sample.callstack_iid = callstack_id(writer, entry->node);
 		sample.cpu_mode = entry->in_kernel ? MODE_KERNEL : MODE_USER;
+		counts_add(&periods, entry->cpu, 0, entry->period);
+		sample.timebase_count = counts_get(&periods, entry->cpu, 0);
 		packet.has_timestamp = true;
 		packet.timestamp = entry->time;
 		packet.perf_sample = &sample;
 		put_packet(writer, &packet);
 	}
+	counts_clear(&periods);
 }
 
 static void put_event(struct writer *writer, u64 track, u32 type, u64 time, char *name)

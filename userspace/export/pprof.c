@@ -3,6 +3,7 @@
 
 #include "export/pprof_builder.h"
 #include "profile/instruction_counts.h"
+#include "profile/weighted_samples.h"
 
 enum value { VALUE_INSTRUCTIONS, VALUE_SAMPLES, NR_VALUES };
 
@@ -54,7 +55,8 @@ static void add_instructions(struct conversion *conv, const struct binary_profil
 static void add_binary(struct conversion *conv, const struct binary_profile *entry,
 		       struct images *images)
 {
-	g_autofree struct count *samples = counts_sorted(&entry->counts[COUNT_SAMPLES]);
+	struct counts weighted = weighted_samples(entry);
+	g_autofree struct count *samples = counts_sorted(&weighted);
 	const struct image *image;
 
 	images_find(images, entry->binary, &image);
@@ -64,10 +66,11 @@ static void add_binary(struct conversion *conv, const struct binary_profile *ent
 		pr_warn("%s has no debug information, so the output lacks its lines and inlined functions: pass the directory of its debug file with --symdir",
 			entry->binary->path);
 	add_instructions(conv, entry);
-	for (size_t i = 0; i < entry->counts[COUNT_SAMPLES].len; i++) {
+	for (size_t i = 0; i < weighted.len; i++) {
 		symbolize(conv->symbolizer, samples[i].from, conv->frames);
 		add_value(conv, samples[i].from, VALUE_SAMPLES, samples[i].count);
 	}
+	counts_clear(&weighted);
 	symbolizer_free(conv->symbolizer);
 }
 

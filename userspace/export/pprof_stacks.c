@@ -16,6 +16,7 @@ static const struct column {
 	 */
 	{ WEIGHT_CYCLES, "cycles", "count" },
 	{ WEIGHT_NANOSECONDS, "cpu", "nanoseconds" },
+	{ WEIGHT_EVENTS, "events", "count" },
 	{ WEIGHT_SAMPLES, "samples", "count" },
 };
 
@@ -91,12 +92,11 @@ static void add_stack(struct conversion *conv, u32 leaf)
 static struct conversion conversion_init(const struct named_stacks *named)
 {
 	struct conversion conv = { .named = named };
+	enum weight best = stacks_best_weight(named->stacks);
 
 	for (size_t i = 0; i < ARRAY_SIZE(columns); i++)
-		conv.has_column[i] = stacks_total(named->stacks, columns[i].weight);
-	/* If some samples count cycles and others count time, neither column is complete. */
-	if (conv.has_column[0] && conv.has_column[1])
-		conv.has_column[0] = conv.has_column[1] = false;
+		conv.has_column[i] = columns[i].weight == best ||
+				     columns[i].weight == WEIGHT_SAMPLES;
 	return conv;
 }
 

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "export/text.h"
 
+#include "profile/weighted_samples.h"
+
 #include "profile/instruction_counts.h"
 
 static struct counts ranges_of(const struct binary_profile *entry)
@@ -109,7 +111,7 @@ int autofdo_write(const struct binary_profile *entry, const struct export_option
 			entry->binary->path);
 	ranges = ranges_of(entry);
 	branches = branches_of(entry, options);
-	counts_merge(&addresses, &entry->counts[COUNT_SAMPLES], 1);
+	addresses = weighted_samples(entry);
 	convert_addresses(&ranges, image, options->address_base, false);
 	convert_addresses(&addresses, image, options->address_base, false);
 	convert_addresses(&branches, image, options->address_base, true);
@@ -151,8 +153,10 @@ int unsymbolized_write(const struct binary_profile *entry, const struct export_o
 		       FILE *out)
 {
 	struct counts ranges = ranges_of(entry), branches = branches_of(entry, options);
+	struct counts samples = weighted_samples(entry);
 
-	counts_merge(&ranges, &entry->counts[COUNT_SAMPLES], 1);
+	counts_merge(&ranges, &samples, 1);
+	counts_clear(&samples);
 	/* llvm-profgen adds a branch from address 0 to the head count of the branch's target. */
 	counts_merge(&branches, &entry->counts[COUNT_ENTRIES], 1);
 	print_section(&ranges, "-", out);

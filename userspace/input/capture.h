@@ -56,7 +56,7 @@ struct capture {
 	const char *path; /* of the input, for messages */
 	const struct window *window; /* NULL unless the module recorded the capture */
 	struct spaces *spaces;
-	struct samples *samples; /* NULL except in a sampled window, which has no streams */
+	struct samples *samples; /* NULL except in a capture of samples, which has no streams */
 	struct totals totals; /* the totals and losses that are known before decoding */
 	u32 recorder_pid; /* the PID of the recorder, if the file gives it, or 0 */
 	u32 target_pid; /* unless 0, threads with no mappings were left out on purpose */

@@ -151,7 +151,7 @@ static bool times_are_comparable(const struct perf_aux *aux, const struct perf_f
 	const struct span *spans = (struct span *)aux->spans->data;
 
 	if (perf->nr_timed_events)
-		return perf->nr_timed_events == perf->nr_events;
+		return perf->nr_timed_events == perf->events->len;
 	/*
 	 * Without timestamps, record numbers serve as times if there is only one thread's
 	 * buffer.

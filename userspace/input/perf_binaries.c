@@ -25,6 +25,8 @@ struct perf_binaries {
 	const struct perf_file *perf;
 	GHashTable *paths;
 	bool head_size_known; /* KERNEL_HEAD_SIZE applies to the traced kernel */
+	const char *kernel_symbol;
+	u64 kernel_address; /* of that symbol */
 };
 
 static void free_path(void *data)
@@ -189,6 +191,16 @@ void perf_binaries_add_mapping(struct perf_binaries *binaries, struct perf_recor
 	mapping->path = find_or_add_path(binaries, name);
 	mapping->path->ambiguous |= inode && mapping->path->inode && inode != mapping->path->inode;
 	mapping->path->inode = inode ?: mapping->path->inode;
+	if (mapping->kernel && g_str_has_prefix(name, KERNEL_NAME)) {
+		binaries->kernel_symbol = mapping->path->name + strlen(KERNEL_NAME);
+		binaries->kernel_address = mapping->offset ?: mapping->start;
+	}
+}
+
+const char *perf_binaries_kernel_symbol(const struct perf_binaries *binaries, u64 *address)
+{
+	*address = binaries->kernel_address;
+	return binaries->kernel_symbol;
 }
 
 /*

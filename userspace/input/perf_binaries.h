@@ -35,4 +35,7 @@ void perf_binaries_add_mapping(struct perf_binaries *binaries, struct perf_recor
 struct region perf_binaries_resolve(struct perf_binaries *binaries,
 				    const struct perf_mapping *mapping, struct spaces *spaces);
 
+/* Returns the symbol by which the file locates the kernel, and sets *@address. May return NULL. */
+const char *perf_binaries_kernel_symbol(const struct perf_binaries *binaries, u64 *address);
+
 #endif /* INPUT_PERF_BINARIES_H */

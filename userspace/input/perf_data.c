@@ -4,6 +4,7 @@
 #include "input/branch_list.h"
 #include "input/perf_aux.h"
 #include "input/perf_kcore.h"
+#include "input/perf_samples.h"
 #include "input/perf_tasks.h"
 
 /* The files in a directory that "perf record --kcore" has written. */
@@ -20,6 +21,8 @@
 struct perf_capture {
 	struct capture capture;
 	struct input_file *file;
+	struct perf_file *perf;
+	struct perf_samples samples;
 	struct perf_etm *etm;
 	GArray *extents; /* struct trace_extent */
 	/* Guint: the first extent of each stream, then the number of extents. */
@@ -42,6 +45,10 @@ static int scan_record(void *context, struct perf_record *record)
 {
 	struct scan *scan = context;
 
+	if (record->type == PERF_RECORD_SAMPLE) {
+		perf_samples_count(&scan->result->samples, scan->perf, record);
+		return 0;
+	}
 	perf_tasks_add(scan->tasks, record);
 	/* Records that the recorder synthesised have time 0. */
 	if (record->type < PERF_RECORD_HEADER_ATTR && record->time) {
@@ -126,6 +133,43 @@ static void divide_into_streams(struct perf_capture *p)
 	g_array_append_val(p->stream_starts, p->extents->len);
 }
 
+static int read_samples(const struct capture *capture, sample_fn fn, void *context)
+{
+	const struct perf_capture *p = (const struct perf_capture *)capture;
+
+	return perf_samples_read(&p->samples, p->perf, capture->samples, fn, context);
+}
+
+static void name_kernel_functions(const struct scan *scan, struct samples *samples)
+{
+	g_autofree char *dir = scan->kcore ? g_path_get_dirname(scan->kcore) : g_strdup("/proc");
+	g_autofree char *kallsyms = g_build_filename(dir, "kallsyms", NULL);
+	u64 address;
+	const char *symbol = perf_binaries_kernel_symbol(scan->binaries, &address);
+
+	if (symbol || scan->kcore)
+		perf_samples_name_kernel(samples, kallsyms, scan->kcore ? NULL : symbol, address);
+}
+
+static int finish_samples(struct scan *scan)
+{
+	struct perf_capture *p = scan->result;
+	u64 *value = p->capture.totals.value;
+
+	if (p->samples.nr_skipped)
+		pr_warn("%s: only its first kind of event is read, so %" PRIu64
+			" samples are left out",
+			p->file->path, p->samples.nr_skipped);
+	p->capture.samples = samples_new(perf_samples_weight(&p->samples), read_samples);
+	value[TOTAL_SAMPLES] = p->samples.count;
+	value[TOTAL_TRACE_BYTES] = p->samples.bytes;
+	if (p->samples.event.sample_type & PERF_SAMPLE_TIME)
+		value[TOTAL_DURATION_NS] = p->samples.last_time - p->samples.first_time;
+	name_kernel_functions(scan, p->capture.samples);
+	perf_tasks_replay(scan->tasks, p->capture.spaces, p->capture.samples);
+	return spaces_finish(p->capture.spaces, p->file->path);
+}
+
 static int scan_file(struct scan *scan)
 {
 	struct perf_walk walk = { .fn = scan_record, .context = scan };
@@ -142,17 +186,19 @@ static int scan_file(struct scan *scan)
 	if (err)
 		return err;
 	report_damage(scan, &walk);
+	if (p->samples.count && !perf_etm_is_present(p->etm))
+		return finish_samples(scan);
 	err = perf_etm_finish(p->etm);
 	if (err)
 		return err;
 
-	if (perf->nr_timed_events == perf->nr_events)
+	if (perf->nr_timed_events == perf->events->len)
 		p->capture.totals.value[TOTAL_DURATION_NS] = scan->last_time - scan->first_time;
 	/* Linux perf compresses records, and never trace. */
 	perf_aux_find_extents(scan->aux, perf, p->etm, perf->simpleperf && walk.compressed,
 			      p->extents);
 	divide_into_streams(p);
-	perf_tasks_replay(scan->tasks, p->capture.spaces);
+	perf_tasks_replay(scan->tasks, p->capture.spaces, NULL);
 	if (scan->kcore)
 		err = perf_kcore_map(scan->kcore, p->capture.spaces);
 	return err ?: spaces_finish(p->capture.spaces, p->file->path);
@@ -176,18 +222,23 @@ static void free_perf_capture(struct capture *capture)
 	g_array_unref(p->stream_starts);
 	g_array_unref(p->extents);
 	perf_etm_free(p->etm);
+	samples_free(capture->samples);
+	perf_file_free(p->perf);
 	spaces_free(capture->spaces);
 	input_file_put(p->file);
 	g_free(p);
 }
 
-static int read_trace(struct perf_file *perf, const char *kcore, const struct input_reader *reader)
+/* Takes ownership of @perf. */
+static int read_capture(struct perf_file *perf, const char *kcore,
+			const struct input_reader *reader)
 {
 	struct perf_capture *p = g_new0(struct perf_capture, 1);
 	struct scan scan = { .result = p, .perf = perf, .kcore = kcore };
 	int err;
 
 	p->file = input_file_get(perf->file);
+	p->perf = perf;
 	p->etm = perf_etm_new(p->file->path);
 	p->extents = g_array_new(false, false, sizeof(struct trace_extent));
 	p->stream_starts = g_array_new(false, false, sizeof(guint));
@@ -230,7 +281,7 @@ int perf_data_read(struct input_file *file, const struct input_reader *reader)
 		return err;
 	if (perf->features[FEATURE_SIMPLEPERF_BRANCH_LIST].size)
 		return read_branch_list(perf, reader);
-	return read_trace(perf, NULL, reader);
+	return read_capture(g_steal_pointer(&perf), NULL, reader);
 }
 
 bool perf_data_is_directory(const char *dir)
@@ -248,5 +299,5 @@ int perf_data_read_directory(const char *dir, const struct input_reader *reader)
 	g_autoptr(perf_file_t) perf = NULL;
 	int err = input_file_open(data, &file) ?: perf_file_open(file, &perf);
 
-	return err ?: read_trace(perf, kcore, reader);
+	return err ?: read_capture(g_steal_pointer(&perf), kcore, reader);
 }

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Reads a perf.data file of cs_etm trace, from Linux perf or simpleperf, as one capture. */
+/*
+ * Reads a perf.data file from Linux perf or simpleperf, as one capture: of its cs_etm trace or, if
+ * it has none, of its samples.
+ */
 #ifndef INPUT_PERF_DATA_H
 #define INPUT_PERF_DATA_H
 

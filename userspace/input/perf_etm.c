@@ -153,14 +153,18 @@ int perf_etm_add_id(struct perf_etm *etm, struct perf_record *record)
 	return 0;
 }
 
+bool perf_etm_is_present(const struct perf_etm *etm)
+{
+	return etm->first;
+}
+
 int perf_etm_finish(struct perf_etm *etm)
 {
 	GHashTableIter iter;
 	struct cpu_trace *trace;
 
 	if (!etm->first)
-		return fail(ENODATA, "%s: holds no CoreSight trace; record the event cs_etm",
-			    etm->path);
+		return fail(ENODATA, "%s: holds no CoreSight trace, and no samples", etm->path);
 	if (g_hash_table_size(etm->sinks))
 		return 0;
 	g_hash_table_iter_init(&iter, etm->cpus);

@@ -25,4 +25,7 @@ int perf_etm_finish(struct perf_etm *etm);
  */
 bool perf_etm_assign(const struct perf_etm *etm, u32 cpu, bool raw, struct trace_extent *extent);
 
+/* Whether the file has described any trace unit. */
+bool perf_etm_is_present(const struct perf_etm *etm);
+
 #endif /* INPUT_PERF_ETM_H */

@@ -10,7 +10,6 @@
 #define SECTION_SIZE 16
 #define SECTION_SIZE_MAX (1 << 30)
 
-#define ATTR_SAMPLE_ID_ALL BIT(18)
 #define TRAILER_FIELDS                                                                 \
 	(PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | \
 	 PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
@@ -43,22 +42,52 @@ int perf_file_feature(const struct perf_file *perf, enum perf_feature feature, u
 	return read_section(perf, perf->features[feature], buffer, content);
 }
 
-void perf_file_add_event(struct perf_file *perf, struct cursor attr, struct cursor ids)
+void perf_file_add_event(struct perf_file *perf, struct cursor bytes, struct cursor ids)
 {
+	struct perf_event_attr attr = {};
+	struct perf_event_format event;
+	guint index = perf->events->len;
 	u64 trailer;
 
-	cursor_take(&attr, offsetof(struct perf_event_attr, sample_type));
-	trailer = cursor_u64(&attr) & TRAILER_FIELDS;
-	cursor_u64(&attr); /* read_format */
-	if (!(cursor_u64(&attr) & ATTR_SAMPLE_ID_ALL))
-		trailer = 0;
-
-	if (!perf->nr_events++)
+	if (bytes.left)
+		memcpy(&attr, bytes.at, MIN(bytes.left, sizeof(attr)));
+	event = (struct perf_event_format){ attr.type,
+					    attr.config,
+					    attr.freq ? 1 : attr.sample_period,
+					    attr.sample_type,
+					    attr.read_format,
+					    attr.branch_sample_type,
+					    attr.sample_regs_user };
+	g_array_append_val(perf->events, event);
+	trailer = attr.sample_id_all ? attr.sample_type & TRAILER_FIELDS : 0;
+	if (!index)
 		perf->trailer = trailer;
 	perf->nr_timed_events += !!(trailer & PERF_SAMPLE_TIME);
-	while (trailer != perf->trailer && ids.left)
-		g_hash_table_insert(perf->trailers, GSIZE_TO_POINTER(cursor_u64(&ids)),
-				    GSIZE_TO_POINTER(trailer));
+	while (index && ids.left) {
+		void *id = GSIZE_TO_POINTER(cursor_u64(&ids));
+
+		g_hash_table_insert(perf->event_indexes, id, GUINT_TO_POINTER(index));
+		if (trailer != perf->trailer)
+			g_hash_table_insert(perf->trailers, id, GSIZE_TO_POINTER(trailer));
+	}
+}
+
+static int read_machine(struct perf_file *perf)
+{
+	g_autofree u8 *buffer = NULL;
+	struct cursor c;
+	const char *name;
+	int err = perf_file_feature(perf, FEATURE_ARCH, &buffer, &c);
+
+	if (err)
+		return err;
+	cursor_u32(&c);
+	name = cursor_string(&c);
+	if (g_str_equal(name, "aarch64") || g_str_equal(name, "arm64"))
+		perf->machine = PERF_MACHINE_ARM64;
+	else if (g_str_equal(name, "x86_64"))
+		perf->machine = PERF_MACHINE_X86_64;
+	return 0;
 }
 
 /* Each entry is a struct perf_event_attr, then the offset and size of the event's IDs. */
@@ -139,7 +168,7 @@ static int read_header(struct perf_file *perf)
 	if (perf->truncated)
 		perf->data.size = file->size - perf->data.offset;
 	else
-		err = find_features(perf, bits.at);
+		err = find_features(perf, bits.at) ?: read_machine(perf);
 	return err ?: read_events(perf, events, entry_size);
 }
 
@@ -150,6 +179,8 @@ int perf_file_open(struct input_file *file, struct perf_file **result)
 
 	perf->file = file;
 	perf->trailers = g_hash_table_new(NULL, NULL);
+	perf->events = g_array_new(false, false, sizeof(struct perf_event_format));
+	perf->event_indexes = g_hash_table_new(NULL, NULL);
 	err = read_header(perf);
 	if (!err)
 		*result = g_steal_pointer(&perf);
@@ -158,7 +189,10 @@ int perf_file_open(struct input_file *file, struct perf_file **result)
 
 void perf_file_free(struct perf_file *perf)
 {
-	if (perf)
-		g_hash_table_unref(perf->trailers);
+	if (!perf)
+		return;
+	g_hash_table_unref(perf->event_indexes);
+	g_array_unref(perf->events);
+	g_hash_table_unref(perf->trailers);
 	g_free(perf);
 }

@@ -31,6 +31,7 @@ enum {
 enum perf_feature {
 	FEATURE_BUILD_ID = 2,
 	FEATURE_OSRELEASE = 4,
+	FEATURE_ARCH = 6,
 	FEATURE_SIMPLEPERF_META = 129,
 	FEATURE_SIMPLEPERF_FILES = 132,
 	FEATURE_SIMPLEPERF_BRANCH_LIST = 133,
@@ -43,6 +44,19 @@ struct perf_section {
 	u64 size;
 };
 
+/* The fields of a struct perf_event_attr that are needed to read the event's samples. */
+struct perf_event_format {
+	u32 type;
+	u64 config;
+	u64 period;
+	u64 sample_type;
+	u64 read_format;
+	u64 branch_type;
+	u64 user_registers;
+};
+
+enum perf_machine { PERF_MACHINE_OTHER, PERF_MACHINE_ARM64, PERF_MACHINE_X86_64 };
+
 struct perf_file {
 	struct input_file *file;
 	struct perf_section data;
@@ -54,7 +68,9 @@ struct perf_file {
 	/* The trailer is the set of PERF_SAMPLE_* fields at the end of each kernel record. */
 	u64 trailer; /* of the first event */
 	GHashTable *trailers; /* event ID -> trailer, where that differs from @trailer */
-	u32 nr_events;
+	GArray *events; /* struct perf_event_format */
+	GHashTable *event_indexes; /* event ID -> index in @events; 0 is left out */
+	enum perf_machine machine;
 	u32 nr_timed_events; /* events whose trailer has a timestamp */
 };
 

@@ -79,10 +79,8 @@ static int emit_record(struct walker *w, struct perf_record *record)
 {
 	int err;
 
-	if (record->type == PERF_RECORD_SAMPLE)
-		return 0;
 	record->time = ++w->walk->nr_records;
-	if (record->type < PERF_RECORD_HEADER_ATTR)
+	if (record->type < PERF_RECORD_HEADER_ATTR && record->type != PERF_RECORD_SAMPLE)
 		parse_trailer(w->perf, record);
 	if (record->body.overrun)
 		return DAMAGED;
@@ -179,7 +177,8 @@ static int dispatch(struct walker *w, struct perf_record *record)
 	case PERF_RECORD_HEADER_ATTR:
 		size = cursor_u64(&c) >> 32;
 		attr = cursor_take(&record->body, size);
-		perf_file_add_event(w->perf, attr, record->body);
+		if (!w->walk->is_repeat)
+			perf_file_add_event(w->perf, attr, record->body);
 		return attr.overrun ? DAMAGED : 0;
 	case PERF_RECORD_HEADER_TRACING_DATA:
 		return skip_bytes(w, cursor_u32(&c));

@@ -8,7 +8,7 @@
 struct perf_record {
 	u32 type;
 	u16 misc;
-	struct cursor body; /* without the trailer */
+	struct cursor body; /* without the trailer, which a sample does not have */
 	u32 tid; /* @tid and @cpu are from the trailer, or PERF_NONE */
 	u32 cpu;
 	u64 time; /* from the trailer, or else the record's number */
@@ -22,6 +22,7 @@ struct perf_walk {
 	 */
 	int (*fn)(void *context, struct perf_record *record);
 	void *context;
+	bool is_repeat; /* an earlier walk has added the events that records describe */
 
 	/* Results. */
 	u64 nr_records;

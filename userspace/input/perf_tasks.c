@@ -39,6 +39,7 @@ struct perf_tasks {
 
 	/* While replaying: */
 	struct spaces *spaces;
+	struct samples *samples;
 	GHashTable *processes; /* pid -> struct space */
 	GHashTable *threads; /* tid -> struct thread */
 	GHashTable *changed_spaces; /* the spaces that were made or changed since the last loss */
@@ -185,6 +186,7 @@ static void bind_thread(struct perf_tasks *tasks, const struct event *event, con
 	if (thread.tid == TID_UNKNOWN)
 		return;
 	spaces_bind(tasks->spaces, &thread, find_or_add_process(tasks, event), event->time);
+	samples_name_thread(tasks->samples, &thread, event->time);
 	g_hash_table_insert(tasks->threads, GUINT_TO_POINTER(thread.tid),
 			    g_memdup2(&thread, sizeof(thread)));
 }
@@ -245,8 +247,9 @@ static int compare_events(const void *a, const void *b)
 	return compare_u64(((const struct event *)a)->time, ((const struct event *)b)->time);
 }
 
-void perf_tasks_replay(struct perf_tasks *tasks, struct spaces *spaces)
+void perf_tasks_replay(struct perf_tasks *tasks, struct spaces *spaces, struct samples *samples)
 {
+	tasks->samples = samples;
 	tasks->spaces = spaces;
 	g_array_sort(tasks->events, compare_events);
 	for (guint i = 0; i < tasks->events->len; i++) {

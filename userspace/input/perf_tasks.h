@@ -4,6 +4,7 @@
 #define INPUT_PERF_TASKS_H
 
 #include "input/perf_binaries.h"
+#include "input/samples.h"
 
 struct perf_tasks;
 
@@ -19,7 +20,10 @@ void perf_tasks_add(struct perf_tasks *tasks, struct perf_record *record);
  */
 void perf_tasks_truncate(struct perf_tasks *tasks);
 
-/* Adds the threads and mappings to @spaces, in order of time. Call once, after the last record. */
-void perf_tasks_replay(struct perf_tasks *tasks, struct spaces *spaces);
+/*
+ * Adds the threads and mappings to @spaces, in order of time, and the threads' names to @samples
+ * unless that is NULL. Call once, after the last record.
+ */
+void perf_tasks_replay(struct perf_tasks *tasks, struct spaces *spaces, struct samples *samples);
 
 #endif /* INPUT_PERF_TASKS_H */

@@ -62,14 +62,30 @@ void samples_name_thread(struct samples *samples, const struct thread *thread, u
 			 (struct name){ thread->tid, time, 0, thread->comm });
 }
 
-static struct samples *samples_new(struct input_file *file, const struct sampling_entry *sampling)
+void samples_name_kernel_function(struct samples *samples, u64 start, u32 size, const char *name)
 {
-	struct samples *samples = g_new(struct samples, 1);
+	add_name(samples, samples->symbols, (struct name){ 0, start, size, name });
+}
 
-	samples->event = sampling->event;
-	samples->frequency = sampling->frequency;
+void samples_fill_in_names(const struct samples *samples, struct sample *sample, char **bracketed)
+{
+	sample->thread.comm = name_at(samples->threads, sample->thread.tid, sample->time);
+	sample->process = name_at(samples->processes, sample->thread.pid, sample->time);
+	if (sample->process[0])
+		return;
+	sample->process = name_at(samples->threads, sample->thread.pid, sample->time);
+	/* Bracket a kernel thread as ps does, or "kworker/0:1" would look like a path. */
+	if (sample->process[0] && !sample->user.depth)
+		sample->process = *bracketed = g_strconcat("[", sample->process, "]", NULL);
+}
+
+struct samples *samples_new(enum weight weight, samples_read_fn read)
+{
+	struct samples *samples = g_new0(struct samples, 1);
+
+	samples->weight = weight;
+	samples->read = read;
 	samples->parents = g_array_new(false, false, sizeof(struct process_parent));
-	samples->file = file;
 	samples->offsets = g_array_new(false, false, sizeof(u64));
 	samples->threads = g_tree_new_full(compare_names, NULL, g_free, NULL);
 	samples->processes = g_tree_new_full(compare_names, NULL, g_free, NULL);
@@ -100,13 +116,7 @@ static void add_process(struct samples *samples, const struct process_entry *pro
 		 (struct name){ process->pid, process->time, 0, process->name.text });
 }
 
-static void add_symbol(struct samples *samples, const struct symbol_entry *symbol)
-{
-	add_name(samples, samples->symbols,
-		 (struct name){ 0, symbol->start, symbol->size, symbol->name.text });
-}
-
-/* Saves only the record's offset, for samples_read(). One malformed sample rejects the record. */
+/* Saves only the record's offset, for read_window(). One malformed sample rejects the record. */
 static bool add_samples(struct capture *capture, const struct record *record,
 			struct entry_iter *entries, u64 *until)
 {
@@ -124,9 +134,28 @@ static bool add_samples(struct capture *capture, const struct record *record,
 	return true;
 }
 
+static bool holds_samples(u16 type)
+{
+	return type == PROFCOLLECT_RECORD_SAMPLES || type == PROFCOLLECT_RECORD_STACK_SAMPLES;
+}
+
 bool is_sampling_record(u16 type)
 {
-	return type >= PROFCOLLECT_RECORD_SAMPLING && type <= PROFCOLLECT_RECORD_SAMPLES;
+	return (type >= PROFCOLLECT_RECORD_SAMPLING && type <= PROFCOLLECT_RECORD_SYMBOLS) ||
+	       holds_samples(type);
+}
+
+static int read_window(const struct capture *capture, sample_fn fn, void *context);
+
+static struct samples *window_samples_new(struct input_file *file,
+					  const struct sampling_entry *sampling)
+{
+	bool cycles = sampling->event == PROFCOLLECT_EVENT_CPU_CYCLES;
+	struct samples *samples =
+		samples_new(cycles ? WEIGHT_CYCLES : WEIGHT_NANOSECONDS, read_window);
+
+	samples->file = file;
+	return samples;
 }
 
 bool samples_add_record(struct capture *capture, struct input_file *file, struct record_iter *iter,
@@ -135,20 +164,21 @@ bool samples_add_record(struct capture *capture, struct input_file *file, struct
 	struct entry_iter entries;
 	union entry entry;
 
-	/* A window has one SAMPLING record, before any record of the other three types. */
+	/* A window has one SAMPLING record, before any record of the other types. */
 	if ((record->type == PROFCOLLECT_RECORD_SAMPLING) != !capture->samples)
 		return false;
 	record_iter_entries(iter, &entries);
-	if (record->type == PROFCOLLECT_RECORD_SAMPLES)
+	if (holds_samples(record->type))
 		return add_samples(capture, record, &entries, until);
 
 	while (entry_iter_next(&entries, &entry)) {
 		if (record->type == PROFCOLLECT_RECORD_SAMPLING)
-			capture->samples = samples_new(file, &entry.sampling);
+			capture->samples = window_samples_new(file, &entry.sampling);
 		else if (record->type == PROFCOLLECT_RECORD_PROCESSES)
 			add_process(capture->samples, &entry.process);
 		else
-			add_symbol(capture->samples, &entry.symbol);
+			samples_name_kernel_function(capture->samples, entry.symbol.start,
+						     entry.symbol.size, entry.symbol.name.text);
 	}
 	return !entries.malformed;
 }
@@ -158,6 +188,8 @@ static void emit_sample(const struct samples *samples, const struct sample_entry
 {
 	u64 addresses[2 * PROFCOLLECT_STACK_MAX];
 	g_autofree char *bracketed = NULL;
+	struct stack_copy copy = { .data = entry->copy ? entry->copy->data : NULL,
+				   .size = entry->copy_size };
 	struct sample sample = {
 		.time = entry->time,
 		.period = entry->period,
@@ -168,17 +200,14 @@ static void emit_sample(const struct samples *samples, const struct sample_entry
 		.user = { addresses + entry->nr_kernel, entry->nr_user,
 			  entry->flags & PROFCOLLECT_SAMPLE_F_USER_TRUNCATED },
 		.link = entry->link,
+		.is_a64 = entry->flags & PROFCOLLECT_SAMPLE_F_A64,
+		.copy = entry->copy ? &copy : NULL,
 	};
 
 	sample_entry_addresses(entry, addresses);
-	sample.thread.comm = name_at(samples->threads, sample.thread.tid, sample.time);
-	sample.process = name_at(samples->processes, sample.thread.pid, sample.time);
-	if (!sample.process[0]) {
-		sample.process = name_at(samples->threads, sample.thread.pid, sample.time);
-		/* Bracket a kernel thread as ps does, or "kworker/0:1" would look like a path. */
-		if (sample.process[0] && !entry->nr_user)
-			sample.process = bracketed = g_strconcat("[", sample.process, "]", NULL);
-	}
+	for (size_t i = 0; sample.copy && i < ARRAY_SIZE(copy.registers); i++)
+		copy.registers[i] = le64toh(entry->copy->registers[i]);
+	samples_fill_in_names(samples, &sample, &bracketed);
 	fn(context, &sample);
 }
 
@@ -189,7 +218,7 @@ static bool read_record(const struct samples *samples, struct record_iter *iter,
 	struct entry_iter entries;
 	union entry entry;
 
-	if (record->damaged_bytes || record->type != PROFCOLLECT_RECORD_SAMPLES)
+	if (record->damaged_bytes || !holds_samples(record->type))
 		return false;
 	record_iter_entries(iter, &entries);
 	while (entry_iter_next(&entries, &entry))
@@ -197,7 +226,7 @@ static bool read_record(const struct samples *samples, struct record_iter *iter,
 	return !entries.malformed;
 }
 
-int samples_read(const struct capture *capture, sample_fn fn, void *context)
+static int read_window(const struct capture *capture, sample_fn fn, void *context)
 {
 	const struct samples *samples = capture->samples;
 	g_autoptr(record_iter_t) iter = record_iter_at(samples->file, 0);

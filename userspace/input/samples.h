@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The call-stack samples of a window. They stay on disk until samples_read() is called. */
+/* The call-stack samples of a capture. They stay on disk until they are read. */
 #ifndef INPUT_SAMPLES_H
 #define INPUT_SAMPLES_H
 
 #include "input/capture.h"
+#include "profile/stacks.h"
 #include "util/input_file.h"
 
 struct record;
@@ -16,6 +17,13 @@ struct stack {
 	bool truncated; /* the outermost frames are missing */
 };
 
+/* See struct profcollect_stack_copy. */
+struct stack_copy {
+	u64 registers[PROFCOLLECT_REGISTERS];
+	const u8 *data;
+	size_t size;
+};
+
 /* See struct profcollect_sample. User addresses are looked up in the capture's address spaces. */
 struct sample {
 	u64 time;
@@ -26,11 +34,18 @@ struct sample {
 	struct stack kernel;
 	struct stack user;
 	u64 link;
+	bool is_a64;
+	const struct stack_copy *copy; /* may be NULL */
 };
 
+/* @sample and what it points to are valid only during the call. */
+typedef void (*sample_fn)(void *context, const struct sample *sample);
+/* Calls @fn with each sample of @capture, in the order of the file. */
+typedef int (*samples_read_fn)(const struct capture *capture, sample_fn fn, void *context);
+
 struct samples {
-	enum profcollect_event event;
-	u32 frequency;
+	enum weight weight; /* the unit of the periods */
+	samples_read_fn read;
 	GArray *parents; /* struct process_parent */
 
 	/* Private. */
@@ -43,15 +58,18 @@ struct samples {
 	GStringChunk *texts;
 };
 
-/* @sample and what it points to are valid only during the call. */
-typedef void (*sample_fn)(void *context, const struct sample *sample);
-
-/* Calls @fn with each sample, in the order of the file. @capture->samples must not be NULL. */
-int samples_read(const struct capture *capture, sample_fn fn, void *context);
 /* Returns the name of the kernel function that contains @address, or NULL. */
 const char *samples_kernel_symbol(const struct samples *samples, u64 address);
 
-/* The functions below are for building a capture. This one tests for the four sampling types. */
+/* The functions below are for building a capture. */
+
+struct samples *samples_new(enum weight weight, samples_read_fn read);
+/* A function also ends where the next one starts. */
+void samples_name_kernel_function(struct samples *samples, u64 start, u32 size, const char *name);
+/* Sets the two names in @sample. May set *@bracketed to a string for the caller to free. */
+void samples_fill_in_names(const struct samples *samples, struct sample *sample, char **bracketed);
+
+/* Whether only a window of samples has records of @type. */
 bool is_sampling_record(u16 type);
 /*
  * Adds @record, a sampling record that is current in @iter, and raises @until to

@@ -85,6 +85,7 @@ struct module_recording {
 	u32 frequency;
 	u32 period_ms;
 	u32 pid; /* unless 0, only this process and its descendants are recorded */
+	bool copy_stacks;
 };
 
 /*

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <elf.h>
 
-#include "decode/a64.h"
+#include "profile/a64.h"
 #include "load/stored.h"
 
 /*

@@ -19,6 +19,9 @@ enum count_kind {
 	COUNT_INDIRECT,
 	COUNT_ENTRIES, /* indirect branches from another binary: (0, to) */
 	COUNT_SAMPLES, /* sampled program counters: (address, address) */
+	/* With the same keys: the samples whose periods are known, and the sum of those periods. */
+	COUNT_SAMPLES_WITH_PERIOD,
+	COUNT_PERIODS,
 	NR_COUNT_KINDS,
 };
 

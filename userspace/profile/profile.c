@@ -7,7 +7,8 @@ const char *count_kind_name(enum count_kind kind)
 		[COUNT_TAKEN] = "taken",       [COUNT_NOT_TAKEN] = "not_taken",
 		[COUNT_CUT] = "cut",	       [COUNT_DIRECT] = "direct",
 		[COUNT_INDIRECT] = "indirect", [COUNT_ENTRIES] = "entry",
-		[COUNT_SAMPLES] = "sample",
+		[COUNT_SAMPLES] = "sample",    [COUNT_SAMPLES_WITH_PERIOD] = "sample_with_period",
+		[COUNT_PERIODS] = "period",
 	};
 
 	return names[kind];

@@ -129,7 +129,8 @@ static u32 copy_if_selected(void *context, struct stacks *to, u32 parent, const 
 		return STACKS_DROPPED;
 	if (site->kind == SITE_KERNEL && selector->selection->omit_kernel_frames)
 		return parent;
-	if ((site->binary || site->kind == SITE_LABEL) && selector->selection->omit_user_frames)
+	if (site->kind > SITE_THREAD && site->kind != SITE_KERNEL &&
+	    selector->selection->omit_user_frames)
 		return parent;
 	return stacks_add_child(to, parent, site);
 }

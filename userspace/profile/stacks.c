@@ -116,6 +116,20 @@ u64 stacks_total(const struct stacks *stacks, enum weight weight)
 	return sum;
 }
 
+enum weight stacks_best_weight(const struct stacks *stacks)
+{
+	enum weight best = WEIGHT_SAMPLES;
+
+	for (enum weight weight = WEIGHT_SAMPLES + 1; weight < NR_WEIGHTS; weight++) {
+		if (!stacks_total(stacks, weight))
+			continue;
+		if (best != WEIGHT_SAMPLES)
+			return WEIGHT_SAMPLES;
+		best = weight;
+	}
+	return best;
+}
+
 u64 *stacks_inclusive(const struct stacks *stacks)
 {
 	u64 *sums = g_new0(u64, stacks->nodes->len);

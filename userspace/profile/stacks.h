@@ -23,19 +23,32 @@ enum site_kind {
 	SITE_LINK,
 	SITE_KERNEL, /* @name of a kernel function */
 	SITE_LABEL, /* @name of a placeholder for frames that are unknown or omitted */
+	SITE_GENERATED, /* @name of a function that was compiled at run time */
+	SITE_UNWOUND, /* like SITE_CODE, but its caller was not found through a frame pointer */
 	NR_SITE_KINDS,
 };
+
+/* The labels that stand for the outermost frames, and for frames in the middle of a stack. */
+#define STACKS_TRUNCATED "[truncated]"
+#define STACKS_MISSING_FRAMES "[missing frames]"
 
 /* What a node stands for: a process, a thread or a frame. Many nodes can share a site. */
 struct site {
 	enum site_kind kind;
-	const struct binary *binary; /* only for SITE_CODE and SITE_LINK, otherwise NULL */
-	const char *name; /* NULL for SITE_CODE and SITE_LINK */
+	const struct binary *binary; /* NULL except for SITE_CODE, and the kinds that are like it */
+	const char *name; /* NULL if there is a @binary */
 	u64 number;
 };
 
 /* These values are stored in profiles, so add new ones only at the end. */
-enum weight { WEIGHT_SAMPLES, WEIGHT_NANOSECONDS, WEIGHT_CYCLES, NR_WEIGHTS };
+enum weight {
+	WEIGHT_SAMPLES,
+	/* A sample adds its period to one of these. */
+	WEIGHT_NANOSECONDS,
+	WEIGHT_CYCLES,
+	WEIGHT_EVENTS, /* any other event that perf has sampled */
+	NR_WEIGHTS,
+};
 
 struct node {
 	u32 parent; /* an index that is always lower than the node's own */
@@ -81,6 +94,8 @@ static inline const struct site *stacks_site(const struct stacks *stacks, u32 no
 
 /* Returns the sum of @weight over all nodes, or 0 if @stacks is NULL. */
 u64 stacks_total(const struct stacks *stacks, enum weight weight);
+/* Returns the unit of all the periods, or WEIGHT_SAMPLES if they have several units or none. */
+enum weight stacks_best_weight(const struct stacks *stacks);
 /* Returns an array of the samples in each node and its descendants. The caller frees it. */
 u64 *stacks_inclusive(const struct stacks *stacks);
 

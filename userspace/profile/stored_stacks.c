@@ -244,7 +244,7 @@ static bool unpack_site(struct stacks *stacks, const Pb__Stacks *message, const 
 	g_autoptr(GArray) layout = NULL;
 	struct binary binary = {};
 
-	if (entry->kind == SITE_CODE || entry->kind == SITE_LINK) {
+	if (entry->kind == SITE_CODE || entry->kind == SITE_LINK || entry->kind == SITE_UNWOUND) {
 		const Pb__StackBinary *stored = entry->binary < message->n_binaries ?
 							message->binaries[entry->binary] :
 							NULL;

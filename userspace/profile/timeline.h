@@ -34,6 +34,7 @@ struct timeline_loss {
 
 struct timeline_sample {
 	u64 time;
+	u64 period;
 	u32 node; /* the node of struct stacks at which the sample's stack ends */
 	u32 cpu : 31;
 	u32 in_kernel : 1;

@@ -4,6 +4,10 @@
 #include "export/export.h"
 #include "export/pprof_stacks.h"
 #include "kernel/knobs.h"
+#include "service/perf_map_saver.h"
+
+/* Suggest another way of unwinding if more than this share of the stacks break off. */
+#define BROKEN_STACKS_PERCENT 20
 
 static int prepare_dir(const char *dir)
 {
@@ -14,6 +18,7 @@ static int prepare_dir(const char *dir)
 
 static int record_samples(const struct profiler *profiler, const char *trace_path)
 {
+	struct perf_map_saver *saver = perf_map_saver_start();
 	struct recording recording = profiler->recording;
 	int err;
 
@@ -22,6 +27,7 @@ static int record_samples(const struct profiler *profiler, const char *trace_pat
 	/* Let Ctrl-C interrupt the symbolization. The user can repeat that step with -i. */
 	recording.restore_signals = true;
 	err = recording_run(&recording);
+	perf_map_saver_finish(saver, profiler->dir);
 	profiler->selection->ancestor = recording.command_pid;
 	return err;
 }
@@ -51,12 +57,24 @@ static int write_pprof_files(const struct profiler *profiler, const struct named
 	return err;
 }
 
+static void suggest_dwarf(const struct named_stacks *named)
+{
+	double percent = 100.0 * (double)named_stacks_count_broken(named) /
+			 (double)stacks_total(named->stacks, WEIGHT_SAMPLES);
+
+	if (percent > BROKEN_STACKS_PERCENT)
+		pr_warn("%.0f%% of the stacks end early, probably in code that has no frame pointers: record with --call-graph dwarf",
+			percent);
+}
+
 static int write_outputs(const struct profiler *profiler, const struct stacks *stacks,
 			 const char *trace_path)
 {
 	struct named_stacks *named = named_stacks_new(stacks, profiler->load.images);
 	int err;
 
+	if (!profiler->recording.settings.copy_stacks)
+		suggest_dwarf(named);
 	profiler->samples_loaded(trace_path, stacks_total(stacks, WEIGHT_SAMPLES));
 	err = write_single_file(profiler, named, PROFILER_FLAME_GRAPH, "flamegraph");
 	if (!err && stacks->timeline.windows->len)

@@ -7,6 +7,7 @@
 #include <uuid.h>
 #include <zip.h>
 
+#include "etmtrace/reader.h"
 #include "input/report.h"
 #include "profile/diagnose.h"
 #include "store/journal.h"
@@ -127,6 +128,22 @@ static int publish(const struct store *store, const char *uuid, const GArray *tr
 	return err ?: store_sync_parent(store, name);
 }
 
+/* Windows of "profile --call-graph dwarf" stay in the ring, to be drained, if that is killed. */
+static bool has_stack_copies(const struct store *store, const char *name)
+{
+	g_autofree char *path = store_path(store, name);
+	g_autoptr(input_file_t) file = NULL;
+	g_autoptr(record_iter_t) iter = NULL;
+	struct record record;
+
+	if (input_file_open(path, &file) || !is_etmtrace_file(file) || record_iter_new(file, &iter))
+		return false;
+	while (record_iter_next(iter, &record) > 0)
+		if (record.type == PROFCOLLECT_RECORD_STACK_SAMPLES)
+			return true;
+	return false;
+}
+
 int report_create(const struct store *store, const struct load_options *options, bool with_traces,
 		  char **uuid)
 {
@@ -140,8 +157,11 @@ int report_create(const struct store *store, const struct load_options *options,
 		err = require_counts(store, options, held->len);
 	if (err)
 		return err;
-	if (!with_traces)
-		g_array_set_size(held, 0);
+	/* The memory of a process must never leave the machine. */
+	for (guint i = held->len; i--;)
+		if (!with_traces ||
+		    has_stack_copies(store, g_array_index(held, struct store_file, i).name))
+			g_array_remove_index(held, i);
 
 	uuid_generate_time(bytes);
 	/* The lock also stops a drain from replacing config.json between libzip's stat and read. */

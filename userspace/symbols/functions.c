@@ -5,6 +5,7 @@
 
 #include "symbols/elf_file.h"
 #include "symbols/plt.h"
+#include "util/kallsyms.h"
 
 #define FLOW_SENSITIVE_SYMBOL "__llvm_fs_discriminator__"
 
@@ -165,32 +166,36 @@ static int read_functions(struct functions *functions, const struct elf_file *fu
 	return 0;
 }
 
+struct kernel_dump {
+	struct functions *functions;
+	const struct image *image;
+	GArray *symbols;
+};
+
+static void add_kernel_symbol(void *context, u64 address, const char *name, bool is_global)
+{
+	const struct kernel_dump *dump = context;
+	const struct segment *segment = image_segment_at(dump->image, address);
+	struct symbol symbol = { .function.address = address, .binding_rank = !is_global };
+
+	if (!segment)
+		return;
+	symbol.function.name = g_string_chunk_insert(dump->functions->names, name);
+	symbol.section_end = segment->address + segment->size;
+	g_array_append_val(dump->symbols, symbol);
+}
+
 /* Reads the copy of /proc/kallsyms that perf keeps beside its dump of the kernel. */
-static int read_kallsyms(struct functions *functions, const struct image *dump)
+static int read_kallsyms(struct functions *functions, const struct image *image)
 {
 	g_autoptr(GArray) symbols = g_array_new(false, false, sizeof(struct symbol));
-	g_autofree char *dir = g_path_get_dirname(dump->path), *line = NULL;
+	g_autofree char *dir = g_path_get_dirname(image->path);
 	g_autofree char *path = g_build_filename(dir, "kallsyms", NULL);
-	FILE *file = fopen(path, "re");
-	size_t room = 0;
+	int err = kallsyms_read(path, add_kernel_symbol,
+				&(struct kernel_dump){ functions, image, symbols });
 
-	if (!file)
-		return fail_errno("%s", path);
-	while (getline(&line, &room, file) > 0) {
-		struct symbol symbol = { .section_end = dump->segments->address + dump->file_size };
-		char *rest;
-
-		/* A line has an address, a type and a name, and may end with a module's name. */
-		symbol.function.address = g_ascii_strtoull(line, &rest, 16);
-		if (strlen(rest) < 4 || !strchr("tTwW", rest[1]) || rest[3] == '$' ||
-		    !image_segment_at(dump, symbol.function.address))
-			continue;
-		symbol.binding_rank = g_ascii_islower(rest[1]);
-		symbol.function.name = g_string_chunk_insert_len(
-			functions->names, rest + 3, (gssize)strcspn(rest + 3, " \t\r\n"));
-		g_array_append_val(symbols, symbol);
-	}
-	fclose(file);
+	if (err)
+		return fail(-err, "%s: %s", path, g_strerror(-err));
 	functions->machine = EM_AARCH64;
 	build_table(functions, symbols);
 	return 0;

@@ -4,6 +4,7 @@
 #define SYMBOLS_NAMED_STACKS_H
 
 #include "profile/stacks.h"
+#include "symbols/leaf.h"
 #include "symbols/symbolizer.h"
 
 /* The symbols of one struct site. */
@@ -12,13 +13,15 @@ struct named_site {
 	u64 address; /* a link-time address if @image contains the site, otherwise a file offset */
 	/* Of struct frame, innermost inlined function first. Empty for a process or a thread. */
 	GArray *frames;
-	bool frameless; /* as unwind_is_frameless() reports */
+	enum leaf_frame leaf_frame;
+	bool follows_call; /* the site could be a return address */
 };
 
 struct named_stacks {
 	struct stacks *stacks; /* every SITE_LINK node that remains here is a real caller */
 	struct named_site *sites; /* indexed like @stacks->sites */
 	GStringChunk *strings; /* stores the frames' function names and file names */
+	u32 missing_frames; /* the index of the site STACKS_MISSING_FRAMES */
 };
 
 /*
@@ -27,6 +30,8 @@ struct named_stacks {
  */
 struct named_stacks *named_stacks_new(const struct stacks *stacks, struct images *images);
 void named_stacks_free(struct named_stacks *named);
+/* Returns how many samples have a stack with missing frames, or one that is cut very short. */
+u64 named_stacks_count_broken(const struct named_stacks *named);
 
 static inline const struct named_site *named_site_of(const struct named_stacks *named, u32 node)
 {

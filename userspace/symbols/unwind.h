@@ -1,22 +1,27 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Uses a binary's unwind tables (.eh_frame) to find the code that has no stack frame. */
+/* A binary's unwind tables, from .eh_frame and .debug_frame. All addresses are link-time. */
 #ifndef SYMBOLS_UNWIND_H
 #define SYMBOLS_UNWIND_H
 
+#include <elfutils/libdw.h>
+
 #include "symbols/search.h"
 
-/* Each struct unwind keeps a file open. */
+/* The DWARF numbers of registers. */
+enum { A64_FP = 29, A64_LR = 30, A64_SP = 31, X86_64_FP = 6, X86_64_SP = 7 };
+
+/* Each struct unwind keeps up to two files open. Only one thread at a time may use it. */
 struct unwind;
 
-/* Returns NULL if @binary is not found, or has no unwind tables. */
+/* @images and @binary must outlive the result. A binary that is not found has no rules. */
 struct unwind *unwind_open(struct images *images, const struct binary *binary);
 void unwind_close(struct unwind *unwind);
 
-/*
- * Whether, at the link-time @address, the return address is still where the call put it: in
- * the link register or, on x86-64, on top of the stack. The function then has no frame record,
- * so a walk of the frame pointers skips its caller. Returns false if @unwind is NULL.
- */
-bool unwind_is_frameless(struct unwind *unwind, u64 address);
+/* Returns the rules for @address, which @unwind owns, or NULL. */
+Dwarf_Frame *unwind_rules(struct unwind *unwind, u64 address);
+/* Whether those rules come from .eh_frame, which describes every register that is saved. */
+bool unwind_rules_are_complete(struct unwind *unwind, u64 address);
+/* Returns whether @rules say that register @number is saved at *@offset from the frame's top. */
+bool unwind_saved_at(Dwarf_Frame *rules, int number, s64 *offset);
 
 #endif /* SYMBOLS_UNWIND_H */

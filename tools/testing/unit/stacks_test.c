@@ -13,6 +13,7 @@
 #define LONG_NAME "com.example.a.name.of.more.than.15.characters"
 #define MARKUP "</script><img src=x onerror=alert(1)>"
 #define BASE 0xaaaa00000000
+#define GENERATED 0xbbbb00000000ULL
 #define KERNEL 0xffff800080001000
 
 /* Holds the program "shop", the trace file "trace", and the output of "profile" in out/. */
@@ -51,7 +52,7 @@ static void add_samples(struct trace_file *t, int count, struct profcollect_samp
 	u8 body[sizeof(head) + 4 * sizeof(*stack)];
 
 	head.tid = head.pid;
-	head.period = NSEC_PER_MSEC;
+	head.period = head.period ?: NSEC_PER_MSEC;
 	for (int i = 0; i < count; i++) {
 		head.time = 1000 + t->seq;
 		memcpy(body, &head, sizeof(head));
@@ -92,8 +93,8 @@ static int make_trace_and_profile(void **state)
 	add_process(t, 200, 0, "<b>odd");
 	add_entry_with_name(t, PROFCOLLECT_RECORD_SYMBOLS, &symbol, sizeof(symbol), MARKUP);
 	add_samples(t, 60,
-		    (struct profcollect_sample){ .pid = 100, .link = in_checkout, .nr_user = 3 },
-		    (u64[]){ in_price, in_main, 0x1234 });
+		    (struct profcollect_sample){ .pid = 100, .link = in_checkout, .nr_user = 2 },
+		    (u64[]){ in_price, in_main });
 	add_samples(t, 20,
 		    (struct profcollect_sample){ .pid = 100, .link = in_checkout, .nr_user = 2 },
 		    (u64[]){ in_checkout, in_main });
@@ -227,6 +228,94 @@ static void the_flame_graph_works_in_chromium(void **state)
 		"(b)odd (200): 20 samples shows (b)odd (200) ) (/script)(img src=x onerror=alert(1))");
 }
 
+/* Starts a window in which process 100 has mapped "shop", and generated code after that. */
+static struct trace_file *begin_shop_window(void)
+{
+	struct trace_file *t = trace_file_new();
+	const struct binary binary = { (char *)path_in(dir, "shop"),
+				       .build_id = { { 0x12, 0x34, 0x56, 0x78 }, 4 } };
+
+	trace_file_begin(t, PROFCOLLECT_TRIGGER_RECORD, 1000);
+	trace_file_record(t, PROFCOLLECT_RECORD_SAMPLING,
+			  &(struct profcollect_sampling){ PROFCOLLECT_EVENT_CPU_CYCLES, 1000 },
+			  sizeof(struct profcollect_sampling));
+	trace_file_map(t, (struct profcollect_map){ 0, BASE, BASE + 0x1000, 0, 1,
+						    trace_file_binary(t, &binary) });
+	trace_file_map(t, (struct profcollect_map){ 0, GENERATED, GENERATED + 0x1000, 0, 1,
+						    PROFCOLLECT_MAP_NAMELESS });
+	add_process(t, 100, 1, "shop");
+	return t;
+}
+
+static void save_window(struct trace_file *t, const char *name)
+{
+	trace_file_end(t, 2000);
+	write_file(dir, name, t->bytes->data, t->bytes->len);
+	trace_file_free(t);
+}
+
+static const char *stacks_of(const char *input)
+{
+	run_ok(in_dir(dir), INJECT, "-i", input, words("--output pprof -o some.pb.gz"));
+	return run_ok(PPROF_STACKS, "some.pb.gz");
+}
+
+static void a_stack_that_is_cut_short_says_so(void **state)
+{
+	struct trace_file *t = begin_shop_window();
+
+	add_samples(t, 1, (struct profcollect_sample){ .period = 5, .pid = 100, .nr_user = 2 },
+		    (u64[]){ address_of("after_price"), 0x1234 });
+	save_window(t, "cut");
+	assert_contains(stacks_of("cut"), " 5 checkout [truncated] \n");
+}
+
+/* One place has 90 of the samples, but the other has 90% of the cycles. */
+static void every_output_weighs_samples_by_their_periods(void **state)
+{
+	struct trace_file *t = begin_shop_window();
+	const char *perfetto;
+
+	add_samples(t, 90, (struct profcollect_sample){ .period = 10, .pid = 100, .nr_user = 1 },
+		    (u64[]){ address_of("after_price") });
+	add_samples(t, 10, (struct profcollect_sample){ .period = 810, .pid = 100, .nr_user = 1 },
+		    (u64[]){ address_of("after_checkout") });
+	save_window(t, "uneven");
+	run_ok(in_dir(dir), INJECT, words("-i uneven --output branch-list -o uneven.data"));
+	assert_contains(run_ok(in_dir(dir), INJECT, words("-i uneven.data --output llvm -o -")),
+			"\nmain:360:0\n");
+	assert_contains(run_ok(in_dir(dir), INJECT,
+			       words("-i uneven.data --output flamegraph -o -")),
+			"\"weights\":[0,900,8100]");
+	assert_string_equal(extract(run_ok(in_dir(dir), SUMMARY, "uneven.data"),
+				    "(\\d+ +[\\d.]+%)  main"),
+			    "10  90.0%\n");
+	run_ok(in_dir(dir), INJECT, words("-i uneven --output perfetto -o uneven.pftrace"));
+	perfetto = decode_perfetto(path_in(dir, "uneven.pftrace"));
+	assert_ends_with(extract(perfetto, "timebase_count: (.*)"), "\n8190\n9000\n");
+}
+
+static void only_a_regular_perf_map_names_generated_code(void **state)
+{
+	struct trace_file *t = begin_shop_window();
+	g_autofree char *endless = g_strnfill(100000, 'x');
+
+	for (u64 i = 0; i < 3; i++)
+		add_samples(
+			t, 1,
+			(struct profcollect_sample){ .period = i + 1, .pid = 100, .nr_user = 1 },
+			(u64[]){ GENERATED + 16 * i });
+	save_window(t, "generated");
+	write_text(dir, "names",
+		   argf("%llx 20 old\n\n0 ffffffffffffffff0 \n0 1 %s\n0X%llX 10 new <b> \r\n%llx",
+			GENERATED, endless, GENERATED, GENERATED + 32));
+	run_ok(in_dir(dir), words("ln -s names perf-100.map"));
+	assert_string_equal(stacks_of("generated"), " \n 6 [unknown] \n");
+	move_file(dir, "names", "perf-100.map");
+	assert_string_equal(stacks_of("generated"), " \n 1 new <b> \n 2 old \n 3 [unknown] \n");
+	remove_file(dir, "perf-100.map");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -238,6 +327,9 @@ int main(void)
 		cmocka_unit_test(perfetto_has_the_samples),
 		cmocka_unit_test(perfetto_has_windows_and_losses),
 		cmocka_unit_test(the_flame_graph_works_in_chromium),
+		cmocka_unit_test(a_stack_that_is_cut_short_says_so),
+		cmocka_unit_test(every_output_weighs_samples_by_their_periods),
+		cmocka_unit_test(only_a_regular_perf_map_names_generated_code),
 	};
 
 	return cmocka_run_group_tests(tests, make_trace_and_profile, NULL);
