@@ -3,6 +3,7 @@
 // slow board: --linux 6.1
 // slow board: --trbe
 /* Runs code whose recorded path does not lead to it. Its exact counts must still reach a report. */
+#include <elf.h>
 #include <sys/mount.h>
 #include <zlib.h>
 
@@ -94,6 +95,78 @@ TEST(program_that_was_moved_is_found)
 	end_exec_window();
 	ASSERT_EQ(0, rename("counted", "elsewhere/renamed"));
 	EXPECT_EQ(900, reported_rounds("counted"));
+}
+
+TEST(running_program_that_never_had_a_path_is_found)
+{
+	run_ok("mkfifo", "worked", "never");
+	open_window(WINDOW);
+	start_job(words("from-memory " PROGRAMS "/counted work 900 await worked await never"));
+	write_file("worked", "");
+	EXPECT_EQ(900, reported_rounds("memfd:pathless"));
+}
+
+/* Writes a copy of "counted" in which @edit has changed each program header. */
+static void write_edited(const char *path, void (*edit)(GByteArray *elf, size_t header_at))
+{
+	const Elf64_Ehdr *header;
+	GByteArray *elf;
+	size_t size;
+	char *data;
+
+	if (!g_file_get_contents(PROGRAMS "/counted", &data, &size, NULL))
+		fail_case("cannot read counted");
+	header = (const void *)data;
+	elf = g_byte_array_append(g_byte_array_new(), (u8 *)data, size);
+	for (size_t i = 0; i < header->e_phnum; i++)
+		edit(elf, header->e_phoff + i * sizeof(Elf64_Phdr));
+	create_file(path, elf->data, elf->len);
+}
+
+static void hide_note(GByteArray *elf, size_t header_at)
+{
+	Elf64_Phdr *header = (void *)(elf->data + header_at);
+
+	if (header->p_type == PT_NOTE)
+		header->p_type = PT_NULL;
+}
+
+/* Returns the rounds that the host finds, with only the original of a program that has gone. */
+static u64 rounds_of_edited(void (*edit)(GByteArray *elf, size_t header_at))
+{
+	write_edited("edited", edit);
+	open_window(WINDOW);
+	run_ok("./edited", "work", "900");
+	end_exec_window();
+	run_ok(CTL, "drain");
+	create_file("edited", "", 0);
+	return nr_rounds(load_on_host(only_file(TRACES)), "edited");
+}
+
+/* Go's linker can leave it there. */
+TEST(build_id_outside_any_note_segment_is_found)
+{
+	EXPECT_EQ(900, rounds_of_edited(hide_note));
+}
+
+/* As patchelf does, puts the code at another offset in the file, and keeps the build ID. */
+static void move_code(GByteArray *elf, size_t header_at)
+{
+	Elf64_Phdr *header = (void *)(elf->data + header_at);
+	size_t offset = (elf->len | 0xffff) + 1, size = header->p_filesz;
+
+	if (header->p_type != PT_LOAD || !(header->p_flags & PF_X))
+		return;
+	/* The segment starts with the program headers, which the kernel expects to be mapped. */
+	header->p_offset = offset;
+	((Elf64_Ehdr *)elf->data)->e_phoff += offset;
+	g_byte_array_set_size(elf, offset + size);
+	memcpy(elf->data + offset, elf->data, size);
+}
+
+TEST(code_that_was_moved_within_its_file_is_decoded_with_the_original)
+{
+	EXPECT_EQ(900, rounds_of_edited(move_code));
 }
 
 static void append_number(GByteArray *bytes, u64 value, size_t size)

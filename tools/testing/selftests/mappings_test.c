@@ -56,7 +56,7 @@ static void take_snapshot(const char *step)
 	struct snapshot snapshot = { step };
 
 	for (char **line = lines; *line; line++) {
-		const char *path = strchr(*line, '/');
+		const char *path = strchr(*line, '/') ?: strstr(*line, "[vdso]");
 		char *at = *line;
 		u64 start = strtoull(at, &at, 16), end = strtoull(at + 1, &at, 16);
 
@@ -137,7 +137,6 @@ static void expect_window_to_match(struct __test_metadata *_metadata)
 
 TEST_F(changes, each_kind_of_call_is_followed)
 {
-	int segment = shmget(IPC_PRIVATE, 3 * PAGE, 0700);
 	char *arena = self->arena, *at;
 
 	at = step(mmap(NULL, 4 * PAGE, RX, MAP_PRIVATE, self->file, PAGE));
@@ -158,15 +157,25 @@ TEST_F(changes, each_kind_of_call_is_followed)
 	at = step(mmap(NULL, 2 * PAGE, RX | RW, MAP_SHARED, self->file, 0));
 	step(mremap(at, 0, PAGE, MREMAP_MAYMOVE));
 	step(syscall(SYS_remap_file_pages, at, PAGE, 0, 5, 0));
-	step(shmat(segment, NULL, SHM_EXEC));
-	at = step(shmat(segment, NULL, SHM_EXEC | SHM_RDONLY));
-	step(shmdt(at));
-	shmctl(segment, IPC_RMID, NULL);
 
 	/* This call fails at the hole, after it has changed the first page. */
 	step(munmap(arena + 9 * PAGE, PAGE));
 	ASSERT_EQ(-1, mprotect(arena + 8 * PAGE, 3 * PAGE, RX));
 	take_snapshot("a failed mprotect()");
+	expect_window_to_match(_metadata);
+}
+
+TEST_F(changes, shared_segments_are_followed)
+{
+	int segment = shmget(IPC_PRIVATE, 3 * PAGE, 0700);
+	char *at;
+
+	if (segment < 0 && errno == ENOSYS)
+		SKIP(return, "the kernel has no System V IPC");
+	step(shmat(segment, NULL, SHM_EXEC));
+	at = step(shmat(segment, NULL, SHM_EXEC | SHM_RDONLY));
+	step(shmdt(at));
+	shmctl(segment, IPC_RMID, NULL);
 	expect_window_to_match(_metadata);
 }
 

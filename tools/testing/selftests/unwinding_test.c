@@ -135,7 +135,9 @@ TEST(dwarf_reaches_main_at_least_as_often_as_perf)
 	/* The other samples are from before and after main(). */
 	expect_stack(_metadata, named, "*;descend;*", "*;main;descend;*");
 	expect_stack(_metadata, named, "*;compare;*", "*;main;descend;*;compare;*");
-	EXPECT_GE(all / 20, samples_matching(named, "*[truncated]*"));
+	/* The dynamic linker's entry point has no unwind tables. */
+	EXPECT_GE(all / 20, samples_matching(named, "*[truncated]*") -
+				    samples_matching(named, "*[truncated];[ld-linux*"));
 }
 
 TEST(perf_samples_are_read_as_perf_reads_them)

@@ -155,6 +155,7 @@ static void an_empty_conversion_fails_with_the_cause(void **state)
 	assert_no_output(dir, "", "not the builds that ran", "deadbeef");
 	remove_file(dir, "loops");
 	assert_no_output(dir, "", "the binaries were not found", "loops (build ID 01020304)");
+	assert_no_output(dir, "--binary loops", "the binaries were not found", "loops (build ID");
 }
 
 static void inputs_are_not_overwritten(void **state)
