@@ -80,9 +80,13 @@ const char *pc_filter_path(const struct path *path, char *buffer)
 
 	if (IS_ERR(text))
 		return NULL;
-	/* Strip the suffix, so that a binary that was replaced while it runs still matches. */
+	/*
+	 * Strip the suffix, so that a binary that was replaced while it runs still matches. A memfd
+	 * has no parent directory, and always has the suffix.
+	 */
 	length = strlen(text) - strlen(DELETED);
-	if (d_unlinked(path->dentry) && length > 0 && !strcmp(text + length, DELETED))
+	if ((d_unlinked(path->dentry) || IS_ROOT(path->dentry)) && length > 0 &&
+	    !strcmp(text + length, DELETED))
 		text[length] = '\0';
 	return text;
 }

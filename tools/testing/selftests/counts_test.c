@@ -9,6 +9,7 @@
 #include "code_counts.h"
 #include "harness.h"
 #include "load/load.h"
+#include "long_window.h"
 
 #define LONG_NAME "counted-static-under-a-name-of-40-bytes."
 #define LOADER "ld-linux-aarch64.so.1"
@@ -214,7 +215,10 @@ TEST(interrupts_change_no_count)
 {
 	struct code_counts counts;
 
-	record_command("flush_period=0 sink_buffer_size=32M", "counted threads 1500000");
+	/* The debug kernel can take longer to allocate these buffers than a launch is held. */
+	open_window("flush_period=0 sink_buffer_size=32M");
+	run_ok("counted", "threads", "1500000");
+	end_exec_window();
 	counts = count_in_profile(load_report());
 	expect_exactly(_metadata, &counts, &(struct work){ "counted", 2, 3000000 });
 }

@@ -101,12 +101,13 @@ TEST(running_program_that_never_had_a_path_is_found)
 {
 	run_ok("mkfifo", "worked", "never");
 	open_window(WINDOW);
-	start_job(words("from-memory " PROGRAMS "/counted work 900 await worked await never"));
+	run_ok(CTL, "filter", "^/memfd:counted$");
+	start_job(words("from-memory " PROGRAMS "/counted-twin work 900 await worked await never"));
 	write_file("worked", "");
-	EXPECT_EQ(900, reported_rounds("memfd:pathless"));
+	EXPECT_EQ(900, reported_rounds("memfd:counted"));
 }
 
-/* Writes a copy of "counted" in which @edit has changed each program header. */
+/* Writes a copy of "counted-twin" in which @edit has changed each program header. */
 static void write_edited(const char *path, void (*edit)(GByteArray *elf, size_t header_at))
 {
 	const Elf64_Ehdr *header;
@@ -114,8 +115,8 @@ static void write_edited(const char *path, void (*edit)(GByteArray *elf, size_t 
 	size_t size;
 	char *data;
 
-	if (!g_file_get_contents(PROGRAMS "/counted", &data, &size, NULL))
-		fail_case("cannot read counted");
+	if (!g_file_get_contents(PROGRAMS "/counted-twin", &data, &size, NULL))
+		fail_case("cannot read counted-twin");
 	header = (const void *)data;
 	elf = g_byte_array_append(g_byte_array_new(), (u8 *)data, size);
 	for (size_t i = 0; i < header->e_phnum; i++)
@@ -134,13 +135,13 @@ static void hide_note(GByteArray *elf, size_t header_at)
 /* Returns the rounds that the host finds, with only the original of a program that has gone. */
 static u64 rounds_of_edited(void (*edit)(GByteArray *elf, size_t header_at))
 {
-	write_edited("edited", edit);
+	write_edited("counted-edited", edit);
 	open_window(WINDOW);
-	run_ok("./edited", "work", "900");
+	run_ok("./counted-edited", "work", "900");
 	end_exec_window();
 	run_ok(CTL, "drain");
-	create_file("edited", "", 0);
-	return nr_rounds(load_on_host(only_file(TRACES)), "edited");
+	create_file("counted-edited", "", 0);
+	return nr_rounds(load_on_host(only_file(TRACES)), "counted-edited");
 }
 
 /* Go's linker can leave it there. */

@@ -8,7 +8,7 @@
 
 int main(int argc, char **argv)
 {
-	int copy = memfd_create("pathless", MFD_CLOEXEC);
+	int copy = memfd_create("counted", MFD_CLOEXEC);
 
 	if (argc > 1 && sendfile(copy, open(argv[1], O_RDONLY), NULL, 1 << 30) > 0)
 		fexecve(copy, argv + 1, environ);
