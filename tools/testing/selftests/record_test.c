@@ -29,6 +29,21 @@ FIXTURE_TEARDOWN(record)
 {
 }
 
+/* On the debug kernel, opening a file takes longer than the time between two drops. */
+static u64 bytes_produced_and_not_dropped(void)
+{
+	int produced = open(KNOBS "/stats/bytes_produced", O_RDONLY);
+	int dropped = open(KNOBS "/stats/bytes_dropped", O_RDONLY);
+	char texts[2][32] = {};
+
+	if (read(produced, texts[0], sizeof(texts[0]) - 1) < 0 ||
+	    read(dropped, texts[1], sizeof(texts[1]) - 1) < 0)
+		fail_case("cannot read the counters");
+	close(produced);
+	close(dropped);
+	return strtoull(texts[0], NULL, 10) - strtoull(texts[1], NULL, 10);
+}
+
 TEST_F(record, bytes_dropped_for_a_stopped_reader_are_counted)
 {
 	struct job *recorder = start_job(RECORD, "-o", "-", stdout_to("paused"));
@@ -50,9 +65,8 @@ TEST_F(record, bytes_dropped_for_a_stopped_reader_are_counted)
 	EXPECT_EQ(queued, get_stat("bytes_queued"));
 	EXPECT_GE(RING_LIMIT, queued);
 	/* The counters change while they are read, so this can take several attempts. */
-	wait_until(get_stat("bytes_produced") == get_stat("bytes_delivered") +
-							 get_stat("bytes_dropped") +
-							 get_stat("bytes_queued"));
+	wait_until(bytes_produced_and_not_dropped() ==
+		   get_stat("bytes_delivered") + get_stat("bytes_queued"));
 
 	kill(recorder->pid, SIGCONT);
 	wait_until(get_stat("windows_record") > windows + 3);
