@@ -22,7 +22,7 @@ static void remove_annotation(char *line)
 	char *start = line + strcspn(line, "(=:[;#"), *end = start + strcspn(start, ")=");
 
 	if (*start == '(' && *end == ')')
-		memmove(start, end + 1, strlen(end));
+		memmove(start, end + 1, strlen(end + 1) + 1);
 }
 
 /*

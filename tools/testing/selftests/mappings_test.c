@@ -195,7 +195,7 @@ TEST_F(changes, implied_execution_and_executable_stacks_are_followed)
 
 TEST_F(changes, random_calls_are_followed)
 {
-	static const int protections[] = { PROT_NONE, RW, RX, RX | RW };
+	static const int protections[] = { PROT_NONE, RW, RX, RW | PROT_EXEC };
 	GRand *random = g_rand_new_with_seed(1);
 
 	for (int i = 0; i < 100; i++) {
