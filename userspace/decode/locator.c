@@ -224,7 +224,7 @@ u64 locator_run_to_end(struct locator *locator, struct mapped_code mapped, u64 a
 	u64 length = (mapped.start + mapped.size - address) / A64_SIZE;
 	u64 next = address + length * A64_SIZE;
 
-	if (length > BLOCK_LENGTH_MAX) {
+	if (!mapped.code || length > BLOCK_LENGTH_MAX) {
 		locator_count_loss(locator, LOSS_INCONSISTENT);
 		return 0;
 	}
@@ -269,7 +269,12 @@ void locator_run_to_exception(struct locator *locator, u64 address, u64 end)
 		return;
 	}
 	while (mapped = locator_find(locator, address, true),
-	       !mapped_code_contains(mapped, end - 1))
-		address += locator_run_to_end(locator, mapped, address) * A64_SIZE;
+	       !mapped_code_contains(mapped, end - 1)) {
+		u64 length = locator_run_to_end(locator, mapped, address);
+
+		if (!length)
+			return;
+		address += length * A64_SIZE;
+	}
 	count_cut(locator, mapped, address, (end - address) / A64_SIZE);
 }

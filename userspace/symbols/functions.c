@@ -209,12 +209,13 @@ int functions_load(struct images *images, const struct binary *binary, struct fu
 	const struct image *image;
 	int err;
 
-	if (full || code)
+	if (full || code) {
 		err = read_functions(functions, full, code);
-	else
+	} else {
 		err = images_find(images, binary, &image);
-	if (!err && binary->is_dump && !binary_is_snapshot_dump(binary))
-		err = read_kallsyms(functions, image);
+		if (!err && binary->is_dump && !binary_is_snapshot_dump(binary))
+			err = read_kallsyms(functions, image);
+	}
 	elf_file_close(code);
 	elf_file_close(full);
 	if (err)

@@ -529,7 +529,8 @@ GPtrArray *images_find_packages(struct images *images, const struct binary *bina
 	add_package_paths(images, file->path, paths);
 	if (real)
 		add_package_paths(images, real, paths);
-	if (!look_up(images, binary, false, &image))
+	look_up(images, binary, false, &image);
+	if (image)
 		add_package_paths(images, image->path, paths);
 	add_package_paths(images, binary->path, paths);
 	for (guint i = 0; i < paths->len; i++) {

@@ -84,6 +84,7 @@ static void on_translate(uint64_t id, struct qemu_plugin_tb *tb)
 	uint32_t code[MAX_BLOCK_LENGTH];
 	union block block;
 
+	g_assert(length > 0 && length <= MAX_BLOCK_LENGTH);
 	for (size_t i = 0; i < length; i++) {
 		insn = qemu_plugin_tb_get_insn(tb, i);
 		code[i] = qemu_read_instruction(insn);
