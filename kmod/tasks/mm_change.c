@@ -49,7 +49,7 @@ static int read_syscall(unsigned long args[6])
 	return native_number(number);
 }
 
-static struct pc_code code_in(const struct pc_range *range)
+static noinline struct pc_code code_in(const struct pc_range *range)
 {
 	VMA_ITERATOR(iterator, current->mm, range->start);
 	struct vm_area_struct *vma;
@@ -103,8 +103,8 @@ static void append_range(struct pc_mm_change *change, const struct pc_range *ran
 }
 
 /* Adds a range whose contents the call replaces. Returns whether the range has code now. */
-static bool replaces(struct pc_mm_change *change, unsigned long start, unsigned long length,
-		     bool with_code)
+static noinline bool add_replaced(struct pc_mm_change *change, unsigned long start,
+				  unsigned long length, bool with_code)
 {
 	struct pc_range range;
 
@@ -115,6 +115,30 @@ static bool replaces(struct pc_mm_change *change, unsigned long start, unsigned 
 	if (range.had_code || with_code)
 		append_range(change, &range);
 	return range.had_code;
+}
+
+static bool is_known_data(const struct pc_mm_change *change, unsigned long start,
+			  unsigned long length)
+{
+	return start >= change->data_start && start < change->data_end &&
+	       length <= change->data_end - start;
+}
+
+/* Like add_replaced(), with a short cut. */
+static __always_inline bool replaces(struct pc_mm_change *change, unsigned long start,
+				     unsigned long length, bool with_code)
+{
+	return (with_code || !is_known_data(change, start, length)) &&
+	       add_replaced(change, start, length, with_code);
+}
+
+static noinline void add_new_code(struct pc_mm_change *change, unsigned long start,
+				  unsigned long length)
+{
+	struct pc_range range;
+
+	if (make_range(&range, start, length))
+		append_range(change, &range);
 }
 
 static bool is_executable(unsigned long protection)
@@ -132,8 +156,8 @@ static void begin_mmap(struct pc_mm_change *change, unsigned long address, unsig
 	}
 	change->places_code = is_code;
 	/* If the addresses of a hint are free, the kernel uses them without a search. */
-	if (address)
-		pc_mm_change_place(change, address, length);
+	if (address && is_code)
+		add_new_code(change, address, length);
 }
 
 static void begin_mremap(struct pc_mm_change *change, const unsigned long *args)
@@ -195,13 +219,15 @@ void pc_mm_change_begin(struct pc_mm_change *change)
 
 void pc_mm_change_place(struct pc_mm_change *change, unsigned long start, unsigned long length)
 {
-	struct pc_range range;
-
-	if (change->places_code && make_range(&range, start, length))
-		append_range(change, &range);
+	if (change->places_code) {
+		add_new_code(change, start, length);
+	} else if (!IS_ERR_VALUE(start)) {
+		change->data_start = start;
+		change->data_end = start + length;
+	}
 }
 
-static bool involves_code(const struct pc_mm_change *change)
+static noinline bool involves_code(const struct pc_mm_change *change)
 {
 	for (unsigned int i = 0; i < change->nr_ranges; i++)
 		if (change->ranges[i].had_code || has_code(&change->ranges[i]))
@@ -221,5 +247,7 @@ void pc_mm_change_end(struct pc_mm_change *change)
 		add_all_addresses(change);
 	/* A page fault has grown the stack, which may be executable. */
 	else if (mm->stack_vm > change->stack_vm)
-		replaces(change, mm->start_stack, 1, false);
+		add_replaced(change, mm->start_stack, 1, false);
+	if (change->nr_ranges)
+		change->data_end = 0;
 }

@@ -28,6 +28,12 @@ struct pc_mm_change {
 	bool places_code; /* the kernel is to choose the address of an executable mapping */
 	unsigned long exec_vm; /* the mm's counters before the change */
 	unsigned long stack_vm;
+	/*
+	 * The addresses that the kernel last chose for data, or empty if code has changed since. Many
+	 * programs soon unmap what they have mapped, and that then needs no search for code.
+	 */
+	unsigned long data_start;
+	unsigned long data_end;
 };
 
 #define for_each_code_vma(iterator, vma, end)       \

@@ -2,6 +2,9 @@
 /*
  * The module keeps no copy of the mappings. It queues all the executable mappings of a space once.
  * After that, whenever a writer releases mmap_lock, it queues what the changed ranges now hold.
+ *
+ * Most changes are to data, and must cost little. The noinline functions, here and in mm_change.c,
+ * keep their large stack frames, which a hardened kernel clears and guards, off that path.
  */
 #include <linux/kthread.h>
 #include <linux/slab.h>
@@ -13,6 +16,8 @@
 
 /* A dead process's space is reused along with its mm_struct, so forks alone do not add up. */
 #define MAX_SPACES 65536
+/* A loader moves code in a few steps. Only a JIT compiler changes one mapping more often in a row. */
+#define MAX_MOVED_CODE_CHECKS 16
 
 struct pc_space {
 	struct hlist_node link;
@@ -35,6 +40,8 @@ struct pc_space {
 	u64 created_at;
 	bool scanned; /* all the mappings have been queued once */
 	struct pc_removed_code removed;
+	unsigned long last_queued; /* the start of the mapping that was queued last */
+	unsigned int times_queued; /* how often in a row */
 };
 
 void pc_spaces_init(struct pc_spaces *spaces, struct pc_entry_queue *queue, u64 started_at,
@@ -68,7 +75,7 @@ static struct pc_space *find(struct pc_spaces *spaces, const struct mm_struct *m
 	return NULL;
 }
 
-static struct pc_space *find_or_add(struct pc_spaces *spaces, struct mm_struct *mm)
+static noinline struct pc_space *find_or_add(struct pc_spaces *spaces, struct mm_struct *mm)
 {
 	struct pc_space *space;
 
@@ -108,6 +115,8 @@ struct pc_space *pc_spaces_renew(struct pc_spaces *spaces, struct mm_struct *mm,
 	WRITE_ONCE(space->scanned, false);
 	space->created_at = now;
 	space->removed.count = 0;
+	space->times_queued = 0;
+	space->change.data_end = 0;
 	return space;
 }
 
@@ -172,6 +181,19 @@ static void queue_moved_code(const struct map_batch *batch, const struct vm_area
 	pc_entry_queue_add(batch->spaces->queue, entry, timing);
 }
 
+/* The check for moved code costs several times as much as the mprotect() that leads to it. */
+static bool may_be_moved_code(struct pc_space *space, const struct vm_area_struct *vma)
+{
+	if (space->last_queued != vma->vm_start) {
+		space->last_queued = vma->vm_start;
+		space->times_queued = 0;
+	}
+	if (space->times_queued == MAX_MOVED_CODE_CHECKS)
+		return false;
+	space->times_queued++;
+	return true;
+}
+
 static void queue_mapping(const struct map_batch *batch, const struct vm_area_struct *vma,
 			  enum pc_entry_timing timing)
 {
@@ -187,6 +209,8 @@ static void queue_mapping(const struct map_batch *batch, const struct vm_area_st
 		 vma->vm_start == (__force unsigned long)vma->vm_mm->context.vdso)
 		entry->is_vdso = true;
 	pc_entry_queue_add(batch->spaces->queue, entry, timing);
+	if (!may_be_moved_code(batch->space, vma))
+		return;
 	queue_moved_code(batch, vma, false, timing);
 	queue_moved_code(batch, vma, true, timing);
 }
@@ -223,7 +247,7 @@ static void queue_range(const struct map_batch *batch, const struct pc_range *ra
 }
 
 /* Queues all the mappings, dated to the creation of the space, unless that has been done. */
-static void scan(struct pc_spaces *spaces, struct pc_space *space)
+static noinline void scan(struct pc_spaces *spaces, struct pc_space *space)
 {
 	guard(spinlock)(&space->lock);
 	if (space->scanned)
@@ -233,15 +257,11 @@ static void scan(struct pc_spaces *spaces, struct pc_space *space)
 	WRITE_ONCE(space->scanned, true);
 }
 
-static void queue_change(struct pc_spaces *spaces, struct pc_space *space)
+static noinline void queue_change(struct pc_spaces *spaces, struct pc_space *space)
 {
-	struct map_batch batch = { spaces, space };
-	struct pc_mm_change *change = &space->change;
+	const struct map_batch batch = { spaces, space, ktime_get_boottime_ns() };
+	const struct pc_mm_change *change = &space->change;
 
-	pc_mm_change_end(change);
-	if (!change->nr_ranges)
-		return;
-	batch.time = ktime_get_boottime_ns();
 	guard(spinlock)(&space->lock);
 	for (unsigned int i = 0; i < change->nr_ranges; i++) {
 		const struct pc_range *range = &change->ranges[i];
@@ -298,9 +318,12 @@ void pc_space_write_unlocking(struct pc_spaces *spaces, struct pc_space *space)
 {
 	lockdep_assert_held_write(&space->mm->mmap_lock);
 	/* If the lock is older than the tracker, nobody has been able to scan the space yet. */
-	if (space->write_locked)
-		queue_change(spaces, space);
-	else
+	if (!space->write_locked) {
 		scan(spaces, space);
+		return;
+	}
 	space->write_locked = false;
+	pc_mm_change_end(&space->change);
+	if (space->change.nr_ranges)
+		queue_change(spaces, space);
 }

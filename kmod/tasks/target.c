@@ -7,27 +7,16 @@
 #include "tasks/target.h"
 
 static pid_t target_pid;
-/*
- * A bit for each process ID, or NULL if no target is set. The bitmap takes 512 KiB however many
- * processes the target creates. An exit leaves its bit set, until a fork reuses the ID.
- */
-static unsigned long *members;
+unsigned long *pc_target_members;
 
 pid_t pc_target_pid(void)
 {
 	return target_pid;
 }
 
-bool pc_target_includes(const struct task_struct *task)
-{
-	const unsigned long *bitmap = READ_ONCE(members);
-
-	return !bitmap || test_bit(task->tgid, bitmap);
-}
-
 static void on_fork(void *unused, struct task_struct *task, clone_flags_t flags)
 {
-	unsigned long *bitmap = READ_ONCE(members);
+	unsigned long *bitmap = READ_ONCE(pc_target_members);
 
 	if (!bitmap || (flags & CLONE_THREAD))
 		return;
@@ -48,8 +37,8 @@ static void add_descendants(pid_t pid)
 	guard(rcu)();
 	for_each_process(process) {
 		if (process->tgid == pid ||
-		    test_bit(rcu_dereference(process->real_parent)->tgid, members)) {
-			set_bit(process->tgid, members);
+		    test_bit(rcu_dereference(process->real_parent)->tgid, pc_target_members)) {
+			set_bit(process->tgid, pc_target_members);
 			smp_mb__after_atomic();
 		}
 	}
@@ -65,7 +54,7 @@ int pc_target_set(pid_t pid)
 		return err;
 	}
 	/* The probes must not see the bitmap before it has been zeroed. */
-	smp_store_release(&members, bitmap);
+	smp_store_release(&pc_target_members, bitmap);
 	target_pid = pid;
 	add_descendants(pid);
 	return 0;
@@ -73,7 +62,7 @@ int pc_target_set(pid_t pid)
 
 void pc_target_clear(void)
 {
-	unsigned long *bitmap = xchg(&members, NULL);
+	unsigned long *bitmap = xchg(&pc_target_members, NULL);
 
 	if (!bitmap)
 		return;

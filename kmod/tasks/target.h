@@ -19,10 +19,22 @@ void pc_target_clear(void);
 
 /* Returns the @pid of pc_target_set(), or 0 if no target is set. */
 pid_t pc_target_pid(void);
+
+/*
+ * A bit for each process ID, or NULL if no target is set. The bitmap takes 512 KiB however many
+ * processes the target creates. An exit leaves its bit set, until a fork reuses the ID.
+ */
+extern unsigned long *pc_target_members;
+
 /*
  * Returns whether @task belongs to the target, or no target is set. Call this from the worker, a
  * probe or an interrupt, even an NMI.
  */
-bool pc_target_includes(const struct task_struct *task);
+static inline bool pc_target_includes(const struct task_struct *task)
+{
+	const unsigned long *bitmap = READ_ONCE(pc_target_members);
+
+	return !bitmap || test_bit(task->tgid, bitmap);
+}
 
 #endif /* KMOD_TASKS_TARGET_H */

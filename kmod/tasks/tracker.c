@@ -144,13 +144,18 @@ static void queue_thread(struct pc_tracker *tracker, const struct thread_state *
 			   thread->at_exec_cut ? PC_ENTRY_AT_EXEC_CUT : PC_ENTRY_NOW);
 }
 
+static bool is_preexisting(const struct pc_tracker *tracker, const struct task_struct *task)
+{
+	return task->start_boottime < READ_ONCE(tracker->attached_at);
+}
+
 /* Adds @task to the preexisting tasks. Returns NULL if it is not one, or if the set is full. */
 static struct pc_preexisting_task *get_preexisting(struct pc_tracker *tracker,
 						   struct task_struct *task)
 {
 	struct pc_preexisting_task *preexisting;
 
-	if (task->start_boottime >= READ_ONCE(tracker->attached_at))
+	if (!is_preexisting(tracker, task))
 		return NULL;
 	preexisting = pc_preexisting_tasks_get(&tracker->preexisting_tasks, task);
 	if (!preexisting)
@@ -158,9 +163,9 @@ static struct pc_preexisting_task *get_preexisting(struct pc_tracker *tracker,
 	return preexisting;
 }
 
-static void describe_preexisting(struct pc_tracker *tracker,
-				 struct pc_preexisting_task *preexisting, struct mm_struct *mm,
-				 struct pc_space *space)
+static noinline void describe_preexisting(struct pc_tracker *tracker,
+					  struct pc_preexisting_task *preexisting,
+					  struct mm_struct *mm, struct pc_space *space)
 {
 	if (preexisting && !READ_ONCE(preexisting->described) &&
 	    !xchg(&preexisting->described, true))
@@ -172,11 +177,13 @@ static void describe_preexisting(struct pc_tracker *tracker,
 }
 
 /* Queues the THREADS entry of a preexisting current task, once. Returns the task's space. */
-static struct pc_space *describe_current(struct pc_tracker *tracker)
+static __always_inline struct pc_space *describe_current(struct pc_tracker *tracker)
 {
 	struct pc_space *space = pc_spaces_get(&tracker->spaces, current->mm);
 
-	describe_preexisting(tracker, get_preexisting(tracker, current), current->mm, space);
+	if (is_preexisting(tracker, current))
+		describe_preexisting(tracker, get_preexisting(tracker, current), current->mm,
+				     space);
 	return space;
 }
 

@@ -39,7 +39,7 @@ static void list_region(struct listing *listing, u64 start, u64 end, const char 
 {
 	char *content = path ? g_strdup_printf("%s at %" PRIx64, path, start - offset) : "nameless";
 
-	if (listing->end == start && !strcmp(listing->content, content))
+	if (listing->end == start && !g_strcmp0(listing->content, content))
 		g_string_truncate(listing->text,
 				  strrchr(listing->text->str, '-') - listing->text->str);
 	else
