@@ -48,4 +48,7 @@ static inline void coresight_restore_trace_id(struct coresight_device *unit)
 void coresight_restore_trace_id(struct coresight_device *unit);
 #endif
 
+/* The type of etmv4_config.mode, which newer kernels have widened. Needs coresight_layout.h. */
+#define ETM4_MODE_TYPE typeof(__builtin_choose_expr(SIZE_etmv4_config_mode == 8, (u64)0, (u32)0))
+
 #endif /* KMOD_COMPAT_CORESIGHT_H */

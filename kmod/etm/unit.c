@@ -85,7 +85,7 @@ static bool verify_layout(struct coresight_device *unit, u32 mode)
 	const u32 ids = MODE_CONTEXT_ID | MODE_VMID;
 	void *config = driver_config_of(unit);
 
-	if (unverified_field(config, etmv4_config_mode, u32) == mode &&
+	if (unverified_field(config, etmv4_config_mode, ETM4_MODE_TYPE) == mode &&
 	    (unverified_field(config, etmv4_config_cfg, u32) & ids) == (mode & ids))
 		return true;
 	WRITE_ONCE(layout_differs, true);

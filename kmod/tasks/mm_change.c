@@ -1,4 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * Most changes are to data, and must cost little. The noinline functions keep their stack frames,
+ * which a hardened kernel clears and guards, off that path.
+ */
 #include <linux/compat.h>
 #include <linux/mman.h>
 #include <linux/personality.h>
@@ -32,24 +36,31 @@ static int native_number(int compat_number)
 }
 
 /* Returns the number of the current system call, which is negative in a page fault. */
-static int read_syscall(unsigned long args[6])
+static int syscall_number(void)
 {
-	struct pt_regs *regs = task_pt_regs(current);
-	int number = syscall_get_nr(current, regs);
+	int number = syscall_get_nr(current, task_pt_regs(current));
 
-	syscall_get_arguments(current, regs, args);
-#ifdef CONFIG_ARM64
-	/* That gave orig_x0, which older kernels do not update when a debugger changes x0. */
-	args[0] = regs->regs[0];
-#endif
-	if (!in_compat_syscall())
-		return number;
-	for (int i = 0; i < 6; i++)
-		args[i] = lower_32_bits(args[i]);
-	return native_number(number);
+	return in_compat_syscall() ? native_number(number) : number;
 }
 
-static noinline struct pc_code code_in(const struct pc_range *range)
+/* Returns an argument of the current system call. */
+static __always_inline unsigned long arg(int index)
+{
+#ifdef CONFIG_ARM64
+	/*
+	 * syscall_get_arguments() gives orig_x0, which older kernels do not update when a debugger
+	 * changes x0.
+	 */
+	const u64 *args = task_pt_regs(current)->regs;
+#else
+	unsigned long args[6];
+
+	syscall_get_arguments(current, task_pt_regs(current), args);
+#endif
+	return in_compat_syscall() ? lower_32_bits(args[index]) : args[index];
+}
+
+static struct pc_code code_in(const struct pc_range *range)
 {
 	VMA_ITERATOR(iterator, current->mm, range->start);
 	struct vm_area_struct *vma;
@@ -147,8 +158,8 @@ static bool is_executable(unsigned long protection)
 	       ((protection & PROT_READ) && (current->personality & READ_IMPLIES_EXEC));
 }
 
-static void begin_mmap(struct pc_mm_change *change, unsigned long address, unsigned long length,
-		       bool is_code, unsigned long flags)
+static __always_inline void begin_mmap(struct pc_mm_change *change, unsigned long address,
+				       unsigned long length, bool is_code, unsigned long flags)
 {
 	if (flags & MAP_FIXED) {
 		replaces(change, address, length, is_code);
@@ -160,14 +171,13 @@ static void begin_mmap(struct pc_mm_change *change, unsigned long address, unsig
 		add_new_code(change, address, length);
 }
 
-static void begin_mremap(struct pc_mm_change *change, const unsigned long *args)
+static noinline void begin_mremap(struct pc_mm_change *change)
 {
 	/* An old length of 0 duplicates a shared mapping. */
-	bool is_code = replaces(change, args[0], args[1] ?: 1, false);
+	bool is_code = replaces(change, arg(0), arg(1) ?: 1, false);
 
-	if (args[3] & (MREMAP_FIXED | MREMAP_DONTUNMAP))
-		begin_mmap(change, args[4], args[2], is_code,
-			   args[3] & MREMAP_FIXED ? MAP_FIXED : 0);
+	if (arg(3) & (MREMAP_FIXED | MREMAP_DONTUNMAP))
+		begin_mmap(change, arg(4), arg(2), is_code, arg(3) & MREMAP_FIXED ? MAP_FIXED : 0);
 	else
 		change->places_code = is_code;
 }
@@ -184,34 +194,32 @@ static void begin_brk(struct pc_mm_change *change, unsigned long new)
 
 void pc_mm_change_begin(struct pc_mm_change *change)
 {
-	unsigned long args[6];
-
 	change->nr_ranges = 0;
 	change->places_code = false;
 	change->exec_vm = current->mm->exec_vm;
 	change->stack_vm = current->mm->stack_vm;
 
-	switch (read_syscall(args)) {
+	switch (syscall_number()) {
 	case __NR_mmap:
-		begin_mmap(change, args[0], args[1], is_executable(args[2]), args[3]);
+		begin_mmap(change, arg(0), arg(1), is_executable(arg(2)), arg(3));
 		break;
 	case __NR_munmap:
 	case __NR_remap_file_pages:
-		replaces(change, args[0], args[1], false);
+		replaces(change, arg(0), arg(1), false);
 		break;
 	case __NR_mprotect:
 	case __NR_pkey_mprotect:
-		replaces(change, args[0], args[1], is_executable(args[2]));
+		replaces(change, arg(0), arg(1), is_executable(arg(2)));
 		break;
 	case __NR_mremap:
-		begin_mremap(change, args);
+		begin_mremap(change);
 		break;
 	case __NR_brk:
-		begin_brk(change, args[0]);
+		begin_brk(change, arg(0));
 		break;
 	case __NR_shmat:
 		/* The arguments do not give the size of the segment. */
-		if ((args[2] & SHM_EXEC) || is_executable(PROT_READ))
+		if ((arg(2) & SHM_EXEC) || is_executable(PROT_READ))
 			add_all_addresses(change);
 		break;
 	}
@@ -227,7 +235,7 @@ void pc_mm_change_place(struct pc_mm_change *change, unsigned long start, unsign
 	}
 }
 
-static noinline bool involves_code(const struct pc_mm_change *change)
+static bool involves_code(const struct pc_mm_change *change)
 {
 	for (unsigned int i = 0; i < change->nr_ranges; i++)
 		if (change->ranges[i].had_code || has_code(&change->ranges[i]))
@@ -235,7 +243,7 @@ static noinline bool involves_code(const struct pc_mm_change *change)
 	return false;
 }
 
-void pc_mm_change_end(struct pc_mm_change *change)
+bool pc_mm_change_complete(struct pc_mm_change *change)
 {
 	struct mm_struct *mm = current->mm;
 
@@ -250,4 +258,5 @@ void pc_mm_change_end(struct pc_mm_change *change)
 		add_replaced(change, mm->start_stack, 1, false);
 	if (change->nr_ranges)
 		change->data_end = 0;
+	return change->nr_ranges;
 }

@@ -46,7 +46,18 @@ struct pc_mm_change {
 void pc_mm_change_begin(struct pc_mm_change *change);
 /* Reports that the kernel has found @length free bytes at @start, for a new mapping. */
 void pc_mm_change_place(struct pc_mm_change *change, unsigned long start, unsigned long length);
-/* Completes @change->ranges. Executable mappings that touch none of them have not changed. */
-void pc_mm_change_end(struct pc_mm_change *change);
+/* The slow path of pc_mm_change_end(). */
+bool pc_mm_change_complete(struct pc_mm_change *change);
+
+/*
+ * Completes @change->ranges, and returns whether there are any. Executable mappings that touch none
+ * of them have not changed.
+ */
+static inline bool pc_mm_change_end(struct pc_mm_change *change)
+{
+	return (change->nr_ranges || current->mm->exec_vm != change->exec_vm ||
+		current->mm->stack_vm > change->stack_vm) &&
+	       pc_mm_change_complete(change);
+}
 
 #endif /* KMOD_TASKS_MM_CHANGE_H */

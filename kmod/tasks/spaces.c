@@ -2,15 +2,11 @@
 /*
  * The module keeps no copy of the mappings. It queues all the executable mappings of a space once.
  * After that, whenever a writer releases mmap_lock, it queues what the changed ranges now hold.
- *
- * Most changes are to data, and must cost little. The noinline functions, here and in mm_change.c,
- * keep their large stack frames, which a hardened kernel clears and guards, off that path.
  */
 #include <linux/kthread.h>
 #include <linux/slab.h>
 
 #include "core/lock_order.h"
-#include "tasks/mm_change.h"
 #include "tasks/moved_code.h"
 #include "tasks/spaces.h"
 
@@ -18,31 +14,6 @@
 #define MAX_SPACES 65536
 /* A loader moves code in a few steps. Only a JIT compiler changes one mapping more often in a row. */
 #define MAX_MOVED_CODE_CHECKS 16
-
-struct pc_space {
-	struct hlist_node link;
-	/*
-	 * We hold no reference, or a storm of forks would keep many dead mm_structs allocated. The
-	 * pointer is dereferenced only on behalf of a task that is using the mm.
-	 */
-	struct mm_struct *mm;
-	/* The mmap_lock of @mm guards these two. @change is valid while @write_locked is set. */
-	bool write_locked;
-	struct pc_mm_change change;
-
-	/*
-	 * Guards the fields below, which several readers of mmap_lock may update at once. Nests
-	 * inside mmap_lock, and outside pc_files.lock and pc_entry_queue.lock: see
-	 * core/lock_order.h.
-	 */
-	spinlock_t lock;
-	u32 number;
-	u64 created_at;
-	bool scanned; /* all the mappings have been queued once */
-	struct pc_removed_code removed;
-	unsigned long last_queued; /* the start of the mapping that was queued last */
-	unsigned int times_queued; /* how often in a row */
-};
 
 void pc_spaces_init(struct pc_spaces *spaces, struct pc_entry_queue *queue, u64 started_at,
 		    bool for_samples)
@@ -64,23 +35,12 @@ void pc_spaces_destroy(struct pc_spaces *spaces)
 		kfree(space);
 }
 
-static struct pc_space *find(struct pc_spaces *spaces, const struct mm_struct *mm)
-{
-	struct pc_space *space;
-
-	guard(rcu)();
-	hash_for_each_possible_rcu(spaces->table, space, link, (unsigned long)mm)
-		if (space->mm == mm)
-			return space;
-	return NULL;
-}
-
-static noinline struct pc_space *find_or_add(struct pc_spaces *spaces, struct mm_struct *mm)
+struct pc_space *pc_spaces_add(struct pc_spaces *spaces, struct mm_struct *mm)
 {
 	struct pc_space *space;
 
 	guard(spinlock)(&spaces->lock);
-	space = find(spaces, mm);
+	space = pc_spaces_find(spaces, mm);
 	if (space)
 		return space;
 	if (spaces->count < MAX_SPACES)
@@ -97,11 +57,6 @@ static noinline struct pc_space *find_or_add(struct pc_spaces *spaces, struct mm
 	hash_add_rcu(spaces->table, &space->link, (unsigned long)mm);
 	spaces->count++;
 	return space;
-}
-
-struct pc_space *pc_spaces_get(struct pc_spaces *spaces, struct mm_struct *mm)
-{
-	return find(spaces, mm) ?: find_or_add(spaces, mm);
 }
 
 struct pc_space *pc_spaces_renew(struct pc_spaces *spaces, struct mm_struct *mm, u64 now)
@@ -246,8 +201,7 @@ static void queue_range(const struct map_batch *batch, const struct pc_range *ra
 		queue_hole(batch, hole, range->end);
 }
 
-/* Queues all the mappings, dated to the creation of the space, unless that has been done. */
-static noinline void scan(struct pc_spaces *spaces, struct pc_space *space)
+void pc_space_scan(struct pc_spaces *spaces, struct pc_space *space)
 {
 	guard(spinlock)(&space->lock);
 	if (space->scanned)
@@ -257,7 +211,7 @@ static noinline void scan(struct pc_spaces *spaces, struct pc_space *space)
 	WRITE_ONCE(space->scanned, true);
 }
 
-static noinline void queue_change(struct pc_spaces *spaces, struct pc_space *space)
+void pc_space_queue_change(struct pc_spaces *spaces, struct pc_space *space)
 {
 	const struct map_batch batch = { spaces, space, ktime_get_boottime_ns() };
 	const struct pc_mm_change *change = &space->change;
@@ -285,45 +239,9 @@ bool pc_space_try_scan(struct pc_spaces *spaces, struct pc_space *space)
 	/* The scan reads the memory of moved code. */
 	if (is_worker)
 		kthread_use_mm(space->mm);
-	scan(spaces, space);
+	pc_space_scan(spaces, space);
 	if (is_worker)
 		kthread_unuse_mm(space->mm);
 	mmap_read_unlock(space->mm);
 	return true;
-}
-
-void pc_space_locked(struct pc_spaces *spaces, struct pc_space *space, bool write)
-{
-	lockdep_assert_held(&space->mm->mmap_lock);
-	/* munmap() downgrades its write lock, and the tracepoint reports that as a read lock. */
-	if (space->write_locked)
-		pc_space_write_unlocking(spaces, space);
-	else if (!READ_ONCE(space->scanned))
-		scan(spaces, space);
-	if (write) {
-		space->write_locked = true;
-		pc_mm_change_begin(&space->change);
-	}
-}
-
-void pc_spaces_place(struct pc_spaces *spaces, unsigned long start, unsigned long length)
-{
-	struct pc_space *space = find(spaces, current->mm);
-
-	if (space && space->write_locked)
-		pc_mm_change_place(&space->change, start, length);
-}
-
-void pc_space_write_unlocking(struct pc_spaces *spaces, struct pc_space *space)
-{
-	lockdep_assert_held_write(&space->mm->mmap_lock);
-	/* If the lock is older than the tracker, nobody has been able to scan the space yet. */
-	if (!space->write_locked) {
-		scan(spaces, space);
-		return;
-	}
-	space->write_locked = false;
-	pc_mm_change_end(&space->change);
-	if (space->change.nr_ranges)
-		queue_change(spaces, space);
 }

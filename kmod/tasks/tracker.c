@@ -163,9 +163,9 @@ static struct pc_preexisting_task *get_preexisting(struct pc_tracker *tracker,
 	return preexisting;
 }
 
-static noinline void describe_preexisting(struct pc_tracker *tracker,
-					  struct pc_preexisting_task *preexisting,
-					  struct mm_struct *mm, struct pc_space *space)
+static void describe_preexisting(struct pc_tracker *tracker,
+				 struct pc_preexisting_task *preexisting, struct mm_struct *mm,
+				 struct pc_space *space)
 {
 	if (preexisting && !READ_ONCE(preexisting->described) &&
 	    !xchg(&preexisting->described, true))
@@ -176,14 +176,19 @@ static noinline void describe_preexisting(struct pc_tracker *tracker,
 							      .with_process_entry = true });
 }
 
+static noinline void describe_preexisting_current(struct pc_tracker *tracker,
+						  struct pc_space *space)
+{
+	describe_preexisting(tracker, get_preexisting(tracker, current), current->mm, space);
+}
+
 /* Queues the THREADS entry of a preexisting current task, once. Returns the task's space. */
 static __always_inline struct pc_space *describe_current(struct pc_tracker *tracker)
 {
 	struct pc_space *space = pc_spaces_get(&tracker->spaces, current->mm);
 
 	if (is_preexisting(tracker, current))
-		describe_preexisting(tracker, get_preexisting(tracker, current), current->mm,
-				     space);
+		describe_preexisting_current(tracker, space);
 	return space;
 }
 
@@ -192,50 +197,50 @@ static bool has_user_memory(const struct task_struct *task)
 	return task->mm && !(task->flags & PF_KTHREAD);
 }
 
-static bool is_tracked(const struct task_struct *task)
+static __always_inline bool is_tracked(const struct task_struct *task)
 {
 	return has_user_memory(task) && pc_target_includes(task);
 }
 
-/*
- * Returns whether the mmap_lock probes should look at @mm. Other tasks lock an address space only
- * to read or move its pages, and exec has probes of its own.
- */
-static bool is_current_mm(const struct mm_struct *mm)
-{
-	return mm == current->mm && is_tracked(current) && !current->in_execve;
-}
-
 static void before_exec(void *data, struct task_struct *task, struct linux_binprm *binprm);
 
+/* The current task holds its own mmap_lock. With @begins_change, it has just taken it to write. */
+static noinline void note_lock(struct pc_tracker *tracker, bool begins_change)
+{
+	struct pc_space *space;
+
+	/*
+	 * exec has probes of its own. BPF's stack walker tries mmap_lock even in an NMI or under a
+	 * runqueue lock, where we can neither allocate nor take our locks.
+	 */
+	if (!is_tracked(current) || current->in_execve ||
+	    (!begins_change && (!in_task() || irqs_disabled())))
+		return;
+	space = describe_current(tracker);
+	if (space)
+		pc_space_locked(&tracker->spaces, space, begins_change);
+}
+
+/* Tasks lock another address space than their own only to read or move its pages. */
 static void on_locked(void *data, MMAP_LOCK_ARGS, bool write, bool success)
 {
 	struct pc_tracker *tracker;
 
 	if (success && mmap_lock_prepares_exec(mm, write))
 		before_exec(data, current, NULL);
-	if (!success || !is_current_mm(mm))
+	if (!success || mm != current->mm)
 		return;
-	/*
-	 * BPF's stack walker tries mmap_lock even in an NMI or under a runqueue lock, where we can
-	 * neither allocate nor take our locks.
-	 */
-	if (!in_task() || irqs_disabled())
-		return;
-	for_each_tracker(tracker) {
-		struct pc_space *space = describe_current(tracker);
-
-		if (space)
-			pc_space_locked(&tracker->spaces, space, write);
-	}
+	/* munmap() downgrades its write lock, and the tracepoint reports that as a read lock. */
+	for_each_tracker(tracker)
+		if (write || !pc_spaces_end_change(&tracker->spaces, mm))
+			note_lock(tracker, write);
 }
 
 static void on_free_area(void *data, unsigned long address, struct vm_unmapped_area_info *info)
 {
 	struct pc_tracker *tracker;
 
-	if (!is_current_mm(current->mm))
-		return;
+	/* This does nothing for a task that on_locked() has ignored. */
 	for_each_tracker(tracker)
 		pc_spaces_place(&tracker->spaces, address, info->length);
 }
@@ -244,14 +249,11 @@ static void on_unlocking(void *data, MMAP_LOCK_ARGS, bool write)
 {
 	struct pc_tracker *tracker;
 
-	if (!write || !is_current_mm(mm))
+	if (!write || mm != current->mm)
 		return;
-	for_each_tracker(tracker) {
-		struct pc_space *space = describe_current(tracker);
-
-		if (space)
-			pc_space_write_unlocking(&tracker->spaces, space);
-	}
+	for_each_tracker(tracker)
+		if (!pc_spaces_end_change(&tracker->spaces, mm))
+			note_lock(tracker, false);
 }
 
 static void describe_fork(struct pc_tracker *tracker, struct task_struct *task, clone_flags_t flags)
