@@ -80,14 +80,20 @@ static bool read_frame(struct frame *frame, unsigned long at, bool first)
 	const struct frame __user *from = (const struct frame __user *)at;
 
 	/*
-	 * copy_from_user_nofault() also checks that the loaded page tables are the current task's,
-	 * which an NMI cannot assume. That check is needed only once for each walk.
+	 * On x86, copy_from_user_nofault() also checks that the loaded page tables are the current
+	 * task's, which an NMI cannot assume. That check is needed only once for each walk.
 	 */
-	if (first)
+	if (IS_ENABLED(CONFIG_X86) && first)
 		return !copy_from_user_nofault(frame, from, sizeof(*frame));
-	return access_ok(from, sizeof(*from)) &&
-	       !__get_user(frame->caller_frame, &from->caller_frame) &&
-	       !__get_user(frame->return_address, &from->return_address);
+	if (!user_read_access_begin(from, sizeof(*from)))
+		return false;
+	unsafe_get_user(frame->caller_frame, &from->caller_frame, fault);
+	unsafe_get_user(frame->return_address, &from->return_address, fault);
+	user_read_access_end();
+	return true;
+fault:
+	user_read_access_end();
+	return false;
 }
 
 struct walk {
@@ -108,8 +114,8 @@ static bool push(struct walk *walk, unsigned long address)
  * the signal interrupted and sets *@at to its frame pointer. @below is an address in the handler's
  * frame. Returns false, and changes nothing, if there is no signal frame.
  */
-static bool cross_signal_frame(struct walk *walk, unsigned long trampoline, unsigned long below,
-			       unsigned long *at)
+static __always_inline bool cross_signal_frame(struct walk *walk, unsigned long trampoline,
+					       unsigned long below, unsigned long *at)
 {
 	struct pc_interrupted code;
 

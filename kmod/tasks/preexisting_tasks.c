@@ -19,6 +19,7 @@ struct pc_preexisting_task *pc_preexisting_tasks_get(struct pc_preexisting_tasks
 			occupant = cmpxchg(&slot->task, NULL, task);
 		if (!occupant) {
 			get_task_struct(task);
+			set_bit(slot - tasks->slots, tasks->occupied);
 			llist_add(&slot->link, &tasks->unvisited);
 		}
 		if (!occupant || occupant == task)
@@ -29,7 +30,8 @@ struct pc_preexisting_task *pc_preexisting_tasks_get(struct pc_preexisting_tasks
 
 void pc_preexisting_tasks_destroy(struct pc_preexisting_tasks *tasks)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(tasks->slots); i++)
-		if (tasks->slots[i].task)
-			put_task_struct(tasks->slots[i].task);
+	unsigned long i;
+
+	for_each_set_bit(i, tasks->occupied, ARRAY_SIZE(tasks->slots))
+		put_task_struct(tasks->slots[i].task);
 }
