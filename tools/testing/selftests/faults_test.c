@@ -160,10 +160,21 @@ TEST_F(faults, survives_failing_allocations)
 
 TEST_F(faults, survives_other_users_of_the_sink)
 {
+	const char *perf = words("perf record -qBN --no-bpf-event -e cs_etm//u -a -o perf.data");
+	struct job *job;
+
+	/* perf rarely finds the sink free between two windows, so give it a head start once. */
+	set_knob("enabled", "0");
+	wait_until(!in_state("recording"));
+	job = start_job(perf, "sh", "-c", "touch started; exec sleep 600");
+	wait_until(file_exists("started"));
+	set_knob("enabled", "1");
+	wait_until(get_stat("skipped_busy"));
+	finish_job(job, SIGINT);
+
 	/* These commands compete with the module for the sink, so they may fail. */
 	for (int i = 0; i < 3; i++)
-		run(words(
-			"perf record -qBN --no-bpf-event -e cs_etm//u -a -o perf.data sleep 0.3"));
+		run(perf, "sleep", "0.3");
 	/* Only perf can use a TRBE. */
 	for (int i = 0; i < 20 && !board_has("--trbe"); i++) {
 		wait_until(in_state("recording"));
@@ -172,7 +183,6 @@ TEST_F(faults, survives_other_users_of_the_sink)
 			g_usleep(200000);
 		try_write(DEVICES "/tmc_etr0/enable_sink", "0");
 	}
-	EXPECT_LT(0, get_stat("skipped_busy"));
 }
 
 TEST_F(faults, survives_trace_units_being_disabled_through_sysfs)
