@@ -7,7 +7,8 @@ knobs=/sys/kernel/profcollect
 
 # usage: trace_phases WINDOW_LIMIT FILE
 trace_phases() {
-	profcollectctl config window_limit="$1" sampling_period=600000
+	echo "$1" > $knobs/window_limit
+	echo 600000 > $knobs/sampling_period
 	profcollectctl once > /tmp/path &
 	until grep -q ^recording $knobs/state; do sleep 0.1; done
 	phases 400000
