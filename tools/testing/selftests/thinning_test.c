@@ -40,8 +40,9 @@ static void assert_rounds_near(u64 expected, unsigned int percent)
 		u64 rounds = nr_rounds(phase);
 
 		if (100 * (MAX(rounds, expected) - MIN(rounds, expected)) > percent * expected)
-			fail_case("phase %d has %" PRIu64 " rounds, not %" PRIu64, phase, rounds,
-				  expected);
+			fail_case("phase %d has %" PRIu64 " rounds, not %" PRIu64 "\n%s", phase,
+				  rounds, expected,
+				  run_ok(CTL, "summary", "--top", "1", matches(TRACES)));
 	}
 }
 
