@@ -222,7 +222,7 @@ int sampled_decode(const struct capture *capture, const struct load_options *opt
 		.stacks = stacks_new(),
 		.views = views,
 		.perf_maps = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)perf_map_put),
-		.unwinder = { options->images, region_at, &walk },
+		.unwinder = { .images = options->images, .region_at = region_at, .context = &walk },
 	};
 	int err;
 
