@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // board:
-// more board: --linux 6.1
+// slow board: --linux 6.1
 // slow board: --trbe
 /* Traces workloads from exec to report, and compares the counts with known values and with perf. */
 #include <elf.h>

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 // board:
 // more board: --arch x86_64
+// more board: --linux 6.1
 // slow board: --trbe
 /* Changes this process's mappings during a window, and compares the records with /proc/self/maps. */
 #include <fcntl.h>
