@@ -11,13 +11,20 @@
 #include "core/stats.h"
 #include "core/thinning.h"
 
-/* A full window keeps at least this many slices, and more by the factor of compression. */
+/* A full window keeps about this many slices, and more by the factor of compression. */
 #define MIN_NR_SLICES 128
 /* A decoder skips the start of a slice, up to the next synchronisation packet. */
 #define MIN_SLICE_SIZE SZ_8K
 /* Larger slices would compress no better. */
 #define MAX_SLICE_SIZE SZ_1M
-#define FRAME_SIZE 16
+/*
+ * A trace unit synchronises every 2^n bytes. If slices were a multiple of that, each would lose the
+ * same share of its bytes for a long stretch, and that stretch would be credited too much or too
+ * little. So a slice is a multiple of the usual period, 4 KiB, plus sqrt(2) - 1 of it. That ratio is
+ * unrelated to the ranks' golden ratio, so the kept slices meet the period at all offsets alike.
+ */
+#define SLICE_ALIGN SZ_4K
+#define SLICE_SKEW 1696
 #define KEEP_ALL BIT_ULL(32)
 /* An empty TRACE record, which marks where slices are missing. */
 #define GAP_RECORD_SIZE (sizeof(struct profcollect_record) + sizeof(struct profcollect_trace))
@@ -73,11 +80,11 @@ static size_t packet_bytes(const struct profcollect_record *record)
 void pc_thinning_begin(void)
 {
 	u64 max_size = pc_knob(window_limit) ?: U64_MAX, room = pc_ring_room();
+	u32 slice_size =
+		clamp_t(u64, min(max_size, room) / MIN_NR_SLICES, MIN_SLICE_SIZE, MAX_SLICE_SIZE);
 
 	window = (struct window){
-		.slice_size = clamp_t(u64, min(max_size, room) / MIN_NR_SLICES, MIN_SLICE_SIZE,
-				      MAX_SLICE_SIZE) &
-			      -FRAME_SIZE,
+		.slice_size = round_down(slice_size, SLICE_ALIGN) + SLICE_SKEW,
 		.threshold = KEEP_ALL,
 		.max_size = max_size,
 		.max_memory = room,

@@ -24,9 +24,8 @@ struct pc_preexisting_task {
 struct pc_preexisting_tasks {
 	struct llist_head unvisited; /* the tasks that the worker has yet to visit */
 	struct pc_preexisting_task slots[1 << PC_PREEXISTING_TASKS_BITS];
-	DECLARE_BITMAP(
-		occupied,
-		1 << PC_PREEXISTING_TASKS_BITS); /* saves a search of all the slots at the end */
+	/* Saves a search of all the slots at the end. */
+	DECLARE_BITMAP(occupied, 1 << PC_PREEXISTING_TASKS_BITS);
 };
 
 /* Finds or adds the slot of @task. Returns NULL if there is no free slot for it. */

@@ -39,6 +39,7 @@ static void assert_rounds_near(u64 expected, unsigned int percent)
 	for (int phase = 0; phase < NR_PHASES; phase++) {
 		u64 rounds = nr_rounds(phase);
 
+		ksft_print_msg("phase %d has %.3f of its rounds\n", phase, (double)rounds / expected);
 		if (100 * (MAX(rounds, expected) - MIN(rounds, expected)) > percent * expected)
 			fail_case("phase %d has %" PRIu64 " rounds, not %" PRIu64 "\n%s", phase,
 				  rounds, expected,
