@@ -39,7 +39,6 @@ static void assert_rounds_near(u64 expected, unsigned int percent)
 	for (int phase = 0; phase < NR_PHASES; phase++) {
 		u64 rounds = nr_rounds(phase);
 
-		ksft_print_msg("phase %d has %.3f of its rounds\n", phase, (double)rounds / expected);
 		if (100 * (MAX(rounds, expected) - MIN(rounds, expected)) > percent * expected)
 			fail_case("phase %d has %" PRIu64 " rounds, not %" PRIu64 "\n%s", phase,
 				  rounds, expected,
@@ -54,6 +53,8 @@ static double traced_share(const json_t *summary)
 
 /* Without copies during the window, an ETR loses nothing either. */
 #define ONE_COPY NO_TRIGGERS " flush_period=0 sink_buffer_size=16M"
+/* A debug kernel copies so slowly that a smaller sink would wrap, and lose whole phases. */
+#define NO_WRAPS NO_TRIGGERS " sink_buffer_size=16M"
 
 TEST(trace_that_fits_stays_exact)
 {
@@ -74,13 +75,14 @@ TEST(every_phase_of_every_cpu_keeps_its_share)
 	const u64 rounds = 2 * (u64)ROUNDS;
 	json_t *summary;
 
-	load_module(NO_TRIGGERS " window_limit=1M");
+	load_module(NO_WRAPS " window_limit=1M");
 	summary = trace_phases(rounds);
 	TH_LOG("kept %.3f", traced_share(summary));
 	EXPECT_TRUE(traced_share(summary) < 0.25);
 	/* The other records of this window take a few KiB. */
 	EXPECT_GT((1024 + 8) << 10, file_size(only_file(TRACES)));
 	EXPECT_LT(920 << 10, file_size(only_file(TRACES)));
+	EXPECT_EQ(0, summary_loss(summary, "sink_wraps"));
 	EXPECT_EQ(1, summary_loss(summary, "thinned_windows"));
 	EXPECT_EQ(get_stat("bytes_thinned"), summary_loss(summary, "thinned_bytes"));
 	/* A decoder that ran across a missing slice would meet one of these. */
@@ -102,7 +104,7 @@ TEST(window_is_thinned_to_the_room_in_the_ring)
 {
 	json_t *summary;
 
-	load_module(NO_TRIGGERS " ring_limit=640K");
+	load_module(NO_WRAPS " ring_limit=640K");
 	summary = trace_phases(ROUNDS);
 	EXPECT_TRUE(traced_share(summary) < 0.25);
 	EXPECT_GT(640 << 10, file_size(only_file(TRACES)));
