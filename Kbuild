@@ -9,7 +9,7 @@ profcollect-y := $(addprefix kmod/core/,compressor.o hotplug.o knobs.o record.o 
 profcollect-$(CONFIG_LOCKDEP) += kmod/core/lock_order.o
 profcollect-y += $(addprefix kmod/tasks/,binaries.o contents.o elf.o entry_queue.o files.o \
 	filter.o mm_change.o moved_code.o preexisting_tasks.o probes.o removed_code.o spaces.o \
-	target.o task_hold.o tracker.o zip.o)
+	target.o task_hold.o thread_events.o tracker.o zip.o)
 profcollect-y += $(addprefix kmod/sampling/,sampling.o signal_frame.o stack.o stack_copy.o symbols.o)
 profcollect-y += $(addprefix kmod/window/,providers.o recording.o schedule.o trigger.o window.o)
 profcollect-y += $(addprefix kmod/control/,netlink.o stats_sysfs.o sysfs.o)

@@ -11,6 +11,8 @@
 struct pc_provider_options {
 	u32 frequency; /* of samples, in hertz */
 	bool copy_stacks; /* each sample has a copy of the user stack */
+	bool timestamps; /* trace has timestamps */
+	bool signals; /* trace comes with the signals of its threads, as it does with @timestamps */
 	int launch_cpu; /* the CPU that matters most if not all can be traced, or -1 */
 };
 
@@ -39,6 +41,8 @@ struct pc_provider {
 	void (*describe)(void);
 	/* Returns the nanoseconds until the next call, or 0 if a copy is needed now. */
 	u64 (*poll)(void);
+	/* Returns whether a copy loses data unless it is an exec cut. May be NULL for never. */
+	bool (*copy_is_lossy)(void);
 	/*
 	 * Sets aside the data that has been collected. Collection continues unless this is the
 	 * @last copy.

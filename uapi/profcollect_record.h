@@ -18,7 +18,9 @@
  *	{ FILES  BINARIES  THREADS  MAPS  PROCESSES  SYMBOLS  SAMPLES...  LOSSES }...  WINDOW_END
  *
  * In a recording of one process, a TARGET record follows SOURCES or SAMPLING. A
- * recording that copies stacks has STACK_SAMPLES records in place of SAMPLES.
+ * recording that copies stacks has STACK_SAMPLES records in place of SAMPLES. A
+ * recording of trace, and a window with timestamps, has THREAD_EVENTS records before
+ * each copy's trace. A window with timestamps also has CLOCK records.
  *
  * The records that describe threads and mappings precede the trace that needs them,
  * though not always directly: a periodic or manual window has all its trace at its end.
@@ -68,6 +70,8 @@ enum profcollect_record_type {
 	PROFCOLLECT_RECORD_TARGET, /* struct profcollect_target */
 	/* struct profcollect_sample and then struct profcollect_stack_copy, repeated */
 	PROFCOLLECT_RECORD_STACK_SAMPLES,
+	PROFCOLLECT_RECORD_THREAD_EVENTS, /* struct profcollect_thread_event[] */
+	PROFCOLLECT_RECORD_CLOCK, /* struct profcollect_clock[] */
 };
 
 /* The body is one LZ4 block. */
@@ -289,6 +293,11 @@ struct profcollect_map {
 
 /* Trace is missing before this record, so a decoder must wait for synchronisation. */
 #define PROFCOLLECT_TRACE_F_GAP (1 << 0)
+/*
+ * With PROFCOLLECT_TRACE_F_GAP: no trace is in fact missing since the CPU's previous record, which
+ * may be in the previous window. That flag is set only so that a decoder can start here.
+ */
+#define PROFCOLLECT_TRACE_F_NO_LOSS (1 << 1)
 
 /**
  * struct profcollect_trace - a piece of one trace unit's packet stream, deformatted
@@ -299,8 +308,7 @@ struct profcollect_map {
  * @data: the packets, up to the end of the body; the last may be incomplete. A record
  *	with no packets only marks a gap.
  *
- * Trace has no timestamps, so an address may belong to any mapping
- * that the thread had between @from and @until.
+ * An address may belong to any mapping that the thread had between @from and @until.
  */
 struct profcollect_trace {
 	__le64 from;
@@ -482,6 +490,52 @@ struct profcollect_stack_copy {
 struct profcollect_target {
 	__le32 pid;
 	__le32 reserved;
+};
+
+enum profcollect_thread_event_kind {
+	PROFCOLLECT_THREAD_SIGNAL, /* the thread is about to run a signal handler */
+	PROFCOLLECT_THREAD_KILLED, /* a signal is ending the thread's process */
+	/* Only a window with timestamps has these two. */
+	PROFCOLLECT_THREAD_OFF_CPU,
+	PROFCOLLECT_THREAD_ON_CPU,
+	PROFCOLLECT_THREAD_EVENTS_LOST, /* the CPU's queue was full; this entry has no thread */
+};
+
+/**
+ * struct profcollect_thread_event - something that a thread's trace does not show
+ * @time: when it happened; only the events of one CPU are in order
+ * @address: for a signal, the user address at which it interrupted the thread
+ * @until: for lost events, the end of the time in which events may be missing
+ * @handler: for PROFCOLLECT_THREAD_SIGNAL, the address of the signal handler
+ * @tid: the thread
+ * @cpu: the CPU
+ * @kind: enum profcollect_thread_event_kind
+ * @signal: the number of the signal, as on arm64 and x86, or 0
+ */
+struct profcollect_thread_event {
+	__le64 time;
+	union {
+		__le64 address;
+		__le64 until;
+	};
+	__le64 handler;
+	__le32 tid;
+	__le16 cpu;
+	__u8 kind;
+	__u8 signal;
+};
+
+/**
+ * struct profcollect_clock - two clocks, read at the same moment
+ * @time: CLOCK_BOOTTIME
+ * @count: the virtual count of the generic timer
+ *
+ * On many machines the timestamps in the trace are that count. On others they come from a
+ * counter that software cannot read. A reader tells which from the times of the TRACE records.
+ */
+struct profcollect_clock {
+	__le64 time;
+	__le64 count;
 };
 
 #endif /* _UAPI_PROFCOLLECT_RECORD_H */

@@ -135,6 +135,14 @@ attribute-sets:
         name: copy-stacks
         type: flag
         doc: Each sample of a recording has the registers and a copy of the user stack.
+      -
+        name: timestamps
+        type: flag
+        doc: The trace of a recording has timestamps, whatever the knob says.
+      -
+        name: lossless
+        type: flag
+        doc: A recording pauses all CPUs for each copy of a sink that would otherwise lose trace.
   -
     name: device
     name-prefix: profcollect-a-device-
@@ -226,7 +234,7 @@ operations:
       attribute-set: profcollect
       do:
         request:
-          attributes: [period, provider, frequency, pid, copy-stacks]
+          attributes: [period, provider, frequency, pid, copy-stacks, timestamps, lossless]
         reply:
           attributes: [seq]
     -

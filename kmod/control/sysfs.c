@@ -200,6 +200,7 @@ KNOB(allow_untested_kernel, boolean, 0, 1,
      "Use TRBE on a version of Linux on which it has not been tested");
 KNOB(sync_period, size, 256, SZ_1M, "Bytes of an ETR's trace between two synchronisations");
 KNOB(allow_stalls, boolean, 0, 1, "Let a trace unit that feeds an ETR stall its CPU, not overflow");
+KNOB(timestamps, boolean, 0, 1, "Put time into the trace");
 KNOB(flush_period, number, 0, PC_MAX_WINDOW_MS,
      "Maximum milliseconds between copies of a sink; 0 copies only when a window ends");
 KNOB(sample_frequency, number, 1, PC_MAX_FREQUENCY, "Samples per second on each CPU");
@@ -229,6 +230,7 @@ static struct attribute *knob_attrs[] = {
 	&allow_untested_kernel_knob.attr.attr,
 	&sync_period_knob.attr.attr,
 	&allow_stalls_knob.attr.attr,
+	&timestamps_knob.attr.attr,
 	&flush_period_knob.attr.attr,
 	&sample_frequency_knob.attr.attr,
 	&state_attr.attr,

@@ -29,6 +29,7 @@ struct pc_knobs {
 	u64 allow_untested_kernel;
 	u64 sync_period; /* bytes */
 	u64 allow_stalls;
+	u64 timestamps;
 	u64 flush_period; /* milliseconds */
 	u64 sample_frequency; /* hertz */
 };

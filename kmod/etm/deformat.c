@@ -39,6 +39,7 @@ int pc_unit_buffers_add(struct pc_unit_buffers *buffers, u8 trace_id, int cpu,
 	buffer->batch = batch;
 	buffer->size = 0;
 	buffer->trace.cpu = cpu_to_le32(cpu);
+	buffer->trace.flags = cpu_to_le32(PROFCOLLECT_TRACE_F_GAP);
 	buffers->by_id[trace_id] = buffer;
 	return 0;
 }
@@ -54,6 +55,14 @@ void pc_unit_buffers_mark_gap(struct pc_unit_buffers *buffers)
 	for (int id = 0; id < PC_NR_TRACE_IDS; id++)
 		if (buffers->by_id[id])
 			buffers->by_id[id]->trace.flags = cpu_to_le32(PROFCOLLECT_TRACE_F_GAP);
+}
+
+void pc_unit_buffers_begin_window(struct pc_unit_buffers *buffers)
+{
+	for (int id = 0; id < PC_NR_TRACE_IDS; id++)
+		if (buffers->by_id[id] && !buffers->by_id[id]->trace.flags)
+			buffers->by_id[id]->trace.flags =
+				cpu_to_le32(PROFCOLLECT_TRACE_F_GAP | PROFCOLLECT_TRACE_F_NO_LOSS);
 }
 
 void pc_unit_buffers_begin_copy(struct pc_unit_buffers *buffers, u64 from, u64 until)

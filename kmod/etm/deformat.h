@@ -30,6 +30,8 @@ void pc_unit_buffers_free(struct pc_unit_buffers *buffers);
 
 /* Gives the next TRACE record of every trace unit PROFCOLLECT_TRACE_F_GAP. */
 void pc_unit_buffers_mark_gap(struct pc_unit_buffers *buffers);
+/* Does the same, but adds PROFCOLLECT_TRACE_F_NO_LOSS unless a gap had been marked. */
+void pc_unit_buffers_begin_window(struct pc_unit_buffers *buffers);
 /* Says that the trace of later calls to pc_deformat() ran between these two times. */
 void pc_unit_buffers_begin_copy(struct pc_unit_buffers *buffers, u64 from, u64 until);
 /* Drops the trace of @cpu until the next copy begins, and marks the gap. */

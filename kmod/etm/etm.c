@@ -4,6 +4,7 @@
  * drivers stay in charge of the hardware. A CPU or a sink that fails is left out, with its reason,
  * and the others go on.
  */
+#include <asm/arch_timer.h>
 #include <linux/cpu.h>
 #include <linux/pm_qos.h>
 #include <net/netlink.h>
@@ -18,6 +19,7 @@
 #include "etm/sink.h"
 #include "etm/topology.h"
 #include "etm/unit.h"
+#include "tasks/thread_events.h"
 #include "uapi/profcollect_netlink.h"
 
 #define WHY_NO_MEMORY "error: cannot allocate the trace buffers"
@@ -31,6 +33,7 @@ struct trace_unit {
 };
 
 struct session {
+	struct pc_provider_options options;
 	struct pc_topology *topology;
 	struct cpumask cpus; /* the CPUs that are to be traced */
 	int first_cpu; /* they are started from this one on */
@@ -119,6 +122,7 @@ static void etm_close(void)
 		if (dev_pm_qos_request_active(&unit->stay_awake))
 			dev_pm_qos_remove_request(&unit->stay_awake);
 	}
+	pc_thread_events_stop();
 	list_splice(&old->idle_sinks, &old->sinks);
 	list_for_each_entry_safe(sink, next, &old->sinks, link) {
 		pc_trace_batch_destroy(sink->batch);
@@ -204,6 +208,7 @@ static int etm_open(const struct pc_provider_options *options, const char **why)
 	*why = WHY_NO_MEMORY;
 	if (!new)
 		return -ENOMEM;
+	new->options = *options;
 	new->topology = pc_topology_get();
 	size = new->topology ? begin_session(new, options->launch_cpu, why) : -ENOMEM;
 	if (size < 0) {
@@ -268,12 +273,18 @@ static int etm_start(const char **why)
 {
 	/* The kernel patches its own code, so its trace would not decode against vmlinux. */
 	const struct pc_unit_config config = {
+		.timestamps = session->options.timestamps,
 		.sync_period = pc_knob(sync_period),
 		.allow_stalls = pc_knob(allow_stalls),
 	};
 	int cpu, first_without_id = -1;
 	unsigned int nr_started = 0;
 
+	if ((config.timestamps || session->options.signals) &&
+	    pc_thread_events_start(config.timestamps)) {
+		*why = "error: cannot start recording signals and context switches";
+		return -ENOMEM;
+	}
 	for_each_cpu_wrap(cpu, &session->cpus, session->first_cpu) {
 		int err;
 
@@ -296,6 +307,19 @@ static int etm_start(const char **why)
 	return nr_started ? 0 : pc_error_of_reason(*why);
 }
 
+static void describe_clock(void)
+{
+	struct profcollect_clock entry;
+
+	if (!session->options.timestamps)
+		return;
+	scoped_guard(irqsave) {
+		entry.time = cpu_to_le64(ktime_get_boottime_ns());
+		entry.count = cpu_to_le64(__arch_counter_get_cntvct());
+	}
+	pc_record_add(PROFCOLLECT_RECORD_CLOCK, &entry, sizeof(entry));
+}
+
 static void etm_describe(void)
 {
 	struct pc_sink *sink;
@@ -307,6 +331,7 @@ static void etm_describe(void)
 				      sizeof(struct profcollect_source));
 	list_for_each_entry(sink, &session->sinks, link)
 		sink->ops->begin_window(sink);
+	describe_clock();
 }
 
 static u64 etm_poll(void)
@@ -317,6 +342,17 @@ static u64 etm_poll(void)
 	list_for_each_entry(sink, &session->sinks, link)
 		delay = min(delay, sink->ops->poll(sink));
 	return delay;
+}
+
+/* A per-CPU sink is copied by its own CPU, which cannot be running user code meanwhile. */
+static bool etm_copy_is_lossy(void)
+{
+	struct pc_sink *sink;
+
+	list_for_each_entry(sink, &session->sinks, link)
+		if (!sink->ops->per_cpu)
+			return true;
+	return false;
 }
 
 static bool was_unplugged(int cpu)
@@ -382,6 +418,8 @@ static int etm_store(struct pc_tracker *tracker, const char **why)
 	struct pc_sink *sink;
 
 	pc_tracker_write(tracker);
+	pc_thread_events_write();
+	describe_clock();
 	pc_thinning_update();
 	pc_parallel_compress(&session->sinks);
 	list_for_each_entry(sink, &session->sinks, link) {
@@ -403,6 +441,7 @@ const struct pc_provider pc_etm_provider = {
 	.start = etm_start,
 	.describe = etm_describe,
 	.poll = etm_poll,
+	.copy_is_lossy = etm_copy_is_lossy,
 	.copy = etm_copy,
 	.store = etm_store,
 	.close = etm_close,

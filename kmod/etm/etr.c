@@ -197,7 +197,7 @@ static int etr_enable(struct pc_sink *sink, struct coresight_device *unit, int c
 
 static void etr_begin_window(struct pc_sink *sink)
 {
-	pc_unit_buffers_mark_gap(&to_etr(sink)->unit_buffers);
+	pc_unit_buffers_begin_window(&to_etr(sink)->unit_buffers);
 }
 
 /*
@@ -294,9 +294,12 @@ static void etr_copy(struct pc_sink *sink, u64 exec_cut)
 		if (!exec_cut && pc_guests_forget(cpu))
 			__cpumask_set_cpu(cpu, &etr->guest_cpus);
 	sink->why_broken = empty_buffer(etr, exec_cut);
-	for_each_cpu(cpu, &etr->cpus)
+	for_each_cpu(cpu, &etr->cpus) {
 		if (pc_guests_ran_on(cpu))
 			__cpumask_set_cpu(cpu, &etr->guest_cpus);
+		if (exec_cut)
+			pc_guests_forget_stopped(cpu);
+	}
 
 	estimate_fill_time(etr);
 	etr->restarted_at = ktime_get_boottime_ns();

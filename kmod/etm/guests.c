@@ -36,6 +36,11 @@ bool pc_guests_ran_on(int cpu)
 	return READ_ONCE(per_cpu(entered_guest, cpu));
 }
 
+void pc_guests_forget_stopped(int cpu)
+{
+	WRITE_ONCE(per_cpu(entered_guest, cpu), false);
+}
+
 static void forget_on_this_cpu(void *unused)
 {
 	this_cpu_write(entered_guest, false);

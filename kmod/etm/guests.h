@@ -16,5 +16,7 @@ void pc_guests_unwatch(void);
 bool pc_guests_ran_on(int cpu);
 /* Returns the same, and starts afresh. Interrupts @cpu if it has run a guest. */
 bool pc_guests_forget(int cpu);
+/* Starts afresh inside stop_machine(), where no guest is running. */
+void pc_guests_forget_stopped(int cpu);
 
 #endif /* KMOD_ETM_GUESTS_H */

@@ -27,6 +27,7 @@ struct trbe {
 	struct pc_sink sink;
 	struct pc_perf_session session;
 	u64 next_poll;
+	bool is_whole; /* no trace has been lost since the last TRACE record */
 
 	/* The result of the last copy. */
 	u64 from; /* all the trace ran between these two times */
@@ -193,7 +194,8 @@ static void add_extent(struct trbe *trbe, const u8 *data, size_t size)
 	 * After a copy the trace starts with a synchronisation, so marking a gap loses nothing. It
 	 * makes the decoder forget the thread, in case perf restarted the event without thread IDs.
 	 */
-	trbe->trace.flags = cpu_to_le32(PROFCOLLECT_TRACE_F_GAP);
+	trbe->trace.flags = cpu_to_le32(PROFCOLLECT_TRACE_F_GAP |
+					(trbe->is_whole ? PROFCOLLECT_TRACE_F_NO_LOSS : 0));
 	for (data = memchr_inv(data, IGNORE_PACKET, size) ?: end; data < end; data += size) {
 		bool keep;
 
@@ -204,6 +206,7 @@ static void add_extent(struct trbe *trbe, const u8 *data, size_t size)
 		memcpy(trbe->trace.data, data, size);
 		pc_trace_batch_add(trbe->sink.batch, &trbe->trace, size);
 		trbe->trace.flags = 0;
+		trbe->is_whole = true;
 		cond_resched();
 	}
 }
@@ -221,6 +224,7 @@ static void trbe_compress(struct pc_sink *sink)
 		add_extent(trbe, extent.data, extent.size);
 		trbe->nr_bytes += extent.size;
 		trbe->nr_fills += extent.filled;
+		trbe->is_whole &= !extent.filled;
 	}
 }
 
@@ -234,6 +238,7 @@ static void trbe_store(struct pc_sink *sink)
 		pc_record_loss(PROFCOLLECT_LOSS_WRAP, trbe->from, trbe->from, 0, trbe->nr_fills);
 	if (sink->is_last_copy || !pc_perf_session_is_stopped(&trbe->session))
 		return;
+	trbe->is_whole = false;
 	if (pc_perf_session_restart(&trbe->session))
 		sink->why_broken = pc_why_busy;
 	pc_record_loss(sink->why_broken ? PROFCOLLECT_LOSS_SINK : PROFCOLLECT_LOSS_COPY,

@@ -19,6 +19,12 @@
 #define MODE_STARTED BIT(27)
 #define MODE_NO_KERNEL BIT(30)
 
+/* A self-reloading counter of cycles, and a resource selector that follows that counter. */
+#define CYCLES_PER_TIMESTAMP 1024
+#define COUNTER_ALWAYS_RELOADS (BIT(16) | 1)
+#define FIRST_FREE_SELECTOR 2
+#define SELECT_FIRST_COUNTER (2 << 16 | BIT(0))
+
 #define CONFIG_VMID_IS_THREAD BIT(15)
 #define STALL_LEVEL_HIGHEST GENMASK(3, 0)
 #define AUTH_NONSECURE_TRACE GENMASK(3, 2)
@@ -92,6 +98,27 @@ static bool verify_layout(struct coresight_device *unit, u32 mode)
 	return false;
 }
 
+/* Without a counter, a unit still writes timestamps at exceptions and synchronisations. */
+static void request_periodic_timestamps(struct coresight_device *unit)
+{
+	const struct {
+		const char *attribute;
+		u32 value;
+	} settings[] = {
+		{ "cntr_idx", 0 },
+		{ "cntrldvr", CYCLES_PER_TIMESTAMP },
+		{ "cntr_val", CYCLES_PER_TIMESTAMP },
+		{ "cntr_ctrl", COUNTER_ALWAYS_RELOADS },
+		{ "res_idx", FIRST_FREE_SELECTOR },
+		{ "res_ctrl", SELECT_FIRST_COUNTER },
+		{ "event_ts", FIRST_FREE_SELECTOR },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(settings); i++)
+		if (pc_attribute_write(unit, settings[i].attribute, settings[i].value))
+			break;
+}
+
 static int configure(struct coresight_device *unit, const struct pc_unit_config *config)
 {
 	bool el2 = is_kernel_in_hyp_mode();
@@ -114,6 +141,8 @@ static int configure(struct coresight_device *unit, const struct pc_unit_config 
 		return -ENODEV;
 	/* This fails if the hardware has a fixed period, which only loses more trace at each gap. */
 	pc_attribute_write(unit, "syncfreq", ilog2(config->sync_period));
+	if (config->timestamps)
+		request_periodic_timestamps(unit);
 	/*
 	 * At EL2 the thread ID is in CONTEXTIDR_EL2. No attribute makes the unit trace that
 	 * register as the VMID.

@@ -53,6 +53,11 @@ bool pc_window_extend(struct pc_window *window)
 	return false;
 }
 
+static bool is_recording(const struct pc_window *window)
+{
+	return window->trigger == PROFCOLLECT_TRIGGER_RECORD;
+}
+
 static struct pc_tracker *start_tracker(struct pc_window *window)
 {
 	struct pc_tracker *tracker = pc_tracker_start(window->provider->id, pc_window_wake);
@@ -68,6 +73,8 @@ static int start_provider(const struct pc_provider *provider, void *context)
 	const struct pc_provider_options options = {
 		.frequency = window->frequency ?: pc_knob(sample_frequency),
 		.copy_stacks = window->copy_stacks,
+		.timestamps = window->timestamps || pc_knob(timestamps),
+		.signals = is_recording(window),
 		.launch_cpu = pc_window_is_for_launch(window) ? window->launch_cpu : -1,
 	};
 	int err = provider->open(&options, &window->why);
@@ -142,11 +149,6 @@ void pc_window_announce(const struct pc_window *window)
 {
 	atomic64_inc(&pc_stats.windows[window->trigger]);
 	notify_ended(window->number);
-}
-
-static bool is_recording(const struct pc_window *window)
-{
-	return window->trigger == PROFCOLLECT_TRIGGER_RECORD;
 }
 
 static u64 period_of(const struct pc_window *window)
@@ -238,12 +240,16 @@ static int exec_cut_on_cpu(void *data)
 	struct exec_cut *cut = data;
 	u64 now = ktime_get_boottime_ns();
 
-	if (!atomic64_cmpxchg(&cut->time, 0, now)) {
-		atomic64_inc(&pc_stats.exec_cuts);
+	if (!atomic64_cmpxchg(&cut->time, 0, now))
 		pc_entry_queue_exec_cut(pc_tracker_queue(cut->window->tracker), now);
-	}
 	cut->window->provider->copy(atomic64_read(&cut->time), false);
 	return 0;
+}
+
+static bool must_avoid_loss(const struct pc_window *window)
+{
+	return window->lossless && window->provider->copy_is_lossy &&
+	       window->provider->copy_is_lossy();
 }
 
 static int copy(struct pc_window *window, enum step step, bool last)
@@ -253,6 +259,8 @@ static int copy(struct pc_window *window, enum step step, bool last)
 	window->copied_at = ktime_get_boottime_ns();
 	pc_tracker_note_copy(window->tracker, window->copied_at);
 	if (step == EXEC_CUT)
+		atomic64_inc(&pc_stats.exec_cuts);
+	if (step == EXEC_CUT || (!last && must_avoid_loss(window)))
 		stop_machine(exec_cut_on_cpu, &(struct exec_cut){ window }, cpu_online_mask);
 	else
 		window->provider->copy(0, last);

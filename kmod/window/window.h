@@ -6,12 +6,14 @@
 #include "provider.h"
 
 struct pc_window {
-	/* The caller sets the first seven fields, and zeroes the others. */
+	/* The caller sets the fields up to @period, and zeroes the others. */
 	enum profcollect_trigger trigger;
 	pid_t pid; /* the process that triggered the window, or 0 */
 	int launch_cpu; /* where that process was running, if the trigger is a launch */
 	bool copy_stacks; /* each sample has a copy of the user stack */
-	/* Unless they are 0, these three override the knobs. */
+	bool lossless; /* a copy that would lose trace is made as an exec cut */
+	/* Unless they are 0, these four override the knobs. */
+	bool timestamps;
 	enum profcollect_provider wanted_provider;
 	u32 frequency; /* hertz */
 	u32 period; /* milliseconds */

@@ -137,6 +137,27 @@ static void dump_target(const union entry *entry, FILE *out)
 	fputc('\n', out);
 }
 
+static void dump_thread_event(const union entry *entry, FILE *out)
+{
+	const struct thread_event_entry *event = &entry->thread_event;
+
+	print_decimal(out, event, time);
+	print_decimal(out, event, kind);
+	print_decimal(out, event, tid);
+	print_decimal(out, event, cpu);
+	print_decimal(out, event, signal);
+	print_hex(out, event, address);
+	print_hex(out, event, handler);
+	fputc('\n', out);
+}
+
+static void dump_clock(const union entry *entry, FILE *out)
+{
+	print_decimal(out, &entry->clock, time);
+	print_decimal(out, &entry->clock, count);
+	fputc('\n', out);
+}
+
 static void dump_sampling(const union entry *entry, FILE *out)
 {
 	print_decimal(out, &entry->sampling, event);
@@ -204,6 +225,8 @@ static void (*const dump_entry[])(const union entry *entry, FILE *out) = {
 	[PROFCOLLECT_RECORD_BINARIES] = dump_binary_entry,
 	[PROFCOLLECT_RECORD_TARGET] = dump_target,
 	[PROFCOLLECT_RECORD_STACK_SAMPLES] = dump_sample,
+	[PROFCOLLECT_RECORD_THREAD_EVENTS] = dump_thread_event,
+	[PROFCOLLECT_RECORD_CLOCK] = dump_clock,
 };
 
 static void dump_record(struct record_iter *iter, const struct record *record, FILE *out)

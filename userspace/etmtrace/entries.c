@@ -163,6 +163,7 @@ static void parse_trace(struct entry_iter *iter, const void *fixed, union entry 
 		.until = le64toh(raw->until),
 		.cpu = le32toh(raw->cpu),
 		.gap = le32toh(raw->flags) & PROFCOLLECT_TRACE_F_GAP,
+		.no_loss = le32toh(raw->flags) & PROFCOLLECT_TRACE_F_NO_LOSS,
 		.data = raw->data,
 		.size = entry_iter_remaining(iter),
 	};
@@ -264,6 +265,28 @@ static void parse_target(struct entry_iter *iter, const void *fixed, union entry
 	entry->target.pid = le32toh(raw->pid);
 }
 
+static void parse_thread_event(struct entry_iter *iter, const void *fixed, union entry *entry)
+{
+	const struct profcollect_thread_event *raw = fixed;
+
+	entry->thread_event = (struct thread_event_entry){
+		.time = le64toh(raw->time),
+		.address = le64toh(raw->address),
+		.handler = le64toh(raw->handler),
+		.tid = le32toh(raw->tid),
+		.cpu = le16toh(raw->cpu),
+		.kind = raw->kind,
+		.signal = raw->signal,
+	};
+}
+
+static void parse_clock(struct entry_iter *iter, const void *fixed, union entry *entry)
+{
+	const struct profcollect_clock *raw = fixed;
+
+	entry->clock = (struct clock_entry){ le64toh(raw->time), le64toh(raw->count) };
+}
+
 #define LAYOUT(shape, name) { shape, sizeof(struct profcollect_##name), parse_##name }
 
 static const struct entry_layout layouts[] = {
@@ -283,6 +306,8 @@ static const struct entry_layout layouts[] = {
 	[PROFCOLLECT_RECORD_TARGET] = LAYOUT(BODY_SINGLE, target),
 	[PROFCOLLECT_RECORD_STACK_SAMPLES] = { BODY_VARIABLE, sizeof(struct profcollect_sample),
 					       parse_stack_sample },
+	[PROFCOLLECT_RECORD_THREAD_EVENTS] = LAYOUT(BODY_ARRAY, thread_event),
+	[PROFCOLLECT_RECORD_CLOCK] = LAYOUT(BODY_ARRAY, clock),
 };
 
 void entry_iter_init(struct entry_iter *iter, u16 type, const void *body, size_t size)

@@ -94,6 +94,7 @@ struct trace_entry {
 	u64 until;
 	u32 cpu;
 	bool gap;
+	bool no_loss;
 	const u8 *data;
 	size_t size;
 };
@@ -144,6 +145,24 @@ struct target_entry {
 	u32 pid;
 };
 
+struct thread_event_entry {
+	u64 time;
+	union {
+		u64 address;
+		u64 until;
+	};
+	u64 handler;
+	u32 tid;
+	u16 cpu;
+	u8 kind; /* enum profcollect_thread_event_kind */
+	u8 signal;
+};
+
+struct clock_entry {
+	u64 time;
+	u64 count;
+};
+
 /* The record's type says which member is set. */
 union entry {
 	struct window_begin_entry begin;
@@ -160,6 +179,8 @@ union entry {
 	struct symbol_entry symbol;
 	struct sample_entry sample;
 	struct target_entry target;
+	struct thread_event_entry thread_event;
+	struct clock_entry clock;
 };
 
 struct entry_iter {

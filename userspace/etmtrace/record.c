@@ -60,6 +60,8 @@ const char *record_type_name(u16 type)
 		[PROFCOLLECT_RECORD_BINARIES] = "binaries",
 		[PROFCOLLECT_RECORD_TARGET] = "target",
 		[PROFCOLLECT_RECORD_STACK_SAMPLES] = "stack_samples",
+		[PROFCOLLECT_RECORD_THREAD_EVENTS] = "thread_events",
+		[PROFCOLLECT_RECORD_CLOCK] = "clock",
 	};
 
 	return type < ARRAY_SIZE(names) ? names[type] : NULL;

@@ -33,6 +33,7 @@ static const struct {
 	  "trbe1,tmc_etr2,tmc_etr10", "trbe1,auto", EINVAL },
 	{ "sync_period", "1024", "4k", "4096", "255", ERANGE },
 	{ "allow_stalls", "0", "on", "1", "2", EINVAL },
+	{ "timestamps", "0", "on", "1", "2", EINVAL },
 	{ "cpus", "auto", "1,0\r\n", "0-1", "0-2", ERANGE },
 	{ "cpus", "0-1", "Auto", "auto", "", EINVAL },
 	{ "window_limit", "0", "6M", "6291456", "6MB", EINVAL },

@@ -34,22 +34,24 @@ static struct context context_at(const struct tracer *t, uint64_t address, uint3
 	};
 }
 
-/* The ETMs share a counter of their own. The driver makes an ETE use the generic timer's count. */
-static uint64_t nanoseconds(const struct tracer *t)
+/*
+ * The driver makes an ETE use the count of the generic timer, which runs at 62.5 MHz. The ETMs
+ * share a counter of 25 MHz with another origin, as on a chip with its own timestamp generator.
+ */
+static uint64_t timestamp_now(const struct tracer *t)
 {
 	struct timespec now;
 
 	if (t->config.ete)
-		return qemu_guest_nanoseconds();
+		return qemu_guest_nanoseconds() / 16;
 	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * 1000000000ull + now.tv_nsec;
+	return (now.tv_sec * 1000000000ull + now.tv_nsec) / 40;
 }
 
 static void put_timestamp(struct tracer *t)
 {
-	/* Both counters run at the 62.5 MHz of QEMU's generic timer. */
 	if (t->config.timestamps)
-		packets_timestamp(&t->packets, nanoseconds(t) / 16);
+		packets_timestamp(&t->packets, timestamp_now(t));
 }
 
 static void put_context(struct tracer *t, uint64_t address, uint32_t thread)
