@@ -30,7 +30,8 @@ static int add_input(struct merge *merge, const struct weighted_input *input, bo
 
 	merge->path = input->path;
 	read_err = load_parts(input->path, &merge->options, add_part, merge);
-	err = merge->export_err ?: exporter->end_input(exporter, read_err ? 0 : input->weight);
+	err = merge->export_err ?: exporter->calls ? exporter->calls->err : 0;
+	err = err ?: exporter->end_input(exporter, read_err ? 0 : input->weight);
 	if (err || !read_err)
 		return err;
 	inputs_add(merge->skipped, input->path, input->weight);
@@ -51,9 +52,11 @@ int merge_inputs(const GArray *inputs, const struct load_options *options,
 	};
 	int err = 0;
 
-	merge.options.flow = exporter->flow;
+	merge.options.calls.consumer = exporter->calls;
+	load_begin(&merge.options);
 	for (guint i = 0; !err && i < inputs->len; i++)
 		err = add_input(&merge, inputs_at(inputs, i), inputs->len == 1);
+	err = load_end(&merge.options) ?: err;
 	overlap_finish(merge.overlap);
 	if (err)
 		return err;

@@ -1,62 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The tables of "query". Documentation/query.md says what each column means. */
 #include "analysis/sql_tables.h"
 
 #include "analysis/code_totals.h"
+#include "analysis/sql_calls.h"
 #include "export/output.h"
 #include "input/input_list.h"
 #include "profile/diagnose.h"
 
-enum table {
-	WINDOWS,
-	THREADS,
-	LOSSES,
-	BINARIES,
-	WINDOW_BINARIES,
-	FUNCTIONS,
-	RANGES,
-	BRANCHES,
-	NR_TABLES
-};
-
-static const struct {
-	const char *name;
-	const char *columns;
-} tables[NR_TABLES] = {
-	[WINDOWS] = { "windows",
-		      "id INTEGER PRIMARY KEY, input TEXT, kind TEXT, trace_bytes INT, "
-		      "instructions INT, samples INT, duration_ns INT, untraced_ns INT, "
-		      "number INT, trigger TEXT, provider TEXT, pid INT, time_ns INT, realtime_ns INT" },
-	[THREADS] = { "threads", "window_id INT, tid INT, pid INT, name TEXT, instructions INT" },
-	[LOSSES] = { "losses", "window_id INT, cause TEXT, count INT, advice TEXT, "
-			       "time_ns INT, duration_ns INT" },
-	[BINARIES] = { "binaries", "id INTEGER PRIMARY KEY, path TEXT, name TEXT, build_id TEXT, "
-				   "instructions INT, taken_branches INT, samples INT" },
-	[WINDOW_BINARIES] = { "window_binaries",
-			      "window_id INT, binary_id INT, instructions INT, samples INT" },
-	[FUNCTIONS] = { "functions",
-			"id INTEGER PRIMARY KEY, binary_id INT, name TEXT, symbol TEXT, "
-			"address INT, size INT, instructions INT, samples INT" },
-	[RANGES] = { "ranges", "binary_id INT, function_id INT, first INT, last INT, ending TEXT, "
-			       "count INT, instructions INT" },
-	[BRANCHES] = { "branches", "binary_id INT, kind TEXT, source INT, source_function_id INT, "
-				   "target INT, target_function_id INT, count INT" },
-};
-
-/*
- * A process takes the name of its main thread or, if that thread has no row, of its busiest
- * thread. SQLite takes the bare column "name" from the row that max() selects.
- */
-static const char views[] =
-	"CREATE VIEW processes AS SELECT window_id, pid, name, threads, instructions FROM ("
-	"SELECT window_id, pid, name, count(DISTINCT tid) AS threads, "
-	"sum(instructions) AS instructions, max((tid = pid) * 1e19 + instructions) "
-	"FROM threads WHERE pid NOT NULL GROUP BY window_id, pid)";
-
 struct loader {
-	sqlite3 *db;
-	sqlite3_stmt *inserts[NR_TABLES];
-	int err; /* the first error; no row is inserted after it */
+	struct sql_writer writer;
 	struct images *images;
 	const char *input; /* the path of the input that is being loaded */
 	struct profile *sum; /* of all parts so far */
@@ -64,65 +16,6 @@ struct loader {
 	u64 nr_windows; /* also the ID of the current window */
 	u64 nr_functions;
 };
-
-static void check_sqlite(struct loader *loader, bool ok)
-{
-	if (!ok && !loader->err)
-		loader->err = fail(EIO, "cannot fill the tables: %s", sqlite3_errmsg(loader->db));
-}
-
-static void bind_value(sqlite3_stmt *statement, int column, char type, va_list *args)
-{
-	const char *text = type == 't' ? va_arg(*args, const char *) : NULL;
-	u64 number = type == 't' ? 0 : va_arg(*args, u64);
-
-	if (text)
-		sqlite3_bind_text(statement, column, g_utf8_make_valid(text, -1), -1, g_free);
-	else if (type == 'a' || (type == 'o' && number))
-		sqlite3_bind_int64(statement, column, (s64)number);
-	else if (type == 'n')
-		sqlite3_bind_int64(statement, column, (s64)MIN(number, INT64_MAX));
-}
-
-/*
- * Inserts a row. @types has one letter for each argument, and any further columns are NULL:
- *
- *	t	a string, or NULL
- *	n	a u64 count, which saturates at INT64_MAX
- *	a	a u64 address, which is stored as a signed number
- *	o	an optional u64 ID or address, where 0 is stored as NULL
- */
-static void insert(struct loader *loader, enum table table, const char *types, ...)
-{
-	sqlite3_stmt *statement = loader->inserts[table];
-	va_list args;
-
-	if (loader->err)
-		return;
-	sqlite3_reset(statement);
-	sqlite3_clear_bindings(statement);
-	va_start(args, types);
-	for (int i = 0; types[i]; i++)
-		bind_value(statement, i + 1, types[i], &args);
-	va_end(args);
-	check_sqlite(loader, sqlite3_step(statement) == SQLITE_DONE);
-}
-
-/* Creates @table, and prepares its INSERT statement. */
-static void create_table(struct loader *loader, enum table table)
-{
-	g_autofree char *sql =
-		g_strdup_printf("CREATE TABLE %s (%s)", tables[table].name, tables[table].columns);
-	g_autoptr(GString) row = g_string_new(NULL);
-
-	g_string_printf(row, "INSERT INTO %s VALUES (?", tables[table].name);
-	for (const char *at = tables[table].columns; (at = strchr(at, ',')); at++)
-		g_string_append(row, ", ?");
-	g_string_append_c(row, ')');
-	check_sqlite(loader, !sqlite3_exec(loader->db, sql, NULL, NULL, NULL) &&
-				     !sqlite3_prepare_v2(loader->db, row->str, -1,
-							 &loader->inserts[table], NULL));
-}
 
 static void add_window(struct loader *loader, const struct input_part *part)
 {
@@ -132,7 +25,7 @@ static void add_window(struct loader *loader, const struct input_part *part)
 	const char *kind = window ? "window" : part->capture ? "recording" : "profile";
 	struct window fields = window ? *window : (struct window){};
 
-	insert(loader, WINDOWS, window ? "nttnnnnnnttonn" : "nttnnnnn", ++loader->nr_windows,
+	sql_insert(&loader->writer, WINDOWS, window ? "nttnnnnnnttonn" : "nttnnnnn", ++loader->nr_windows,
 	       loader->input, kind, value[TOTAL_TRACE_BYTES], totals.instructions, totals.samples,
 	       value[TOTAL_DURATION_NS], value[TOTAL_UNTRACED_NS], (u64)fields.number,
 	       trigger_name(fields.trigger), provider_name(fields.provider), (u64)fields.pid,
@@ -153,13 +46,13 @@ static void add_losses(struct loader *loader, const struct input_part *part)
 
 		if (cause == NR_LOSSES)
 			continue;
-		insert(loader, LOSSES, "ntntnn", loader->nr_windows, loss_name(cause), count,
+		sql_insert(&loader->writer, LOSSES, "ntntnn", loader->nr_windows, loss_name(cause), count,
 		       loss_advice(cause), from, MAX(loss->until, from) - from);
 		rest.lost[cause] -= MIN(count, rest.lost[cause]);
 	}
 	for (int cause = 0; cause < NR_LOSSES; cause++)
 		if (rest.lost[cause])
-			insert(loader, LOSSES, "ntnt", loader->nr_windows, loss_name(cause),
+			sql_insert(&loader->writer, LOSSES, "ntnt", loader->nr_windows, loss_name(cause),
 			       rest.lost[cause], loss_advice(cause));
 }
 
@@ -169,7 +62,7 @@ static void add_threads(struct loader *loader, const GArray *threads)
 		const struct thread_total *total = &g_array_index(threads, struct thread_total, i);
 		const struct thread *thread = &total->thread;
 
-		insert(loader, THREADS, "nootn", loader->nr_windows,
+		sql_insert(&loader->writer, THREADS, "nootn", loader->nr_windows,
 		       (u64)(thread->tid == TID_UNKNOWN ? 0 : thread->tid), (u64)thread->pid,
 		       thread->comm && thread->comm[0] ? thread->comm : NULL, total->instructions);
 	}
@@ -196,12 +89,12 @@ static int add_part(void *context, const struct input_part *part)
 	for (guint i = 0; i < entries->len; i++) {
 		const struct binary_profile *entry = entries->pdata[i];
 
-		insert(loader, WINDOW_BINARIES, "nnnn", loader->nr_windows,
+		sql_insert(&loader->writer, WINDOW_BINARIES, "nnnn", loader->nr_windows,
 		       binary_id(loader, entry->binary), entry->instructions,
 		       code_totals_of(entry).samples);
 	}
 	profile_merge(loader->sum, part->profile, 1);
-	return loader->err;
+	return loader->writer.err;
 }
 
 /* The binary whose rows are being added. */
@@ -230,7 +123,7 @@ static void add_functions(struct loader *loader, const struct binary_rows *rows)
 		const struct function *function = &rows->functions->entries[i];
 		g_autofree char *name = demangle(function->name);
 
-		insert(loader, FUNCTIONS, "nnttannn", ++loader->nr_functions, rows->id, name,
+		sql_insert(&loader->writer, FUNCTIONS, "nnttannn", ++loader->nr_functions, rows->id, name,
 		       function->name, function->address, function->size, totals[i].instructions,
 		       totals[i].samples);
 	}
@@ -242,11 +135,11 @@ static void add_counts(struct loader *loader, const struct binary_rows *rows, en
 
 	for (const struct count *at = sorted; at < sorted + rows->entry->counts[kind].len; at++) {
 		if (kind < NR_RANGE_KINDS)
-			insert(loader, RANGES, "noaatnn", rows->id, function_id(rows, at->from),
+			sql_insert(&loader->writer, RANGES, "noaatnn", rows->id, function_id(rows, at->from),
 			       at->from, at->to, count_kind_name(kind), at->count,
 			       mul_saturating(at->count, instructions_in(at->from, at->to)));
 		else
-			insert(loader, BRANCHES, "ntoooon", rows->id, count_kind_name(kind),
+			sql_insert(&loader->writer, BRANCHES, "ntoooon", rows->id, count_kind_name(kind),
 			       at->from, at->from ? function_id(rows, at->from) : 0, at->to,
 			       at->to ? function_id(rows, at->to) : 0, at->count);
 	}
@@ -260,7 +153,7 @@ static void add_binary(struct loader *loader, const struct binary_profile *entry
 	g_autofree char *id = build_id_to_hex(&entry->binary->build_id);
 	struct code_totals totals = code_totals_of(entry);
 
-	insert(loader, BINARIES, "ntttnnn", rows.id, entry->binary->path, name, *id ? id : NULL,
+	sql_insert(&loader->writer, BINARIES, "ntttnnn", rows.id, entry->binary->path, name, *id ? id : NULL,
 	       totals.instructions, totals.taken_branches, totals.samples);
 	if (!binary_profile_has_counts(entry))
 		return;
@@ -272,28 +165,41 @@ static void add_binary(struct loader *loader, const struct binary_profile *entry
 	functions_free(rows.functions);
 }
 
+static void load_inputs(struct loader *loader, const GArray *inputs, struct load_options options)
+{
+	struct sql_calls calls;
+	int *err = &loader->writer.err, end_err;
+
+	sql_calls_init(&calls, &loader->writer);
+	if (options.calls.keeps_contexts)
+		options.calls.consumer = &calls.slicer.consumer;
+	load_begin(&options);
+	for (guint i = 0; !*err && i < inputs->len; i++) {
+		loader->input = inputs_at(inputs, i)->path;
+		*err = load_parts(loader->input, &options, add_part, loader);
+	}
+	end_err = load_end(&options);
+	*err = *err ?: end_err;
+	slicer_clear(&calls.slicer);
+}
+
 static int load_tables(sqlite3 *db, const GArray *inputs, const struct load_options *options)
 {
 	g_autoptr(GHashTable) ids = g_hash_table_new(NULL, NULL);
-	struct loader loader = { db, .images = options->images, .sum = profile_new(), .ids = ids };
+	struct loader loader = { .images = options->images, .sum = profile_new(), .ids = ids };
 	g_autoptr(GPtrArray) entries = NULL;
 
-	check_sqlite(&loader, !sqlite3_exec(db, "BEGIN", NULL, NULL, NULL));
-	for (int table = 0; table < NR_TABLES; table++)
-		create_table(&loader, table);
-	check_sqlite(&loader, !sqlite3_exec(db, views, NULL, NULL, NULL));
-	for (guint i = 0; !loader.err && i < inputs->len; i++) {
-		loader.input = inputs_at(inputs, i)->path;
-		loader.err = load_parts(loader.input, options, add_part, &loader);
-	}
+	sql_writer_begin(&loader.writer, db);
+	load_inputs(&loader, inputs, *options);
 	entries = profile_sorted(loader.sum);
-	for (guint i = 0; !loader.err && i < entries->len; i++)
+	for (guint i = 0; !loader.writer.err && i < entries->len; i++)
 		add_binary(&loader, entries->pdata[i]);
-	for (int table = 0; table < NR_TABLES; table++)
-		sqlite3_finalize(loader.inserts[table]);
-	check_sqlite(&loader, !sqlite3_exec(db, "COMMIT", NULL, NULL, NULL));
+	if (!options->calls.keeps_contexts)
+		g_clear_pointer(&loader.sum->contexts, stacks_free);
+	if (!loader.writer.err)
+		sql_add_stacks(&loader.writer, loader.sum, options->images);
 	profile_free(loader.sum);
-	return loader.err;
+	return sql_writer_end(&loader.writer);
 }
 
 int sql_tables_open(const GArray *inputs, const struct load_options *options, sqlite3 **db)
@@ -304,12 +210,35 @@ int sql_tables_open(const GArray *inputs, const struct load_options *options, sq
 	return load_tables(*db, inputs, options);
 }
 
+/* The table of calls can be larger than memory, so SQLite writes the file itself where it can. */
+static int save(sqlite3 *db, const struct output *output)
+{
+	g_autoptr(sqlite3_stmt) statement = NULL;
+	g_autofree char *path = NULL;
+	sqlite3_int64 size;
+	u8 *bytes;
+
+	if (output->temporary) {
+		/* SQLite could take a relative path for a URI. */
+		path = g_canonicalize_filename(output->temporary, NULL);
+		if (sqlite3_prepare_v2(db, "VACUUM INTO ?", -1, &statement, NULL) ||
+		    sqlite3_bind_text(statement, 1, path, -1, SQLITE_TRANSIENT) ||
+		    sqlite3_step(statement) != SQLITE_DONE)
+			return fail(EIO, "cannot write %s: %s", output->path, sqlite3_errmsg(db));
+		return 0;
+	}
+	bytes = sqlite3_serialize(db, "main", &size, 0);
+	if (!bytes)
+		return fail(ENOMEM, "%s: out of memory", output->path);
+	fwrite(bytes, 1, size, output->file);
+	sqlite3_free(bytes);
+	return 0;
+}
+
 int sql_tables_save(sqlite3 *db, const char *path)
 {
-	sqlite3_int64 size;
-	u8 *bytes = sqlite3_serialize(db, "main", &size, 0);
-	int err = bytes ? output_write(path, bytes, size) : fail(ENOMEM, "%s: out of memory", path);
+	struct output output;
+	int err = output_open(&output, path);
 
-	sqlite3_free(bytes);
-	return err;
+	return err ?: output_finish(&output, save(db, &output));
 }

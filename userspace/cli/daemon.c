@@ -2,6 +2,7 @@
 /* The "daemon" command. */
 #include "service/daemon.h"
 
+#include "cli/calls_options.h"
 #include "cli/decode_options.h"
 
 #define DEFAULT_IDLE_PERCENT 75
@@ -25,12 +26,13 @@ static int run_daemon(const struct command *command, int argc, char **argv)
 	struct daemon_options daemon = { .started = print_started };
 	int status;
 
-	command_parse(command, argc, argv, 0, 0, options, decoding_options, NULL);
+	command_parse(command, argc, argv, 0, 0, options, calls_option, decoding_options, NULL);
 	if (idle_percent < 0 || idle_percent > 100)
 		return command_misuse(command, "--idle-percent takes a number from 0 to 100");
 	status = decoding_setup(command, &daemon.load);
 	if (status)
 		return status;
+	daemon.load.calls.keeps_contexts = calls_wanted();
 	daemon.data_dir = data_dir_option;
 	daemon.idle_percent = idle_percent;
 	status = exit_status(daemon_run(&daemon));

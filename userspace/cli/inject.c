@@ -2,6 +2,7 @@
 /* The "inject" command. An option that "simpleperf inject" also has means the same here. */
 #include "analysis/dump.h"
 #include "analysis/merge.h"
+#include "cli/calls_options.h"
 #include "cli/decode_options.h"
 #include "export/export.h"
 #include "export/output.h"
@@ -67,6 +68,7 @@ struct injection {
 	GArray *inputs; /* struct weighted_input */
 	const char *output;
 	const struct format *format; /* NULL for DUMP_FORMAT */
+	bool streams_calls; /* the output is written from call events */
 	bool merges_into_output; /* the output may be one of the inputs */
 	struct export_options export;
 	struct load_options load;
@@ -100,7 +102,8 @@ static int choose_format(const struct command *command, struct injection *job)
 			"--output %s shows inputs as they are: it takes no filter, weight, --compat or -z",
 			name);
 
-	job->output = flags.output ?: dumps ? "-" : DEFAULT_OUTPUT;
+	/* These two formats are for reading. */
+	job->output = flags.output ?: dumps || !job->format->open ? "-" : DEFAULT_OUTPUT;
 	return job->output[0] ? EXIT_SUCCESS : command_misuse(command, "-o names no file");
 }
 
@@ -124,6 +127,32 @@ static int choose_format_options(const struct command *command, struct injection
 		pr_warn("-z compresses only --output branch-list");
 	job->export.like_simpleperf = flags.compat;
 	job->export.compress = flags.compress;
+	return EXIT_SUCCESS;
+}
+
+static int choose_calls(const struct command *command, struct injection *job)
+{
+	const struct format *format = job->format;
+	struct call_options *calls = &job->load.calls;
+
+	job->streams_calls = format && format->open_calls && (calls_wanted() || !format->open);
+	calls->keeps_contexts = format && format->takes_contexts && calls_wanted();
+	job->export.from_contexts = calls->keeps_contexts;
+	job->export.has_selection = calls_selected();
+	if (calls_wanted() && (flags.compat || !(job->streams_calls || calls->keeps_contexts)))
+		return command_misuse(
+			command,
+			"--calls is for --output flamegraph, folded, pprof, perfetto, call-trace or branch-list, without --compat");
+	if (job->streams_calls && flags.weighted_inputs)
+		return command_misuse(command, "a sequence of calls cannot have a --weighted-input");
+	if (calls_selected() && !job->streams_calls && !(calls->keeps_contexts && format->write_stacks))
+		return command_misuse(
+			command,
+			"--thread, --from, --until and --min-duration need --calls, and an output of stacks or calls");
+	if (calls_parse_selection(command, calls))
+		return EXIT_MISUSE;
+	if (calls->min_duration.option && !job->streams_calls)
+		return command_misuse(command, "--min-duration is for --output perfetto or call-trace");
 	return EXIT_SUCCESS;
 }
 
@@ -231,7 +260,8 @@ static int export_inputs(struct injection *job)
 	if (flags.allow_mismatch)
 		images_allow_mismatch(job->load.images);
 
-	err = job->format->open(job->format, &job->export, job->output, &exporter);
+	err = (job->streams_calls ? job->format->open_calls : job->format->open)(
+		job->format, &job->export, job->output, &exporter);
 	if (err)
 		return err;
 	err = merge_inputs(job->inputs, &job->load, exporter,
@@ -257,6 +287,7 @@ static int prepare(const struct command *command, struct injection *job, char **
 	int status = choose_format(command, job);
 
 	status = status ?: choose_format_options(command, job);
+	status = status ?: choose_calls(command, job);
 	status = status ?: choose_build(command, job);
 	status = status ?: choose_exclusions(command, job);
 	status = status ?: choose_inputs(command, job->inputs, arguments);
@@ -277,7 +308,8 @@ static int run_inject(const struct command *command, int argc, char **argv)
 	struct injection job = { .inputs = inputs };
 	int status;
 
-	command_parse(command, argc, argv, 0, -1, format_option, options, decoding_options, NULL);
+	command_parse(command, argc, argv, 0, -1, format_option, options, calls_option,
+		      call_selection_options, decoding_options, NULL);
 	status = prepare(command, &job, argv);
 	if (!status) {
 		status = exit_status(job.format ? export_inputs(&job) : dump_inputs(&job));

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The commands that work on the data directory: "process", "report" and "reset". */
+#include "cli/calls_options.h"
 #include "cli/decode_options.h"
 #include "service/pipeline.h"
 
@@ -14,7 +15,10 @@ static const GOptionEntry report_options[] = {
 static int run_pipeline(const struct command *command, typeof(pipeline_process) *pipeline,
 			const struct pipeline_callbacks *callbacks)
 {
-	struct pipeline_options options = { .with_traces = with_traces };
+	struct pipeline_options options = {
+		.load.calls.keeps_contexts = calls_wanted(),
+		.with_traces = with_traces,
+	};
 	int status = decoding_setup(command, &options.load);
 
 	if (status)
@@ -33,7 +37,7 @@ static int run_process(const struct command *command, int argc, char **argv)
 {
 	static const struct pipeline_callbacks callbacks = { .started = print_processing };
 
-	command_parse(command, argc, argv, 0, 0, decoding_options, NULL);
+	command_parse(command, argc, argv, 0, 0, calls_option, decoding_options, NULL);
 	return run_pipeline(command, pipeline_process, &callbacks);
 }
 
@@ -58,7 +62,7 @@ static int run_report(const struct command *command, int argc, char **argv)
 		.report_created = print_report_path,
 	};
 
-	command_parse(command, argc, argv, 0, 0, report_options, decoding_options, NULL);
+	command_parse(command, argc, argv, 0, 0, report_options, calls_option, decoding_options, NULL);
 	return run_pipeline(command, pipeline_report, &callbacks);
 }
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The "query" command. */
+#include "cli/calls_options.h"
 #include "cli/decode_options.h"
 #include "cli/query_shell.h"
 #include "export/output.h"
@@ -39,7 +40,13 @@ static int run_query(const struct command *command, int argc, char **argv)
 	struct load_options load = {};
 	int status;
 
-	command_parse(command, argc, argv, 1, 2, options, decoding_options, NULL);
+	command_parse(command, argc, argv, 1, 2, options, calls_option, call_selection_options,
+		      decoding_options, NULL);
+	if (calls_selected() && !calls_wanted())
+		return command_misuse(command, "--thread, --from, --until and --min-duration need --calls");
+	if (calls_parse_selection(command, &load.calls))
+		return EXIT_MISUSE;
+	load.calls.keeps_contexts = calls_wanted();
 	if (csv && json)
 		return command_misuse(command, "choose one of --csv and --json");
 	if (inputs_add_list(inputs, argv[0], 1))

@@ -18,6 +18,8 @@ static struct {
 	char *rotate;
 	char *keep;
 	char *pid;
+	char *last;
+	gboolean timestamps;
 	gboolean background;
 } flags;
 
@@ -40,6 +42,10 @@ static const GOptionEntry options[] = {
 	  "Write numbered files, and start a new file when the current file reaches SIZE", "SIZE" },
 	{ "keep", 0, 0, G_OPTION_ARG_FILENAME, &flags.keep,
 	  "With --rotate, keep only the last N files", "N" },
+	{ "last", 0, 0, G_OPTION_ARG_FILENAME, &flags.last,
+	  "Keep only the latest SIZE of trace, in memory; write it at the end, and on SIGUSR2", "SIZE" },
+	{ "timestamps", 0, 0, G_OPTION_ARG_NONE, &flags.timestamps,
+	  "Put time into the trace (default: the timestamps knob)", NULL },
 	{ "background", 0, 0, G_OPTION_ARG_NONE, &flags.background,
 	  "Return once recording has started, and continue in the background", NULL },
 	{ "provider", 0, 0, G_OPTION_ARG_FILENAME, &flags.provider,
@@ -82,6 +88,20 @@ static int choose_process(const struct command *command, struct recording *recor
 	return status;
 }
 
+static int choose_last(const struct command *command, struct recording *recording)
+{
+	int status = parse_size(command, "--last", flags.last, &recording->last_size);
+
+	if (status || !flags.last)
+		return status;
+	if (recording->last_size < FLIGHT_SIZE_MIN)
+		return command_misuse(command, "--last takes a size of at least %dK, not '%s'",
+				      FLIGHT_SIZE_MIN >> 10, flags.last);
+	if (recording->limits.rotate_size || recording->limits.max_size)
+		return command_misuse(command, "--last cannot be combined with another limit on size");
+	return EXIT_SUCCESS;
+}
+
 /* Reads the configuration file into @config, and fills in @recording. Returns an exit status. */
 static int configure(const struct command *command, struct trace_config *config,
 		     struct recording *recording)
@@ -104,10 +124,15 @@ static int configure(const struct command *command, struct trace_config *config,
 	status = status ?: choose_provider(command, config, &recording->settings.provider);
 	status = status ?: choose_process(command, recording);
 	status = status ?: record_options_apply(command, config, recording);
+	status = status ?: choose_last(command, recording);
 	if (status)
 		return status;
 	recording->path = flags.output ?: config->output_path;
 	recording->background = flags.background;
+	recording->settings.timestamps = flags.timestamps;
+	/* These recordings are made to follow a program, and each gap would break its call stacks. */
+	recording->settings.lossless = flags.timestamps || flags.last || flags.pid ||
+				       recording->command;
 
 	if (limits->keep && !limits->rotate_size)
 		return command_misuse(command, "--keep needs --rotate");
@@ -142,6 +167,8 @@ static void print_started(void *context, const struct recording_info *info)
 	if (recording->background)
 		fprintf(out, "The recording runs as process %d. To stop it: kill %d\n", getpid(),
 			getpid());
+	if (recording->last_size && !writes_to_stdout(recording))
+		fprintf(out, "To write the latest trace and go on: kill -USR2 %d\n", getpid());
 	fflush(out);
 }
 
@@ -152,6 +179,14 @@ static void print_ended(void *context, const struct recording_result *result)
 	fprintf(progress_stream(context), "Wrote %s in %" PRIu64 " windows%s\n", size,
 		result->nr_windows,
 		result->reached_max_size ? ", and stopped at the limit on file size" : "");
+}
+
+static void print_snapshot(void *context, const char *path)
+{
+	g_autofree char *name = printable(path);
+
+	fprintf(progress_stream(context), "Wrote %s\n", name);
+	fflush(progress_stream(context));
 }
 
 /* Returns the number of words after the first "--", or -1 if there is no "--". */
@@ -169,6 +204,7 @@ static int run_record(const struct command *command, int argc, char **argv)
 		.only_command = true,
 		.started = print_started,
 		.ended = print_ended,
+		.wrote_snapshot = print_snapshot,
 		.context = &recording,
 	};
 	struct trace_config config = {};

@@ -48,6 +48,30 @@ int parse_time(const struct command *command, const char *option, const char *te
 			      option, text);
 }
 
+int parse_seconds(const struct command *command, const char *option, const char *text, u64 *ns)
+{
+	static const struct unit units[] = {
+		{ "", NSEC_PER_SEC }, { "s", NSEC_PER_SEC }, { "ms", NSEC_PER_MSEC },
+		{ "us", 1000 },	      { "ns", 1 },	     {},
+	};
+	size_t digits = text ? strspn(text, "0123456789.") : 0;
+	char *suffix;
+	/* A double has too few digits for the nanoseconds of a machine that has been up for months. */
+	long double number = digits ? strtold(text, &suffix) : 0;
+
+	for (const struct unit *unit = units; digits && suffix == text + digits && unit->suffix; unit++) {
+		if (g_ascii_strcasecmp(suffix, unit->suffix))
+			continue;
+		number = number * unit->factor + 0.5L;
+		*ns = number < 0x1p64L ? (u64)number : UINT64_MAX;
+		return EXIT_SUCCESS;
+	}
+	if (!text)
+		return EXIT_SUCCESS;
+	return command_misuse(command, "%s takes a time such as 12.5, 20ms or 50us, not '%s'", option,
+			      text);
+}
+
 int parse_count(const struct command *command, const char *option, const char *text, u64 *value)
 {
 	static const struct unit units[] = { { "", 1 }, {} };

@@ -14,6 +14,8 @@
 int parse_size(const struct command *command, const char *option, const char *text, u64 *value);
 /* A number with ms, s, m, h or d. A number with no unit means milliseconds. */
 int parse_time(const struct command *command, const char *option, const char *text, u64 *ms);
+/* A number, perhaps with decimals, with ns, us, ms or s. A number with no unit means seconds. */
+int parse_seconds(const struct command *command, const char *option, const char *text, u64 *ns);
 /* A whole number, at least 1. */
 int parse_count(const struct command *command, const char *option, const char *text, u64 *value);
 

@@ -153,7 +153,7 @@ static void emit_block(struct block_cache *cache, u32 number, struct event_queue
 	struct code *code = info->code;
 	struct code_range range = { code, COUNT_NOT_TAKEN, first, last, taken->length };
 	struct code_branch branch = {
-		code, last, code, last + info->distance, info->flow_kind, COUNT_DIRECT
+		code, last, code, last + info->distance, info->flow_kind, COUNT_DIRECT, false
 	};
 
 	if (code->nr_blocks_run)
@@ -175,21 +175,30 @@ static void emit_block(struct block_cache *cache, u32 number, struct event_queue
 	taken->count = 0;
 }
 
-/* Reports indirect branches from block @from. @to is BLOCK_UNLINKED if their target is unknown. */
-static void emit_jump(struct block_cache *cache, u32 from, u32 to, u64 count,
-		      struct event_queue *events)
+struct code_branch block_cache_describe_jump(const struct block_cache *cache, u32 from, u32 to)
 {
-	struct code_branch branch = { .counts_as = COUNT_INDIRECT };
+	struct code_branch branch = {
+		.code = cache->infos[from].code,
+		.from = block_last_offset(cache, from),
+		.kind = cache->infos[from].flow_kind,
+		.counts_as = COUNT_INDIRECT,
+	};
 
-	if (!count || from == BLOCK_UNKNOWN)
-		return;
-	branch.code = cache->infos[from].code;
-	branch.from = block_last_offset(cache, from);
-	branch.kind = cache->infos[from].flow_kind;
 	if (to != BLOCK_UNLINKED) {
 		branch.target = cache->infos[to].code;
 		branch.to = block_first_offset(cache, to);
 	}
+	return branch;
+}
+
+static void emit_jump(struct block_cache *cache, u32 from, u32 to, u64 count,
+		      struct event_queue *events)
+{
+	struct code_branch branch;
+
+	if (!count || from == BLOCK_UNKNOWN)
+		return;
+	branch = block_cache_describe_jump(cache, from, to);
 	events_add_branch(events, NULL, &branch, count);
 	cache->blocks[from].edges[true].count -= count;
 }

@@ -83,6 +83,9 @@ void block_cache_clear(struct block_cache *cache);
 /* Sends all counts to @events and resets them. The blocks stay in the cache. */
 void block_cache_emit_sums(struct block_cache *cache, struct event_queue *events);
 
+/* Describes the indirect branch that ends block @from. @to is BLOCK_UNLINKED if it is not known. */
+struct code_branch block_cache_describe_jump(const struct block_cache *cache, u32 from, u32 to);
+
 /* Adds the count of @path to each edge along the path, and resets the count. */
 void block_cache_flush_path(struct block_cache *cache, struct cached_path *path);
 /* Moves the count of @jump to @evicted_jumps. */

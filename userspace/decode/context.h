@@ -3,7 +3,7 @@
 #ifndef DECODE_CONTEXT_H
 #define DECODE_CONTEXT_H
 
-#include "decode/blocks.h"
+#include "decode/block_steps.h"
 #include "decode/events.h"
 #include "decode/options.h"
 #include "decode/thread_totals.h"
@@ -21,6 +21,7 @@ struct decode_context {
 	/* The thread may keep these two caches from one capture to the next. */
 	struct code_cache *codes;
 	struct block_cache *blocks;
+	struct block_steps *steps; /* of @blocks; NULL unless the decoders have logs */
 
 	struct totals *totals;
 	GHashTable *threads; /* from thread_totals_new() */

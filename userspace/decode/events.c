@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "decode/events.h"
 
-int events_flush(struct event_queue *queue)
+void events_flush(struct event_queue *queue)
 {
-	if (queue->len && !queue->err)
-		queue->err = queue->consumer->take(queue->consumer, queue->events, queue->len);
+	if (queue->len && queue->consumer)
+		queue->consumer->take(queue->consumer, queue->events, queue->len);
 	queue->len = 0;
-	return queue->err;
 }
 
 static struct flow_event *next_event(struct event_queue *queue)
@@ -16,53 +15,53 @@ static struct flow_event *next_event(struct event_queue *queue)
 	return &queue->events[queue->len++];
 }
 
-static bool is_ordered(const struct event_queue *queue, const struct event_sequence *sequence)
+/* A branch within one binary is kept or excluded together with the code that it leaves. */
+static bool keeps_target(const struct code_branch *branch)
 {
-	return sequence && queue->consumer->ordered;
+	const struct code *code = branch->code, *target = branch->target;
+
+	return target && !(target->binary == code->binary ? code : target)->excluded;
 }
 
-static void add_marker(struct event_queue *queue, const struct event_sequence *sequence,
-		       enum flow_kind kind)
+struct step events_make_step(const struct code_range *range, const struct code_branch *branch)
 {
-	*next_event(queue) = (struct flow_event){
-		.kind = kind,
-		.counts_as = COUNT_NOTHING,
-		.count = 1,
-		.origin = sequence->now,
+	const struct code *code = range ? range->code : branch->code;
+	struct step step = {
+		.binary = code->binary,
+		.first = code->address + (range ? range->first : branch->from),
+		.last = code->address + (range ? range->last : branch->from),
+		.instructions = range ? range->instructions : 0,
+		.counts_as = range ? range->ending : branch->counts_as,
 	};
+
+	if (!branch)
+		return step;
+	step.kind = branch->kind;
+	step.branch_size = branch->is_short ? 2 : A64_SIZE;
+	if (keeps_target(branch)) {
+		step.target = branch->target->binary;
+		step.target_address = branch->target->address + branch->to;
+	}
+	return step;
 }
 
-/* Reporting a gap only when something follows it turns a series of losses into one event. */
-static void add_pending_gap(struct event_queue *queue, struct event_sequence *sequence)
+static void log_step(struct run_log *log, const struct code *code, const struct code_range *range,
+		     const struct code_branch *branch)
 {
-	if (sequence->gap)
-		add_marker(queue, sequence, FLOW_GAP);
-	sequence->gap = false;
+	struct step step = events_make_step(range, branch);
+
+	run_log_add(log, code->excluded ? NULL : &step);
 }
 
-void events_add_exception(struct event_queue *queue, struct event_sequence *sequence)
-{
-	if (!is_ordered(queue, sequence))
-		return;
-	add_pending_gap(queue, sequence);
-	add_marker(queue, sequence, FLOW_EXCEPTION);
-}
-
-void events_add_range(struct event_queue *queue, struct event_sequence *sequence,
+void events_add_range(struct event_queue *queue, struct run_log *log,
 		      const struct code_range *range, u64 count)
 {
 	const struct code *code = range->code;
-	struct flow_origin origin = {};
 
 	if (!count)
 		return;
-	if (is_ordered(queue, sequence)) {
-		origin = sequence->last_range = sequence->now;
-		if (code->excluded)
-			sequence->gap = true;
-		else
-			add_pending_gap(queue, sequence);
-	}
+	if (log)
+		log_step(log, code, range, NULL);
 	if (code->excluded) {
 		queue->totals->value[TOTAL_EXCLUDED_INSTRUCTIONS] += range->instructions * count;
 		return;
@@ -75,40 +74,32 @@ void events_add_range(struct event_queue *queue, struct event_sequence *sequence
 		.to = code->address + range->last,
 		.instructions = range->instructions,
 		.count = count,
-		.origin = origin,
 	};
 }
 
-void events_add_branch(struct event_queue *queue, struct event_sequence *sequence,
+void events_add_branch(struct event_queue *queue, struct run_log *log,
 		       const struct code_branch *branch, u64 count)
 {
-	const struct code *code = branch->code, *target = branch->target;
-	/* A branch within one binary is kept or excluded together with the code that it leaves. */
-	bool keeps_target = target && !(target->binary == code->binary ? code : target)->excluded;
-	struct flow_origin origin = {};
+	const struct code *code = branch->code;
+	const struct code *target = keeps_target(branch) ? branch->target : NULL;
 
-	if (!count || (code->excluded && !keeps_target))
+	if (!count || (code->excluded && !target))
 		return;
-	if (is_ordered(queue, sequence)) {
-		origin = sequence->last_range;
-		/* The excluded instructions ran before the branch that leaves them. */
-		if (code->excluded)
-			add_pending_gap(queue, sequence);
-	}
+	if (log)
+		log_step(log, code, NULL, branch);
 	*next_event(queue) = (struct flow_event){
 		.kind = branch->kind,
 		.counts_as = branch->counts_as,
 		.binary = code->excluded ? NULL : code->binary,
-		.target = keeps_target ? target->binary : NULL,
+		.target = target ? target->binary : NULL,
 		.from = code->excluded ? 0 : code->address + branch->from,
-		.to = keeps_target ? target->address + branch->to : 0,
+		.to = target ? target->address + branch->to : 0,
 		.count = count,
-		.origin = origin,
 	};
 }
 
 void events_reserve(struct event_queue *queue, const struct code *code, size_t nr_blocks)
 {
-	if (!code->excluded && queue->consumer->reserve)
+	if (!code->excluded && queue->consumer && queue->consumer->reserve)
 		queue->consumer->reserve(queue->consumer, code->binary, nr_blocks);
 }

@@ -7,10 +7,25 @@
 #define ATOM_SHIFT 4
 static_assert(sizeof(struct edge) == BIT(ATOM_SHIFT), "an atom must select its edge");
 
+/* Logs the indirect branch that awaits its target, if there is one. */
+static void log_jump(struct fast_decoder *fast, u32 target)
+{
+	if (fast->source != BLOCK_UNKNOWN)
+		run_log_append(fast->locator->log,
+			       block_steps_jump(fast->locator->context->steps, fast->source, target));
+}
+
+static void forget_source(struct fast_decoder *fast)
+{
+	if (fast->locator->log)
+		log_jump(fast, BLOCK_UNLINKED);
+	fast->source = BLOCK_UNKNOWN;
+}
+
 void fast_lose_track(struct fast_decoder *fast)
 {
 	fast->block = BLOCK_UNKNOWN;
-	fast->source = BLOCK_UNKNOWN;
+	forget_source(fast);
 }
 
 static void go_to(struct fast_decoder *fast, u64 address)
@@ -35,7 +50,7 @@ void fast_forget_mappings(struct fast_decoder *fast)
 void fast_forget_thread(struct fast_decoder *fast)
 {
 	fast_forget_mappings(fast);
-	fast->source = BLOCK_UNKNOWN;
+	forget_source(fast);
 }
 
 static bool starts_instruction(struct mapped_code mapped, u64 address)
@@ -74,8 +89,25 @@ static bool enter_block(struct fast_decoder *fast)
 	fast->block = block_cache_find(fast->blocks, fast->mapped.code,
 				       fast->address - fast->mapped.start);
 	block_cache_count_jump(fast->blocks, fast->source, fast->block);
+	if (fast->locator->log && fast->source == BLOCK_UNKNOWN)
+		run_log_regain_track(fast->locator->log);
+	else if (fast->locator->log)
+		log_jump(fast, fast->block);
 	fast->source = BLOCK_UNKNOWN;
 	return true;
+}
+
+void fast_end(struct fast_decoder *fast)
+{
+	struct block_cache *blocks = fast->blocks;
+
+	if (fast->locator->log && fast->block == BLOCK_UNLINKED && fast->source != BLOCK_UNKNOWN &&
+	    find_mapping(fast)) {
+		log_jump(fast, block_cache_find(blocks, fast->mapped.code,
+						fast->address - fast->mapped.start));
+		fast->source = BLOCK_UNKNOWN;
+	}
+	fast_lose_track(fast);
 }
 
 static void count_inconsistency(struct fast_decoder *fast)
@@ -125,6 +157,9 @@ static void take_unlinked_atom(struct fast_decoder *fast, bool taken, u64 *instr
 	}
 	edge->count++;
 	*instructions += edge->length;
+	if (fast->locator->log)
+		run_log_append(fast->locator->log,
+			       block_steps_edge(fast->locator->context->steps, 2 * number + taken));
 	if (taken && branch != BRANCH_BARRIER) {
 		if (!code_knows_target(mapped.code, distance)) {
 			count_inconsistency(fast);
@@ -140,10 +175,15 @@ static void take_unlinked_atom(struct fast_decoder *fast, bool taken, u64 *instr
 	blocks->blocks[number].edges[taken].next = fast->block * sizeof(struct basic_block);
 }
 
-/* Follows atoms until one has an unlinked edge. Returns the number of atoms that are left. */
-static __always_inline unsigned int walk(struct fast_decoder *fast, u64 *atoms, unsigned int count,
-					 u64 *instructions)
+/*
+ * Follows atoms until one has an unlinked edge. Returns the number of atoms that are left. @log is
+ * the decoder's log, and is passed so that counting alone compiles to a loop without it.
+ */
+static __always_inline unsigned int walk(struct fast_decoder *fast, struct run_log *log, u64 *atoms,
+					 unsigned int count, u64 *instructions)
 {
+	struct block_steps *table = log ? fast->locator->context->steps : NULL;
+	u32 *steps = log ? run_log_reserve(log, count) : NULL;
 	size_t at = fast->block * sizeof(struct basic_block),
 	       last = fast->source * sizeof(struct basic_block);
 	void *blocks = fast->blocks->blocks;
@@ -159,9 +199,13 @@ static __always_inline unsigned int walk(struct fast_decoder *fast, u64 *atoms, 
 		at = edge->next;
 		length += edge->length;
 		edge->count++;
+		if (log)
+			*steps++ = block_steps_edge(table, edge - (struct edge *)blocks);
 		*atoms >>= 1;
 	} while (--count);
 
+	if (log)
+		log->len = steps - log->steps;
 	*instructions += length;
 	fast->block = at / sizeof(struct basic_block);
 	fast->source = fast->block == BLOCK_UNKNOWN ? last / sizeof(struct basic_block) :
@@ -185,21 +229,21 @@ static u64 follow_slowly(struct fast_decoder *fast, u64 atoms, unsigned int coun
 		}
 		if (fast->block == BLOCK_UNLINKED)
 			enter_block_or_count_loss(fast);
-		count = walk(fast, &atoms, count, &instructions);
+		count = walk(fast, fast->locator->log, &atoms, count, &instructions);
 	}
 	return instructions;
 }
 
 /* Follows the atoms of @packet. Returns whether all of their edges were already linked. */
-static __always_inline bool follow(struct fast_decoder *fast, struct atoms packet,
-				   u64 *instructions)
+static __always_inline bool follow(struct fast_decoder *fast, struct run_log *log,
+				   struct atoms packet, u64 *instructions)
 {
 	u64 atoms = packet.bits << ATOM_SHIFT;
 	unsigned int left;
 
 	if (fast->block == BLOCK_UNLINKED)
 		enter_block_or_count_loss(fast);
-	left = walk(fast, &atoms, packet.count, instructions);
+	left = walk(fast, log, &atoms, packet.count, instructions);
 	if (unlikely(left))
 		*instructions += follow_slowly(fast, atoms, left);
 	return !left;
@@ -209,7 +253,7 @@ static void take_atoms(struct fast_decoder *fast, struct atoms packet)
 {
 	u64 instructions = 0;
 
-	follow(fast, packet, &instructions);
+	follow(fast, fast->locator->log, packet, &instructions);
 	locator_add_instructions(fast->locator, instructions);
 }
 
@@ -231,7 +275,7 @@ static u64 walk_and_cache_path(struct fast_decoder *fast, struct cached_path *pa
 	for (u64 rest = packets; rest;) {
 		struct atoms atoms = atoms_join(&rest);
 
-		linked &= follow(fast, atoms, &instructions);
+		linked &= follow(fast, NULL, atoms, &instructions);
 		totals[TOTAL_ATOMS] += atoms.count;
 	}
 	if (!linked || instructions > UINT16_MAX)
@@ -355,11 +399,17 @@ static inline size_t read_address(u64 *recent_addresses, const u8 *data)
 	}
 }
 
+/* Each iteration of a loop below reads eight bytes of atom packets, and up to nine of an address. */
+static inline const u8 *end_of_loop(const u8 *data, size_t size)
+{
+	const size_t margin = sizeof(u64) + 1 + sizeof(u64);
+
+	return data + (size > margin ? size - margin : 0);
+}
+
 size_t fast_run(struct fast_decoder *fast, struct scanner *scanner, const u8 *data, size_t size)
 {
-	/* Each iteration reads eight bytes of atom packets, and then up to nine of an address. */
-	const size_t margin = sizeof(u64) + 1 + sizeof(u64);
-	const u8 *at = data, *end = data + (size > margin ? size - margin : 0);
+	const u8 *at = data, *end = end_of_loop(data, size);
 	u64 instructions = 0, start = ~(u64)BLOCK_UNLINKED;
 
 	while (at < end) {
@@ -385,9 +435,38 @@ size_t fast_run(struct fast_decoder *fast, struct scanner *scanner, const u8 *da
 	return at - data;
 }
 
-static void take_exception(struct fast_decoder *fast, u64 end, bool at_target)
+size_t fast_run_logged(struct fast_decoder *fast, struct scanner *scanner, const u8 *data,
+		       size_t size)
 {
-	if (at_target)
+	const u8 *at = data, *end = end_of_loop(data, size);
+	struct run_log *log = fast->locator->log;
+	u64 instructions = 0, nr_atoms = 0;
+
+	while (at < end) {
+		size_t length;
+		u64 packets;
+
+		for (at += read_atoms(at, &packets); packets;) {
+			struct atoms atoms = atoms_join(&packets);
+
+			follow(fast, log, atoms, &instructions);
+			nr_atoms += atoms.count;
+		}
+		length = read_address(scanner->recent_addresses, at);
+		if (likely(length))
+			go_to(fast, scanner->recent_addresses[0]);
+		else if (*at < FIRST_ATOM_HEADER)
+			break;
+		at += length;
+	}
+	fast->locator->context->totals->value[TOTAL_ATOMS] += nr_atoms;
+	locator_add_instructions(fast->locator, instructions);
+	return at - data;
+}
+
+static void take_exception(struct fast_decoder *fast, u64 end, const struct packet *packet)
+{
+	if (packet->at_target)
 		go_to(fast, end);
 	unlink_block(fast);
 	if (fast->block == BLOCK_UNLINKED) {
@@ -395,6 +474,7 @@ static void take_exception(struct fast_decoder *fast, u64 end, bool at_target)
 		locator_run_to_exception(fast->locator, fast->address, end);
 	}
 	fast_lose_track(fast);
+	run_log_exception(fast->locator->log, end, packet->exception_type);
 }
 
 /*
@@ -427,21 +507,35 @@ static void take_source_address(struct fast_decoder *fast, u64 source)
 	} while (last < source && fast->block > BLOCK_UNKNOWN);
 }
 
+/* For a packet after which the decoder does not know the address. */
+static void take_discontinuity(struct fast_decoder *fast, enum packet_kind kind)
+{
+	fast_lose_track(fast);
+	if (kind == PACKET_TRACE_ON)
+		run_log_trace_on(fast->locator->log);
+	else
+		run_log_lose_track(fast->locator->log, STEP_GAP);
+}
+
 void fast_take(struct fast_decoder *fast, const struct scanner *scanner,
 	       const struct packet *packet)
 {
 	u64 address = scanner->recent_addresses[0];
 
-	if (packet->kind == PACKET_ADDRESS)
+	if (packet->kind == PACKET_ADDRESS) {
 		go_to(fast, address);
-	else if (packet->kind < PACKET_TRACE_ON || packet->kind == PACKET_CONTEXT)
+		run_log_address(fast->locator->log, address);
+	} else if (packet->has_timestamp) {
+		run_log_timestamp(fast->locator->log, scanner->timestamp);
+	} else if (packet->kind < PACKET_TRACE_ON || packet->kind == PACKET_CONTEXT) {
 		return;
-	else if (packet->kind <= PACKET_TRANSACTION_FAILED || !scanner->has_context)
-		fast_lose_track(fast);
-	else if (packet->kind == PACKET_ATOMS)
+	} else if (packet->kind <= PACKET_TRANSACTION_FAILED || !scanner->has_context) {
+		take_discontinuity(fast, packet->kind);
+	} else if (packet->kind == PACKET_ATOMS) {
 		take_atoms(fast, packet->atoms);
-	else if (packet->kind == PACKET_EXCEPTION)
-		take_exception(fast, address, packet->at_target);
-	else
+	} else if (packet->kind == PACKET_EXCEPTION) {
+		take_exception(fast, address, packet);
+	} else {
 		take_source_address(fast, address);
+	}
 }

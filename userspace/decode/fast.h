@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The fast path: follows A64 trace through cached basic blocks, and only counts. It does not
- * support speculation, Q elements or the return stack.
+ * The fast path: follows A64 trace through cached basic blocks. It counts, and writes the steps to
+ * its locator's log if there is one. It does not support speculation, Q elements or the return stack.
  */
 #ifndef DECODE_FAST_H
 #define DECODE_FAST_H
@@ -26,6 +26,8 @@ struct fast_decoder {
 
 /* Forgets the current address. Atoms are ignored until the next address packet. */
 void fast_lose_track(struct fast_decoder *fast);
+/* Ends a stretch of trace. An indirect branch may have found its target without being counted. */
+void fast_end(struct fast_decoder *fast);
 /* Must be called when the thread's mappings may have changed. */
 void fast_forget_mappings(struct fast_decoder *fast);
 /* Must be called when another thread starts to run. */
@@ -37,6 +39,9 @@ void fast_forget_thread(struct fast_decoder *fast);
  * of its recent addresses may be of Thumb code.
  */
 size_t fast_run(struct fast_decoder *fast, struct scanner *scanner, const u8 *data, size_t size);
+/* Does the same for a decoder with a log, which must not need the next address. */
+size_t fast_run_logged(struct fast_decoder *fast, struct scanner *scanner, const u8 *data,
+		       size_t size);
 /* Decodes one packet from packet_scan(). The caller must first apply the packet's context. */
 void fast_take(struct fast_decoder *fast, const struct scanner *scanner,
 	       const struct packet *packet);

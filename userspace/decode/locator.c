@@ -31,12 +31,13 @@ static void thread_code_free(void *data)
 	g_free(thread);
 }
 
-void locator_init(struct locator *locator, struct decode_context *context, u32 cpu,
+void locator_init(struct locator *locator, struct decode_context *context, struct run_log *log,
 		  bool waits_are_branches)
 {
 	*locator = (struct locator){
 		.context = context,
-		.sequence = { .now = { .cpu = cpu, .tid = TID_UNKNOWN }, .gap = true },
+		.log = log,
+		.tid = TID_UNKNOWN,
 		.waits_are_branches = waits_are_branches,
 		.threads = g_hash_table_new_full(NULL, NULL, NULL, thread_code_free),
 	};
@@ -47,22 +48,28 @@ void locator_clear(struct locator *locator)
 	g_hash_table_unref(locator->threads);
 }
 
+void locator_forget_threads(struct locator *locator)
+{
+	g_hash_table_remove_all(locator->threads);
+	locator->thread = NULL;
+}
+
 bool locator_set_time(struct locator *locator, u64 from, u64 until)
 {
-	if (from == locator->sequence.now.time && until == locator->until)
+	if (from == locator->from && until == locator->until)
 		return false;
-	g_hash_table_remove_all(locator->threads);
-	locator->sequence.now.time = from;
+	locator_forget_threads(locator);
+	locator->from = from;
 	locator->until = until;
-	locator->thread = NULL;
 	return true;
 }
 
 bool locator_set_thread(struct locator *locator, u32 tid)
 {
-	if (tid == locator->sequence.now.tid)
+	run_log_set_thread(locator->log, tid);
+	if (tid == locator->tid)
 		return false;
-	locator->sequence.now.tid = tid;
+	locator->tid = tid;
 	locator->thread = NULL;
 	return true;
 }
@@ -80,11 +87,11 @@ bool locator_set_level(struct locator *locator, bool is_user)
 static struct thread_code *thread_code_new(struct locator *locator)
 {
 	struct decode_context *context = locator->context;
-	struct thread unknown = { .tid = locator->sequence.now.tid, .comm = "" };
+	struct thread unknown = { .tid = locator->tid, .comm = "" };
 	struct thread_code *thread = g_new0(struct thread_code, 1);
 
-	thread->view = spaces_view(context->capture->spaces, locator->sequence.now.tid,
-				   locator->sequence.now.time, locator->until);
+	thread->view = spaces_view(context->capture->spaces, locator->tid,
+				   locator->from, locator->until);
 	if (thread->view) {
 		thread->binaries = g_new0(struct region_binary, thread->view->nr_regions);
 		thread->excluded = thread_is_excluded(context->exclusions, context->capture,
@@ -95,7 +102,7 @@ static struct thread_code *thread_code_new(struct locator *locator)
 	if (!thread->excluded)
 		thread->instructions = thread_totals_counter(
 			context->threads, thread->view ? &thread->view->thread : &unknown);
-	g_hash_table_insert(locator->threads, GUINT_TO_POINTER(locator->sequence.now.tid), thread);
+	g_hash_table_insert(locator->threads, GUINT_TO_POINTER(locator->tid), thread);
 	return thread;
 }
 
@@ -103,7 +110,7 @@ static struct thread_code *current_thread(struct locator *locator)
 {
 	if (!locator->thread)
 		locator->thread =
-			g_hash_table_lookup(locator->threads, GUINT_TO_POINTER(locator->sequence.now.tid)) ?:
+			g_hash_table_lookup(locator->threads, GUINT_TO_POINTER(locator->tid)) ?:
 				thread_code_new(locator);
 	return locator->thread;
 }
@@ -141,6 +148,9 @@ static struct mapped_code map_segment(struct locator *locator, const struct regi
 
 	if (!segment)
 		return (struct mapped_code){};
+	/* Steps outlive the capture. */
+	if (locator->context->steps)
+		model.binary = steps_binary(locator->context->steps->steps, region->binary);
 	before = MIN(into, address - region->start);
 	model.bytes = segment->code + into - before;
 	model.address = segment->address + into - before;
@@ -173,8 +183,10 @@ struct mapped_code locator_find(struct locator *locator, u64 address, bool a64)
 
 void locator_count_loss(struct locator *locator, enum loss loss)
 {
+	bool lacks_code = loss >= LOSS_UNKNOWN_THREAD && loss <= LOSS_MISMATCHED_BINARY;
+
 	locator->context->totals->lost[loss]++;
-	locator->sequence.gap = true;
+	run_log_lose_track(locator->log, lacks_code ? STEP_MISSING_CODE : STEP_GAP);
 }
 
 void locator_count_loss_at(struct locator *locator, u64 address)
@@ -184,10 +196,8 @@ void locator_count_loss_at(struct locator *locator, u64 address)
 	struct region_binary *binary;
 
 	/* A thread outside the target of a recording is no loss. */
-	if (!view && locator->context->capture->target_pid) {
-		locator->sequence.gap = true;
+	if (!view && locator->context->capture->target_pid)
 		return;
-	}
 	if (!region || region->kind != REGION_BINARY) {
 		locator_count_loss(locator, locator->foreign ? LOSS_FOREIGN_CONTEXT :
 							       loss_outside_binaries(view, region));
@@ -200,7 +210,7 @@ void locator_count_loss_at(struct locator *locator, u64 address)
 	}
 	/* An excluded binary that is missing is no loss. At least one of its instructions ran. */
 	locator->context->totals->value[TOTAL_EXCLUDED_INSTRUCTIONS]++;
-	locator->sequence.gap = true;
+	run_log_lose_track(locator->log, STEP_MISSING_CODE);
 }
 
 void locator_add_instructions(struct locator *locator, u64 instructions)
@@ -215,7 +225,7 @@ static void count_cut(struct locator *locator, struct mapped_code mapped, u64 ad
 	struct code_range range = { mapped.code, COUNT_CUT, first, first + (length - 1) * A64_SIZE,
 				    length };
 
-	events_add_range(&locator->context->events, &locator->sequence, &range, 1);
+	events_add_range(&locator->context->events, locator->log, &range, 1);
 	locator_add_instructions(locator, length);
 }
 
@@ -237,8 +247,10 @@ u64 locator_run_to_end(struct locator *locator, struct mapped_code mapped, u64 a
 	return length;
 }
 
-/* Whether no branch lies between @address and @end. A branch would have produced an atom. */
-/* The code may continue from one memory dump into the next. */
+/*
+ * Whether no branch lies between @address and @end. A branch would have produced an atom. The code
+ * may continue from one memory dump into the next.
+ */
 static bool runs_straight(struct locator *locator, u64 address, u64 end)
 {
 	enum branch branch = BRANCH_NONE;

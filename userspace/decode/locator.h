@@ -19,20 +19,24 @@ struct thread_code;
 
 struct locator {
 	struct decode_context *context;
-	struct event_sequence sequence;
+	struct run_log *log; /* may be NULL */
 	bool waits_are_branches;
 	bool foreign; /* see locator_set_level() */
 	GHashTable *threads; /* TID -> struct thread_code, for the current span of time */
-	u64 until; /* the end of that span; @sequence has its start and the current TID */
+	u64 from; /* that span */
+	u64 until;
+	u32 tid;
 	struct thread_code *thread; /* the current thread, looked up on first use */
 };
 
-void locator_init(struct locator *locator, struct decode_context *context, u32 cpu,
+void locator_init(struct locator *locator, struct decode_context *context, struct run_log *log,
 		  bool waits_are_branches);
 void locator_clear(struct locator *locator);
 /* These two return true if the caller must forget the struct mapped_code that it holds. */
 bool locator_set_time(struct locator *locator, u64 from, u64 until);
 bool locator_set_thread(struct locator *locator, u32 tid);
+/* Must be called when the context has changed to another capture, or to other totals. */
+void locator_forget_threads(struct locator *locator);
 /*
  * The module asks for user space only, so any other context in its windows is a guest's or the
  * firmware's. The thread's mappings do not describe such a context, and no code is found in it.
@@ -44,7 +48,7 @@ bool locator_set_level(struct locator *locator, bool is_user);
 struct mapped_code locator_find(struct locator *locator, u64 address, bool a64);
 /* Counts a loss at @address, where the trace cannot be followed, under the right cause. */
 void locator_count_loss_at(struct locator *locator, u64 address);
-/* Counts a loss, after which the ordered events have a gap. */
+/* Counts a loss, and marks it in the log. */
 void locator_count_loss(struct locator *locator, enum loss loss);
 /* Adds to the current thread's total. */
 void locator_add_instructions(struct locator *locator, u64 instructions);

@@ -22,6 +22,7 @@ struct mark {
 	u32 index;
 	enum packet_kind kind;
 	u64 value; /* the packet's address or, for PACKET_OTHER, its timestamp */
+	u8 exception_type;
 	bool has_context;
 	bool is_user;
 	bool has_tid;
@@ -59,8 +60,7 @@ static GRWLock library_lock;
 
 static void add_branch(struct opencsd_decoder *decoder, const struct code_branch *branch)
 {
-	events_add_branch(&decoder->locator->context->events, &decoder->locator->sequence, branch,
-			  1);
+	events_add_branch(&decoder->locator->context->events, decoder->locator->log, branch, 1);
 }
 
 /* Reports the pending branch, if there is one. @mapped is empty if the target is unknown. */
@@ -92,8 +92,14 @@ static void await_address(struct opencsd_decoder *decoder)
 static void lose_track(struct opencsd_decoder *decoder)
 {
 	await_address(decoder);
-	decoder->locator->sequence.gap = true;
 	decoder->known_returns = 0;
+}
+
+/* Like lose_track(), where no loss has been counted that would tell the log. */
+static void mark_gap(struct opencsd_decoder *decoder)
+{
+	lose_track(decoder);
+	run_log_lose_track(decoder->locator->log, STEP_GAP);
 }
 
 static void count_inconsistency(struct opencsd_decoder *decoder)
@@ -126,6 +132,7 @@ static void take_branch(struct opencsd_decoder *decoder, struct mapped_code mapp
 		.code = code,
 		.from = range->en_addr - range->last_instr_sz - mapped.start,
 		.counts_as = direct ? COUNT_DIRECT : COUNT_INDIRECT,
+		.is_short = range->last_instr_sz < A64_SIZE,
 	};
 	s64 distance;
 
@@ -165,7 +172,7 @@ static void follow_return(struct opencsd_decoder *decoder, const ocsd_generic_tr
 		decoder->known_returns--;
 		decoder->has_address = true;
 	} else {
-		lose_track(decoder);
+		mark_gap(decoder);
 	}
 }
 
@@ -181,7 +188,7 @@ static void count_range(struct opencsd_decoder *decoder, struct mapped_code mapp
 		.instructions = range->num_instr_range,
 	};
 
-	events_add_range(&locator->context->events, &locator->sequence, &offsets, 1);
+	events_add_range(&locator->context->events, locator->log, &offsets, 1);
 	locator_add_instructions(locator, range->num_instr_range);
 	decoder->address = range->en_addr;
 }
@@ -257,10 +264,8 @@ static void take_interrupted(struct opencsd_decoder *decoder,
 	else if (is_last && !decoder->config->max_speculation)
 		/* OpenCSD 1.5 gives no range if the exception is before its current address. */
 		start = MAX(start, decoder->address);
-	if (!decoder->has_address || !decoder->has_context) {
-		decoder->locator->sequence.gap |= !is_last;
+	if (!decoder->has_address || !decoder->has_context)
 		goto out;
-	}
 	mapped = locator_find(decoder->locator, start, decoder->is_64bit);
 	report_pending_branch(decoder, mapped, start);
 	if (decoder->is_64bit)
@@ -273,8 +278,7 @@ static void take_interrupted(struct opencsd_decoder *decoder,
 out:
 	await_address(decoder);
 	if (is_last)
-		events_add_exception(&decoder->locator->context->events,
-				     &decoder->locator->sequence);
+		run_log_exception(decoder->locator->log, mark->value, mark->exception_type);
 }
 
 static u32 read_memory(const void *context, ocsd_vaddr_t address, ocsd_mem_space_acc_t space,
@@ -343,9 +347,9 @@ static struct mark apply_marks(struct opencsd_decoder *decoder, u32 index)
 		if ((s32)(mark.index - index) > 0)
 			break;
 		if (mark.kind == PACKET_OTHER)
-			decoder->locator->sequence.now.timestamp = mark.value;
+			run_log_timestamp(decoder->locator->log, mark.value);
 		if (mark.kind == PACKET_ATOMS || mark.kind == PACKET_Q)
-			lose_track(decoder);
+			mark_gap(decoder);
 		if (mark.kind == PACKET_TRACE_INFO)
 			decoder->known_returns = 0;
 		if (mark.kind == PACKET_Q)
@@ -354,6 +358,7 @@ static struct mark apply_marks(struct opencsd_decoder *decoder, u32 index)
 			decoder->has_address = true;
 			decoder->address = mark.value;
 			decoder->returning = false;
+			run_log_address(decoder->locator->log, mark.value);
 		}
 	}
 	return (struct mark){ .kind = PACKET_ATOMS };
@@ -375,13 +380,15 @@ static ocsd_datapath_resp_t take_element(const void *context, ocsd_trc_index_t i
 		/* OpenCSD 1.5 resets itself after some errors, and reports that only here. */
 		if (element->unsync_eot_info == UNSYNC_BAD_PACKET)
 			locator_count_loss(decoder->locator, LOSS_BAD_PACKETS);
-		__attribute__((fallthrough));
+		lose_track(decoder);
+		break;
 	case OCSD_GEN_TRC_ELEM_TRACE_ON:
 		lose_track(decoder);
+		run_log_trace_on(decoder->locator->log);
 		break;
 	case OCSD_GEN_TRC_ELEM_MEMTRANS:
 		if (element->mem_trans == OCSD_MEM_TRANS_FAIL)
-			lose_track(decoder);
+			mark_gap(decoder);
 		break;
 	case OCSD_GEN_TRC_ELEM_EXCEPTION:
 		follow_return(decoder, element, &mark);
@@ -395,13 +402,11 @@ static ocsd_datapath_resp_t take_element(const void *context, ocsd_trc_index_t i
 		if (mark.kind == PACKET_EXCEPTION)
 			take_interrupted(decoder, element, &mark);
 		else if (!decoder->has_context)
-			lose_track(decoder);
+			mark_gap(decoder);
 		else if (decoder->has_address && is_range)
 			take_range(decoder, element, &mark);
 		else if (decoder->has_address)
 			lose_track_at(decoder, element->st_addr);
-		else
-			decoder->locator->sequence.gap = true;
 		break;
 	default:
 		break;
@@ -540,6 +545,7 @@ void opencsd_take(struct opencsd_decoder *decoder, const struct scanner *scanner
 		.index = decoder->index + decoder->input->len,
 		.kind = packet->atoms.count ? PACKET_ATOMS : packet->kind,
 		.value = packet->has_timestamp ? scanner->timestamp : scanner->recent_addresses[0],
+		.exception_type = packet->exception_type,
 		.has_context = scanner->has_context,
 		.is_user = scanner->is_user,
 		.has_tid = scanner->has_tid,

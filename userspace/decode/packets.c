@@ -3,7 +3,6 @@
 
 #define VERSION_ETE 0x50
 #define VERSION_ETE_1_3 0x53
-#define HEADER_IGNORE 0x70
 #define EXCEPTION_RESET 0x00
 #define EXCEPTION_TRANSACTION_FAILED 0x18
 /* In a context: the exception level in bits 1:0, and the security state in bits 3 and 5. */
@@ -238,6 +237,7 @@ static enum packet_kind read_exception(struct reader *reader)
 	if (info & 0x80)
 		read_byte(reader);
 	reader->packet.at_target = (info & 0x41) == 0x40;
+	reader->packet.exception_type = type;
 	return read_address(reader, read_byte(reader)) ? PACKET_EXCEPTION : PACKET_BAD;
 }
 

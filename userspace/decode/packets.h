@@ -15,6 +15,7 @@
 #define HEADER_TRACE_ON 0x04
 #define HEADER_TRANSACTION_START 0x0a
 #define HEADER_COMMIT 0x2d
+#define HEADER_IGNORE 0x70
 #define HEADER_ADDRESS_MATCH 0x90
 #define HEADER_ADDRESS_SHORT 0x95
 #define HEADER_ADDRESS_32 0x9a
@@ -95,6 +96,7 @@ struct packet {
 	bool has_context;
 	bool has_timestamp;
 	bool at_target; /* the exception's address is also the target of the last branch */
+	u8 exception_type;
 };
 
 /* Returns false if neither decoder supports the way in which @unit was configured. */

@@ -6,12 +6,13 @@
 enum state { SEEKING_SYNC, SEEKING_INFO, IN_FAST, IN_OPENCSD };
 
 struct unit_decoder {
-	const struct trace_unit *unit;
+	struct trace_unit unit;
 	struct packet_config config;
 	bool supported;
 	bool can_be_fast;
-	struct totals *totals;
+	struct decode_context *context;
 	u32 default_tid;
+	bool continues_log; /* see unit_decoder_continue_log() */
 
 	enum state state;
 	struct scanner scanner;
@@ -23,27 +24,51 @@ struct unit_decoder {
 	size_t nr_partial;
 };
 
-struct unit_decoder *unit_decoder_new(const struct trace_unit *unit, struct decode_context *context)
+struct unit_decoder *unit_decoder_new(const struct trace_unit *unit, struct decode_context *context,
+				      struct run_log *log)
 {
 	struct unit_decoder *decoder = g_new0(struct unit_decoder, 1);
 	const struct packet_config *config = &decoder->config;
 
-	decoder->unit = unit;
+	decoder->unit = *unit;
 	decoder->supported = packet_config_read(unit, &decoder->config);
-	decoder->can_be_fast = context->decoder == DECODER_AUTO &&
-			       !context->events.consumer->ordered && !config->max_speculation &&
+	decoder->can_be_fast = context->decoder == DECODER_AUTO && !config->max_speculation &&
 			       !config->has_q && !config->has_return_stack;
-	decoder->totals = context->totals;
-	locator_init(&decoder->locator, context, unit->cpu, config->waits_are_branches);
-	decoder->fast =
-		(struct fast_decoder){ .blocks = context->blocks, .locator = &decoder->locator };
+	decoder->context = context;
+	locator_init(&decoder->locator, context, log, config->waits_are_branches);
+	decoder->fast = (struct fast_decoder){
+		.blocks = context->blocks,
+		.locator = &decoder->locator,
+		.source = BLOCK_UNKNOWN,
+	};
 	return decoder;
+}
+
+void unit_decoder_continue_log(struct unit_decoder *decoder)
+{
+	decoder->continues_log = true;
+}
+
+static void forget_mappings(struct unit_decoder *decoder)
+{
+	if (decoder->state == IN_FAST)
+		fast_forget_mappings(&decoder->fast);
+	else if (decoder->state == IN_OPENCSD)
+		opencsd_forget_mappings(decoder->opencsd);
+}
+
+void unit_decoder_change_capture(struct unit_decoder *decoder)
+{
+	locator_forget_threads(&decoder->locator);
+	forget_mappings(decoder);
 }
 
 static void lose_sync(struct unit_decoder *decoder)
 {
 	if (decoder->state == IN_OPENCSD)
 		opencsd_end(decoder->opencsd);
+	else if (decoder->state == IN_FAST)
+		fast_end(&decoder->fast);
 	decoder->state = SEEKING_SYNC;
 	decoder->scanner = (struct scanner){};
 }
@@ -51,12 +76,18 @@ static void lose_sync(struct unit_decoder *decoder)
 static void handle_gap(struct unit_decoder *decoder)
 {
 	lose_sync(decoder);
-	decoder->totals->lost[LOSS_UNSYNCED_BYTES] += decoder->nr_partial;
+	decoder->context->totals->lost[LOSS_UNSYNCED_BYTES] += decoder->nr_partial;
 	decoder->nr_partial = 0;
+}
+
+void unit_decoder_end(struct unit_decoder *decoder)
+{
+	lose_sync(decoder);
 }
 
 void unit_decoder_free(struct unit_decoder *decoder)
 {
+	decoder->locator.log = NULL;
 	handle_gap(decoder);
 	opencsd_free(decoder->opencsd);
 	locator_clear(&decoder->locator);
@@ -80,7 +111,7 @@ static void enter_fast(struct unit_decoder *decoder)
 static bool enter_opencsd(struct unit_decoder *decoder)
 {
 	if (!decoder->opencsd)
-		decoder->opencsd = opencsd_new(decoder->unit, &decoder->config, &decoder->locator);
+		decoder->opencsd = opencsd_new(&decoder->unit, &decoder->config, &decoder->locator);
 	decoder->supported = decoder->opencsd;
 	decoder->state = decoder->supported ? IN_OPENCSD : SEEKING_SYNC;
 	return decoder->supported;
@@ -95,12 +126,14 @@ static void choose_decoder(struct unit_decoder *decoder, const struct scanner *b
 	const struct scanner *now = &decoder->scanner;
 
 	if (decoder->state == SEEKING_INFO) {
+		decoder->continues_log = false;
 		locator_set_thread(&decoder->locator, decoder->default_tid);
 		if (decoder->can_be_fast)
 			enter_fast(decoder);
 		else if (enter_opencsd(decoder))
 			opencsd_begin(decoder->opencsd);
 	} else if (decoder->state == IN_FAST && now->has_context && !now->is_64bit) {
+		fast_end(&decoder->fast);
 		if (enter_opencsd(decoder))
 			opencsd_resume(decoder->opencsd, before);
 	} else if (decoder->state == IN_OPENCSD && decoder->can_be_fast && now->is_64bit) {
@@ -110,7 +143,7 @@ static void choose_decoder(struct unit_decoder *decoder, const struct scanner *b
 
 static void follow_packet(struct unit_decoder *decoder, const struct packet *packet, const u8 *data)
 {
-	u64 *value = decoder->totals->value;
+	u64 *value = decoder->context->totals->value;
 
 	value[TOTAL_ATOMS] += packet->atoms.count + (packet->kind == PACKET_SOURCE_ADDRESS);
 	if (decoder->state == IN_OPENCSD) {
@@ -133,7 +166,7 @@ static size_t take_packet(struct unit_decoder *decoder, const u8 *data, size_t s
 {
 	struct scanner before = decoder->scanner;
 	struct packet packet = packet_scan(&decoder->config, &decoder->scanner, data, size);
-	u64 *lost = decoder->totals->lost;
+	u64 *lost = decoder->context->totals->lost;
 
 	if (packet.kind == PACKET_BAD || packet.kind == PACKET_OVERFLOW ||
 	    packet.kind == PACKET_DISCARD) {
@@ -145,6 +178,7 @@ static size_t take_packet(struct unit_decoder *decoder, const u8 *data, size_t s
 		 */
 		if (decoder->state != SEEKING_INFO || packet.kind == PACKET_BAD)
 			lose_sync(decoder);
+		run_log_gap(decoder->locator.log);
 	} else if (decoder->state == SEEKING_INFO && packet.kind != PACKET_TRACE_INFO) {
 		decoder->scanner = before;
 		lost[LOSS_UNSYNCED_BYTES] += packet.size;
@@ -153,6 +187,13 @@ static size_t take_packet(struct unit_decoder *decoder, const u8 *data, size_t s
 		follow_packet(decoder, &packet, data);
 	}
 	return packet.size;
+}
+
+static bool is_padding(const u8 *data, size_t size)
+{
+	while (size && data[size - 1] == HEADER_IGNORE)
+		size--;
+	return !size;
 }
 
 /*
@@ -164,7 +205,9 @@ static size_t seek_sync(struct unit_decoder *decoder, const u8 *data, size_t siz
 	const u8 *found = memmem(data, size, sync_packet, sizeof(sync_packet));
 	size_t skipped = found ? (size_t)(found - data) : size - MIN(size, sizeof(sync_packet) - 1);
 
-	decoder->totals->lost[LOSS_UNSYNCED_BYTES] += skipped;
+	decoder->context->totals->lost[LOSS_UNSYNCED_BYTES] += skipped;
+	if (!decoder->continues_log && !is_padding(data, skipped))
+		run_log_gap(decoder->locator.log);
 	if (!found)
 		return skipped;
 	decoder->state = SEEKING_INFO;
@@ -174,13 +217,15 @@ static size_t seek_sync(struct unit_decoder *decoder, const u8 *data, size_t siz
 /* Returns the number of bytes consumed, which is all but an incomplete last packet. */
 static size_t take_packets(struct unit_decoder *decoder, const u8 *data, size_t size)
 {
+	const struct run_log *log = decoder->locator.log;
 	size_t at = 0, taken;
 
 	do {
 		if (decoder->state == IN_FAST && decoder->scanner.has_context &&
-		    !decoder->scanner.thumb_bits) {
-			taken = fast_run(&decoder->fast, &decoder->scanner, data + at, size - at);
-			decoder->totals->value[TOTAL_FAST_BYTES] += taken;
+		    !decoder->scanner.thumb_bits && !(log && run_log_needs_address(log))) {
+			taken = (log ? fast_run_logged : fast_run)(
+				&decoder->fast, &decoder->scanner, data + at, size - at);
+			decoder->context->totals->value[TOTAL_FAST_BYTES] += taken;
 			at += taken;
 		}
 		taken = (decoder->state == SEEKING_SYNC ? seek_sync : take_packet)(
@@ -219,20 +264,18 @@ int unit_decoder_decode(struct unit_decoder *decoder, const struct chunk *chunk)
 {
 	if (chunk->gap)
 		handle_gap(decoder);
+	run_log_begin_chunk(decoder->locator.log, chunk);
 	decoder->default_tid = chunk->tid;
-	if (locator_set_time(&decoder->locator, chunk->from, chunk->until)) {
-		if (decoder->state == IN_FAST)
-			fast_forget_mappings(&decoder->fast);
-		else if (decoder->state == IN_OPENCSD)
-			opencsd_forget_mappings(decoder->opencsd);
-	}
+	if (locator_set_time(&decoder->locator, chunk->from, chunk->until))
+		forget_mappings(decoder);
 	if (decoder->supported && chunk->size)
 		take_chunk(decoder, chunk->data, chunk->size);
 	if (decoder->state == IN_OPENCSD)
 		opencsd_flush(decoder->opencsd);
+	run_log_end_chunk(decoder->locator.log, chunk);
 	if (decoder->supported)
-		return decoder->locator.context->events.err;
+		return 0;
 	return fail(ENOTSUP, "%s: CPU %u traced in a way that cannot be decoded (TRCCONFIGR %#x)",
-		    decoder->locator.context->capture->path, decoder->unit->cpu,
-		    decoder->unit->trcconfigr);
+		    decoder->context->capture->path, decoder->unit.cpu,
+		    decoder->unit.trcconfigr);
 }

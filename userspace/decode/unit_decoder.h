@@ -10,11 +10,18 @@
 
 struct unit_decoder;
 
-struct unit_decoder *unit_decoder_new(const struct trace_unit *unit,
-				      struct decode_context *context);
-/* Fails if the trace unit's configuration is not supported, or if the flow consumer has failed. */
+/* @log may be NULL. */
+struct unit_decoder *unit_decoder_new(const struct trace_unit *unit, struct decode_context *context,
+				      struct run_log *log);
+/* Says that another decoder has logged the trace before this one's first synchronisation. */
+void unit_decoder_continue_log(struct unit_decoder *decoder);
+/* Must be called when the context has changed to another capture, or to other totals. */
+void unit_decoder_change_capture(struct unit_decoder *decoder);
+/* Fails if the trace unit's configuration is not supported. */
 int unit_decoder_decode(struct unit_decoder *decoder, const struct chunk *chunk);
-/* Reports what is still pending, and counts an incomplete last packet as lost. */
+/* Logs what is still pending. */
+void unit_decoder_end(struct unit_decoder *decoder);
+/* Counts what is still pending, and an incomplete last packet as lost. Leaves the log alone. */
 void unit_decoder_free(struct unit_decoder *decoder);
 
 #endif /* DECODE_UNIT_DECODER_H */

@@ -2,7 +2,6 @@
 #include "etmtrace/reader.h"
 
 #include <endian.h>
-#include <lz4.h>
 
 #define HEADER_SIZE sizeof(struct profcollect_record)
 /* Enough to get many small records in one read, and little to waste after a seek. */
@@ -175,20 +174,7 @@ int record_iter_next(struct record_iter *iter, struct record *record)
 
 const void *record_iter_body(struct record_iter *iter, size_t size)
 {
-	const struct profcollect_record *header = iter->current;
-	int stored_size = le32toh(header->stored_size), whole = le32toh(header->size);
-	const char *stored = (const char *)(header + 1);
-	char *body = (char *)iter->body;
-	int got;
-
-	if (!header->flags)
-		return stored;
-	if (le16toh(header->flags) != PROFCOLLECT_RECORD_F_LZ4)
-		return NULL;
-	if (size >= (size_t)whole)
-		return LZ4_decompress_safe(stored, body, stored_size, whole) == whole ? body : NULL;
-	got = LZ4_decompress_safe_partial(stored, body, stored_size, size, size);
-	return got == (int)size ? body : NULL;
+	return record_body(iter->current, size, iter->body);
 }
 
 void record_iter_entries(struct record_iter *iter, struct entry_iter *entries)

@@ -2,6 +2,7 @@
 #include "etmtrace/record.h"
 
 #include <endian.h>
+#include <lz4.h>
 #include <zlib.h>
 
 bool record_header_is_valid(const struct profcollect_record *header)
@@ -40,6 +41,22 @@ u32 record_crc(const struct profcollect_record *header)
 bool record_is_intact(const struct profcollect_record *header)
 {
 	return record_crc(header) == le32toh(header->crc);
+}
+
+const void *record_body(const struct profcollect_record *header, size_t size, void *buffer)
+{
+	int stored_size = le32toh(header->stored_size), whole = le32toh(header->size);
+	const char *stored = (const char *)(header + 1);
+	int got;
+
+	if (!header->flags)
+		return stored;
+	if (le16toh(header->flags) != PROFCOLLECT_RECORD_F_LZ4)
+		return NULL;
+	if (size >= (size_t)whole)
+		return LZ4_decompress_safe(stored, buffer, stored_size, whole) == whole ? buffer : NULL;
+	got = LZ4_decompress_safe_partial(stored, buffer, stored_size, size, size);
+	return got == (int)size ? buffer : NULL;
 }
 
 const char *record_type_name(u16 type)

@@ -26,6 +26,12 @@ bool record_ends_window(const struct profcollect_record *header);
 u32 record_crc(const struct profcollect_record *header);
 bool record_is_intact(const struct profcollect_record *header);
 
+/*
+ * Returns the body, of which only the first @size bytes are sure to be there, or NULL if those do not
+ * decompress. A compressed body goes to @buffer, which has room for PROFCOLLECT_BODY_MAX bytes.
+ */
+const void *record_body(const struct profcollect_record *header, size_t size, void *buffer);
+
 /* Returns NULL for a type that this version does not know. */
 const char *record_type_name(u16 type);
 

@@ -228,6 +228,16 @@ static void append_stacks(struct writer *writer, const struct stacks *stacks)
 	append(writer, &list);
 }
 
+static void append_contexts(struct writer *writer, const struct stacks *contexts)
+{
+	g_autoptr(GByteArray) bytes = stacks_pack(contexts, STORED_NODES_MAX);
+	Pb__BranchList list = PB__BRANCH_LIST__INIT;
+
+	list.has_contexts = true;
+	list.contexts = (ProtobufCBinaryData){ bytes->len, bytes->data };
+	append(writer, &list);
+}
+
 static GByteArray *pack(const struct profile *profile, bool extended, bool with_magic)
 {
 	g_autoptr(GPtrArray) allocations = g_ptr_array_new_with_free_func(g_free);
@@ -242,6 +252,8 @@ static GByteArray *pack(const struct profile *profile, bool extended, bool with_
 		append_binary(&writer, entries->pdata[i]);
 	if (extended && stacks_total(profile->stacks, WEIGHT_SAMPLES))
 		append_stacks(&writer, profile->stacks);
+	if (extended && profile->contexts)
+		append_contexts(&writer, profile->contexts);
 	if (extended)
 		append_trailer(&writer, profile->totals);
 	return writer.bytes;

@@ -2,9 +2,12 @@
 #include "export/export.h"
 
 #include "export/branch_list.h"
+#include "export/call_trace.h"
 #include "export/flame_graph.h"
+#include "export/folded.h"
 #include "export/llvm.h"
 #include "export/perfetto.h"
+#include "export/perfetto_calls.h"
 #include "export/pprof.h"
 #include "export/pprof_stacks.h"
 #include "export/summed.h"
@@ -18,15 +21,19 @@ static const struct format formats[] = {
 	{ "bolt", ".bolt", summed_exporter_open, .write_binary = bolt_write, .in_simpleperf = true,
 	  .split_notice = "// Please split this file. BOLT only accepts profile for one binary." },
 	{ "branch-list", ".data", summed_exporter_open, .write_profile = branch_list_export,
-	  .in_simpleperf = true, .keeps_atom_runs = true },
+	  .in_simpleperf = true, .keeps_atom_runs = true, .takes_contexts = true },
 	{ "llvm", ".prof", summed_exporter_open, .write_binary = llvm_write },
 	{ "llvm-unsymbolized", ".unsymbolized", summed_exporter_open,
 	  .write_binary = unsymbolized_write },
 	{ "pprof", ".pb.gz", summed_exporter_open, .write_profile = pprof_export,
-	  .write_stacks = pprof_stacks_write },
-	{ "flamegraph", ".html", summed_exporter_open, .write_stacks = flame_graph_write },
-	{ "perfetto", ".pftrace", summed_exporter_open, .write_stacks = perfetto_write,
-	  .needs_timeline = true },
+	  .write_stacks = pprof_stacks_write, .takes_contexts = true },
+	{ "flamegraph", ".html", summed_exporter_open, .write_stacks = flame_graph_write,
+	  .takes_contexts = true },
+	{ "folded", ".folded", summed_exporter_open, .write_stacks = folded_write,
+	  .takes_contexts = true },
+	{ "perfetto", ".pftrace", summed_exporter_open, perfetto_calls_open,
+	  .write_stacks = perfetto_write, .needs_timeline = true },
+	{ "call-trace", ".txt", .open_calls = call_trace_open },
 };
 
 const struct format *format_find(const char *name)

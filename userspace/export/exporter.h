@@ -4,7 +4,7 @@
 #define EXPORT_EXPORTER_H
 
 #include "export/options.h"
-#include "profile/flow.h"
+#include "profile/calls.h"
 #include "symbols/named_stacks.h"
 
 /*
@@ -14,11 +14,7 @@
  * only calls finish().
  */
 struct exporter {
-	/*
-	 * NULL unless the format needs flow events. The events of a capture arrive before its
-	 * part. If take() fails, end_input() must return that error too.
-	 */
-	struct flow_consumer *flow;
+	struct call_consumer *calls; /* NULL unless the format is written from call events */
 	/* Receives one decoded window or other capture, or one stored profile, in input order. */
 	int (*add_part)(struct exporter *self, const struct profile *part);
 	/*
@@ -36,6 +32,10 @@ struct format {
 	/* @options and @path must outlive the exporter. */
 	int (*open)(const struct format *format, const struct export_options *options,
 		    const char *path, struct exporter **exporter);
+	/* Takes the place of open() with --calls, if the format is then written from call events. */
+	int (*open_calls)(const struct format *format, const struct export_options *options,
+			  const char *path, struct exporter **exporter);
+	bool takes_contexts; /* with --calls, the format holds calling contexts */
 	bool needs_timeline;
 	bool in_simpleperf; /* "simpleperf inject" has this format too */
 

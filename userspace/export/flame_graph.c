@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "export/flame_graph.h"
 
+#include "export/boxes.h"
 #include "profile/selection.h"
 #include "symbols/functions.h"
 #include "util/json.h"
@@ -12,31 +13,6 @@ __asm__(".pushsection .rodata\n"
 	".byte 0\n"
 	".popsection");
 extern const char flame_graph_page[] __attribute__((visibility("hidden")));
-
-/*
- * A stacks_map_fn that turns addresses into functions, so that all the calls from one function
- * to another merge into one box. Each inlined function gets a box too, and threads get none.
- */
-static u32 add_boxes(void *context, struct stacks *to, u32 parent, const struct stacks *from,
-		     u32 node)
-{
-	const GArray *frames = named_site_of(context, node)->frames;
-	const struct site *site = stacks_site(from, node);
-
-	if (site->kind == SITE_PROCESS)
-		return stacks_add_child(to, parent, site);
-	for (guint i = frames->len; i--;) {
-		struct site box = {
-			.kind = site->binary ? SITE_CODE : site->kind,
-			.binary = site->binary,
-			.name = g_array_index(frames, struct frame, i).function,
-			.number = i + 1 < frames->len, /* 1 if the function is inlined */
-		};
-
-		parent = stacks_add_child(to, parent, &box);
-	}
-	return parent;
-}
 
 static json_t *site_to_json(const struct site *site)
 {
@@ -64,11 +40,11 @@ static json_t *site_to_json(const struct site *site)
  * The nodes are written as one flat list, of parent, site and own samples for each node, so
  * that deep stacks do not make deeply nested JSON. A second list has the weight of those samples.
  */
-static char *to_json(const struct stacks *boxes)
+static char *to_json(const struct stacks *boxes, const char *unit)
 {
 	json_t *sites = json_array(), *nodes = json_array(), *weights = json_array();
 	g_autoptr(json_t) data =
-		json_pack("{s:o, s:o, s:o}", "sites", sites, "nodes", nodes, "weights", weights);
+		json_pack("{s:s, s:o, s:o, s:o}", "unit", unit, "sites", sites, "nodes", nodes, "weights", weights);
 	enum weight weight = stacks_best_weight(boxes);
 
 	for (guint i = 0; i < boxes->sites->len; i++)
@@ -87,11 +63,10 @@ static char *to_json(const struct stacks *boxes)
 int flame_graph_write(const struct named_stacks *named, FILE *out)
 {
 	const char *placeholder = strstr(flame_graph_page, DATA_PLACEHOLDER);
-	struct stacks *boxes = stacks_new();
+	struct stacks *boxes = boxes_new(named, false);
 	g_autofree char *json = NULL;
 
-	stacks_copy(boxes, named->stacks, 1, add_boxes, (void *)named);
-	json = to_json(boxes);
+	json = to_json(boxes, named->counts_instructions ? "instruction" : "sample");
 	stacks_free(boxes);
 
 	fwrite(flame_graph_page, 1, placeholder - flame_graph_page, out);

@@ -19,6 +19,8 @@ struct export_options {
 	enum address_base address_base;
 	bool like_simpleperf; /* write the same bytes as "simpleperf inject" */
 	bool compress;
+	bool from_contexts; /* write stacks from the calling contexts, and not from samples */
+	bool has_selection; /* the user has chosen threads or a span of time */
 	bool merge_builds; /* add up the builds of one path, whatever their build IDs */
 	const char *inputs_name; /* what messages call the inputs */
 };

@@ -36,7 +36,10 @@ static void begin_file(struct conversion *conv)
 	conv->locations = g_array_new(false, false, sizeof(u64));
 	for (size_t i = 0; i < ARRAY_SIZE(columns); i++)
 		if (conv->has_column[i])
-			pprof_add_value_type(conv->pprof, columns[i].type, columns[i].unit);
+			pprof_add_value_type(conv->pprof,
+					     conv->named->counts_instructions ? "instructions" :
+										columns[i].type,
+					     columns[i].unit);
 }
 
 static int finish_file(struct conversion *conv, FILE *out)

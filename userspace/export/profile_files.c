@@ -4,6 +4,8 @@
 #include <unistd.h>
 
 #include "export/output.h"
+#include "profile/diagnose.h"
+#include "symbols/named_contexts.h"
 #include "util/json.h"
 
 #define MANIFEST "manifest.json"
@@ -234,38 +236,70 @@ int export_check(const char *path)
 	return access(dir, W_OK | X_OK) ? fail_errno("cannot write to %s", path) : 0;
 }
 
-int export_stacks(const struct named_stacks *named, const struct format *format, const char *path)
+int export_open_single(const struct format *format, const char *path, struct output *output)
 {
 	g_autofree char *name = g_strconcat("profile", format->suffix, NULL), *in_directory = NULL;
-	struct output output;
-	int err;
 
 	if (is_directory(path)) {
 		if (g_mkdir_with_parents(path, 0777))
 			return fail_errno("%s", path);
 		path = in_directory = g_build_filename(path, name, NULL);
 	}
-	err = output_open(&output, path);
+	return output_open(output, path);
+}
+
+int export_stacks(const struct named_stacks *named, const struct format *format, const char *path)
+{
+	struct output output;
+	int err = export_open_single(format, path, &output);
+
 	return err ?: output_finish(&output, format->write_stacks(named, output.file));
 }
 
-static bool has_instructions(const struct profile *profile)
+static u64 count_instructions(const struct profile *profile)
 {
 	struct binary_profile *entry;
 	GHashTableIter iter;
+	u64 sum = 0;
 
 	g_hash_table_iter_init(&iter, profile->binaries);
 	while (g_hash_table_iter_next(&iter, NULL, (void **)&entry))
-		if (entry->instructions)
-			return true;
-	return false;
+		sum = add_saturating(sum, entry->instructions);
+	return sum;
+}
+
+int export_contexts(const struct profile *profile, const struct format *format,
+		    const struct export_options *options, const char *path)
+{
+	u64 all = count_instructions(profile), in_contexts = stacks_instructions(profile->contexts);
+	struct named_stacks *named;
+	int err;
+
+	if (!all && stacks_total(profile->stacks, WEIGHT_SAMPLES))
+		return fail(ENODATA, "%s: --calls is for trace; leave it out for samples",
+			    options->inputs_name);
+	if (!all)
+		return profile_require_counts(profile, options->inputs_name) ?: -ENODATA;
+	if (!in_contexts)
+		return fail(ENODATA, "%s: %s", options->inputs_name,
+			    options->has_selection ?
+				    "no trace has instructions in the chosen threads and span; profiles have neither" :
+				    "there are no calling contexts; a profile has them only if 'process', 'report' or 'daemon' was given --calls");
+	/* The counts of a thinned window are rounded. */
+	if (in_contexts < all - all / 100 && !options->has_selection)
+		pr_warn("left out %" PRIu64 " instructions of profiles that have no calling contexts",
+			all - in_contexts);
+	named = named_contexts_new(profile->contexts, options->images);
+	err = export_stacks(named, format, path);
+	named_stacks_free(named);
+	return err;
 }
 
 bool export_takes_stacks(const struct profile *profile, const struct format *format)
 {
 	return format->write_stacks &&
 	       (!format->write_profile ||
-		(stacks_total(profile->stacks, WEIGHT_SAMPLES) && !has_instructions(profile)));
+		(stacks_total(profile->stacks, WEIGHT_SAMPLES) && !count_instructions(profile)));
 }
 
 static int name_and_export(const struct stacks *stacks, const struct format *format,
@@ -279,7 +313,7 @@ static int name_and_export(const struct stacks *stacks, const struct format *for
 			    format->name);
 	if (!format->needs_timeline && !stacks_total(stacks, WEIGHT_SAMPLES))
 		return fail(ENODATA,
-			    "'%s' needs call stacks, which only the sampling provider records",
+			    "'%s' needs call stacks: add --calls for trace, or record with the sampling provider",
 			    format->name);
 	named = named_stacks_new(stacks, images);
 	err = export_stacks(named, format, path);

@@ -4,6 +4,7 @@
 #define EXPORT_PROFILE_FILES_H
 
 #include "export/exporter.h"
+#include "export/output.h"
 
 /* Fails if @path, a file or a directory, cannot be written. Creates nothing. */
 int export_check(const char *path);
@@ -17,5 +18,11 @@ int export_profile(const struct profile *profile, const struct format *format,
 bool export_takes_stacks(const struct profile *profile, const struct format *format);
 /* Call stacks always make one file, which in a directory is named "profile" plus the suffix. */
 int export_stacks(const struct named_stacks *named, const struct format *format, const char *path);
+
+/* Names the calling contexts of @profile, and writes them as export_stacks() does. */
+int export_contexts(const struct profile *profile, const struct format *format,
+		    const struct export_options *options, const char *path);
+/* Opens the one file of @format: @path itself, or a file in it if @path is a directory. */
+int export_open_single(const struct format *format, const char *path, struct output *output);
 
 #endif /* EXPORT_PROFILE_FILES_H */

@@ -11,6 +11,7 @@ struct summed_exporter {
 	const char *path;
 	struct profile *sum;
 	struct profile *input; /* kept apart from @sum until all of the input has been read */
+	bool has_sum;
 };
 
 static int add_part(struct exporter *exporter, const struct profile *part)
@@ -25,8 +26,14 @@ static int end_input(struct exporter *exporter, u64 weight)
 {
 	struct summed_exporter *self = (struct summed_exporter *)exporter;
 
-	if (weight)
+	/* There is often only one input. Take it over, and do not copy it. */
+	if (weight == 1 && !self->has_sum) {
+		profile_free(self->sum);
+		self->sum = g_steal_pointer(&self->input);
+	} else if (weight) {
 		profile_merge(self->sum, self->input, weight);
+	}
+	self->has_sum |= weight;
 	profile_free(self->input);
 	self->input = profile_new();
 	return 0;
@@ -43,6 +50,7 @@ static struct profile *merge_builds(struct profile *profile, struct images *imag
 
 	merged->totals = profile->totals;
 	merged->stacks = g_steal_pointer(&profile->stacks);
+	merged->contexts = g_steal_pointer(&profile->contexts);
 	for (guint i = 0; i < entries->len; i++) {
 		const struct binary_profile *entry = entries->pdata[i];
 		struct binary binary = *entry->binary;
@@ -100,6 +108,8 @@ static int write_sum(struct summed_exporter *self)
 
 	if (options->merge_builds)
 		self->sum = merge_builds(self->sum, options->images);
+	if (options->from_contexts && format->write_stacks)
+		return export_contexts(self->sum, format, options, self->path);
 	if (!warn_of_omissions(format, self->sum) && !export_takes_stacks(self->sum, format))
 		err = format->keeps_atom_runs ?
 			      profile_require_content(self->sum, options->inputs_name) :

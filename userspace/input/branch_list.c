@@ -153,6 +153,9 @@ static int parse_extensions(struct parser *parser, const Pb__BranchList *list, c
 	if (list->has_stacks &&
 	    !stacks_unpack(&parser->profile->stacks, list->stacks.data, list->stacks.len))
 		return fail_damaged(parser, "the call stacks are malformed");
+	if (list->has_contexts &&
+	    !contexts_unpack(&parser->profile->contexts, list->contexts.data, list->contexts.len))
+		return fail_damaged(parser, "the calling contexts are malformed");
 	copy_known_counters(totals.value, NR_TOTALS, list->totals, list->n_totals);
 	copy_known_counters(totals.lost, NR_LOSSES, list->lost, list->n_lost);
 	copy_known_counters(totals.windows_by_trigger, ARRAY_SIZE(totals.windows_by_trigger),

@@ -20,12 +20,18 @@ struct trace_unit {
 	bool m_profile; /* the CPU is a microcontroller, such as a Cortex-M55 */
 };
 
+static inline bool trace_unit_has_timestamps(const struct trace_unit *unit)
+{
+	return unit->trcconfigr & BIT(11);
+}
+
 /* Consecutive bytes of one trace unit's packets, deformatted and decompressed. */
 struct chunk {
 	const struct trace_unit *unit;
 	const u8 *data; /* may begin and end in the middle of a packet */
 	size_t size;
 	bool gap; /* the data does not continue the previous chunk of @unit */
+	bool no_loss; /* despite @gap, the input says that no trace is missing */
 	u64 from; /* the traced code ran no earlier than @from, and before @until */
 	u64 until;
 	u32 tid; /* the thread, for packets that carry no thread ID; may be TID_UNKNOWN */
@@ -45,6 +51,9 @@ struct window {
 	u64 until;
 	u64 realtime;
 	GArray *losses; /* struct loss_entry */
+	GArray *events; /* struct thread_event_entry, in order of time */
+	GArray *clocks; /* struct clock_entry */
+	GHashTable *cpus; /* its keys are the CPUs that were traced */
 };
 
 /*

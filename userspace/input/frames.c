@@ -106,6 +106,7 @@ static int flush_all_with_gap(struct deformatter *d)
 			return err;
 		d->buffers[id].continues = false;
 	}
+	d->model.no_loss = false;
 	select_id(d, ID_NOT_SEEN);
 	return 0;
 }

@@ -24,6 +24,7 @@ struct span {
 	u32 cpu;
 	u32 tid;
 	bool raw; /* one trace unit's packets, not frames */
+	bool is_lossy; /* trace is missing before or after the span */
 };
 
 struct payload {
@@ -65,6 +66,8 @@ void perf_aux_add_span(struct perf_aux *aux, struct perf_record *record)
 	span.size = cursor_u64(&record->body);
 	flags = cursor_u64(&record->body);
 	span.raw = flags & AUX_FLAG_RAW;
+	span.is_lossy = flags & (PERF_AUX_FLAG_TRUNCATED | PERF_AUX_FLAG_OVERWRITE |
+				 PERF_AUX_FLAG_PARTIAL | PERF_AUX_FLAG_COLLISION);
 	if (flags & PERF_AUX_FLAG_TRUNCATED)
 		aux->totals->lost[LOSS_TRUNCATED]++;
 	if (flags & PERF_AUX_FLAG_OVERWRITE) {
@@ -217,6 +220,8 @@ void perf_aux_find_extents(struct perf_aux *aux, const struct perf_file *perf,
 		}
 		if (aux->per_thread)
 			extent.model.tid = span->tid;
+		extent.model.no_loss = previous && !previous->is_lossy && !span->is_lossy &&
+				       !aux->totals->lost[LOSS_MISSING_BYTES];
 		previous = span;
 
 		payload = find_payload(aux, span, &next_payload);

@@ -422,16 +422,37 @@ static const struct binding *collect_thread(const GArray *bindings, u64 first, u
 	return known ? &all[end - 1] : NULL;
 }
 
+static const GArray *bindings_of(const struct spaces *spaces, u32 tid)
+{
+	return g_hash_table_lookup(spaces->threads, GUINT_TO_POINTER(tid)) ?:
+		       g_hash_table_lookup(spaces->threads, GUINT_TO_POINTER(TID_UNKNOWN));
+}
+
+bool spaces_thread(const struct spaces *spaces, u32 tid, u64 time, struct thread *thread)
+{
+	const GArray *bindings = bindings_of(spaces, tid);
+
+	/* Skip a later binding with no mappings, such as that of an unrelated task with this ID. */
+	for (guint i = bindings ? bindings_up_to(bindings, time) : 0; i--;) {
+		const struct binding *binding = &g_array_index(bindings, struct binding, i);
+
+		if (!binding->space)
+			continue;
+		*thread = binding->thread;
+		thread->tid = tid;
+		return true;
+	}
+	return false;
+}
+
 struct view *spaces_view(const struct spaces *spaces, u32 tid, u64 from, u64 until)
 {
 	g_autoptr(GArray) candidates = g_array_new(false, false, sizeof(struct region));
 	u64 first = MIN(from, FOREVER - 1), last = until > first ? until - 1 : first;
+	const GArray *bindings = bindings_of(spaces, tid);
 	const struct binding *binding;
-	const GArray *bindings;
 	struct view *view;
 
-	bindings = g_hash_table_lookup(spaces->threads, GUINT_TO_POINTER(tid)) ?:
-			   g_hash_table_lookup(spaces->threads, GUINT_TO_POINTER(TID_UNKNOWN));
 	binding = bindings ? collect_thread(bindings, first, last, candidates) : NULL;
 	if (!binding)
 		return NULL;

@@ -50,6 +50,8 @@ struct spaces;
  */
 struct view *spaces_view(const struct spaces *spaces, u32 tid, u64 from, u64 until);
 void view_free(struct view *view);
+/* Describes thread @tid as it was at @time. Returns false if its mappings were not known. */
+bool spaces_thread(const struct spaces *spaces, u32 tid, u64 time, struct thread *thread);
 /* Returns the region that contains @address, or NULL. */
 const struct region *view_find(const struct view *view, u64 address);
 /* Returns the struct binary of every mapping, in no order. The caller frees only the list. */

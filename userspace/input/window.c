@@ -216,6 +216,12 @@ static bool add_entry(struct window_capture *w, u16 type, const union entry *ent
 	case PROFCOLLECT_RECORD_TARGET:
 		w->capture.target_pid = entry->target.pid;
 		break;
+	case PROFCOLLECT_RECORD_THREAD_EVENTS:
+		g_array_append_vals(w->window.events, &entry->thread_event, 1);
+		break;
+	case PROFCOLLECT_RECORD_CLOCK:
+		g_array_append_vals(w->window.clocks, &entry->clock, 1);
+		break;
 	}
 	return true;
 }
@@ -289,10 +295,17 @@ static u64 untraced_time(const struct window *window)
 	return sum;
 }
 
+static int compare_events(const void *a, const void *b)
+{
+	return compare_u64(((const struct thread_event_entry *)a)->time,
+			   ((const struct thread_event_entry *)b)->time);
+}
+
 int window_capture_finish(struct capture *capture)
 {
 	struct window_capture *w = to_window(capture);
 
+	g_array_sort(w->window.events, compare_events);
 	capture->nr_streams = w->streams->len;
 	capture->totals.value[TOTAL_DURATION_NS] = w->window.until - w->window.from;
 	capture->totals.value[TOTAL_UNTRACED_NS] = untraced_time(&w->window);
@@ -330,6 +343,7 @@ static int read_stream(const struct capture *capture, size_t index, chunk_fn fn,
 		}
 		chunk.data = entry.trace.data;
 		chunk.size = entry.trace.size;
+		chunk.no_loss = entry.trace.no_loss && (!i || !chunk.gap);
 		chunk.gap |= entry.trace.gap;
 		chunk.from = entry.trace.from;
 		chunk.until = entry.trace.until;
@@ -366,6 +380,8 @@ static void free_window(struct capture *capture)
 	g_hash_table_unref(w->cpus);
 	g_ptr_array_unref(w->streams);
 	g_array_unref(w->window.losses);
+	g_array_unref(w->window.events);
+	g_array_unref(w->window.clocks);
 	samples_free(capture->samples);
 	spaces_free(capture->spaces);
 	input_file_put(w->file);
@@ -381,9 +397,12 @@ struct capture *window_capture_new(struct input_file *file)
 	w->capture.read_stream = read_stream;
 	w->capture.free = free_window;
 	w->window.losses = g_array_new(false, false, sizeof(struct loss_entry));
+	w->window.events = g_array_new(false, false, sizeof(struct thread_event_entry));
+	w->window.clocks = g_array_new(false, false, sizeof(struct clock_entry));
 	w->file = input_file_get(file);
 	w->streams = g_ptr_array_new();
 	w->cpus = g_hash_table_new_full(NULL, NULL, NULL, free_stream);
+	w->window.cpus = w->cpus;
 	w->files = g_hash_table_new_full(NULL, NULL, NULL, free_file);
 	w->spaces = g_hash_table_new(NULL, NULL);
 	return &w->capture;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <unistd.h>
 
+#include "calls/follower.h"
 #include "decode/unit_decoder.h"
 #include "input/etmtrace.h"
 #include "load/load.h"
@@ -70,11 +71,15 @@ static void worker_free(void *data)
 	g_free(worker);
 }
 
-static void show_progress(struct loader *loader, size_t more)
+static void show_progress(void *context, size_t more)
 {
-	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&loader->lock);
+	struct loader *loader = context;
+	g_autoptr(GMutexLocker) locker = NULL;
 	g_autofree char *size = NULL;
 
+	if (!loader->wants_progress)
+		return;
+	locker = g_mutex_locker_new(&loader->lock);
 	loader->decoded += more;
 	if (g_get_monotonic_time() < loader->next_progress)
 		return;
@@ -91,11 +96,10 @@ static int decode_chunk(void *context, const struct chunk *chunk)
 	struct unit_decoder *decoder = g_hash_table_lookup(share->decoders, chunk->unit);
 
 	if (!decoder) {
-		decoder = unit_decoder_new(chunk->unit, &share->context);
+		decoder = unit_decoder_new(chunk->unit, &share->context, NULL);
 		g_hash_table_insert(share->decoders, (void *)chunk->unit, decoder);
 	}
-	if (share->loader->wants_progress)
-		show_progress(share->loader, chunk->size);
+	show_progress(share->loader, chunk->size);
 	return unit_decoder_decode(decoder, chunk);
 }
 
@@ -129,7 +133,17 @@ static int decode_streams(struct loader *loader, struct job *job, struct tally *
 	g_hash_table_unref(share.decoders);
 	block_cache_emit_sums(&worker->blocks, &share.context.events);
 	g_async_queue_push(loader->idle, worker);
-	return events_flush(&share.context.events) ?: err;
+	events_flush(&share.context.events);
+	return err;
+}
+
+static int decode_in_order(struct loader *loader, const struct job *job, struct tally *tally)
+{
+	const struct capture_counts counts = {
+		&tally->consumer, &tally->profile->totals, tally->threads, show_progress, loader,
+	};
+
+	return follower_decode(loader->options->follower, job->capture, &counts);
 }
 
 static void run_job(void *data, void *context)
@@ -139,10 +153,12 @@ static void run_job(void *data, void *context)
 	struct tally tally;
 	int err = 0;
 
-	tally_init(&tally, loader->options->flow);
+	tally_init(&tally);
 	if (job->capture->samples)
 		err = sampled_decode(job->capture, loader->options, &tally);
-	if (!err && job->capture->nr_streams)
+	else if (loader->options->follower)
+		err = decode_in_order(loader, job, &tally);
+	else
 		err = decode_streams(loader, job, &tally);
 
 	g_mutex_lock(&loader->lock);
@@ -162,25 +178,29 @@ static void wait_for(struct loader *loader, const struct job *job)
 }
 
 /*
- * Raises the counts of a thinned window to estimates for its whole trace, so that it merges in
+ * The counts of a thinned window are raised to estimates for its whole trace, so that it merges in
  * proportion with other windows. The start of each slice cannot be decoded, so it is missing too.
  */
-static void make_up_for_thinning(struct tally *tally)
+static double thinning_factor(const struct totals *totals)
 {
-	const struct totals *totals = &tally->profile->totals;
 	u64 kept = totals->value[TOTAL_TRACE_BYTES], unsynced = totals->lost[LOSS_UNSYNCED_BYTES];
 	u64 whole = add_saturating(kept, totals->lost[LOSS_THINNED_BYTES]);
 
-	if (whole > kept && kept > unsynced)
-		tally_scale(tally, (double)whole / (double)(kept - unsynced));
+	return whole > kept && kept > unsynced ? (double)whole / (double)(kept - unsynced) : 1;
 }
 
 static int deliver(struct loader *loader, struct job *job)
 {
 	g_autoptr(GArray) threads = NULL;
+	double factor;
 
 	totals_merge(&job->sum.profile->totals, &job->capture->totals);
-	make_up_for_thinning(&job->sum);
+	factor = thinning_factor(&job->sum.profile->totals);
+	if (factor > 1)
+		tally_scale(&job->sum, factor);
+	/* Contexts are costly to hand over, so they wait until no other part follows directly. */
+	if (loader->options->follower && !loader->jobs.length)
+		job->sum.profile->contexts = follower_take_contexts(loader->options->follower, factor);
 	threads = thread_totals_sorted(job->sum.threads);
 	job->sum.profile->totals.has_capture = true;
 	job->sum.profile->totals.chosen_binary_mapped =
@@ -213,12 +233,17 @@ static int take_capture(void *context, struct capture *capture)
 {
 	struct loader *loader = context;
 	struct job *job = g_new0(struct job, 1);
-	unsigned int nr_shares = capture->samples ? 1 :
-						    MIN(capture->nr_streams, loader->nr_threads);
+	bool is_ordered = loader->options->follower;
+	unsigned int nr_shares = capture->samples || is_ordered ?
+					 1 :
+					 MIN(capture->nr_streams, loader->nr_threads);
+	/* The contexts of a thinned window are scaled, so they must not mix with any others. */
+	bool stands_alone = is_ordered && capture->totals.lost[LOSS_THINNED_BYTES];
+	int err = stands_alone ? finish_jobs(loader, 0, 0) : 0;
 
 	job->capture = capture;
 	job->nr_unfinished_shares = nr_shares;
-	tally_init(&job->sum, NULL);
+	tally_init(&job->sum);
 	g_queue_push_tail(&loader->jobs, job);
 	for (unsigned int i = 0; i < nr_shares; i++) {
 		if (loader->pool)
@@ -226,15 +251,19 @@ static int take_capture(void *context, struct capture *capture)
 		else
 			run_job(job, loader);
 	}
-	/* A flow consumer must see this part before the events of the next capture. */
-	return finish_jobs(loader, loader->options->flow ? 0 : loader->nr_threads, 0);
+	return finish_jobs(loader, stands_alone || (is_ordered && job->err) ? 0 : loader->nr_threads,
+			   err);
 }
 
 static int take_profile(void *context, struct profile *profile)
 {
 	struct loader *loader = context;
+	const struct call_options *calls = &loader->options->calls;
 	int err = finish_jobs(loader, 0, 0);
 
+	/* Stored contexts have no threads and no times. */
+	if (calls->tids || calls->from.option || calls->until.option)
+		g_clear_pointer(&profile->contexts, stacks_free);
 	if (!err) {
 		stored_profile_prepare(profile, loader->options);
 		err = loader->fn(loader->context, &(struct input_part){ .profile = profile });
@@ -284,7 +313,7 @@ static int load(const char *path, struct input_file *trace, const struct load_op
 		.options = options,
 		.fn = fn,
 		.context = context,
-		.nr_threads = options->flow ? 1 :
+		.nr_threads = options->follower ? 1 :
 			      options->jobs ?:
 					      g_get_num_processors(),
 		.idle = g_async_queue_new_full(worker_free),
@@ -301,6 +330,9 @@ static int load(const char *path, struct input_file *trace, const struct load_op
 
 	err = finish_jobs(&loader, 0,
 			  trace ? etmtrace_read(trace, &reader) : input_read(path, &reader));
+	/* The next input must not get the contexts of one that has failed. */
+	if (err && options->follower)
+		stacks_free(follower_take_contexts(options->follower, 1));
 	if (loader.progress_shown)
 		g_printerr("\033[K");
 
@@ -312,9 +344,29 @@ static int load(const char *path, struct input_file *trace, const struct load_op
 	return err;
 }
 
+void load_begin(struct load_options *options)
+{
+	if (options->calls.keeps_contexts || options->calls.consumer)
+		options->follower = follower_new(&options->calls, options->decoder, options->images,
+						 &options->exclusions);
+}
+
+int load_end(struct load_options *options)
+{
+	return options->follower ? follower_close(g_steal_pointer(&options->follower)) : 0;
+}
+
 int load_parts(const char *path, const struct load_options *options, part_fn fn, void *context)
 {
-	return load(path, NULL, options, fn, context);
+	struct load_options own = *options;
+	int err, end_err;
+
+	if (options->follower)
+		return load(path, NULL, options, fn, context);
+	load_begin(&own);
+	err = load(path, NULL, &own, fn, context);
+	end_err = load_end(&own);
+	return err ?: end_err;
 }
 
 int load_profile(const char *path, const struct load_options *options, struct profile **profile)

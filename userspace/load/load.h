@@ -16,6 +16,13 @@ struct input_part {
 
 typedef int (*part_fn)(void *context, const struct input_part *part);
 
+/*
+ * Between these two calls, all inputs that are loaded with @options form one sequence of call events.
+ * Otherwise each input does. load_end() returns the error of the events' consumer.
+ */
+void load_begin(struct load_options *options);
+int load_end(struct load_options *options);
+
 /* Calls @fn with each part of the input, in order, from the calling thread. */
 int load_parts(const char *path, const struct load_options *options, part_fn fn, void *context);
 /* Sets @profile to the sum of the input's parts, or to NULL on failure. */

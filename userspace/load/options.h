@@ -3,8 +3,8 @@
 #ifndef LOAD_OPTIONS_H
 #define LOAD_OPTIONS_H
 
+#include "calls/options.h"
 #include "decode/options.h"
-#include "profile/flow.h"
 #include "symbols/search.h"
 
 struct load_options {
@@ -15,10 +15,11 @@ struct load_options {
 	bool keep_timeline; /* keep the time of each window, loss and sample */
 	bool progress; /* show progress on standard error, if that is a terminal */
 	/*
-	 * May be NULL. Receives the flow events of each capture of trace, before the part that sums
-	 * them is delivered. The calling thread then does all the decoding, whatever @jobs says.
+	 * If this keeps contexts or has a consumer, the calling thread decodes all trace in order,
+	 * whatever @jobs says. The contexts of several parts may come with the last of those parts.
 	 */
-	struct flow_consumer *flow;
+	struct call_options calls;
+	struct follower *follower; /* see load_begin() */
 };
 
 #endif /* LOAD_OPTIONS_H */

@@ -105,8 +105,8 @@ static void descend_frame(struct walk *walk, const struct user_frame *frame)
 	if (region_has_file(region)) {
 		walk->node = stacks_add_child(
 			walk->stacks, walk->node,
-			&(struct site){ frame->kind, region->binary, NULL,
-					region->offset + frame->address - region->start });
+			&(struct site){ frame->kind, region->binary,
+					.number = region->offset + frame->address - region->start });
 		return;
 	}
 	name = generated_name(walk, frame);

@@ -70,12 +70,31 @@ static void expand(struct binary_profile *entry, struct images *images, struct t
 	g_clear_pointer(&entry->atom_runs, g_tree_unref);
 }
 
+static void exclude_counts(struct stacks *contexts, const struct exclusions *exclusions)
+{
+	g_autofree bool *is_excluded = g_new0(bool, contexts->sites->len);
+	struct counts kept = {};
+
+	for (guint i = 0; i < contexts->sites->len; i++) {
+		const struct site *site = contexts->sites->pdata[i];
+
+		is_excluded[i] = site->binary && binary_is_excluded(exclusions, site->binary);
+	}
+	counts_for_each(count, &contexts->counts)
+		if (!is_excluded[count->to])
+			counts_add(&kept, count->from, count->to, count->count);
+	counts_clear(&contexts->counts);
+	contexts->counts = kept;
+}
+
 void stored_profile_prepare(struct profile *profile, const struct load_options *options)
 {
 	u64 *value = profile->totals.value;
 	struct binary_profile *entry;
 	GHashTableIter iter;
 
+	if (profile->contexts && (options->exclusions.kept_binaries || options->exclusions.kept_build))
+		exclude_counts(profile->contexts, &options->exclusions);
 	g_hash_table_iter_init(&iter, profile->binaries);
 	while (g_hash_table_iter_next(&iter, NULL, (void **)&entry)) {
 		if (!binary_is_excluded(&options->exclusions, entry->binary)) {

@@ -31,7 +31,7 @@ static void count_branch(struct tally *tally, const struct flow_event *branch)
 			   branch->count);
 }
 
-static int take(struct flow_consumer *consumer, const struct flow_event *events, size_t nr_events)
+static void take(struct flow_consumer *consumer, const struct flow_event *events, size_t nr_events)
 {
 	struct tally *tally = (struct tally *)consumer;
 
@@ -41,7 +41,6 @@ static int take(struct flow_consumer *consumer, const struct flow_event *events,
 		else if (event->counts_as != COUNT_NOTHING)
 			count_branch(tally, event);
 	}
-	return tally->next ? tally->next->take(tally->next, events, nr_events) : 0;
 }
 
 static void reserve(struct flow_consumer *consumer, const struct binary *binary, size_t nr_blocks)
@@ -52,15 +51,12 @@ static void reserve(struct flow_consumer *consumer, const struct binary *binary,
 	/* Most branches only ever go one way, so each table gets little more than half the blocks. */
 	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
 		counts_reserve(&entry_of(tally, binary)->counts[kinds[i]], nr_blocks * 2 / 3);
-	if (tally->next && tally->next->reserve)
-		tally->next->reserve(tally->next, binary, nr_blocks);
 }
 
-void tally_init(struct tally *tally, struct flow_consumer *next)
+void tally_init(struct tally *tally)
 {
 	*tally = (struct tally){
-		.consumer = { .ordered = next && next->ordered, .take = take, .reserve = reserve },
-		.next = next,
+		.consumer = { .take = take, .reserve = reserve },
 		.profile = profile_new(),
 		.threads = thread_totals_new(),
 	};

@@ -9,7 +9,6 @@
 
 struct tally {
 	struct flow_consumer consumer; /* must be first */
-	struct flow_consumer *next; /* also receives every event; may be NULL */
 	struct profile *profile;
 	GHashTable *threads; /* from thread_totals_new() */
 	/* The latest lookup in @profile. Consecutive events are mostly of one binary. */
@@ -17,8 +16,7 @@ struct tally {
 	struct binary_profile *last_entry;
 };
 
-/* The tally asks for ordered events only if @next does. */
-void tally_init(struct tally *tally, struct flow_consumer *next);
+void tally_init(struct tally *tally);
 /* Moves everything from @other into @tally, and clears @other. */
 void tally_merge(struct tally *tally, struct tally *other);
 void tally_clear(struct tally *tally);

@@ -39,6 +39,7 @@ void profile_free(struct profile *profile)
 	if (!profile)
 		return;
 	stacks_free(profile->stacks);
+	stacks_free(profile->contexts);
 	g_hash_table_unref(profile->binaries);
 	g_free(profile);
 }
@@ -91,6 +92,7 @@ void profile_merge(struct profile *profile, const struct profile *other, u64 wei
 	while (g_hash_table_iter_next(&iter, NULL, (void **)&from))
 		binary_profile_merge(profile_get_binary(profile, from->binary), from, weight);
 	stacks_merge(&profile->stacks, other->stacks, weight);
+	stacks_merge(&profile->contexts, other->contexts, weight);
 	totals_merge(&profile->totals, &other->totals);
 }
 
@@ -135,6 +137,10 @@ void profile_keep_fuller(struct profile *profile, const struct profile *earlier)
 			counts_clear(&new->counts[kind]);
 			counts_merge(&new->counts[kind], &old->counts[kind], 1);
 		}
+	}
+	if (stacks_instructions(earlier->contexts) > stacks_instructions(profile->contexts)) {
+		g_clear_pointer(&profile->contexts, stacks_free);
+		stacks_merge(&profile->contexts, earlier->contexts, 1);
 	}
 	if (totals_recoverable_losses(&earlier->totals) <
 	    totals_recoverable_losses(&profile->totals))

@@ -28,6 +28,7 @@ struct binary_profile {
 struct profile {
 	GHashTable *binaries; /* struct binary -> struct binary_profile */
 	struct stacks *stacks; /* NULL unless there are samples or a timeline */
+	struct stacks *contexts; /* NULL unless the calling contexts of the counts were kept */
 	struct totals totals;
 	bool verified; /* the profile was read from a file, and its checksum was correct */
 };

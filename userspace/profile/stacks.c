@@ -7,7 +7,7 @@ static guint site_hash(const void *key)
 	const struct site *site = key;
 	u64 hash = ((uintptr_t)site->binary ^ (uintptr_t)site->name) * 31 + site->number;
 
-	return (hash + site->kind) * 0x9e3779b97f4a7c15ULL >> 32;
+	return (hash * 31 + site->to + site->kind) * 0x9e3779b97f4a7c15ULL >> 32;
 }
 
 static gboolean site_equal(const void *key_a, const void *key_b)
@@ -15,7 +15,8 @@ static gboolean site_equal(const void *key_a, const void *key_b)
 	const struct site *a = key_a, *b = key_b;
 
 	return a->kind == b->kind && a->binary == b->binary && a->name == b->name &&
-	       a->number == b->number;
+	       a->number == b->number && a->to == b->to && a->instructions == b->instructions &&
+	       a->counts_as == b->counts_as;
 }
 
 struct stacks *stacks_new(void)
@@ -41,6 +42,7 @@ void stacks_free(struct stacks *stacks)
 	g_hash_table_unref(stacks->binaries);
 	g_hash_table_unref(stacks->site_indexes);
 	counts_clear(&stacks->children);
+	counts_clear(&stacks->counts);
 	timeline_uninit(&stacks->timeline);
 	g_ptr_array_unref(stacks->sites);
 	g_array_unref(stacks->nodes);
@@ -130,10 +132,29 @@ enum weight stacks_best_weight(const struct stacks *stacks)
 	return best;
 }
 
+static u64 instructions_of(const struct stacks *stacks, const struct count *count)
+{
+	const struct site *site = stacks->sites->pdata[count->to];
+
+	return mul_saturating(count->count, site->instructions);
+}
+
+u64 stacks_instructions(const struct stacks *stacks)
+{
+	u64 sum = 0;
+
+	if (stacks)
+		counts_for_each(count, &stacks->counts)
+			sum = add_saturating(sum, instructions_of(stacks, count));
+	return sum;
+}
+
 u64 *stacks_inclusive(const struct stacks *stacks)
 {
 	u64 *sums = g_new0(u64, stacks->nodes->len);
 
+	counts_for_each(count, &stacks->counts)
+		sums[count->from] = add_saturating(sums[count->from], instructions_of(stacks, count));
 	for (u32 i = stacks->nodes->len - 1; i != STACKS_ROOT; i--) {
 		const struct node *node = stacks_node(stacks, i);
 
@@ -143,9 +164,31 @@ u64 *stacks_inclusive(const struct stacks *stacks)
 	return sums;
 }
 
+/* Returns the index in @to of a site of @from. @known caches each index plus 1. */
+static u32 copy_site(struct stacks *to, const struct stacks *from, u32 site, u32 *known)
+{
+	known[site] = known[site] ?: stacks_add_site(to, from->sites->pdata[site]) + 1;
+	return known[site] - 1;
+}
+
+void stacks_copy_counts(struct stacks *to, const struct stacks *from, u64 factor,
+			const u32 *new_nodes)
+{
+	g_autofree u32 *sites = g_new0(u32, from->sites->len);
+
+	if (!to->counts.len && from->counts.len)
+		counts_reserve(&to->counts, from->counts.len);
+	counts_for_each(count, &from->counts)
+		if (new_nodes[count->from] != STACKS_DROPPED)
+			counts_add(&to->counts, new_nodes[count->from],
+				   copy_site(to, from, count->to, sites),
+				   mul_saturating(count->count, factor));
+}
+
 void stacks_copy(struct stacks *to, const struct stacks *from, u64 factor, stacks_map_fn map,
 		 void *context)
 {
+	g_autofree u32 *sites = g_new0(u32, from->sites->len);
 	g_autofree u32 *new_nodes = g_new0(u32, from->nodes->len);
 	const GArray *samples = from->timeline.samples;
 
@@ -158,7 +201,7 @@ void stacks_copy(struct stacks *to, const struct stacks *from, u64 factor, stack
 		else if (map)
 			new_nodes[i] = map(context, to, parent, from, i);
 		else
-			new_nodes[i] = stacks_add_child(to, parent, stacks_site(from, i));
+			new_nodes[i] = stacks_add_node(to, parent, copy_site(to, from, node->site, sites));
 		if (new_nodes[i] != STACKS_DROPPED)
 			stacks_add_weights(to, new_nodes[i], node->weights, factor);
 	}
@@ -169,6 +212,7 @@ void stacks_copy(struct stacks *to, const struct stacks *from, u64 factor, stack
 		if (sample.node != STACKS_DROPPED)
 			g_array_append_val(to->timeline.samples, sample);
 	}
+	stacks_copy_counts(to, from, factor, new_nodes);
 	timeline_merge_events(&to->timeline, &from->timeline);
 }
 

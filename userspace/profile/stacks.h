@@ -3,11 +3,15 @@
  * Sampled call stacks, merged into one tree. A path from the root consists of a process,
  * optionally a thread, and then the frames, outermost first. Building the tree needs no
  * binaries, so the tree can be symbolized later, on any machine.
+ *
+ * The calling contexts of trace use the same tree. Its frames are then only the callers, and each
+ * node has counts in place of weights.
  */
 #ifndef PROFILE_STACKS_H
 #define PROFILE_STACKS_H
 
 #include "profile/binary.h"
+#include "profile/count_kind.h"
 #include "profile/counts.h"
 #include "profile/timeline.h"
 
@@ -25,6 +29,9 @@ enum site_kind {
 	SITE_LABEL, /* @name of a placeholder for frames that are unknown or omitted */
 	SITE_GENERATED, /* @name of a function that was compiled at run time */
 	SITE_UNWOUND, /* like SITE_CODE, but its caller was not found through a frame pointer */
+	/* These two are for calling contexts. They have a @binary, and link-time addresses. */
+	SITE_CALL, /* the call at @number */
+	SITE_COUNT, /* a range or an indirect branch, from @number to @to; never a node's site */
 	NR_SITE_KINDS,
 };
 
@@ -32,12 +39,19 @@ enum site_kind {
 #define STACKS_TRUNCATED "[truncated]"
 #define STACKS_MISSING_FRAMES "[missing frames]"
 
+/* A calling context keeps this many of its outermost callers, and then STACKS_MISSING_FRAMES. */
+#define CONTEXT_DEPTH_MAX 1024
+
 /* What a node stands for: a process, a thread or a frame. Many nodes can share a site. */
 struct site {
 	enum site_kind kind;
 	const struct binary *binary; /* NULL except for SITE_CODE, and the kinds that are like it */
 	const char *name; /* NULL if there is a @binary */
 	u64 number;
+	/* Only for SITE_COUNT. @number and @to are the key of a profile's count of that kind. */
+	u64 to;
+	u32 instructions;
+	enum count_kind counts_as;
 };
 
 /* These values are stored in profiles, so add new ones only at the end. */
@@ -64,6 +78,7 @@ struct stacks {
 	GArray *nodes; /* of struct node; the root has no site */
 	GPtrArray *sites; /* of struct site, without duplicates */
 	struct timeline timeline;
+	struct counts counts; /* for contexts: (node, index of a SITE_COUNT) -> executions */
 
 	struct counts children; /* (parent, site) -> the index of the node */
 	GHashTable *site_indexes; /* struct site -> its index in @sites */
@@ -96,7 +111,12 @@ static inline const struct site *stacks_site(const struct stacks *stacks, u32 no
 u64 stacks_total(const struct stacks *stacks, enum weight weight);
 /* Returns the unit of all the periods, or WEIGHT_SAMPLES if they have several units or none. */
 enum weight stacks_best_weight(const struct stacks *stacks);
-/* Returns an array of the samples in each node and its descendants. The caller frees it. */
+/* Returns the instructions of all the counts, or 0 if @stacks is NULL. */
+u64 stacks_instructions(const struct stacks *stacks);
+/*
+ * Returns an array of the samples, or of the instructions, in each node and its descendants. The
+ * caller frees it.
+ */
 u64 *stacks_inclusive(const struct stacks *stacks);
 
 /*
@@ -108,11 +128,14 @@ typedef u32 (*stacks_map_fn)(void *context, struct stacks *to, u32 parent,
 			     const struct stacks *from, u32 node);
 
 /*
- * Adds the stacks of @from to @to, with their weights multiplied by @factor, and appends the
+ * Adds the stacks of @from to @to, with their weights and counts multiplied by @factor, and appends the
  * timeline of @from. If @map is NULL, the nodes are copied unchanged.
  */
 void stacks_copy(struct stacks *to, const struct stacks *from, u64 factor, stacks_map_fn map,
 		 void *context);
+/* Adds the counts of @from to @to. @new_nodes maps each node of @from, or has STACKS_DROPPED. */
+void stacks_copy_counts(struct stacks *to, const struct stacks *from, u64 factor,
+			const u32 *new_nodes);
 /* Like stacks_copy() with no callback. Both *@stacks and @other may be NULL. */
 void stacks_merge(struct stacks **stacks, const struct stacks *other, u64 factor);
 

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "profile/stored_stacks.h"
 
+#include "profile/a64.h"
+#include "profile/prune.h"
 #include "profile/stacks.pb-c.h"
 
 /* A full user stack and a full kernel stack, with room for the process and for labels. */
@@ -20,49 +22,6 @@ static u32 copy_without_ids(void *context, struct stacks *to, u32 parent, const 
 	return stacks_add_child(to, parent, &site);
 }
 
-struct pruning {
-	u64 *samples; /* for each node, including its descendants */
-	u64 threshold; /* a node with this many samples or fewer is rare */
-};
-
-/* A stacks_map_fn that collapses each rare subtree to "[rare]". Processes are always kept. */
-static u32 copy_unless_rare(void *context, struct stacks *to, u32 parent, const struct stacks *from,
-			    u32 node)
-{
-	static const struct site rare = { .kind = SITE_LABEL, .name = "[rare]" };
-	const struct pruning *pruning = context;
-	u32 caller = stacks_node(from, node)->parent;
-
-	if (caller == STACKS_ROOT || pruning->samples[node] > pruning->threshold)
-		return stacks_add_child(to, parent, stacks_site(from, node));
-	if (pruning->samples[caller] > pruning->threshold ||
-	    stacks_site(from, caller)->kind == SITE_PROCESS)
-		return stacks_add_child(to, parent, &rare);
-	return parent;
-}
-
-static int largest_first(const void *a, const void *b)
-{
-	return compare_u64(*(const u64 *)b, *(const u64 *)a);
-}
-
-/*
- * Returns a smaller tree, and frees @stacks. Each node that is kept may gain a "[rare]" child,
- * so only half of @max_nodes are kept.
- */
-static struct stacks *prune(struct stacks *stacks, u32 max_nodes)
-{
-	g_autofree u64 *samples = stacks_inclusive(stacks);
-	g_autofree u64 *sorted = g_memdup2(samples, stacks->nodes->len * sizeof(*samples));
-	struct stacks *pruned = stacks_new();
-
-	qsort(sorted, stacks->nodes->len, sizeof(*sorted), largest_first);
-	stacks_copy(pruned, stacks, 1, copy_unless_rare,
-		    &(struct pruning){ samples, sorted[max_nodes / 2] });
-	stacks_free(stacks);
-	return pruned;
-}
-
 static int compare_binaries(const struct binary *a, const struct binary *b)
 {
 	int order = strcmp(a->path, b->path) ?:
@@ -78,7 +37,29 @@ static int compare_sites(const struct site *a, const struct site *b)
 		return compare_u64(a->kind, b->kind);
 	if (!a->binary)
 		return strcmp(a->name, b->name);
-	return compare_binaries(a->binary, b->binary) ?: compare_u64(a->number, b->number);
+	if (a->binary != b->binary)
+		return compare_binaries(a->binary, b->binary);
+	return compare_u64(a->number, b->number) ?:
+		       compare_u64(a->to, b->to) ?:
+		       compare_u64(a->counts_as, b->counts_as) ?:
+						     compare_u64(a->instructions, b->instructions);
+}
+
+static int compare_site_pointers(const void *a, const void *b)
+{
+	return compare_sites(*(const struct site *const *)a, *(const struct site *const *)b);
+}
+
+static void add_count_sites(struct stacks *to, const struct stacks *from)
+{
+	g_autoptr(GPtrArray) sites = g_ptr_array_new();
+
+	for (guint i = 0; i < from->sites->len; i++)
+		if (((const struct site *)from->sites->pdata[i])->kind == SITE_COUNT)
+			g_ptr_array_add(sites, from->sites->pdata[i]);
+	g_ptr_array_sort(sites, compare_site_pointers);
+	for (guint i = 0; i < sites->len; i++)
+		stacks_add_site(to, sites->pdata[i]);
 }
 
 static int compare_nodes(const void *a, const void *b, void *stacks)
@@ -119,6 +100,8 @@ static struct stacks *sort_tree(struct stacks *stacks)
 						   stacks_site(stacks, node));
 		stacks_add_weights(ordered, new_nodes[node], stacks_node(stacks, node)->weights, 1);
 	}
+	add_count_sites(ordered, stacks);
+	stacks_copy_counts(ordered, stacks, 1, new_nodes);
 	stacks_free(stacks);
 	return ordered;
 }
@@ -176,6 +159,10 @@ static void append_site(GByteArray *bytes, const struct site *site, GHashTable *
 	entry.offset = site->number;
 	entry.has_name = !site->binary;
 	entry.name = string_to_bytes(site->name);
+	entry.has_distance = entry.has_instructions = entry.has_counts_as = site->kind == SITE_COUNT;
+	entry.distance = (s64)(site->to - site->number);
+	entry.instructions = site->instructions;
+	entry.counts_as = site->counts_as;
 	message.n_sites = 1;
 	message.sites = &entries;
 	append(bytes, &message);
@@ -213,6 +200,26 @@ static void append_nodes(GByteArray *bytes, const struct stacks *stacks)
 	append(bytes, &message);
 }
 
+static void append_counts(GByteArray *bytes, const struct stacks *stacks)
+{
+	size_t len = stacks->counts.len;
+	g_autofree struct count *sorted = counts_sorted(&stacks->counts);
+	g_autofree u32 *nodes = g_new(u32, len), *sites = g_new(u32, len);
+	g_autofree u64 *counts = g_new(u64, len);
+	Pb__Stacks message = PB__STACKS__INIT;
+
+	for (size_t i = 0; i < len; i++) {
+		nodes[i] = sorted[i].from - (i ? sorted[i - 1].from : 0);
+		sites[i] = sorted[i].to;
+		counts[i] = sorted[i].count;
+	}
+	message.n_count_nodes = message.n_count_sites = message.n_counts = len;
+	message.count_nodes = nodes;
+	message.count_sites = sites;
+	message.counts = counts;
+	append(bytes, &message);
+}
+
 GByteArray *stacks_pack(const struct stacks *stacks, u32 max_nodes)
 {
 	g_autoptr(GHashTable) binary_indexes = g_hash_table_new(NULL, NULL);
@@ -220,13 +227,15 @@ GByteArray *stacks_pack(const struct stacks *stacks, u32 max_nodes)
 	struct stacks *stored = stacks_new();
 
 	stacks_copy(stored, stacks, 1, copy_without_ids, NULL);
-	if (stored->nodes->len > max_nodes)
-		stored = prune(stored, max_nodes);
+	if (stored->nodes->len + stored->counts.len > max_nodes)
+		stored = (stored->counts.len ? prune_contexts : prune_stacks)(stored, max_nodes);
 	stored = sort_tree(stored);
 	for (guint i = 0; i < stored->sites->len; i++)
 		append_site(bytes, stored->sites->pdata[i], binary_indexes);
 	if (stored->sites->len)
 		append_nodes(bytes, stored);
+	if (stored->counts.len)
+		append_counts(bytes, stored);
 	stacks_free(stored);
 	return bytes;
 }
@@ -236,15 +245,30 @@ static char *bytes_to_string(ProtobufCBinaryData bytes)
 	return g_strndup(bytes.len ? (char *)bytes.data : "", bytes.len);
 }
 
+static bool unpack_count_site(const Pb__Site *entry, struct site *site)
+{
+	site->to = entry->offset + entry->distance;
+	site->instructions = entry->instructions;
+	site->counts_as = entry->counts_as;
+	if (entry->counts_as == COUNT_INDIRECT)
+		return !entry->instructions;
+	return entry->counts_as < NR_RANGE_KINDS && site->to >= entry->offset &&
+	       entry->instructions <= BLOCK_LENGTH_MAX;
+}
+
 static bool unpack_site(struct stacks *stacks, const Pb__Stacks *message, const Pb__Site *entry,
-			u32 *index)
+			bool is_context, u32 *index)
 {
 	struct site site = { .kind = entry->kind };
 	g_autofree char *text = NULL;
 	g_autoptr(GArray) layout = NULL;
 	struct binary binary = {};
 
-	if (entry->kind == SITE_CODE || entry->kind == SITE_LINK || entry->kind == SITE_UNWOUND) {
+	if (is_context && entry->kind == SITE_COUNT && !unpack_count_site(entry, &site))
+		return false;
+	if (is_context ? entry->kind == SITE_CALL || entry->kind == SITE_COUNT :
+			 entry->kind == SITE_CODE || entry->kind == SITE_LINK ||
+				 entry->kind == SITE_UNWOUND) {
 		const Pb__StackBinary *stored = entry->binary < message->n_binaries ?
 							message->binaries[entry->binary] :
 							NULL;
@@ -267,7 +291,7 @@ static bool unpack_site(struct stacks *stacks, const Pb__Stacks *message, const 
 	} else if (entry->name.len < PROFCOLLECT_NAME_MAX) {
 		site.name = text = bytes_to_string(entry->name);
 		/* Show a kind of site from a later version as a label. */
-		if (entry->kind >= NR_SITE_KINDS)
+		if (entry->kind > (is_context ? SITE_THREAD : SITE_UNWOUND))
 			site.kind = SITE_LABEL;
 	} else {
 		return false;
@@ -276,7 +300,27 @@ static bool unpack_site(struct stacks *stacks, const Pb__Stacks *message, const 
 	return true;
 }
 
-static bool unpack_nodes(struct stacks *stacks, const Pb__Stacks *message, const u32 *sites)
+static bool unpack_counts(struct stacks *stacks, const Pb__Stacks *message, const u32 *sites,
+			  const u32 *new_nodes)
+{
+	u64 node = 0;
+
+	if (message->n_count_nodes != message->n_counts || message->n_count_sites != message->n_counts)
+		return false;
+	for (size_t i = 0; i < message->n_counts; i++) {
+		u32 site = message->count_sites[i];
+
+		node += message->count_nodes[i];
+		if (!node || node > message->n_parents || site >= message->n_sites ||
+		    ((const struct site *)stacks->sites->pdata[sites[site]])->kind != SITE_COUNT)
+			return false;
+		counts_add(&stacks->counts, new_nodes[node], sites[site], message->counts[i]);
+	}
+	return true;
+}
+
+static bool unpack_nodes(struct stacks *stacks, const Pb__Stacks *message, const u32 *sites,
+			 unsigned int max_depth)
 {
 	g_autofree u32 *new_nodes = g_new0(u32, message->n_parents + 1);
 	g_autofree u16 *depths = g_new0(u16, message->n_parents + 1);
@@ -290,7 +334,7 @@ static bool unpack_nodes(struct stacks *stacks, const Pb__Stacks *message, const
 			return false;
 		site = stacks->sites->pdata[sites[message->node_sites[i]]];
 		depths[node] = depths[parent] + 1;
-		if (depths[node] > DEPTH_MAX || site->kind == SITE_THREAD ||
+		if (depths[node] > max_depth || site->kind == SITE_THREAD || site->kind == SITE_COUNT ||
 		    (site->kind == SITE_PROCESS) != (parent == STACKS_ROOT))
 			return false;
 		for (size_t weight = 0; weight < MIN(message->n_weights, NR_WEIGHTS); weight++)
@@ -300,10 +344,10 @@ static bool unpack_nodes(struct stacks *stacks, const Pb__Stacks *message, const
 			stacks_add_node(stacks, new_nodes[parent], sites[message->node_sites[i]]);
 		stacks_add_weights(stacks, new_nodes[node], weights, 1);
 	}
-	return true;
+	return unpack_counts(stacks, message, sites, new_nodes);
 }
 
-bool stacks_unpack(struct stacks **stacks, const u8 *data, size_t size)
+static bool unpack(struct stacks **stacks, const u8 *data, size_t size, bool is_context)
 {
 	Pb__Stacks *message = pb__stacks__unpack(NULL, size, data);
 	g_autofree u32 *sites = NULL;
@@ -315,8 +359,19 @@ bool stacks_unpack(struct stacks **stacks, const u8 *data, size_t size)
 	sites = g_new0(u32, message->n_sites);
 	valid = message->n_parents == message->n_node_sites;
 	for (size_t i = 0; valid && i < message->n_sites; i++)
-		valid = unpack_site(*stacks, message, message->sites[i], &sites[i]);
-	valid = valid && unpack_nodes(*stacks, message, sites);
+		valid = unpack_site(*stacks, message, message->sites[i], is_context, &sites[i]);
+	valid = valid && unpack_nodes(*stacks, message, sites,
+				      is_context ? CONTEXT_DEPTH_MAX + 1 : DEPTH_MAX);
 	pb__stacks__free_unpacked(message, NULL);
 	return valid;
+}
+
+bool stacks_unpack(struct stacks **stacks, const u8 *data, size_t size)
+{
+	return unpack(stacks, data, size, false);
+}
+
+bool contexts_unpack(struct stacks **contexts, const u8 *data, size_t size)
+{
+	return unpack(contexts, data, size, true);
 }

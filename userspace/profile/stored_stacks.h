@@ -14,7 +14,8 @@
 /*
  * Returns a packed Stacks message, for the caller to free. Equal stacks give equal bytes, in
  * whatever order they were added. If the tree has more than @max_nodes nodes, its rarest
- * subtrees are replaced by a "[rare]" frame.
+ * subtrees are replaced by a "[rare]" frame. In calling contexts, each count weighs as much as a
+ * node, and the rarest contexts become one "[rare]" context in each process, so no count is lost.
  */
 GByteArray *stacks_pack(const struct stacks *stacks, u32 max_nodes);
 /*
@@ -22,5 +23,7 @@ GByteArray *stacks_pack(const struct stacks *stacks, u32 max_nodes);
  * with no message, if @data is malformed.
  */
 bool stacks_unpack(struct stacks **stacks, const u8 *data, size_t size);
+/* Does the same for calling contexts. */
+bool contexts_unpack(struct stacks **contexts, const u8 *data, size_t size);
 
 #endif /* PROFILE_STORED_STACKS_H */

@@ -6,7 +6,7 @@
 #include <sys/types.h>
 
 #include "kernel/module.h"
-#include "store/trace_writer.h"
+#include "store/flight_recorder.h"
 
 /* The name of the trace file, where the user has chosen at most its directory. */
 #define RECORDING_FILE "raw.etmtrace"
@@ -33,6 +33,7 @@ struct recording {
 	struct trace_limits limits;
 	struct module_recording settings; /* the exit of @settings.pid ends the recording */
 	u64 duration_ms; /* 0 for no limit */
+	u64 last_size; /* unless 0, only this much of the latest trace is kept, in memory */
 	/* Where to store the windows that are already in the ring; as for store_open(). */
 	const char *data_dir;
 	/* A command to launch once recording has started, or NULL. Its exit ends the recording. */
@@ -48,6 +49,7 @@ struct recording {
 	void (*started)(void *context, const struct recording_info *info);
 	/* Called when the recording is over, even after an error, if @started was. May be NULL. */
 	void (*ended)(void *context, const struct recording_result *result);
+	snapshot_fn wrote_snapshot; /* needed with @last_size */
 	void *context;
 
 	pid_t command_pid; /* set by recording_run() */

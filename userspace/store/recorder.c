@@ -2,6 +2,8 @@
 #include "store/recorder.h"
 
 #include <poll.h>
+#include <signal.h>
+#include <sys/signalfd.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -47,10 +49,24 @@ static int watch_process(struct recorder *recorder)
 	return fail_errno("cannot record process %d", pid);
 }
 
+static int catch_snapshot_requests(struct recorder *recorder)
+{
+	sigset_t signals;
+
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGUSR2);
+	sigprocmask(SIG_BLOCK, &signals, NULL);
+	recorder->snapshot_fd = signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC);
+	return recorder->snapshot_fd < 0 ? fail_errno("cannot wait for SIGUSR2") : 0;
+}
+
 int recorder_start(struct recorder *recorder)
 {
 	int err = watch_process(recorder) ?: module_open(&recorder->module);
 
+	recorder->snapshot_fd = -1;
+	if (!err && recorder->flight)
+		err = catch_snapshot_requests(recorder);
 	err = err ?: module_claim(recorder->module);
 	err = err ?: module_watch_open(&recorder->watch);
 	err = err ?: MIN(module_watch_rearm(recorder->watch), 0);
@@ -77,11 +93,14 @@ struct write_pass {
 static int write_record(void *context, const struct profcollect_record *record, size_t size)
 {
 	struct write_pass *pass = context;
-	int err;
+	int err = 0;
 
 	if (record_seq(record) >= pass->end)
 		return 1;
-	err = trace_writer_add(pass->writer, record, size);
+	if (pass->recorder->flight)
+		flight_recorder_add(pass->recorder->flight, record);
+	else
+		err = trace_writer_add(pass->writer, record, size);
 	if (!err && record_ends_window(record))
 		pass->last = record_seq(record);
 	return err;
@@ -98,9 +117,8 @@ static int write_windows(struct recorder *recorder, struct trace_writer *writer,
 	int ack_err = 0;
 
 	if (pass.last) {
-		ack_err =
-			trace_writer_sync(writer) ?:
-				module_ack(recorder->module, recorder->status.instance, pass.last);
+		ack_err = recorder->flight ? 0 : trace_writer_sync(writer);
+		ack_err = ack_err ?: module_ack(recorder->module, recorder->status.instance, pass.last);
 		recorder->next_seq = pass.last + 1;
 	}
 	return MIN(err, 0) ?: ack_err;
@@ -113,14 +131,18 @@ static int wait_for_window(struct recorder *recorder, s64 deadline)
 		{ module_watch_fd(recorder->watch), POLLIN, 0 },
 		{ recorder->stop_fd, POLLIN, 0 },
 		{ recorder->pidfd, POLLIN, 0 },
+		{ recorder->snapshot_fd, POLLIN, 0 },
 	};
 	s64 left = (deadline - g_get_monotonic_time()) / 1000 + 1;
 	int ready = poll(fds, ARRAY_SIZE(fds),
 			 CLAMP(left, 0, OVERDUE_PERIODS * (s64)recorder->how.period_ms));
+	struct signalfd_siginfo request;
 	int err;
 
 	if (ready < 0 && errno != EINTR)
 		return fail_errno("poll");
+	if (fds[3].revents && read(recorder->snapshot_fd, &request, sizeof(request)) > 0)
+		flight_recorder_request_snapshot(recorder->flight);
 	if (stop_requested() || fds[2].revents || g_get_monotonic_time() >= deadline)
 		return 1;
 	if (ready)
@@ -129,7 +151,7 @@ static int wait_for_window(struct recorder *recorder, s64 deadline)
 	return err ?: !recorder->status.recording;
 }
 
-int recorder_run(struct recorder *recorder, struct trace_writer *writer)
+static int record_until_end(struct recorder *recorder, struct trace_writer *writer)
 {
 	u64 duration = MIN(recorder->duration_ms ?: UINT64_MAX, INT64_MAX / 2000) * 1000;
 	s64 deadline = g_get_monotonic_time() + (s64)duration;
@@ -145,6 +167,14 @@ int recorder_run(struct recorder *recorder, struct trace_writer *writer)
 	return write_windows(recorder, writer, end) ?: result;
 }
 
+int recorder_run(struct recorder *recorder, struct trace_writer *writer)
+{
+	int err = record_until_end(recorder, writer);
+
+	/* After an error, the trace that led up to it is still worth having. */
+	return (recorder->flight ? flight_recorder_write(recorder->flight, writer) : 0) ?: err;
+}
+
 void recorder_close(struct recorder *recorder)
 {
 	/* Closing the socket ends a recording that is still running. */
@@ -153,4 +183,6 @@ void recorder_close(struct recorder *recorder)
 	module_status_clear(&recorder->status);
 	if (recorder->pidfd >= 0)
 		close(recorder->pidfd);
+	if (recorder->snapshot_fd >= 0)
+		close(recorder->snapshot_fd);
 }

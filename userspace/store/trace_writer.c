@@ -98,18 +98,23 @@ static int rotate(struct trace_writer *writer)
 	return err;
 }
 
-/* Writes @record or, if the writer is full, ends the window in its place. */
+/* Writes @record or, if @size is 0, ends the window in its place. */
 static int write_record(struct trace_writer *writer, const struct profcollect_record *record,
 			size_t size)
 {
 	struct record_writer *file = &writer->file;
 	u64 size_before = file->size;
-	int err = writer->full ? record_writer_end_window(file, record) :
-				 record_writer_add(file, record, size);
+	int err = size ? record_writer_add(file, record, size) :
+			 record_writer_end_window(file, record);
 
 	writer->size += file->size - size_before;
 	writer->nr_windows += !err && !file->in_window;
 	return err;
+}
+
+int trace_writer_end_window(struct trace_writer *writer, const struct profcollect_record *next)
+{
+	return writer->file.in_window ? write_record(writer, next, 0) : 0;
 }
 
 int trace_writer_add(struct trace_writer *writer, const struct profcollect_record *record,
@@ -125,7 +130,7 @@ int trace_writer_add(struct trace_writer *writer, const struct profcollect_recor
 		return 0;
 	writer->full = limits->max_size && writer->size + needed > limits->max_size;
 	if (writer->full)
-		return file->in_window ? write_record(writer, record, size) : 0;
+		return trace_writer_end_window(writer, record);
 
 	if (rotates)
 		err = rotate(writer);

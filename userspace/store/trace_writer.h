@@ -41,6 +41,8 @@ int trace_writer_open(struct trace_writer *writer, const char *path,
  */
 int trace_writer_add(struct trace_writer *writer, const struct profcollect_record *record,
 		     size_t size);
+/* Ends the open window, if there is one, as record_writer_end_window() does. */
+int trace_writer_end_window(struct trace_writer *writer, const struct profcollect_record *next);
 int trace_writer_sync(struct trace_writer *writer);
 /* Syncs and closes the file. Removes a file that the writer created and left empty. */
 int trace_writer_close(struct trace_writer *writer);

@@ -115,6 +115,7 @@ static const char *read_elf(struct image *image, const struct elf_file *file)
 	if (!file->elf)
 		return "is not an ELF file";
 	image->machine = file->header.e_machine;
+	image->entry = file->header.e_entry;
 	image->fixed = file->header.e_type == ET_EXEC;
 	text = elf_file_section(file, ".text", &header);
 	if (text)

@@ -21,6 +21,7 @@ struct image {
 	size_t nr_segments;
 	u64 first_load_address; /* of the first PT_LOAD segment, executable or not */
 	u64 text_address; /* of .text, from which the kernel's and modules' offsets count */
+	u64 entry; /* where a program starts, or 0 */
 	u16 machine; /* EM_AARCH64 and so on; EM_NONE for a memory dump */
 	bool fixed; /* the code always runs at its link-time address */
 	/* These identify the file as it was when the code was read. */

@@ -20,6 +20,23 @@ static void add_plain_frame(struct named_stacks *named, struct named_site *site,
 	g_array_append_val(site->frames, frame);
 }
 
+void named_site_finish(struct named_stacks *named, struct named_site *site,
+		       const struct binary *binary)
+{
+	for (guint i = 0; i < site->frames->len; i++) {
+		struct frame *frame = &g_array_index(site->frames, struct frame, i);
+
+		frame->function = intern_string(named, frame->function);
+		frame->file = intern_string(named, frame->file);
+	}
+	if (!site->frames->len) {
+		g_autofree char *base = g_path_get_basename(binary->path);
+		g_autofree char *name = g_strdup_printf("[%s]", base);
+
+		add_plain_frame(named, site, name);
+	}
+}
+
 static void symbolize_site(struct named_stacks *named, guint index, struct symbolizer *symbolizer,
 			   struct unwind *unwind)
 {
@@ -40,18 +57,7 @@ static void symbolize_site(struct named_stacks *named, guint index, struct symbo
 		site->follows_call = follows_call(site->image, site->address + 1);
 		symbolize(symbolizer, site->address, site->frames);
 	}
-	for (guint i = 0; i < site->frames->len; i++) {
-		struct frame *frame = &g_array_index(site->frames, struct frame, i);
-
-		frame->function = intern_string(named, frame->function);
-		frame->file = intern_string(named, frame->file);
-	}
-	if (!site->frames->len) {
-		g_autofree char *base = g_path_get_basename(binary->path);
-		g_autofree char *name = g_strdup_printf("[%s]", base);
-
-		add_plain_frame(named, site, name);
-	}
+	named_site_finish(named, site, binary);
 }
 
 /*
@@ -152,7 +158,7 @@ static u32 resolve_link(void *context, struct stacks *to, u32 parent, const stru
 
 struct named_stacks *named_stacks_new(const struct stacks *stacks, struct images *images)
 {
-	struct named_stacks *named = g_new(struct named_stacks, 1);
+	struct named_stacks *named = g_new0(struct named_stacks, 1);
 
 	named->stacks = stacks_new();
 	named->strings = g_string_chunk_new(4096);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Symbolized call stacks, from which every output of sampled stacks is written. */
+/* Symbolized call stacks, from which every output of stacks is written. */
 #ifndef SYMBOLS_NAMED_STACKS_H
 #define SYMBOLS_NAMED_STACKS_H
 
@@ -22,6 +22,7 @@ struct named_stacks {
 	struct named_site *sites; /* indexed like @stacks->sites */
 	GStringChunk *strings; /* stores the frames' function names and file names */
 	u32 missing_frames; /* the index of the site STACKS_MISSING_FRAMES */
+	bool counts_instructions; /* the stacks come from trace, and WEIGHT_SAMPLES is instructions */
 };
 
 /*
@@ -30,6 +31,12 @@ struct named_stacks {
  */
 struct named_stacks *named_stacks_new(const struct stacks *stacks, struct images *images);
 void named_stacks_free(struct named_stacks *named);
+/*
+ * Makes the strings of @site's frames last as long as @named. If there are no frames, adds one that
+ * is named after @binary.
+ */
+void named_site_finish(struct named_stacks *named, struct named_site *site,
+		       const struct binary *binary);
 /* Returns how many samples have a stack with missing frames, or one that is cut very short. */
 u64 named_stacks_count_broken(const struct named_stacks *named);
 

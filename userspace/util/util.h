@@ -17,6 +17,7 @@ typedef int64_t s64;
 
 #define ARRAY_SIZE(array) G_N_ELEMENTS(array)
 #define BIT(n) (1ULL << (n))
+#define container_of(pointer, type, member) ((type *)((char *)(pointer) - offsetof(type, member)))
 #define likely(x) __builtin_expect(!!(x), 1)
 #define unlikely(x) __builtin_expect(!!(x), 0)
 

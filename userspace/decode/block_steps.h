@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Gives the fast path the step for each edge of its block cache, and for each indirect branch. */
+#ifndef DECODE_BLOCK_STEPS_H
+#define DECODE_BLOCK_STEPS_H
+
+#include "decode/blocks.h"
+
+struct cached_jump_step {
+	u64 ends; /* as in struct cached_jump */
+	u32 step;
+};
+
+struct block_steps {
+	const struct block_cache *blocks;
+	struct steps *steps;
+	u32 *of_edge; /* indexed by twice the block, plus the atom; STEP_NONE until first used */
+	size_t nr_edges;
+	struct cached_jump_step jumps[BIT(JUMP_BITS + 1)]; /* direct-mapped */
+};
+
+struct block_steps *block_steps_new(const struct block_cache *blocks, struct steps *steps);
+void block_steps_free(struct block_steps *table);
+
+/* The slow cases of the two functions below. */
+u32 block_steps_add_edge(struct block_steps *table, size_t edge);
+u32 block_steps_add_jump(struct block_steps *table, u32 from, u32 to);
+
+static inline u32 block_steps_edge(struct block_steps *table, size_t edge)
+{
+	return likely(edge < table->nr_edges && table->of_edge[edge]) ?
+		       table->of_edge[edge] :
+		       block_steps_add_edge(table, edge);
+}
+
+/* For the indirect branch that ends block @from. @to is BLOCK_UNLINKED if it is not known. */
+static inline u32 block_steps_jump(struct block_steps *table, u32 from, u32 to)
+{
+	struct cached_jump_step *jump = &table->jumps[(from * 9 + to) % ARRAY_SIZE(table->jumps)];
+	u64 ends = (u64)from << 32 | to;
+
+	if (unlikely(jump->ends != ends))
+		*jump = (struct cached_jump_step){ ends, block_steps_add_jump(table, from, to) };
+	return jump->step;
+}
+
+#endif /* DECODE_BLOCK_STEPS_H */
