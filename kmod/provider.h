@@ -13,6 +13,7 @@ struct pc_provider_options {
 	bool copy_stacks; /* each sample has a copy of the user stack */
 	bool timestamps; /* trace has timestamps */
 	bool signals; /* trace comes with the signals of its threads, as it does with @timestamps */
+	bool for_calls; /* trace shows in which order a thread used the CPUs, where that is cheap */
 	int launch_cpu; /* the CPU that matters most if not all can be traced, or -1 */
 };
 

@@ -117,7 +117,7 @@ enum {
 	PROFCOLLECT_A_RING_READABLE, /* u64: the number after the last record that can be read */
 	PROFCOLLECT_A_COPY_STACKS, /* flag: a recording has STACK_SAMPLES in place of SAMPLES */
 	PROFCOLLECT_A_TIMESTAMPS, /* flag: a recording acts as if the "timestamps" knob were 1 */
-	PROFCOLLECT_A_LOSSLESS, /* flag: a recording pauses all CPUs if a copy would lose trace */
+	PROFCOLLECT_A_FOR_CALLS, /* flag: a recording pays to keep call stacks whole: see recording.md */
 
 	__PROFCOLLECT_A_MAX,
 	PROFCOLLECT_A_MAX = __PROFCOLLECT_A_MAX - 1,

@@ -531,7 +531,10 @@ struct profcollect_thread_event {
  * @count: the virtual count of the generic timer
  *
  * On many machines the timestamps in the trace are that count. On others they come from a
- * counter that software cannot read. A reader tells which from the times of the TRACE records.
+ * counter that software cannot read. A window has one entry as it begins, and one just after
+ * each copy has flushed the trace units. No timestamp in that copy's trace is later.
+ *
+ * The trace of a window with no entries may still have timestamps, which then only give order.
  */
 struct profcollect_clock {
 	__le64 time;

@@ -140,9 +140,9 @@ attribute-sets:
         type: flag
         doc: The trace of a recording has timestamps, whatever the knob says.
       -
-        name: lossless
+        name: for-calls
         type: flag
-        doc: A recording pauses all CPUs for each copy of a sink that would otherwise lose trace.
+        doc: A recording pauses all CPUs to copy an ETR without loss, and marks the order of its trace.
   -
     name: device
     name-prefix: profcollect-a-device-
@@ -234,7 +234,7 @@ operations:
       attribute-set: profcollect
       do:
         request:
-          attributes: [period, provider, frequency, pid, copy-stacks, timestamps, lossless]
+          attributes: [period, provider, frequency, pid, copy-stacks, timestamps, for-calls]
         reply:
           attributes: [seq]
     -

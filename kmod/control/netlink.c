@@ -286,7 +286,7 @@ static int do_record_start(struct sk_buff *request, struct genl_info *info)
 	window.frequency = optional_u32(info, PROFCOLLECT_A_FREQUENCY);
 	window.copy_stacks = nla_get_flag(info->attrs[PROFCOLLECT_A_COPY_STACKS]);
 	window.timestamps = nla_get_flag(info->attrs[PROFCOLLECT_A_TIMESTAMPS]);
-	window.lossless = nla_get_flag(info->attrs[PROFCOLLECT_A_LOSSLESS]);
+	window.for_calls = nla_get_flag(info->attrs[PROFCOLLECT_A_FOR_CALLS]);
 	err = become_drainer(info->snd_portid, info->extack);
 	if (err)
 		return err;
@@ -347,7 +347,7 @@ static const struct nla_policy record_policy[] = {
 	[PROFCOLLECT_A_PID] = { .type = NLA_U32 },
 	[PROFCOLLECT_A_COPY_STACKS] = { .type = NLA_FLAG },
 	[PROFCOLLECT_A_TIMESTAMPS] = { .type = NLA_FLAG },
-	[PROFCOLLECT_A_LOSSLESS] = { .type = NLA_FLAG },
+	[PROFCOLLECT_A_FOR_CALLS] = { .type = NLA_FLAG },
 };
 
 #define POLICY(table) .policy = table, .maxattr = ARRAY_SIZE(table) - 1

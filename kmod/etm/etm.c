@@ -4,7 +4,6 @@
  * drivers stay in charge of the hardware. A CPU or a sink that fails is left out, with its reason,
  * and the others go on.
  */
-#include <asm/arch_timer.h>
 #include <linux/cpu.h>
 #include <linux/pm_qos.h>
 #include <net/netlink.h>
@@ -274,6 +273,7 @@ static int etm_start(const char **why)
 	/* The kernel patches its own code, so its trace would not decode against vmlinux. */
 	const struct pc_unit_config config = {
 		.timestamps = session->options.timestamps,
+		.sparse_timestamps = session->options.for_calls,
 		.sync_period = pc_knob(sync_period),
 		.allow_stalls = pc_knob(allow_stalls),
 	};
@@ -307,17 +307,21 @@ static int etm_start(const char **why)
 	return nr_started ? 0 : pc_error_of_reason(*why);
 }
 
-static void describe_clock(void)
+static void describe_clock(struct profcollect_clock entry)
 {
-	struct profcollect_clock entry;
+	if (session->options.timestamps && entry.time)
+		pc_record_add(PROFCOLLECT_RECORD_CLOCK, &entry, sizeof(entry));
+}
 
-	if (!session->options.timestamps)
-		return;
-	scoped_guard(irqsave) {
-		entry.time = cpu_to_le64(ktime_get_boottime_ns());
-		entry.count = cpu_to_le64(__arch_counter_get_cntvct());
-	}
-	pc_record_add(PROFCOLLECT_RECORD_CLOCK, &entry, sizeof(entry));
+static struct profcollect_clock last_flush(void)
+{
+	struct profcollect_clock last = {};
+	struct pc_sink *sink;
+
+	list_for_each_entry(sink, &session->sinks, link)
+		if (le64_to_cpu(sink->flushed_at.time) > le64_to_cpu(last.time))
+			last = sink->flushed_at;
+	return last;
 }
 
 static void etm_describe(void)
@@ -331,7 +335,7 @@ static void etm_describe(void)
 				      sizeof(struct profcollect_source));
 	list_for_each_entry(sink, &session->sinks, link)
 		sink->ops->begin_window(sink);
-	describe_clock();
+	describe_clock(pc_read_clock());
 }
 
 static u64 etm_poll(void)
@@ -419,7 +423,7 @@ static int etm_store(struct pc_tracker *tracker, const char **why)
 
 	pc_tracker_write(tracker);
 	pc_thread_events_write();
-	describe_clock();
+	describe_clock(last_flush());
 	pc_thinning_update();
 	pc_parallel_compress(&session->sinks);
 	list_for_each_entry(sink, &session->sinks, link) {

@@ -268,6 +268,7 @@ static const char *empty_buffer(struct etr *etr, u64 exec_cut)
 	etr->stopping_at = exec_cut ?: ktime_get_boottime_ns();
 	err = pc_etr_stop(etr->sink.csdev, &file, &contents);
 	etr->until = exec_cut ?: ktime_get_boottime_ns();
+	etr->sink.flushed_at = pc_read_clock();
 	if (err)
 		return "busy: another CoreSight user has read or disabled the sink";
 	status = read_register(etr, REGISTER_STATUS);

@@ -8,6 +8,7 @@
 #ifndef KMOD_ETM_SINK_H
 #define KMOD_ETM_SINK_H
 
+#include <asm/arch_timer.h>
 #include <linux/workqueue.h>
 
 #include "core/trace_batch.h"
@@ -27,6 +28,7 @@ struct pc_sink {
 	struct coresight_device *csdev;
 	size_t size; /* of its buffer */
 	const char *why_broken; /* NULL, or a "keyword: sentence" once the sink cannot continue */
+	struct profcollect_clock flushed_at; /* just after the last copy flushed the trace units */
 
 	/* The provider sets these after create(). */
 	const struct pc_sink_ops *ops;
@@ -99,5 +101,14 @@ struct pc_sink_ops {
 	void (*disable)(struct pc_sink *sink, struct coresight_device *unit);
 	void (*destroy)(struct pc_sink *sink);
 };
+
+static inline struct profcollect_clock pc_read_clock(void)
+{
+	guard(irqsave)();
+	return (struct profcollect_clock){
+		.time = cpu_to_le64(ktime_get_boottime_ns()),
+		.count = cpu_to_le64(__arch_counter_get_cntvct()),
+	};
+}
 
 #endif /* KMOD_ETM_SINK_H */

@@ -184,6 +184,7 @@ static void trbe_copy(struct pc_sink *sink, u64 exec_cut)
 	trbe->until = exec_cut ?: ktime_get_boottime_ns();
 	trbe->next_poll = 0;
 	pc_perf_session_flip(&trbe->session, !sink->is_last_copy);
+	sink->flushed_at = pc_read_clock();
 }
 
 static void add_extent(struct trbe *trbe, const u8 *data, size_t size)

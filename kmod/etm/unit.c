@@ -130,7 +130,7 @@ static int configure(struct coresight_device *unit, const struct pc_unit_config 
 		mode |= MODE_STALL | MODE_NO_OVERFLOW;
 	if (!config->kernel)
 		mode |= MODE_NO_KERNEL;
-	if (config->timestamps)
+	if (config->timestamps || config->sparse_timestamps)
 		mode |= MODE_TIMESTAMPS;
 
 	/* Without a reset, the address filters of perf's last session would still apply. */

@@ -11,7 +11,8 @@
 struct pc_unit_config {
 	bool kernel;
 	bool timestamps;
-	/* The drivers offer these two only in sysfs mode. */
+	/* The drivers offer these three only in sysfs mode. */
+	bool sparse_timestamps; /* only at exceptions and synchronisations, unless @timestamps */
 	u32 sync_period; /* bytes; rounded down to a power of two */
 	bool allow_stalls;
 };

@@ -75,6 +75,7 @@ static int start_provider(const struct pc_provider *provider, void *context)
 		.copy_stacks = window->copy_stacks,
 		.timestamps = window->timestamps || pc_knob(timestamps),
 		.signals = is_recording(window),
+		.for_calls = window->for_calls,
 		.launch_cpu = pc_window_is_for_launch(window) ? window->launch_cpu : -1,
 	};
 	int err = provider->open(&options, &window->why);
@@ -248,7 +249,7 @@ static int exec_cut_on_cpu(void *data)
 
 static bool must_avoid_loss(const struct pc_window *window)
 {
-	return window->lossless && window->provider->copy_is_lossy &&
+	return window->for_calls && window->provider->copy_is_lossy &&
 	       window->provider->copy_is_lossy();
 }
 

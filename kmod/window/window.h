@@ -11,7 +11,7 @@ struct pc_window {
 	pid_t pid; /* the process that triggered the window, or 0 */
 	int launch_cpu; /* where that process was running, if the trigger is a launch */
 	bool copy_stacks; /* each sample has a copy of the user stack */
-	bool lossless; /* a copy that would lose trace is made as an exec cut */
+	bool for_calls; /* see struct pc_provider_options; a lossy copy becomes an exec cut too */
 	/* Unless they are 0, these four override the knobs. */
 	bool timestamps;
 	enum profcollect_provider wanted_provider;

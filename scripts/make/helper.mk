@@ -43,7 +43,7 @@ $(O)/%.o: %.c | generated
 	$(Q)mkdir -p $(@D)
 	$(Q)$(CC) $(HELPER_CPPFLAGS) $(HELPER_CFLAGS) -MD -MP -c -o $@ $<
 
-$(O)/userspace/export/flame_graph.o: userspace/export/flame_graph.html
+$(O)/userspace/export/flame_graph.o: $(addprefix userspace/export/flame_graph.,html css js)
 
 $(O)/generated/%.pb-c.o: $(O)/generated/%.pb-c.c
 	$(Q)$(CC) $(HELPER_CPPFLAGS) $(CFLAGS) -c -o $@ $<

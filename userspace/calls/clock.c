@@ -7,8 +7,8 @@
 
 /* CLOCK_BOOTTIME may be slewed by 500 parts in a million, in either direction. */
 #define RATE_TOLERANCE 0.001
-/* The bounds of a short recording are loose, and leave a rate this far below the highest one. */
-#define LOOSEST_RATE 0.8
+/* The bounds of a short recording are loose, so a rate that is fitted to them may be this far off. */
+#define LOOSEST_RATE 0.9
 /* How far a timestamp of the generic timer may seem to lie outside its chunk. */
 #define OFFSET_TOLERANCE_NS 100000
 
@@ -24,7 +24,8 @@ struct scan {
 	GHashTable *units; /* struct trace_unit -> struct unit_scan */
 	struct trace_clock *clock;
 	struct clock_bounds upper; /* of this capture alone */
-	bool needs_bounds;
+	const GArray *clocks; /* NULL if the timestamps cannot be converted */
+	bool has_untimed_unit;
 	u64 first_ticks;
 };
 
@@ -96,35 +97,59 @@ static void find_timestamps(struct unit_scan *unit, u64 *first, u64 *last)
 	g_byte_array_remove_range(unit->bytes, 0, at);
 }
 
-/* Returns 1 to stop the reading, once the rest of the trace cannot change the result. */
+/* Returns a time by which the trace of @chunk had been flushed, or 0. */
+static u64 flush_time(const GArray *clocks, const struct chunk *chunk)
+{
+	const struct clock_entry *entries = (const struct clock_entry *)clocks->data;
+	guint low = 0, high = clocks->len;
+
+	while (low < high) {
+		guint middle = low + (high - low) / 2;
+
+		if (entries[middle].time < chunk->until)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low < clocks->len ? entries[low].time : 0;
+}
+
+/* Returns 1 to stop the reading, once the rest of the stream cannot change the result. */
 static int scan_chunk(void *context, const struct chunk *chunk)
 {
 	struct scan *scan = context;
 	struct unit_scan *unit = g_hash_table_lookup(scan->units, chunk->unit);
-	u64 first = 0, last = 0;
+	struct clock_bound upper = {};
+	u64 first = 0;
 
 	if (!unit) {
 		unit = g_new0(struct unit_scan, 1);
 		unit->bytes = g_byte_array_new();
 		g_hash_table_insert(scan->units, (void *)chunk->unit, unit);
-		if (!trace_unit_has_timestamps(chunk->unit) ||
-		    !packet_config_read(chunk->unit, &unit->config))
-			return 1;
+		scan->has_untimed_unit |= !trace_unit_has_timestamps(chunk->unit) ||
+					  !packet_config_read(chunk->unit, &unit->config);
 	}
+	if (scan->has_untimed_unit)
+		return 1;
 	if (chunk->gap) {
 		unit->is_synced = false;
 		g_byte_array_set_size(unit->bytes, 0);
 	}
 	g_byte_array_append(unit->bytes, chunk->data, chunk->size);
-	find_timestamps(unit, &first, &last);
+	find_timestamps(unit, &first, &upper.ticks);
 	if (!first)
 		return 0;
 	scan->first_ticks = scan->first_ticks ?: first;
-	scan->clock->has_timestamps |= last != scan->first_ticks;
+	scan->clock->has_timestamps |= upper.ticks != scan->first_ticks;
+	if (!scan->clocks)
+		return scan->clock->has_timestamps;
 	add_bound(&scan->clock->lower, (struct clock_bound){ first, chunk->from }, -1);
-	add_bound(&scan->clock->upper, (struct clock_bound){ last, chunk->until }, 1);
-	add_bound(&scan->upper, (struct clock_bound){ last, chunk->until }, 1);
-	return scan->clock->has_timestamps && !scan->needs_bounds;
+	upper.time = flush_time(scan->clocks, chunk);
+	if (upper.time) {
+		add_bound(&scan->clock->upper, upper, 1);
+		add_bound(&scan->upper, upper, 1);
+	}
+	return 0;
 }
 
 static double slope(struct clock_bound a, struct clock_bound b)
@@ -146,10 +171,39 @@ static bool try_generic_timer(struct trace_clock *clock, const struct window *wi
 	return true;
 }
 
-/* Returns the rate that the bounds allow. That is @usual, the generic timer's, if it can be. */
+/*
+ * A flush makes a timestamp, so most upper bounds are only a little late. The line that runs closest
+ * below them all is the edge of their convex hull at their middle. Returns its slope, or INFINITY.
+ */
+static double slope_below(const struct clock_bounds *upper)
+{
+	u64 first = UINT64_MAX, last = 0, middle;
+	double lowest = INFINITY, rate = INFINITY;
+
+	for (size_t i = 0; i < upper->len; i++) {
+		first = MIN(first, upper->points[i].ticks);
+		last = MAX(last, upper->points[i].ticks);
+	}
+	middle = first + (last - first) / 2;
+	for (size_t i = 0; i < upper->len; i++) {
+		for (size_t j = 0; j < upper->len; j++) {
+			struct clock_bound a = upper->points[i], b = upper->points[j];
+			double time;
+
+			if (a.ticks > middle || b.ticks <= middle)
+				continue;
+			time = (double)a.time + slope(a, b) * (double)(middle - a.ticks);
+			rate = time < lowest ? slope(a, b) : rate;
+			lowest = MIN(lowest, time);
+		}
+	}
+	return rate;
+}
+
+/* Returns the rate that fits the bounds. That is @usual, the generic timer's, if it can be. */
 static double fit_rate(const struct trace_clock *clock, double usual)
 {
-	double lowest = 0, highest = INFINITY;
+	double lowest = 0, highest = INFINITY, rate = slope_below(&clock->upper);
 
 	for (size_t i = 0; i < clock->lower.len; i++) {
 		for (size_t j = 0; j < clock->upper.len; j++) {
@@ -162,10 +216,11 @@ static double fit_rate(const struct trace_clock *clock, double usual)
 				lowest = MAX(lowest, slope(upper, lower));
 		}
 	}
-	if (usual <= highest * (1 + RATE_TOLERANCE) &&
-	    usual >= MAX(lowest * (1 - RATE_TOLERANCE), highest * LOOSEST_RATE))
+	rate = MIN(MAX(rate, lowest), highest);
+	if (usual <= MIN(highest * (1 + RATE_TOLERANCE), rate / LOOSEST_RATE) &&
+	    usual >= MAX(lowest * (1 - RATE_TOLERANCE), rate * LOOSEST_RATE))
 		return usual;
-	return lowest > highest * LOOSEST_RATE ? (lowest + highest) / 2 : highest;
+	return rate;
 }
 
 static void fit(struct trace_clock *clock, const struct window *window,
@@ -183,7 +238,7 @@ static void fit(struct trace_clock *clock, const struct window *window,
 
 	clock->nanoseconds_per_tick = fit_rate(clock, clock->nanoseconds_per_tick);
 	clock->has_time = isfinite(clock->nanoseconds_per_tick) && clock->nanoseconds_per_tick > 0;
-	/* A copy flushes the trace units, which then write a timestamp. So upper bounds are tight. */
+	/* The line goes through the tightest upper bound. */
 	clock->origin = upper->points[0];
 	for (size_t i = 1; clock->has_time && i < upper->len; i++)
 		if (trace_clock_time(clock, upper->points[i].ticks) > upper->points[i].time)
@@ -193,19 +248,21 @@ static void fit(struct trace_clock *clock, const struct window *window,
 void trace_clock_calibrate(struct trace_clock *clock, const struct capture *capture, bool continues)
 {
 	g_autoptr(GHashTable) units = g_hash_table_new_full(NULL, NULL, NULL, unit_scan_free);
+	const struct window *window = capture->window;
 	struct scan scan = {
 		.units = units,
 		.clock = clock,
-		.needs_bounds = capture->window && capture->window->clocks->len > 1,
+		.clocks = window && window->clocks->len > 1 ? window->clocks : NULL,
 	};
-	int stop = 0;
 
 	/* A window may have too little trace for two timestamps. The last calibration then holds. */
 	if (!continues)
 		*clock = (struct trace_clock){};
 	/* The decoding reads the streams again, and counts their losses. */
-	for (size_t i = 0; !stop && i < capture->nr_streams; i++)
-		stop = capture->read_stream(capture, i, scan_chunk, &scan, &(struct totals){});
-	if (clock->has_timestamps && scan.needs_bounds && scan.upper.len)
-		fit(clock, capture->window, &scan.upper);
+	for (size_t i = 0; i < capture->nr_streams; i++)
+		capture->read_stream(capture, i, scan_chunk, &scan, &(struct totals){});
+	if (scan.has_untimed_unit)
+		*clock = (struct trace_clock){};
+	if (clock->has_timestamps && scan.upper.len)
+		fit(clock, window, &scan.upper);
 }

@@ -131,7 +131,7 @@ static int configure(const struct command *command, struct trace_config *config,
 	recording->background = flags.background;
 	recording->settings.timestamps = flags.timestamps;
 	/* These recordings are made to follow a program, and each gap would break its call stacks. */
-	recording->settings.lossless = flags.timestamps || flags.last || flags.pid ||
+	recording->settings.for_calls = flags.timestamps || flags.last || flags.pid ||
 				       recording->command;
 
 	if (limits->keep && !limits->rotate_size)

@@ -6,13 +6,16 @@
 #include "symbols/functions.h"
 #include "util/json.h"
 
-#define DATA_PLACEHOLDER "@DATA@"
+#define EMBED(name, file)                                      \
+	__asm__(".pushsection .rodata\n" #name ":\n"           \
+		".incbin \"userspace/export/" file "\"\n"      \
+		".byte 0\n"                                    \
+		".popsection");                                \
+	extern const char name[] __attribute__((visibility("hidden")))
 
-__asm__(".pushsection .rodata\n"
-	"flame_graph_page: .incbin \"userspace/export/flame_graph.html\"\n"
-	".byte 0\n"
-	".popsection");
-extern const char flame_graph_page[] __attribute__((visibility("hidden")));
+EMBED(flame_graph_page, "flame_graph.html");
+EMBED(flame_graph_style, "flame_graph.css");
+EMBED(flame_graph_script, "flame_graph.js");
 
 static json_t *site_to_json(const struct site *site)
 {
@@ -36,49 +39,67 @@ static json_t *site_to_json(const struct site *site)
 								""));
 }
 
-/*
- * The nodes are written as one flat list, of parent, site and own samples for each node, so
- * that deep stacks do not make deeply nested JSON. A second list has the weight of those samples.
- */
-static char *to_json(const struct stacks *boxes, const char *unit)
+/* The names are untrusted. Escapes "<", the only character that could end the script element. */
+static void put_sites(const struct stacks *boxes, FILE *out)
 {
-	json_t *sites = json_array(), *nodes = json_array(), *weights = json_array();
-	g_autoptr(json_t) data =
-		json_pack("{s:s, s:o, s:o, s:o}", "unit", unit, "sites", sites, "nodes", nodes, "weights", weights);
+	for (guint i = 0; i < boxes->sites->len; i++) {
+		g_autoptr(json_t) site = site_to_json(boxes->sites->pdata[i]);
+		g_autofree char *json = json_dumps(site, JSON_COMPACT | JSON_ENSURE_ASCII);
+
+		fputs(i ? "," : "", out);
+		for (const char *c = json; *c; c++)
+			if (*c == '<')
+				fputs("\\u003c", out);
+			else
+				fputc(*c, out);
+	}
+}
+
+/*
+ * The nodes are written as one flat list, of parent, site and own count for each node, so that deep
+ * stacks do not make deeply nested JSON. A second list has the weight of each own count. There can be
+ * millions of these numbers, so they are not built as JSON values first.
+ */
+static void put_data(const struct named_stacks *named, FILE *out)
+{
+	struct stacks *boxes = boxes_new(named, false);
 	enum weight weight = stacks_best_weight(boxes);
 
-	for (guint i = 0; i < boxes->sites->len; i++)
-		json_array_append_new(sites, site_to_json(boxes->sites->pdata[i]));
+	fprintf(out, "{\"unit\":\"%s\",\"sites\":[",
+		named->counts_instructions ? "instruction" : "sample");
+	put_sites(boxes, out);
+	fputs("],\"nodes\":[", out);
 	for (u32 i = STACKS_ROOT + 1; i < boxes->nodes->len; i++) {
 		const struct node *node = stacks_node(boxes, i);
 
-		json_array_append_new(nodes, json_count(node->parent));
-		json_array_append_new(nodes, json_count(node->site));
-		json_array_append_new(nodes, json_count(node->weights[WEIGHT_SAMPLES]));
-		json_array_append_new(weights, json_count(node->weights[weight]));
+		fprintf(out, "%s%u,%u,%" PRIu64, i > 1 ? "," : "", node->parent, node->site,
+			node->weights[WEIGHT_SAMPLES]);
 	}
-	return json_dumps(data, JSON_COMPACT | JSON_ENSURE_ASCII);
+	fputs("],\"weights\":[", out);
+	for (u32 i = STACKS_ROOT + 1; i < boxes->nodes->len; i++)
+		fprintf(out, "%s%" PRIu64, i > 1 ? "," : "", stacks_node(boxes, i)->weights[weight]);
+	fputs("]}", out);
+	stacks_free(boxes);
+}
+
+/* Writes @page up to @placeholder, and returns what follows the placeholder. */
+static const char *put_until(const char *page, const char *placeholder, FILE *out)
+{
+	const char *found = strstr(page, placeholder);
+
+	fwrite(page, 1, found - page, out);
+	return found + strlen(placeholder);
 }
 
 int flame_graph_write(const struct named_stacks *named, FILE *out)
 {
-	const char *placeholder = strstr(flame_graph_page, DATA_PLACEHOLDER);
-	struct stacks *boxes = boxes_new(named, false);
-	g_autofree char *json = NULL;
+	const char *page = put_until(flame_graph_page, "@STYLE@", out);
 
-	json = to_json(boxes, named->counts_instructions ? "instruction" : "sample");
-	stacks_free(boxes);
-
-	fwrite(flame_graph_page, 1, placeholder - flame_graph_page, out);
-	/*
-	 * The JSON holds untrusted names. Escape "<", the only character that could end the
-	 * script element.
-	 */
-	for (const char *c = json; *c; c++)
-		if (*c == '<')
-			fputs("\\u003c", out);
-		else
-			fputc(*c, out);
-	fputs(placeholder + strlen(DATA_PLACEHOLDER), out);
+	fputs(flame_graph_style, out);
+	page = put_until(page, "@DATA@", out);
+	put_data(named, out);
+	page = put_until(page, "@SCRIPT@", out);
+	fputs(flame_graph_script, out);
+	fputs(page, out);
 	return 0;
 }

@@ -290,8 +290,8 @@ int module_record_start(struct module *module, const struct module_recording *ho
 		mnl_attr_put(request, PROFCOLLECT_A_COPY_STACKS, 0, "");
 	if (how->timestamps)
 		mnl_attr_put(request, PROFCOLLECT_A_TIMESTAMPS, 0, "");
-	if (how->lossless)
-		mnl_attr_put(request, PROFCOLLECT_A_LOSSLESS, 0, "");
+	if (how->for_calls)
+		mnl_attr_put(request, PROFCOLLECT_A_FOR_CALLS, 0, "");
 	if (how->pid)
 		mnl_attr_put_u32(request, PROFCOLLECT_A_PID, how->pid);
 	return report_error(module, genl_send(&module->genl, parse_seq, first), "record");

@@ -87,7 +87,7 @@ struct module_recording {
 	u32 pid; /* unless 0, only this process and its descendants are recorded */
 	bool copy_stacks;
 	bool timestamps; /* whatever the knob says */
-	bool lossless; /* pause all CPUs for a copy that would otherwise lose trace */
+	bool for_calls; /* see PROFCOLLECT_A_FOR_CALLS */
 };
 
 /*
