@@ -389,6 +389,8 @@ static const u32 *follow_untimed(struct call_stack *stack, const u32 *at, const 
 
 		counter = context_tree_next(tree, counter, stack->context, step);
 		tree->counters[counter].count++;
+		/* Counters were added in the order in which they first ran, which often repeats. */
+		__builtin_prefetch(&tree->counters[counter + 4]);
 		if (!action || act_quickly(stack, action, effect, counter))
 			continue;
 		act(stack, action, effect);

@@ -114,7 +114,7 @@ static u64 flush_time(const GArray *clocks, const struct chunk *chunk)
 	return low < clocks->len ? entries[low].time : 0;
 }
 
-/* Returns 1 to stop the reading, once the rest of the stream cannot change the result. */
+/* Cancels the reading once the rest of the stream cannot change the result. */
 static int scan_chunk(void *context, const struct chunk *chunk)
 {
 	struct scan *scan = context;
@@ -130,7 +130,7 @@ static int scan_chunk(void *context, const struct chunk *chunk)
 					  !packet_config_read(chunk->unit, &unit->config);
 	}
 	if (scan->has_untimed_unit)
-		return 1;
+		return -ECANCELED;
 	if (chunk->gap) {
 		unit->is_synced = false;
 		g_byte_array_set_size(unit->bytes, 0);
@@ -142,7 +142,7 @@ static int scan_chunk(void *context, const struct chunk *chunk)
 	scan->first_ticks = scan->first_ticks ?: first;
 	scan->clock->has_timestamps |= upper.ticks != scan->first_ticks;
 	if (!scan->clocks)
-		return scan->clock->has_timestamps;
+		return scan->clock->has_timestamps ? -ECANCELED : 0;
 	add_bound(&scan->clock->lower, (struct clock_bound){ first, chunk->from }, -1);
 	upper.time = flush_time(scan->clocks, chunk);
 	if (upper.time) {

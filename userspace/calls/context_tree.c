@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "calls/context_tree.h"
 
-#define FIRST_INDEX_BITS 12
+#include "util/huge_pages.h"
+
+#define FIRST_INDEX_BITS 16
 
 struct context {
 	u32 parent; /* 0 for a thread */
@@ -15,12 +17,24 @@ static u32 capacity(const struct context_tree *tree)
 	return BIT(tree->index_bits - 1);
 }
 
+/* Steps that run together have nearby numbers, so their slots share a cache line. */
+static size_t first_slot(const struct context_tree *tree, u32 context, u32 step)
+{
+	u64 hash = ((u64)context << 32 | step / 8) * 0x9e3779b97f4a7c15ULL;
+
+	return hash >> (64 - tree->index_bits) ^ step % 8;
+}
+
+static size_t next_slot(const struct context_tree *tree, size_t slot)
+{
+	return (slot + 1) & (BIT(tree->index_bits) - 1);
+}
+
 static u32 *index_slot(const struct context_tree *tree, u32 context, u32 step)
 {
-	/* Steps that run together have nearby numbers, so keep those in one cache line. */
-	size_t i = ((u64)context << 32 | step / 16) * 0x9e3779b97f4a7c15ULL >> (64 - tree->index_bits);
+	size_t i;
 
-	for (i ^= step % 16; tree->index[i]; i = (i + 1) & (BIT(tree->index_bits) - 1)) {
+	for (i = first_slot(tree, context, step); tree->index[i]; i = next_slot(tree, i)) {
 		const struct counter *counter = &tree->counters[tree->index[i]];
 
 		if (counter->step == step && counter->context == context)
@@ -31,12 +45,22 @@ static u32 *index_slot(const struct context_tree *tree, u32 context, u32 step)
 
 static void resize(struct context_tree *tree, unsigned int index_bits)
 {
+	struct counter *old = tree->counters;
+
 	tree->index_bits = index_bits;
-	tree->counters = g_renew(struct counter, tree->counters, capacity(tree));
-	g_free(tree->index);
-	tree->index = g_new0(u32, BIT(index_bits));
-	for (u32 i = 1; i < tree->nr_counters; i++)
-		*index_slot(tree, tree->counters[i].context, tree->counters[i].step) = i;
+	tree->counters = huge_pages_alloc(capacity(tree), sizeof(*old) + 2 * sizeof(*tree->index));
+	tree->index = (u32 *)(tree->counters + capacity(tree));
+	memcpy(tree->counters, old ?: &(struct counter){}, tree->nr_counters * sizeof(*old));
+	g_aligned_free(old);
+	memset(tree->index, 0, BIT(index_bits) * sizeof(*tree->index));
+	/* No two counters are equal, so there is no need to compare them. */
+	for (u32 number = 1; number < tree->nr_counters; number++) {
+		size_t i = first_slot(tree, tree->counters[number].context, tree->counters[number].step);
+
+		while (tree->index[i])
+			i = next_slot(tree, i);
+		tree->index[i] = number;
+	}
 }
 
 void context_tree_init(struct context_tree *tree)
@@ -48,7 +72,6 @@ void context_tree_init(struct context_tree *tree)
 	};
 	g_array_set_size(tree->contexts, 1);
 	resize(tree, FIRST_INDEX_BITS);
-	tree->counters[0] = (struct counter){};
 }
 
 void context_tree_clear(struct context_tree *tree)
@@ -56,8 +79,7 @@ void context_tree_clear(struct context_tree *tree)
 	stacks_free(tree->threads);
 	counts_clear(&tree->children);
 	g_array_unref(tree->contexts);
-	g_free(tree->index);
-	g_free(tree->counters);
+	g_aligned_free(tree->counters);
 }
 
 static struct context context_at(const struct context_tree *tree, u32 context)

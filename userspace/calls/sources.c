@@ -123,7 +123,7 @@ struct head {
 	bool has_begun;
 };
 
-/* Returns 1 once the head has ended. */
+/* Cancels the reading once the head has ended. */
 static int log_head(void *context, const struct chunk *chunk)
 {
 	struct head *head = context;
@@ -137,7 +137,7 @@ static int log_head(void *context, const struct chunk *chunk)
 		source->has_logged_head = false;
 	}
 	if (!source->carried)
-		return 1;
+		return -ECANCELED;
 	head->has_begun = source->has_logged_head = true;
 	g_byte_array_remove_range(head->bytes, 0, head->bytes->len - old);
 	g_byte_array_append(head->bytes, chunk->data, chunk->size);
@@ -152,7 +152,7 @@ static int log_head(void *context, const struct chunk *chunk)
 	run_log_flush(source->log);
 	if (sync)
 		g_clear_pointer(&source->carried, unit_decoder_free);
-	return !!sync;
+	return sync ? -ECANCELED : 0;
 }
 
 static void log_heads(struct sources *sources, const struct capture *capture)

@@ -1,30 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <sys/mman.h>
-
 #include "decode/blocks.h"
 #include "decode/packets.h"
+#include "util/huge_pages.h"
 
 #define FIRST_BLOCK 2
 #define FIRST_INDEX_BITS 16
 #define CACHE_LINE 64
-#define HUGE_PAGE (2 << 20)
 
 static u32 capacity(const struct block_cache *cache)
 {
 	return BIT(cache->index_bits - 1);
 }
 
-/*
- * Allocates the blocks, their infos and the index together in whole huge pages, which avoids a page
- * fault and a TLB entry for every 4 KiB.
- */
+/* Allocates the blocks, their infos and the index together. */
 static void allocate(struct block_cache *cache, unsigned int index_bits)
 {
 	size_t bytes_per_block = sizeof(*cache->blocks) + sizeof(*cache->infos) + 2 * sizeof(u32);
 
 	cache->index_bits = index_bits;
-	cache->blocks = g_aligned_alloc(capacity(cache), bytes_per_block, HUGE_PAGE);
-	madvise(cache->blocks, capacity(cache) * bytes_per_block, MADV_HUGEPAGE);
+	cache->blocks = huge_pages_alloc(capacity(cache), bytes_per_block);
 	cache->infos = (void *)(cache->blocks + capacity(cache));
 	cache->index = (void *)(cache->infos + capacity(cache));
 	memset(cache->index, 0, BIT(index_bits) * sizeof(u32));

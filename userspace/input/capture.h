@@ -79,6 +79,11 @@ struct capture {
 	 */
 	int (*read_stream)(const struct capture *capture, size_t stream, chunk_fn fn, void *context,
 			   struct totals *totals);
+	/*
+	 * Streams may have been divided further, for parallel decoding. If so, this undoes that,
+	 * so that all the trace of a thread's or a CPU's buffer is in one stream. May be NULL.
+	 */
+	void (*join_streams)(struct capture *capture);
 	void (*free)(struct capture *capture);
 };
 

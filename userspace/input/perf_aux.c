@@ -220,6 +220,8 @@ void perf_aux_find_extents(struct perf_aux *aux, const struct perf_file *perf,
 		}
 		if (aux->per_thread)
 			extent.model.tid = span->tid;
+		else
+			extent.cpu = span->position.buffer;
 		extent.model.no_loss = previous && !previous->is_lossy && !span->is_lossy &&
 				       !aux->totals->lost[LOSS_MISSING_BYTES];
 		previous = span;

@@ -133,6 +133,19 @@ static void divide_into_streams(struct perf_capture *p)
 	g_array_append_val(p->stream_starts, p->extents->len);
 }
 
+static void join_streams(struct capture *capture)
+{
+	struct perf_capture *p = (struct perf_capture *)capture;
+	const struct trace_extent *extents = (struct trace_extent *)p->extents->data;
+
+	g_array_set_size(p->stream_starts, 0);
+	for (guint i = 0; i < p->extents->len; i++)
+		if (!i || extents[i].cpu != extents[i - 1].cpu)
+			g_array_append_val(p->stream_starts, i);
+	capture->nr_streams = p->stream_starts->len;
+	g_array_append_val(p->stream_starts, p->extents->len);
+}
+
 static int read_samples(const struct capture *capture, sample_fn fn, void *context)
 {
 	const struct perf_capture *p = (const struct perf_capture *)capture;
@@ -245,6 +258,7 @@ static int read_capture(struct perf_file *perf, const char *kcore,
 	p->capture.path = p->file->path;
 	p->capture.spaces = spaces_new();
 	p->capture.read_stream = read_stream;
+	p->capture.join_streams = join_streams;
 	p->capture.free = free_perf_capture;
 
 	scan.binaries = perf_binaries_new(perf);

@@ -22,6 +22,7 @@ struct trace_extent {
 	 */
 	struct chunk model;
 	const struct trace_unit *const *units; /* for frames: indexed by trace ID */
+	u32 cpu; /* whose buffer in a perf.data file held the extent; all threads' buffers share one value */
 };
 
 /* Calls @fn with the chunks of @extents, in order. This implements a capture's read_stream(). */

@@ -143,6 +143,8 @@ static int decode_in_order(struct loader *loader, const struct job *job, struct 
 		&tally->consumer, &tally->profile->totals, tally->threads, show_progress, loader,
 	};
 
+	if (job->capture->join_streams)
+		job->capture->join_streams(job->capture);
 	return follower_decode(loader->options->follower, job->capture, &counts);
 }
 
