@@ -2,11 +2,11 @@
 # The benchmarks, which compare profcollect with other tools. See Documentation/performance.md.
 
 BENCH := tools/testing/bench
-BENCHMARKS := decoding exporting overhead calls
+BENCHMARKS := decoding stacks exporting overhead calls
 
 .PHONY: bench $(BENCHMARKS:%=bench-%)
 # The benchmarks run one at a time whatever -j says, and a missed target does not stop the rest.
-bench: ## Measure speed, memory and overhead; or bench-decoding, -exporting, -overhead or -calls
+bench: ## Measure speed, memory and overhead; or bench-decoding, -stacks, -exporting, -overhead or -calls
 	+$(Q)status=0; for name in $(BENCHMARKS); do $(MAKE) -s bench-$$name || status=1; done; exit $$status
 
 $(BENCHMARKS:%=bench-%): bench-%:
@@ -15,7 +15,7 @@ $(BENCHMARKS:%=bench-%): bench-%:
 	$(Q)$(BENCH)/$*
 
 .PHONY: $(BENCHMARKS:%=needs-%)
-needs-decoding: $(O)/$(BENCH)/decode $(O)/$(BENCH)/stored-size
+needs-decoding needs-stacks: $(O)/$(BENCH)/decode $(O)/$(BENCH)/stored-size
 needs-exporting: build/pgo/plain/report.zip
 needs-overhead needs-calls:
 	$(Q)$(MAKE) $(GUEST_MAKE) build/arm64/$(BENCH)/costs

@@ -31,6 +31,7 @@ test-guest-slow: ## Run the slow tests on the board: each kind of hardware, and 
 	$(Q)$(SELFTESTS)/run --slow $(sort $(SELFTEST_NAMES))
 	$(Q)$(MAKE) helper
 	$(Q)$(SELFTESTS)/thinning-and-llvm
+	$(Q)$(SELFTESTS)/calls-and-peers perf
 	$(Q)$(SELFTESTS)/wrong-layout
 	$(Q)$(SELFTESTS)/netlink-and-ynl
 

@@ -147,8 +147,7 @@ static int log_head(void *context, const struct chunk *chunk)
 	if (sync)
 		part.size = MAX((size_t)(sync - head->bytes->data), old) - old;
 	unit_decoder_decode(source->carried, &part);
-	if (sync)
-		unit_decoder_end(source->carried);
+	unit_decoder_settle(source->carried);
 	run_log_flush(source->log);
 	if (sync)
 		g_clear_pointer(&source->carried, unit_decoder_free);
@@ -216,13 +215,15 @@ static int close_stream(struct sources *sources, struct stream *stream)
 
 	for (guint i = 0; i < stream->sources->len; i++) {
 		struct source *source = stream->sources->pdata[i];
-		bool is_carried = sources->context.capture->window && !source->carried;
 
-		if (!is_carried)
-			unit_decoder_end(source->decoder);
+		unit_decoder_settle(source->decoder);
 		run_log_flush(source->log);
-		if (is_carried)
+		if (sources->context.capture->window && !source->carried) {
+			/* The window's counts are the same as if it were decoded alone. */
+			sources->context.totals->lost[LOSS_UNSYNCED_BYTES] +=
+				unit_decoder_nr_pending_bytes(source->decoder);
 			source->carried = g_steal_pointer(&source->decoder);
+		}
 		g_clear_pointer(&source->decoder, unit_decoder_free);
 	}
 	g_ptr_array_unref(stream->sources);

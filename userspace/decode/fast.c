@@ -97,17 +97,17 @@ static bool enter_block(struct fast_decoder *fast)
 	return true;
 }
 
-void fast_end(struct fast_decoder *fast)
+void fast_settle(struct fast_decoder *fast)
 {
-	struct block_cache *blocks = fast->blocks;
+	u32 target = BLOCK_UNLINKED;
 
-	if (fast->locator->log && fast->block == BLOCK_UNLINKED && fast->source != BLOCK_UNKNOWN &&
-	    find_mapping(fast)) {
-		log_jump(fast, block_cache_find(blocks, fast->mapped.code,
-						fast->address - fast->mapped.start));
-		fast->source = BLOCK_UNKNOWN;
-	}
-	fast_lose_track(fast);
+	if (!fast->locator->log || fast->source == BLOCK_UNKNOWN)
+		return;
+	if (fast->block == BLOCK_UNLINKED && find_mapping(fast))
+		target = block_cache_find(fast->blocks, fast->mapped.code,
+					  fast->address - fast->mapped.start);
+	log_jump(fast, target);
+	fast->source = BLOCK_UNKNOWN;
 }
 
 static void count_inconsistency(struct fast_decoder *fast)

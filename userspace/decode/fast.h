@@ -26,8 +26,8 @@ struct fast_decoder {
 
 /* Forgets the current address. Atoms are ignored until the next address packet. */
 void fast_lose_track(struct fast_decoder *fast);
-/* Ends a stretch of trace. An indirect branch may have found its target without being counted. */
-void fast_end(struct fast_decoder *fast);
+/* Logs the indirect branch that would otherwise be logged with the next atom, if there is one. */
+void fast_settle(struct fast_decoder *fast);
 /* Must be called when the thread's mappings may have changed. */
 void fast_forget_mappings(struct fast_decoder *fast);
 /* Must be called when another thread starts to run. */

@@ -452,6 +452,12 @@ void opencsd_flush(struct opencsd_decoder *decoder)
 	decoder->nr_applied = 0;
 }
 
+void opencsd_settle(struct opencsd_decoder *decoder)
+{
+	opencsd_flush(decoder);
+	report_pending_branch(decoder, (struct mapped_code){}, 0);
+}
+
 void opencsd_end(struct opencsd_decoder *decoder)
 {
 	opencsd_flush(decoder);

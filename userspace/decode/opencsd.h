@@ -28,6 +28,8 @@ void opencsd_take(struct opencsd_decoder *decoder, const struct scanner *scanner
 		  const struct packet *packet, const u8 *data);
 void opencsd_flush(struct opencsd_decoder *decoder);
 /* Flushes, and reports a branch that still awaits its target as having an unknown target. */
+void opencsd_settle(struct opencsd_decoder *decoder);
+/* Does the same, and forgets the current address. */
 void opencsd_end(struct opencsd_decoder *decoder);
 /* Must be called when the thread's mappings may have changed. */
 void opencsd_forget_mappings(struct opencsd_decoder *decoder);

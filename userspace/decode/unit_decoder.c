@@ -68,7 +68,7 @@ static void lose_sync(struct unit_decoder *decoder)
 	if (decoder->state == IN_OPENCSD)
 		opencsd_end(decoder->opencsd);
 	else if (decoder->state == IN_FAST)
-		fast_end(&decoder->fast);
+		fast_settle(&decoder->fast);
 	decoder->state = SEEKING_SYNC;
 	decoder->scanner = (struct scanner){};
 }
@@ -80,9 +80,17 @@ static void handle_gap(struct unit_decoder *decoder)
 	decoder->nr_partial = 0;
 }
 
-void unit_decoder_end(struct unit_decoder *decoder)
+void unit_decoder_settle(struct unit_decoder *decoder)
 {
-	lose_sync(decoder);
+	if (decoder->state == IN_OPENCSD)
+		opencsd_settle(decoder->opencsd);
+	else if (decoder->state == IN_FAST)
+		fast_settle(&decoder->fast);
+}
+
+size_t unit_decoder_nr_pending_bytes(const struct unit_decoder *decoder)
+{
+	return decoder->nr_partial;
 }
 
 void unit_decoder_free(struct unit_decoder *decoder)
@@ -133,7 +141,7 @@ static void choose_decoder(struct unit_decoder *decoder, const struct scanner *b
 		else if (enter_opencsd(decoder))
 			opencsd_begin(decoder->opencsd);
 	} else if (decoder->state == IN_FAST && now->has_context && !now->is_64bit) {
-		fast_end(&decoder->fast);
+		fast_settle(&decoder->fast);
 		if (enter_opencsd(decoder))
 			opencsd_resume(decoder->opencsd, before);
 	} else if (decoder->state == IN_OPENCSD && decoder->can_be_fast && now->is_64bit) {

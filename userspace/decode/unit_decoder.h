@@ -19,9 +19,11 @@ void unit_decoder_continue_log(struct unit_decoder *decoder);
 void unit_decoder_change_capture(struct unit_decoder *decoder);
 /* Fails if the trace unit's configuration is not supported. */
 int unit_decoder_decode(struct unit_decoder *decoder, const struct chunk *chunk);
-/* Logs what is still pending. */
-void unit_decoder_end(struct unit_decoder *decoder);
-/* Counts what is still pending, and an incomplete last packet as lost. Leaves the log alone. */
+/* Counts and logs what is still pending at the end of a capture. The decoder can still go on. */
+void unit_decoder_settle(struct unit_decoder *decoder);
+/* Returns the size of the incomplete packet that the next chunk could complete. */
+size_t unit_decoder_nr_pending_bytes(const struct unit_decoder *decoder);
+/* Counts what is still pending, and an incomplete last packet as lost. Logs nothing. */
 void unit_decoder_free(struct unit_decoder *decoder);
 
 #endif /* DECODE_UNIT_DECODER_H */

@@ -1,17 +1,43 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * usage: decode SNAPSHOT
+ * usage: decode SNAPSHOT [COPIES]
  *
- * Prints the median times in milliseconds of the fast path and of OpenCSD. The fast path runs on
+ * Prints the median CPU times in milliseconds of the fast path and of OpenCSD. The fast path runs on
  * one thread, and starts with an empty block cache. OpenCSD only adds up instructions. Both times
  * include reading and deformatting the file, but not reading the traced binaries.
+ *
+ * With COPIES, both decode that many copies of the trace, and the first time is that of finding and
+ * naming the call stack of every instruction.
  */
 #include <opencsd/c_api/opencsd_c_api.h>
 #include <stdio.h>
 
+#include "calls/follower.h"
 #include "load/load.h"
+#include "load/tally.h"
+#include "symbols/named_contexts.h"
 
-#define ROUNDS 25
+#define MAX_ROUNDS 25
+#define ROUNDS_WITH_COPIES 3
+
+static unsigned int nr_copies;
+static typeof(((struct capture *)NULL)->read_stream) read_once;
+
+static int read_copies(const struct capture *capture, size_t stream, chunk_fn fn, void *context,
+		       struct totals *totals)
+{
+	int err = 0;
+
+	for (unsigned int i = 0; !err && i < MAX(nr_copies, 1); i++)
+		err = read_once(capture, stream, fn, context, totals);
+	return err;
+}
+
+static void repeat_streams(struct capture *capture)
+{
+	read_once = capture->read_stream;
+	capture->read_stream = read_copies;
+}
 
 struct baseline {
 	struct images *images;
@@ -67,6 +93,8 @@ static int feed(void *context, const struct chunk *chunk)
 
 	if (!baseline->tree)
 		make_tree(baseline, chunk->unit);
+	else if (chunk->gap)
+		ocsd_dt_process_data(baseline->tree, OCSD_OP_RESET, 0, 0, NULL, NULL);
 	ocsd_dt_process_data(baseline->tree, OCSD_OP_DATA, baseline->index, chunk->size,
 			     chunk->data, &used);
 	baseline->index += chunk->size;
@@ -79,6 +107,7 @@ static int feed_capture(void *context, struct capture *capture)
 	int err = 0;
 
 	baseline->capture = capture;
+	repeat_streams(capture);
 	for (size_t i = 0; !err && i < capture->nr_streams; i++)
 		err = capture->read_stream(capture, i, feed, baseline, &(struct totals){});
 	g_clear_pointer(&baseline->tree, ocsd_destroy_dcd_tree);
@@ -94,44 +123,84 @@ static int add_part(void *instructions, const struct input_part *part)
 	return 0;
 }
 
+static void ignore_progress(void *context, size_t size)
+{
+}
+
+/* Sets the instructions of @context, a struct baseline, to those of all the named stacks. */
+static int find_stacks(void *context, struct capture *capture)
+{
+	const struct call_options options = { .keeps_contexts = true };
+	const struct exclusions exclusions = {};
+	struct baseline *result = context;
+	struct follower *follower = follower_new(&options, DECODER_AUTO, result->images, &exclusions);
+	struct named_stacks *named;
+	struct tally tally;
+	int err;
+
+	repeat_streams(capture);
+	tally_init(&tally);
+	err = follower_decode(follower, capture,
+			      &(struct capture_counts){ &tally.consumer, &tally.profile->totals,
+							tally.threads, ignore_progress, NULL });
+	tally.profile->contexts = follower_take_contexts(follower, 1);
+	named = named_contexts_new(tally.profile->contexts, result->images);
+	result->instructions = stacks_total(named->stacks, WEIGHT_SAMPLES);
+	named_stacks_free(named);
+	tally_clear(&tally);
+	follower_close(follower);
+	capture->free(capture);
+	return err;
+}
+
 static int compare_times(const void *a, const void *b)
 {
 	return compare_u64(*(const u64 *)a, *(const u64 *)b);
 }
 
-static double median_ms(u64 *times)
+static double median_ms(u64 *times, size_t nr_times)
 {
-	const size_t middle = ROUNDS / 2;
+	const size_t middle = nr_times / 2;
 
-	qsort(times, ROUNDS, sizeof(*times), compare_times);
+	qsort(times, nr_times, sizeof(*times), compare_times);
 	return (double)times[middle] / 1000;
+}
+
+/* Counts the time of every thread, so that reading ahead on another core gives no advantage. */
+static u64 cpu_microseconds(void)
+{
+	return clock() * G_USEC_PER_SEC / CLOCKS_PER_SEC;
+}
+
+static int read_with(const char *path, typeof(feed_capture) *fn, struct baseline *result)
+{
+	return input_read(path, &(struct input_reader){ .capture = fn, .context = result });
 }
 
 int main(int argc, char **argv)
 {
 	struct load_options options = { .images = images_new(), .jobs = 1 };
-	u64 ours[ROUNDS], theirs[ROUNDS];
+	size_t nr_rounds = argc > 2 ? ROUNDS_WITH_COPIES : MAX_ROUNDS;
+	u64 our_times[MAX_ROUNDS], their_times[MAX_ROUNDS];
 
-	for (int i = 0; i < ROUNDS; i++) {
-		struct baseline baseline = { .images = options.images };
-		s64 start = g_get_monotonic_time();
-		u64 instructions = 0;
+	nr_copies = argc > 2 ? strtoul(argv[2], NULL, 10) : 0;
+	for (size_t i = 0; i < nr_rounds; i++) {
+		struct baseline theirs = { .images = options.images }, ours = theirs;
+		u64 start = cpu_microseconds();
 
-		if (argc != 2 ||
-		    input_read(argv[1], &(struct input_reader){ .capture = feed_capture,
-								.context = &baseline }))
+		if (argc < 2 || read_with(argv[1], feed_capture, &theirs))
 			return EXIT_FAILURE;
-		theirs[i] = g_get_monotonic_time() - start;
-		start = g_get_monotonic_time();
-		if (load_parts(argv[1], &options, add_part, &instructions))
+		their_times[i] = cpu_microseconds() - start;
+		start = cpu_microseconds();
+		if (nr_copies ? read_with(argv[1], find_stacks, &ours) :
+				load_parts(argv[1], &options, add_part, &ours.instructions))
 			return EXIT_FAILURE;
-		ours[i] = g_get_monotonic_time() - start;
-		if (instructions != baseline.instructions)
+		our_times[i] = cpu_microseconds() - start;
+		if (ours.instructions != theirs.instructions)
 			return -fail(EXIT_FAILURE,
-				     "the fast path counted %" PRIu64
-				     " instructions, and OpenCSD %" PRIu64,
-				     instructions, baseline.instructions);
+				     "we counted %" PRIu64 " instructions, and OpenCSD %" PRIu64,
+				     ours.instructions, theirs.instructions);
 	}
-	printf("%.2f %.2f\n", median_ms(ours), median_ms(theirs));
+	printf("%.2f %.2f\n", median_ms(our_times, nr_rounds), median_ms(their_times, nr_rounds));
 	return EXIT_SUCCESS;
 }

@@ -153,20 +153,24 @@ static void test_sum_has_each_whole_input_times_its_weight(void **state)
 /* Writes a line for each callback as it happens, and one for each series of events. */
 struct logging_exporter {
 	struct exporter exporter;
-	struct flow_consumer flow;
+	struct call_consumer calls;
 	struct output output;
 	bool in_events;
 	unsigned int parts_until_failure;
 };
 
-static int log_events(struct flow_consumer *flow, const struct flow_event *events, size_t nr_events)
+static void ignore_span(struct call_consumer *calls, const struct call_span *span)
 {
-	struct logging_exporter *self = (void *)flow - offsetof(struct logging_exporter, flow);
+}
+
+static void log_events(struct call_consumer *calls, const struct call_event *events,
+		       size_t nr_events)
+{
+	struct logging_exporter *self = container_of(calls, struct logging_exporter, calls);
 
 	if (!self->in_events)
 		fprintf(self->output.file, "events\n");
 	self->in_events = true;
-	return 0;
 }
 
 static int log_part(struct exporter *exporter, const struct profile *part)
@@ -198,8 +202,8 @@ static int export_log(const char *path, unsigned int parts_until_failure)
 	struct load_options options = { .images = images_new() };
 	g_autoptr(GArray) inputs = inputs_new();
 	struct logging_exporter log = {
-		.exporter = { &log.flow, log_part, log_input, finish_log },
-		.flow = { .ordered = true, .take = log_events },
+		.exporter = { &log.calls, log_part, log_input, finish_log },
+		.calls = { ignore_span, log_events, 0 },
 		.parts_until_failure = parts_until_failure,
 	};
 	int err;
@@ -225,7 +229,8 @@ static void test_streaming_exporter_gets_everything_in_order(void **state)
 	assert_only_file_holds(to, "events\npart\nweight 1\n"
 				   "weight 0\n"
 				   "part\nweight 3\n"
-				   "events\npart\nweight 4\n");
+				   "events\npart\nweight 4\n"
+				   "events\n");
 }
 
 static void test_aborted_export_leaves_the_old_file(void **state)

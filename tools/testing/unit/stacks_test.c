@@ -206,28 +206,6 @@ static void perfetto_has_windows_and_losses(void **state)
 		     words("-i trace --output flamegraph -o -"));
 }
 
-static void the_flame_graph_works_in_chromium(void **state)
-{
-	const char *page;
-
-	/* The appended script clicks and types, and replaces the page with what it observed. */
-	copy_file(dir, "out/profile.html", "used.html");
-	append_text(dir, "used.html", read_file(FIXTURES, "flame_graph_user.html"));
-	page = run_ok(in_dir(dir), with_env("HOME", dir), "timeout", "120",
-		      "chromium-headless-shell", "--no-sandbox", "--disable-gpu",
-		      "--window-size=1200,600", "--host-resolver-rules=MAP * ~NOTFOUND",
-		      "--dump-dom", argf("file://%s/used.html", dir));
-	assert_contains(
-		page,
-		"weigh is 60% wide, and inlined\n"
-		"markup is text\n"
-		"0 images, 0 requests\n"
-		"zoomed, it is 100% wide\n"
-		"after Escape it is 60% wide\n"
-		"2 boxes, and 60.0% of the samples match\n"
-		"(b)odd (200): 20 samples shows (b)odd (200) ) (/script)(img src=x onerror=alert(1))");
-}
-
 /* Starts a window in which process 100 has mapped "shop", and generated code after that. */
 static struct trace_file *begin_shop_window(void)
 {
@@ -252,6 +230,70 @@ static void save_window(struct trace_file *t, const char *name)
 	trace_file_end(t, 2000);
 	write_file(dir, name, t->bytes->data, t->bytes->len);
 	trace_file_free(t);
+}
+
+/* Adds one brief sample to the usual ones, in a function with a very long name. */
+static void make_flame_graph(void)
+{
+	struct profcollect_symbol symbol = { KERNEL, 64, PROFCOLLECT_NAME_MAX, 0 };
+	g_autofree char *tail = g_strnfill(PROFCOLLECT_NAME_MAX - sizeof("rare"), 'x');
+	struct trace_file *t = trace_file_new();
+
+	trace_file_begin(t, PROFCOLLECT_TRIGGER_RECORD, 1000);
+	trace_file_record(t, PROFCOLLECT_RECORD_SAMPLING,
+			  &(struct profcollect_sampling){ PROFCOLLECT_EVENT_CPU_CLOCK, 1000 },
+			  sizeof(struct profcollect_sampling));
+	add_process(t, 200, 0, "<b>odd");
+	add_entry_with_name(t, PROFCOLLECT_RECORD_SYMBOLS, &symbol, sizeof(symbol),
+			    argf("rare%s", tail));
+	add_samples(t, 1, (struct profcollect_sample){ .period = 1, .pid = 200, .nr_kernel = 1 },
+		    (u64[]){ KERNEL });
+	save_window(t, "rare");
+	run_ok(in_dir(dir), INJECT, words("trace rare --output flamegraph -o used.html"));
+}
+
+static void the_flame_graph_works_in_chromium(void **state)
+{
+	const char *page;
+
+	/* The appended script clicks and types, and replaces the page with what it observed. */
+	make_flame_graph();
+	append_text(dir, "used.html", read_file(FIXTURES, "flame_graph_user.html"));
+	page = run_ok(in_dir(dir), with_env("HOME", dir), "timeout", "120",
+		      "chromium-headless-shell", "--no-sandbox", "--disable-gpu",
+		      "--window-size=500,600", "--host-resolver-rules=MAP * ~NOTFOUND",
+		      "--virtual-time-budget=60000", "--dump-dom", argf("file://%s/used.html", dir));
+	assert_contains(page,
+			"weigh is 60% wide, and inlined\n"
+			"markup is text\n"
+			"0 images, 0 requests\n"
+			"user looks inlined: false\n"
+			"zoomed, it is 100% wide, callers readable: true\n"
+			"100.0% of the zoomed samples match\n"
+			"after Escape in the search: 0 \"\" zoomed\n"
+			"after another: 0 \"\" whole\n"
+			"60.0% of the samples match in 2 boxes\n"
+			"(0.1% of the samples match; No function matches\n"
+			"back: 1 \"check\" whole\n"
+			"back: 0 \"absent\" whole\n"
+			"forward: 1 \"check\" zoomed\n"
+			"keys lead to 20 samples, 20.0%  |  20.0% in itself  |  (/script)(img src=\n"
+			"Enter: 0 \"\" zoomed, focus on kernel\n"
+			"a very long name fits: true\n"
+			"footer: 80 samples, 100.0\n"
+			"75.0% 75.0% shop::weigh(), 25.0% 100.0% checkout, 0% 100.0% main, 0% 75.0% void shop::price\n"
+			"0% 100.0% main, 25.0% 100.0% checkout, 0% 75.0% void shop::price, 75.0% 75.0% shop::weigh()\n"
+			"row: 1 \"main\" whole, graph hidden: false");
+}
+
+static void folded_stacks_and_their_table_count_samples(void **state)
+{
+	assert_string_equal(sort_lines(run_ok(in_dir(dir), INJECT, words("trace --output folded -o -"))),
+			    "<b>odd;" MARKUP " 20\n" LONG_NAME ";main;checkout 20\n" LONG_NAME
+			    ";main;checkout;void shop::price<int>(int);shop::weigh() 60\n");
+	assert_prints("function,caller,samples,total_samples\ncheckout,main,20,80\n", in_dir(dir),
+		      QUERY, "--csv", "trace",
+		      "SELECT function, caller, samples, total_samples FROM stacks WHERE depth = 1");
 }
 
 static const char *stacks_of(const char *input)
@@ -327,6 +369,7 @@ int main(void)
 		cmocka_unit_test(perfetto_has_the_samples),
 		cmocka_unit_test(perfetto_has_windows_and_losses),
 		cmocka_unit_test(the_flame_graph_works_in_chromium),
+		cmocka_unit_test(folded_stacks_and_their_table_count_samples),
 		cmocka_unit_test(a_stack_that_is_cut_short_says_so),
 		cmocka_unit_test(every_output_weighs_samples_by_their_periods),
 		cmocka_unit_test(only_a_regular_perf_map_names_generated_code),

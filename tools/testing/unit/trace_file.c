@@ -91,7 +91,7 @@ void trace_file_sources(struct trace_file *t, u32 nr_cpus)
 		sources[cpu] = (struct profcollect_source){
 			.cpu = cpu,
 			.trctraceidr = 0x10 + 2 * cpu,
-			.trcconfigr = 0x41,
+			.trcconfigr = 0x41 | t->trcconfigr,
 			.trcidr0 = 0x28000ea1,
 			.trcidr1 = 0x4100f403,
 			.trcidr2 = 0x488,

@@ -18,6 +18,7 @@ struct trace_file {
 	u64 instance;
 	u32 window; /* the number of the current window */
 	u64 seq; /* the sequence number of the last record */
+	u32 trcconfigr; /* more bits for trace_file_sources() to set */
 	u32 nr_files; /* FILES entries in the current window */
 };
 
