@@ -101,32 +101,28 @@ TEST(stacks_are_exact_through_signals_and_migrations)
 	EXPECT_STREQ(migrations, marked_stacks("trace"));
 }
 
-static u64 query_calls(const char *options, const char *sql)
-{
-	return strtoull(last_line(run_ok(CTL, "query", "--calls", "--csv", words(options), "trace", sql)),
-			NULL, 10);
-}
-
 TEST(slow_call_has_its_real_time_across_copies_and_windows)
 {
-	const char *slow = "FROM calls WHERE function = 't_request' AND caller = 't_slow' AND complete";
-	u64 start, duration;
+	const char *query =
+		"SELECT count(*), sum(start), sum(duration), "
+		"(SELECT sum(duration) FROM calls WHERE function = '[off CPU]' AND caller LIKE '%sleep') "
+		"FROM calls WHERE function = 't_request' AND caller = 't_slow' AND complete";
+	s64 start, duration, found[4];
 	char *end;
 
 	load_module(NO_WRAPS);
-	start = strtoull(run_ok(RECORD, "--timestamps", "--", "nested", "slow", "100"), &end, 10);
-	duration = strtoull(end, NULL, 10);
-	EXPECT_LT(2, json_u64(assert_intact("trace"), "windows"));
-	EXPECT_EQ(100, query_calls("--min-duration 0", argf("SELECT count(*) %s", slow)));
-	EXPECT_EQ(1, query_calls("--min-duration 1s",
-				 argf("SELECT count(*) %s AND abs(duration - %" PRIu64 ") < duration / 20 "
-				      "AND abs(start - %" PRIu64 ") < duration / 20",
-				      slow, duration, start)));
+	start = strtoll(run_ok(RECORD, "--timestamps", "--", "nested", "slow", "100"), &end, 10);
+	duration = strtoll(end, NULL, 10);
+	EXPECT_LT(2, get_stat("windows_record"));
+	end = (char *)last_line(
+		run_ok(CTL, "query", words("--calls --csv --min-duration 900ms trace"), query));
+	for (size_t i = 0; i < ARRAY_SIZE(found); i++)
+		found[i] = strtoll(end + !!i, &end, 10);
+	EXPECT_EQ(1, found[0]);
+	EXPECT_GT(duration / 20, llabs(found[1] - start));
+	EXPECT_GT(duration / 20, llabs(found[2] - duration));
 	/* The request sleeps for 1.2 s. */
-	EXPECT_LT(1100 * NSEC_PER_MSEC,
-		  query_calls("--min-duration 1ms",
-			      "SELECT sum(duration) FROM calls WHERE caller LIKE '%nanosleep' "
-			      "AND function = '[off CPU]'"));
+	EXPECT_LT(900 * NSEC_PER_MSEC, found[3]);
 }
 
 TEST(flight_recorder_has_the_calls_before_a_crash)

@@ -158,7 +158,7 @@ static long long nanoseconds(void)
 
 KEPT void t_request(int is_slow)
 {
-	t_work(is_slow ? 400000 : 20);
+	t_work(is_slow ? 100000 : 20);
 	if (is_slow)
 		usleep(1200000);
 	no_tail_call();
