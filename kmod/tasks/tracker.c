@@ -321,7 +321,7 @@ static void before_exec(void *data, struct task_struct *task, struct linux_binpr
 }
 
 /*
- * Trace has no timestamps. If the new program overlaps the addresses of the old one, only an exec
+ * Trace is known only to lie between two copies. If the new program overlaps the addresses of the old one, only an exec
  * cut can tell which of the two the thread was running.
  */
 static bool needs_exec_cut(struct pc_tracker *tracker, const struct linux_binprm *binprm)
