@@ -52,16 +52,18 @@ static void add_stacks(struct sql_writer *writer, struct named_stacks *named, u6
 		struct position caller = positions[node->parent];
 		u64 own = node->weights[WEIGHT_SAMPLES];
 
-		positions[i] = (struct position){ caller.process ?: i, caller.depth + !!caller.process };
+		positions[i] =
+			(struct position){ caller.process ?: i, caller.depth + !!caller.process };
 		if (!caller.process)
 			continue;
 		process = stacks_site(boxes, caller.process);
-		sql_insert(writer, STACKS, "nototttnnnnnn", *last_id + i,
-			   caller.depth ? *last_id + node->parent : 0, process->name, process->number,
-			   names->pdata[node->site], site->binary ? site->binary->path : NULL,
-			   caller.depth ? names->pdata[stacks_node(boxes, node->parent)->site] : NULL,
-			   (u64)caller.depth, site->number, is_trace ? 0 : own,
-			   is_trace ? 0 : totals[i], is_trace ? own : 0, is_trace ? totals[i] : 0);
+		sql_insert(
+			writer, STACKS, "nototttnnnnnn", *last_id + i,
+			caller.depth ? *last_id + node->parent : 0, process->name, process->number,
+			names->pdata[node->site], site->binary ? site->binary->path : NULL,
+			caller.depth ? names->pdata[stacks_node(boxes, node->parent)->site] : NULL,
+			(u64)caller.depth, site->number, is_trace ? 0 : own,
+			is_trace ? 0 : totals[i], is_trace ? own : 0, is_trace ? totals[i] : 0);
 	}
 	*last_id += boxes->nodes->len;
 	stacks_free(boxes);

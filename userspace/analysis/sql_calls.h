@@ -18,6 +18,7 @@ struct sql_calls {
 void sql_calls_init(struct sql_calls *calls, struct sql_writer *writer);
 
 /* Adds the sampled stacks and the calling contexts of @profile to "stacks". */
-void sql_add_stacks(struct sql_writer *writer, const struct profile *profile, struct images *images);
+void sql_add_stacks(struct sql_writer *writer, const struct profile *profile,
+		    struct images *images);
 
 #endif /* ANALYSIS_SQL_CALLS_H */

@@ -25,11 +25,11 @@ static void add_window(struct loader *loader, const struct input_part *part)
 	const char *kind = window ? "window" : part->capture ? "recording" : "profile";
 	struct window fields = window ? *window : (struct window){};
 
-	sql_insert(&loader->writer, WINDOWS, window ? "nttnnnnnnttonn" : "nttnnnnn", ++loader->nr_windows,
-	       loader->input, kind, value[TOTAL_TRACE_BYTES], totals.instructions, totals.samples,
-	       value[TOTAL_DURATION_NS], value[TOTAL_UNTRACED_NS], (u64)fields.number,
-	       trigger_name(fields.trigger), provider_name(fields.provider), (u64)fields.pid,
-	       fields.from, fields.realtime);
+	sql_insert(&loader->writer, WINDOWS, window ? "nttnnnnnnttonn" : "nttnnnnn",
+		   ++loader->nr_windows, loader->input, kind, value[TOTAL_TRACE_BYTES],
+		   totals.instructions, totals.samples, value[TOTAL_DURATION_NS],
+		   value[TOTAL_UNTRACED_NS], (u64)fields.number, trigger_name(fields.trigger),
+		   provider_name(fields.provider), (u64)fields.pid, fields.from, fields.realtime);
 }
 
 /* Adds a row for each loss that the module timed, and a row for the remainder of each cause. */
@@ -46,14 +46,14 @@ static void add_losses(struct loader *loader, const struct input_part *part)
 
 		if (cause == NR_LOSSES)
 			continue;
-		sql_insert(&loader->writer, LOSSES, "ntntnn", loader->nr_windows, loss_name(cause), count,
-		       loss_advice(cause), from, MAX(loss->until, from) - from);
+		sql_insert(&loader->writer, LOSSES, "ntntnn", loader->nr_windows, loss_name(cause),
+			   count, loss_advice(cause), from, MAX(loss->until, from) - from);
 		rest.lost[cause] -= MIN(count, rest.lost[cause]);
 	}
 	for (int cause = 0; cause < NR_LOSSES; cause++)
 		if (rest.lost[cause])
-			sql_insert(&loader->writer, LOSSES, "ntnt", loader->nr_windows, loss_name(cause),
-			       rest.lost[cause], loss_advice(cause));
+			sql_insert(&loader->writer, LOSSES, "ntnt", loader->nr_windows,
+				   loss_name(cause), rest.lost[cause], loss_advice(cause));
 }
 
 static void add_threads(struct loader *loader, const GArray *threads)
@@ -63,8 +63,9 @@ static void add_threads(struct loader *loader, const GArray *threads)
 		const struct thread *thread = &total->thread;
 
 		sql_insert(&loader->writer, THREADS, "nootn", loader->nr_windows,
-		       (u64)(thread->tid == TID_UNKNOWN ? 0 : thread->tid), (u64)thread->pid,
-		       thread->comm && thread->comm[0] ? thread->comm : NULL, total->instructions);
+			   (u64)(thread->tid == TID_UNKNOWN ? 0 : thread->tid), (u64)thread->pid,
+			   thread->comm && thread->comm[0] ? thread->comm : NULL,
+			   total->instructions);
 	}
 }
 
@@ -90,8 +91,8 @@ static int add_part(void *context, const struct input_part *part)
 		const struct binary_profile *entry = entries->pdata[i];
 
 		sql_insert(&loader->writer, WINDOW_BINARIES, "nnnn", loader->nr_windows,
-		       binary_id(loader, entry->binary), entry->instructions,
-		       code_totals_of(entry).samples);
+			   binary_id(loader, entry->binary), entry->instructions,
+			   code_totals_of(entry).samples);
 	}
 	profile_merge(loader->sum, part->profile, 1);
 	return loader->writer.err;
@@ -123,9 +124,9 @@ static void add_functions(struct loader *loader, const struct binary_rows *rows)
 		const struct function *function = &rows->functions->entries[i];
 		g_autofree char *name = demangle(function->name);
 
-		sql_insert(&loader->writer, FUNCTIONS, "nnttannn", ++loader->nr_functions, rows->id, name,
-		       function->name, function->address, function->size, totals[i].instructions,
-		       totals[i].samples);
+		sql_insert(&loader->writer, FUNCTIONS, "nnttannn", ++loader->nr_functions, rows->id,
+			   name, function->name, function->address, function->size,
+			   totals[i].instructions, totals[i].samples);
 	}
 }
 
@@ -135,13 +136,15 @@ static void add_counts(struct loader *loader, const struct binary_rows *rows, en
 
 	for (const struct count *at = sorted; at < sorted + rows->entry->counts[kind].len; at++) {
 		if (kind < NR_RANGE_KINDS)
-			sql_insert(&loader->writer, RANGES, "noaatnn", rows->id, function_id(rows, at->from),
-			       at->from, at->to, count_kind_name(kind), at->count,
-			       mul_saturating(at->count, instructions_in(at->from, at->to)));
+			sql_insert(&loader->writer, RANGES, "noaatnn", rows->id,
+				   function_id(rows, at->from), at->from, at->to,
+				   count_kind_name(kind), at->count,
+				   mul_saturating(at->count, instructions_in(at->from, at->to)));
 		else
-			sql_insert(&loader->writer, BRANCHES, "ntoooon", rows->id, count_kind_name(kind),
-			       at->from, at->from ? function_id(rows, at->from) : 0, at->to,
-			       at->to ? function_id(rows, at->to) : 0, at->count);
+			sql_insert(&loader->writer, BRANCHES, "ntoooon", rows->id,
+				   count_kind_name(kind), at->from,
+				   at->from ? function_id(rows, at->from) : 0, at->to,
+				   at->to ? function_id(rows, at->to) : 0, at->count);
 	}
 }
 
@@ -153,8 +156,8 @@ static void add_binary(struct loader *loader, const struct binary_profile *entry
 	g_autofree char *id = build_id_to_hex(&entry->binary->build_id);
 	struct code_totals totals = code_totals_of(entry);
 
-	sql_insert(&loader->writer, BINARIES, "ntttnnn", rows.id, entry->binary->path, name, *id ? id : NULL,
-	       totals.instructions, totals.taken_branches, totals.samples);
+	sql_insert(&loader->writer, BINARIES, "ntttnnn", rows.id, entry->binary->path, name,
+		   *id ? id : NULL, totals.instructions, totals.taken_branches, totals.samples);
 	if (!binary_profile_has_counts(entry))
 		return;
 	if (!binary_is_snapshot_dump(entry->binary) &&

@@ -23,9 +23,10 @@ static const struct {
 			       "count INT, instructions INT" },
 	[BRANCHES] = { "branches", "binary_id INT, kind TEXT, source INT, source_function_id INT, "
 				   "target INT, target_function_id INT, count INT" },
-	[CALLS] = { "calls", "id INTEGER PRIMARY KEY, parent_id INT, thread INT, pid INT, "
-			     "thread_name TEXT, function TEXT, binary TEXT, caller TEXT, depth INT, "
-			     "start INT, duration INT, unit TEXT, complete INT" },
+	[CALLS] = { "calls",
+		    "id INTEGER PRIMARY KEY, parent_id INT, thread INT, pid INT, "
+		    "thread_name TEXT, function TEXT, binary TEXT, caller TEXT, depth INT, "
+		    "start INT, duration INT, unit TEXT, complete INT" },
 	[STACKS] = { "stacks", "id INTEGER PRIMARY KEY, parent_id INT, process TEXT, pid INT, "
 			       "function TEXT, binary TEXT, caller TEXT, depth INT, inlined INT, "
 			       "samples INT, total_samples INT, instructions INT, "

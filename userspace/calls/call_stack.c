@@ -69,8 +69,9 @@ static struct call_event *report(struct call_stack *stack, enum call_event_kind 
 	if (shared->nr_events == CALL_EVENT_BATCH_SIZE)
 		stack_context_flush(shared);
 	event = &shared->events[shared->nr_events++];
-	*event = (struct call_event){ kind, stack->depth, stack->time, &stack->thread,
-				      stack->function, to, {} };
+	*event = (struct call_event){
+		kind, stack->depth, stack->time, &stack->thread, stack->function, to, {}
+	};
 	stack->function = to;
 	return event;
 }
@@ -366,7 +367,8 @@ static __always_inline bool act_quickly(struct call_stack *stack, unsigned int a
 		u32 *callee = &tree->counters[counter].callee;
 
 		*callee = *callee ?: context_tree_callee(tree, stack->context, effect->branch);
-		push(stack, effect->branch, effect->after_branch)->context = stack->context = *callee;
+		push(stack, effect->branch, effect->after_branch)->context = stack->context =
+			*callee;
 		return true;
 	}
 	if (action != ACTION_RETURN || !stack->depth || top(stack)->return_place != effect->target)
@@ -424,7 +426,8 @@ static const u32 *follow_timed(struct call_stack *stack, const u32 *at, const u3
 		struct brief_effect brief = effects->briefs[step_index(step)];
 
 		if (tree && pace_time(pace) - span->from < span->until - span->from) {
-			stack->counter = context_tree_next(tree, stack->counter, stack->context, step);
+			stack->counter =
+				context_tree_next(tree, stack->counter, stack->context, step);
 			tree->counters[stack->counter].count++;
 		}
 		pace->instructions += brief.instructions;
@@ -473,8 +476,9 @@ void call_stack_follow(struct call_stack *stack, const u32 *steps, size_t nr_ste
 			call_stack_end(stack);
 		if (stack->state != STACK_FOLLOWING)
 			continue;
-		at = is_timed ? follow_timed(stack, at, end, &pace, is_counted ? shared->tree : NULL) :
-				follow_untimed(stack, at, end);
+		at = is_timed ?
+			     follow_timed(stack, at, end, &pace, is_counted ? shared->tree : NULL) :
+			     follow_untimed(stack, at, end);
 	}
 	if (nr_steps)
 		stack->last_step = end[-1];
@@ -495,9 +499,11 @@ static u32 current_place(const struct call_stack *stack)
 	return places_add(places_of(stack), step->target, step->target_address);
 }
 
-void call_stack_enter_signal(struct call_stack *stack, u8 signal, const struct run_exit *interrupted)
+void call_stack_enter_signal(struct call_stack *stack, u8 signal,
+			     const struct run_exit *interrupted)
 {
-	struct interruption interruption = { *interrupted, stack->state != STACK_FOLLOWING, stack->last_step };
+	struct interruption interruption = { *interrupted, stack->state != STACK_FOLLOWING,
+					     stack->last_step };
 	u32 place = current_place(stack);
 	struct call_event *event;
 	struct stack_frame *frame;

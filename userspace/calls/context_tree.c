@@ -55,7 +55,8 @@ static void resize(struct context_tree *tree, unsigned int index_bits)
 	memset(tree->index, 0, BIT(index_bits) * sizeof(*tree->index));
 	/* No two counters are equal, so there is no need to compare them. */
 	for (u32 number = 1; number < tree->nr_counters; number++) {
-		size_t i = first_slot(tree, tree->counters[number].context, tree->counters[number].step);
+		size_t i = first_slot(tree, tree->counters[number].context,
+				      tree->counters[number].step);
 
 		while (tree->index[i])
 			i = next_slot(tree, i);
@@ -159,8 +160,9 @@ static u32 site_of_place(struct conversion *conv, u32 place)
 
 	if (site)
 		return site - 1;
-	site = stacks_add_site(conv->stacks, &(struct site){ at.binary ? SITE_CALL : SITE_LABEL,
-							     at.binary, label, .number = at.address });
+	site = stacks_add_site(conv->stacks,
+			       &(struct site){ at.binary ? SITE_CALL : SITE_LABEL, at.binary, label,
+					       .number = at.address });
 	counts_add(&conv->call_sites, place, 0, site + 1);
 	return site;
 }
@@ -179,9 +181,9 @@ static u32 node_of(struct conversion *conv, u32 number)
 		conv->nodes[number] =
 			stacks_add_node(conv->stacks, parent, site_of_place(conv, context.place));
 	} else {
-		parent = stacks_add_child(
-			conv->stacks, STACKS_ROOT,
-			stacks_site(threads, stacks_node(threads, context.place)->parent));
+		parent = stacks_add_child(conv->stacks, STACKS_ROOT,
+					  stacks_site(threads,
+						      stacks_node(threads, context.place)->parent));
 		conv->nodes[number] =
 			stacks_add_child(conv->stacks, parent, stacks_site(threads, context.place));
 	}

@@ -20,8 +20,8 @@ static enum action action_of_jump(struct effects *effects, const struct step *st
 static enum action action_of(struct effects *effects, const struct step *step,
 			     struct effect *effect)
 {
-	if (step->kind == FLOW_RANGE || (step->kind == FLOW_JUMP && step->instructions &&
-					 !effects->tells_functions_apart))
+	if (step->kind == FLOW_RANGE ||
+	    (step->kind == FLOW_JUMP && step->instructions && !effects->tells_functions_apart))
 		return ACTION_NONE;
 	effect->branch = places_add(effects->places, step->binary, step->last);
 	effect->target = places_add(effects->places, step->target, step->target_address);

@@ -150,9 +150,10 @@ static int choose_axis(struct follower *follower, const struct capture *capture)
 
 	for (size_t i = 0; !has_time && i < ARRAY_SIZE(values); i++)
 		if (values[i]->option && !values[i]->can_be_instructions)
-			return fail(EINVAL,
-				    "%s: %s takes a whole number of instructions here, because the trace has no times; for those, use 'record --timestamps'",
-				    capture->path, values[i]->option);
+			return fail(
+				EINVAL,
+				"%s: %s takes a whole number of instructions here, because the trace has no times; for those, use 'record --timestamps'",
+				capture->path, values[i]->option);
 	follower->shared.span.axis = has_time ? AXIS_NANOSECONDS : AXIS_INSTRUCTIONS;
 	follower->has_axis = true;
 	return 0;

@@ -59,7 +59,8 @@ struct run_order *run_order_new(run_fn fn, void *context)
 	order->fn = fn;
 	order->context = context;
 	order->sources = g_ptr_array_new_with_free_func(g_free);
-	order->threads = g_hash_table_new_full(g_int64_hash, g_int64_equal, thread_order_free, NULL);
+	order->threads =
+		g_hash_table_new_full(g_int64_hash, g_int64_equal, thread_order_free, NULL);
 	return order;
 }
 
@@ -236,10 +237,11 @@ static struct waiting *find_doubtful(struct thread_order *thread, bool *is_next)
 	if (!count_heads(thread, thread->doubt_until, has_last_source, &next) &&
 	    !count_heads(thread, thread->doubt_until, NULL, &next))
 		return NULL;
-	*is_next = has_last_source(next) &&
-		   (next->run->start == RUN_CONTINUES ||
-		    g_hash_table_lookup(thread->starts,
-					GSIZE_TO_POINTER(next->run->start_address)) != SEVERAL_SOURCES);
+	*is_next =
+		has_last_source(next) &&
+		(next->run->start == RUN_CONTINUES ||
+		 g_hash_table_lookup(thread->starts, GSIZE_TO_POINTER(next->run->start_address)) !=
+			 SEVERAL_SOURCES);
 	return next;
 }
 

@@ -59,7 +59,8 @@ struct sources *sources_new(const struct decode_context *model, struct steps *st
 {
 	struct sources *sources = g_new0(struct sources, 1);
 
-	sources->sink = (struct run_sink){ steps, .exclusions = model->exclusions, .take = add_run };
+	sources->sink =
+		(struct run_sink){ steps, .exclusions = model->exclusions, .take = add_run };
 	sources->order = order;
 	block_cache_init(&sources->blocks);
 	sources->context = (struct decode_context){

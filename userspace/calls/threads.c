@@ -48,14 +48,16 @@ static void followed_thread_free(void *data)
 	g_free(thread);
 }
 
-struct threads *threads_new(struct stack_context *shared, const struct trace_clock *clock, const GArray *tids)
+struct threads *threads_new(struct stack_context *shared, const struct trace_clock *clock,
+			    const GArray *tids)
 {
 	struct threads *threads = g_new0(struct threads, 1);
 
 	threads->shared = shared;
 	threads->clock = clock;
 	threads->tids = tids;
-	threads->all = g_hash_table_new_full(g_int64_hash, g_int64_equal, followed_thread_free, NULL);
+	threads->all =
+		g_hash_table_new_full(g_int64_hash, g_int64_equal, followed_thread_free, NULL);
 	threads->active = g_ptr_array_new();
 	threads->names = g_string_chunk_new(1024);
 	threads->lost_events = g_array_new(false, false, sizeof(struct thread_event_entry));
@@ -85,8 +87,9 @@ static struct followed_thread *get_thread(struct threads *threads, u64 key)
 		thread->stack.thread = (struct call_thread){
 			.index = g_hash_table_size(threads->all),
 			.tid = key < RUN_THREAD_OF_CPU ? key : 0,
-			.name = key < RUN_THREAD_OF_CPU ? "" :
-							  g_string_chunk_insert(threads->names, cpu),
+			.name = key < RUN_THREAD_OF_CPU ?
+					"" :
+					g_string_chunk_insert(threads->names, cpu),
 			.process_name = "",
 		};
 		g_hash_table_add(threads->all, thread);
@@ -104,7 +107,7 @@ static void describe(struct threads *threads, struct followed_thread *followed, 
 	struct call_thread *thread = &followed->stack.thread;
 
 	name = *name && thread->tid ? name : thread->name;
-	process_name = *process_name ? process_name :
+	process_name = *process_name				   ? process_name :
 		       *thread->process_name && pid == thread->pid ? thread->process_name :
 								     name;
 	if (pid == thread->pid && g_str_equal(name, thread->name) &&
@@ -134,7 +137,8 @@ static void add_event(struct threads *threads, const struct capture *capture,
 		queue = &thread->signals;
 	if (entry->kind == PROFCOLLECT_THREAD_KILLED)
 		queue = &threads->kills;
-	if (!thread->stack.thread.pid && spaces_thread(capture->spaces, entry->tid, entry->time, &known))
+	if (!thread->stack.thread.pid &&
+	    spaces_thread(capture->spaces, entry->tid, entry->time, &known))
 		describe(threads, thread, known.pid, known.comm, "");
 	g_queue_push_tail(queue, g_memdup2(&event, sizeof(event)));
 }

@@ -13,11 +13,13 @@
 struct threads;
 
 /* The arguments must outlive the result. @tids is as in struct call_options. */
-struct threads *threads_new(struct stack_context *shared, const struct trace_clock *clock, const GArray *tids);
+struct threads *threads_new(struct stack_context *shared, const struct trace_clock *clock,
+			    const GArray *tids);
 void threads_free(struct threads *threads);
 
 /* Takes the signals and context switches of a window. Call this before giving its runs. */
-void threads_begin_window(struct threads *threads, const struct capture *capture, const struct exclusions *exclusions);
+void threads_begin_window(struct threads *threads, const struct capture *capture,
+			  const struct exclusions *exclusions);
 /* Follows @run. See run_fn for @is_next. */
 void threads_take_run(struct threads *threads, const struct run *run, bool is_next);
 /* Ends every thread's stack, because later runs will not continue the earlier ones. */

@@ -23,7 +23,8 @@ const GOptionEntry call_selection_options[] = {
 	{ "from", 0, 0, G_OPTION_ARG_FILENAME, &flags.from,
 	  "With --calls, start at TIME, as call-trace prints it; +20ms counts from the first call",
 	  "TIME" },
-	{ "until", 0, 0, G_OPTION_ARG_FILENAME, &flags.until, "With --calls, stop at TIME", "TIME" },
+	{ "until", 0, 0, G_OPTION_ARG_FILENAME, &flags.until, "With --calls, stop at TIME",
+	  "TIME" },
 	{ "min-duration", 0, 0, G_OPTION_ARG_FILENAME, &flags.min_duration,
 	  "With --calls, leave out calls shorter than TIME, such as 50us, or a number of instructions",
 	  "TIME" },
@@ -84,8 +85,9 @@ int calls_parse_selection(const struct command *command, struct call_options *op
 
 	status = status ?: parse_value(command, "--from", flags.from, &options->from);
 	status = status ?: parse_value(command, "--until", flags.until, &options->until);
-	status = status ?: parse_value(command, "--min-duration", flags.min_duration,
-				       &options->min_duration);
+	status = status ?:
+			  parse_value(command, "--min-duration", flags.min_duration,
+				      &options->min_duration);
 	if (!status && from->option && until->option && from->is_relative == until->is_relative &&
 	    from->nanoseconds > until->nanoseconds)
 		return command_misuse(command, "--from must be before --until");

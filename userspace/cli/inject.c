@@ -144,15 +144,18 @@ static int choose_calls(const struct command *command, struct injection *job)
 			command,
 			"--calls is for --output flamegraph, folded, pprof, perfetto, call-trace or branch-list, without --compat");
 	if (job->streams_calls && flags.weighted_inputs)
-		return command_misuse(command, "a sequence of calls cannot have a --weighted-input");
-	if (calls_selected() && !job->streams_calls && !(calls->keeps_contexts && format->write_stacks))
+		return command_misuse(command,
+				      "a sequence of calls cannot have a --weighted-input");
+	if (calls_selected() && !job->streams_calls &&
+	    !(calls->keeps_contexts && format->write_stacks))
 		return command_misuse(
 			command,
 			"--thread, --from, --until and --min-duration need --calls, and an output of stacks or calls");
 	if (calls_parse_selection(command, calls))
 		return EXIT_MISUSE;
 	if (calls->min_duration.option && !job->streams_calls)
-		return command_misuse(command, "--min-duration is for --output perfetto or call-trace");
+		return command_misuse(command,
+				      "--min-duration is for --output perfetto or call-trace");
 	return EXIT_SUCCESS;
 }
 

@@ -62,7 +62,8 @@ static int run_report(const struct command *command, int argc, char **argv)
 		.report_created = print_report_path,
 	};
 
-	command_parse(command, argc, argv, 0, 0, report_options, calls_option, decoding_options, NULL);
+	command_parse(command, argc, argv, 0, 0, report_options, calls_option, decoding_options,
+		      NULL);
 	return run_pipeline(command, pipeline_report, &callbacks);
 }
 

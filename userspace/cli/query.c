@@ -43,7 +43,8 @@ static int run_query(const struct command *command, int argc, char **argv)
 	command_parse(command, argc, argv, 1, 2, options, calls_option, call_selection_options,
 		      decoding_options, NULL);
 	if (calls_selected() && !calls_wanted())
-		return command_misuse(command, "--thread, --from, --until and --min-duration need --calls");
+		return command_misuse(command,
+				      "--thread, --from, --until and --min-duration need --calls");
 	if (calls_parse_selection(command, &load.calls))
 		return EXIT_MISUSE;
 	load.calls.keeps_contexts = calls_wanted();

@@ -43,7 +43,8 @@ static const GOptionEntry options[] = {
 	{ "keep", 0, 0, G_OPTION_ARG_FILENAME, &flags.keep,
 	  "With --rotate, keep only the last N files", "N" },
 	{ "last", 0, 0, G_OPTION_ARG_FILENAME, &flags.last,
-	  "Keep only the latest SIZE of trace, in memory; write it at the end, and on SIGUSR2", "SIZE" },
+	  "Keep only the latest SIZE of trace, in memory; write it at the end, and on SIGUSR2",
+	  "SIZE" },
 	{ "timestamps", 0, 0, G_OPTION_ARG_NONE, &flags.timestamps,
 	  "Put time into the trace (default: the timestamps knob)", NULL },
 	{ "background", 0, 0, G_OPTION_ARG_NONE, &flags.background,
@@ -98,7 +99,8 @@ static int choose_last(const struct command *command, struct recording *recordin
 		return command_misuse(command, "--last takes a size of at least %dK, not '%s'",
 				      FLIGHT_SIZE_MIN >> 10, flags.last);
 	if (recording->limits.rotate_size || recording->limits.max_size)
-		return command_misuse(command, "--last cannot be combined with another limit on size");
+		return command_misuse(command,
+				      "--last cannot be combined with another limit on size");
 	return EXIT_SUCCESS;
 }
 
@@ -132,7 +134,7 @@ static int configure(const struct command *command, struct trace_config *config,
 	recording->settings.timestamps = flags.timestamps;
 	/* These recordings are made to follow a program, and each gap would break its call stacks. */
 	recording->settings.for_calls = flags.timestamps || flags.last || flags.pid ||
-				       recording->command;
+					recording->command;
 
 	if (limits->keep && !limits->rotate_size)
 		return command_misuse(command, "--keep needs --rotate");

@@ -59,7 +59,8 @@ int parse_seconds(const struct command *command, const char *option, const char 
 	/* A double has too few digits for the nanoseconds of a machine that has been up for months. */
 	long double number = digits ? strtold(text, &suffix) : 0;
 
-	for (const struct unit *unit = units; digits && suffix == text + digits && unit->suffix; unit++) {
+	for (const struct unit *unit = units; digits && suffix == text + digits && unit->suffix;
+	     unit++) {
 		if (g_ascii_strcasecmp(suffix, unit->suffix))
 			continue;
 		number = number * unit->factor + 0.5L;
@@ -68,8 +69,8 @@ int parse_seconds(const struct command *command, const char *option, const char 
 	}
 	if (!text)
 		return EXIT_SUCCESS;
-	return command_misuse(command, "%s takes a time such as 12.5, 20ms or 50us, not '%s'", option,
-			      text);
+	return command_misuse(command, "%s takes a time such as 12.5, 20ms or 50us, not '%s'",
+			      option, text);
 }
 
 int parse_count(const struct command *command, const char *option, const char *text, u64 *value)

@@ -11,8 +11,8 @@ static_assert(sizeof(struct edge) == BIT(ATOM_SHIFT), "an atom must select its e
 static void log_jump(struct fast_decoder *fast, u32 target)
 {
 	if (fast->source != BLOCK_UNKNOWN)
-		run_log_append(fast->locator->log,
-			       block_steps_jump(fast->locator->context->steps, fast->source, target));
+		run_log_append(fast->locator->log, block_steps_jump(fast->locator->context->steps,
+								    fast->source, target));
 }
 
 static void forget_source(struct fast_decoder *fast)

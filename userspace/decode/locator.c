@@ -90,8 +90,8 @@ static struct thread_code *thread_code_new(struct locator *locator)
 	struct thread unknown = { .tid = locator->tid, .comm = "" };
 	struct thread_code *thread = g_new0(struct thread_code, 1);
 
-	thread->view = spaces_view(context->capture->spaces, locator->tid,
-				   locator->from, locator->until);
+	thread->view =
+		spaces_view(context->capture->spaces, locator->tid, locator->from, locator->until);
 	if (thread->view) {
 		thread->binaries = g_new0(struct region_binary, thread->view->nr_regions);
 		thread->excluded = thread_is_excluded(context->exclusions, context->capture,

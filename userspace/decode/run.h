@@ -88,7 +88,7 @@ static inline bool run_exit_leads_to(const struct run_exit *exit, u64 address)
 static inline bool run_follows(const struct run *run, const struct run_exit *exit)
 {
 	if (run->start == RUN_CONTINUES)
-		return exit->end == RUN_CUT_OFF && 		       run->exit.serial == exit->serial + 1;
+		return exit->end == RUN_CUT_OFF && run->exit.serial == exit->serial + 1;
 	return run->start == RUN_RESUMES && run_exit_leads_to(exit, run->start_address);
 }
 

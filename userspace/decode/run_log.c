@@ -64,8 +64,7 @@ static bool describe_thread(const struct run_log *log, struct run *run)
 	    thread_is_excluded(log->sink->exclusions, capture, &thread))
 		return false;
 	/* Every CPU has an idle task with the ID 0. */
-	run->thread = log->tid && log->tid != TID_UNKNOWN ? log->tid :
-							    RUN_THREAD_OF_CPU + run->cpu;
+	run->thread = log->tid && log->tid != TID_UNKNOWN ? log->tid : RUN_THREAD_OF_CPU + run->cpu;
 	run->pid = thread.pid;
 	g_strlcpy(run->thread_name, thread.comm, sizeof(run->thread_name));
 	if (spaces_thread(capture->spaces, thread.pid, run->until - 1, &leader))

@@ -284,6 +284,5 @@ int unit_decoder_decode(struct unit_decoder *decoder, const struct chunk *chunk)
 	if (decoder->supported)
 		return 0;
 	return fail(ENOTSUP, "%s: CPU %u traced in a way that cannot be decoded (TRCCONFIGR %#x)",
-		    decoder->context->capture->path, decoder->unit.cpu,
-		    decoder->unit.trcconfigr);
+		    decoder->context->capture->path, decoder->unit.cpu, decoder->unit.trcconfigr);
 }

@@ -54,7 +54,8 @@ const void *record_body(const struct profcollect_record *header, size_t size, vo
 	if (le16toh(header->flags) != PROFCOLLECT_RECORD_F_LZ4)
 		return NULL;
 	if (size >= (size_t)whole)
-		return LZ4_decompress_safe(stored, buffer, stored_size, whole) == whole ? buffer : NULL;
+		return LZ4_decompress_safe(stored, buffer, stored_size, whole) == whole ? buffer :
+											  NULL;
 	got = LZ4_decompress_safe_partial(stored, buffer, stored_size, size, size);
 	return got == (int)size ? buffer : NULL;
 }

@@ -15,7 +15,8 @@ static u32 site_of_frame(struct merging *merging, struct stacks *boxes, u32 node
 	const GArray *frames = named_site_of(merging->named, node)->frames;
 	const struct site *site = stacks_site(stacks, node);
 	u32 index = counts_get(&merging->sites, stacks_node(stacks, node)->site, depth);
-	struct site box = { SITE_CODE, .name = g_array_index(frames, struct frame, depth).function };
+	struct site box = { SITE_CODE,
+			    .name = g_array_index(frames, struct frame, depth).function };
 
 	if (index)
 		return index - 1;
@@ -37,9 +38,9 @@ static u32 add_boxes(void *context, struct stacks *to, u32 parent, const struct 
 	const struct site *site = stacks_site(from, node);
 
 	if (site->kind == SITE_PROCESS && merging->by_name_only)
-		return stacks_add_child(
-			to, parent,
-			&(struct site){ SITE_PROCESS, .name = process_short_name(site->name) });
+		return stacks_add_child(to, parent,
+					&(struct site){ SITE_PROCESS,
+							.name = process_short_name(site->name) });
 	if (site->kind == SITE_PROCESS)
 		return stacks_add_child(to, parent, site);
 	for (guint i = named_site_of(merging->named, node)->frames->len; i--;)

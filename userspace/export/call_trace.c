@@ -122,7 +122,8 @@ static void put_line(struct call_trace *trace, const struct call_event *event)
 	at = put_number(buffer->str + buffer->len, event->time,
 			trace->slicer.span.axis == AXIS_NANOSECONDS ? 9 : 0, TIME_WIDTH);
 	at = put_number(at, event->thread->tid, 0, TID_WIDTH);
-	at = mempcpy(at, event->kind == CALL_BEGIN && event->from ? " gap       " : kinds[event->kind],
+	at = mempcpy(at,
+		     event->kind == CALL_BEGIN && event->from ? " gap       " : kinds[event->kind],
 		     KIND_WIDTH);
 	/* A return lines up with its call. */
 	memset(at, ' ', INDENT_MAX);
@@ -181,10 +182,11 @@ static void begin(struct call_consumer *consumer, const struct call_span *span)
 	struct call_trace *trace = container_of(consumer, struct call_trace, consumer);
 
 	trace->slicer.span = *span;
-	g_string_append(trace->buffer,
-			span->axis == AXIS_NANOSECONDS ?
-				"# Times are seconds of CLOCK_BOOTTIME.\n" :
-				"# The trace has no timestamps, so times count each thread's instructions.\n");
+	g_string_append(
+		trace->buffer,
+		span->axis == AXIS_NANOSECONDS ?
+			"# Times are seconds of CLOCK_BOOTTIME.\n" :
+			"# The trace has no timestamps, so times count each thread's instructions.\n");
 	g_string_append_printf(trace->buffer, "#%*s%*s event\n", TIME_WIDTH - 1, "time", TID_WIDTH,
 			       "thread");
 }
@@ -195,7 +197,8 @@ static int finish(struct exporter *exporter, int err)
 
 	if (trace->has_lines && !trace->consumer.err)
 		flush(trace);
-	err = streamed_exporter_finish(&trace->stream, !trace->has_lines, err ?: trace->consumer.err);
+	err = streamed_exporter_finish(&trace->stream, !trace->has_lines,
+				       err ?: trace->consumer.err);
 	slicer_clear(&trace->slicer);
 	g_string_free(trace->buffer, true);
 	g_ptr_array_unref(trace->names);

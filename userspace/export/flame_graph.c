@@ -6,11 +6,11 @@
 #include "symbols/functions.h"
 #include "util/json.h"
 
-#define EMBED(name, file)                                      \
-	__asm__(".pushsection .rodata\n" #name ":\n"           \
-		".incbin \"userspace/export/" file "\"\n"      \
-		".byte 0\n"                                    \
-		".popsection");                                \
+#define EMBED(name, file)                                 \
+	__asm__(".pushsection .rodata\n" #name ":\n"      \
+		".incbin \"userspace/export/" file "\"\n" \
+		".byte 0\n"                               \
+		".popsection");                           \
 	extern const char name[] __attribute__((visibility("hidden")))
 
 EMBED(flame_graph_page, "flame_graph.html");
@@ -77,7 +77,8 @@ static void put_data(const struct named_stacks *named, FILE *out)
 	}
 	fputs("],\"weights\":[", out);
 	for (u32 i = STACKS_ROOT + 1; i < boxes->nodes->len; i++)
-		fprintf(out, "%s%" PRIu64, i > 1 ? "," : "", stacks_node(boxes, i)->weights[weight]);
+		fprintf(out, "%s%" PRIu64, i > 1 ? "," : "",
+			stacks_node(boxes, i)->weights[weight]);
 	fputs("]}", out);
 	stacks_free(boxes);
 }

@@ -36,7 +36,8 @@ static u64 add_mapping(struct writer *writer, const char *path, const struct bui
 	g_autofree char *valid = g_utf8_make_valid(path + (path[0] == '/'), -1);
 	g_auto(GStrv) components = g_strsplit(valid, "/", -1);
 	g_autofree u64 *ids = g_new(u64, g_strv_length(components));
-	Perfetto__InternedString string = perfetto_string(&writer->file, build_id->bytes, build_id->size);
+	Perfetto__InternedString string =
+		perfetto_string(&writer->file, build_id->bytes, build_id->size);
 	Perfetto__Mapping mapping = PERFETTO__MAPPING__INIT;
 
 	perfetto_intern(&writer->file, build_ids, &string);
@@ -125,7 +126,8 @@ static void put_samples(struct writer *writer)
 	for (guint i = samples->len; i--;) {
 		u32 thread =
 			thread_node(stacks, g_array_index(samples, struct timeline_sample, i).node);
-		const struct site *process = stacks_site(stacks, stacks_node(stacks, thread)->parent);
+		const struct site *process =
+			stacks_site(stacks, stacks_node(stacks, thread)->parent);
 		const struct site *site = stacks_site(stacks, thread);
 
 		perfetto_thread_track(&writer->file,

@@ -34,7 +34,8 @@ static u64 track_of(struct perfetto_calls *calls, const struct call_thread *thre
 {
 	struct track *track = element_at(calls->tracks, thread->index);
 
-	if (track->id && thread->pid == track->described.pid && thread->name == track->described.name &&
+	if (track->id && thread->pid == track->described.pid &&
+	    thread->name == track->described.name &&
 	    thread->process_name == track->described.process_name)
 		return track->id;
 	track->described = *thread;
@@ -91,11 +92,13 @@ static void take(struct call_consumer *consumer, const struct call_event *events
 	for (const struct call_event *event = events; event < events + nr_events; event++) {
 		g_autofree char *name = NULL;
 
-		if (event->kind != CALL_KILLED || event->time < span->from || event->time >= span->until)
+		if (event->kind != CALL_KILLED || event->time < span->from ||
+		    event->time >= span->until)
 			continue;
 		name = g_strconcat("Killed by ", event->signal, NULL);
-		perfetto_put_event(&calls->file, perfetto_named_track(&calls->file, "Fatal signals"),
-				   INSTANT, event->time, name);
+		perfetto_put_event(&calls->file,
+				   perfetto_named_track(&calls->file, "Fatal signals"), INSTANT,
+				   event->time, name);
 	}
 	streamed_exporter_check(&calls->stream);
 }
@@ -111,8 +114,9 @@ static void describe_axis(struct perfetto_calls *calls)
 
 	if (span->axis == AXIS_INSTRUCTIONS) {
 		pr_warn("the trace has no timestamps, so the time axis counts each thread's instructions; for real times, use 'record --timestamps'");
-		perfetto_put_event(&calls->file, perfetto_named_track(&calls->file, INSTRUCTION_AXIS),
-				   INSTANT, span->from, INSTRUCTION_AXIS);
+		perfetto_put_event(&calls->file,
+				   perfetto_named_track(&calls->file, INSTRUCTION_AXIS), INSTANT,
+				   span->from, INSTRUCTION_AXIS);
 	} else if (!span->from && span->until == UINT64_MAX) {
 		perfetto_put_timeline(&calls->file, &calls->stream.timeline);
 	}

@@ -65,7 +65,8 @@ u64 perfetto_named_track(struct perfetto_file *file, const char *name)
 	return track_id(file, TRACK_NAMED, g_quark_from_string(name), &track, false);
 }
 
-u64 perfetto_thread_track(struct perfetto_file *file, const struct call_thread *thread, bool renames)
+u64 perfetto_thread_track(struct perfetto_file *file, const struct call_thread *thread,
+			  bool renames)
 {
 	g_autofree char *process_name = g_utf8_make_valid(thread->process_name, -1);
 	g_autofree char *thread_name = g_utf8_make_valid(thread->name, -1);
@@ -117,8 +118,8 @@ static void put_window(struct perfetto_file *file, const struct timeline_window 
 	g_string_append_printf(name, ": window %u, %s, %" PRIu64 " bytes%s", window->number,
 			       provider_name(window->provider), window->bytes,
 			       window->incomplete ? ", incomplete" : "");
-	put_slice(file, track_id(file, TRACK_WINDOWS, window->instance, &track, false), window->from,
-		  window->until, name->str);
+	put_slice(file, track_id(file, TRACK_WINDOWS, window->instance, &track, false),
+		  window->from, window->until, name->str);
 }
 
 static void put_loss(struct perfetto_file *file, const struct timeline_loss *entry)

@@ -281,13 +281,15 @@ int export_contexts(const struct profile *profile, const struct format *format,
 	if (!all)
 		return profile_require_counts(profile, options->inputs_name) ?: -ENODATA;
 	if (!in_contexts)
-		return fail(ENODATA, "%s: %s", options->inputs_name,
-			    options->has_selection ?
-				    "no trace has instructions in the chosen threads and span; profiles have neither" :
-				    "there are no calling contexts; a profile has them only if 'process', 'report' or 'daemon' was given --calls");
+		return fail(
+			ENODATA, "%s: %s", options->inputs_name,
+			options->has_selection ?
+				"no trace has instructions in the chosen threads and span; profiles have neither" :
+				"there are no calling contexts; a profile has them only if 'process', 'report' or 'daemon' was given --calls");
 	/* The counts of a thinned window are rounded. */
 	if (in_contexts < all - all / 100 && !options->has_selection)
-		pr_warn("left out %" PRIu64 " instructions of profiles that have no calling contexts",
+		pr_warn("left out %" PRIu64
+			" instructions of profiles that have no calling contexts",
 			all - in_contexts);
 	named = named_contexts_new(profile->contexts, options->images);
 	err = export_stacks(named, format, path);
@@ -312,9 +314,10 @@ static int name_and_export(const struct stacks *stacks, const struct format *for
 		return fail(ENODATA, "only .etmtrace files hold the times that '%s' needs",
 			    format->name);
 	if (!format->needs_timeline && !stacks_total(stacks, WEIGHT_SAMPLES))
-		return fail(ENODATA,
-			    "'%s' needs call stacks: add --calls for trace, or record with the sampling provider",
-			    format->name);
+		return fail(
+			ENODATA,
+			"'%s' needs call stacks: add --calls for trace, or record with the sampling provider",
+			format->name);
 	named = named_stacks_new(stacks, images);
 	err = export_stacks(named, format, path);
 	named_stacks_free(named);

@@ -50,10 +50,13 @@ static int explain_no_calls(const struct streamed_exporter *self)
 	int err;
 
 	if (!self->has_trace)
-		return fail(ENODATA, "%s: only trace has the order of calls; samples, profiles and reports do not",
-			    name);
+		return fail(
+			ENODATA,
+			"%s: only trace has the order of calls; samples, profiles and reports do not",
+			name);
 	if (self->has_counts)
-		return fail(ENODATA, "%s: no call matches the chosen threads, span and duration", name);
+		return fail(ENODATA, "%s: no call matches the chosen threads, span and duration",
+			    name);
 	empty = profile_new();
 	empty->totals = self->totals;
 	err = profile_require_counts(empty, name);

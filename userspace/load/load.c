@@ -202,7 +202,8 @@ static int deliver(struct loader *loader, struct job *job)
 		tally_scale(&job->sum, factor);
 	/* Contexts are costly to hand over, so they wait until no other part follows directly. */
 	if (loader->options->follower && !loader->jobs.length)
-		job->sum.profile->contexts = follower_take_contexts(loader->options->follower, factor);
+		job->sum.profile->contexts =
+			follower_take_contexts(loader->options->follower, factor);
 	threads = thread_totals_sorted(job->sum.threads);
 	job->sum.profile->totals.has_capture = true;
 	job->sum.profile->totals.chosen_binary_mapped =
@@ -236,9 +237,8 @@ static int take_capture(void *context, struct capture *capture)
 	struct loader *loader = context;
 	struct job *job = g_new0(struct job, 1);
 	bool is_ordered = loader->options->follower;
-	unsigned int nr_shares = capture->samples || is_ordered ?
-					 1 :
-					 MIN(capture->nr_streams, loader->nr_threads);
+	unsigned int nr_shares =
+		capture->samples || is_ordered ? 1 : MIN(capture->nr_streams, loader->nr_threads);
 	/* The contexts of a thinned window are scaled, so they must not mix with any others. */
 	bool stands_alone = is_ordered && capture->totals.lost[LOSS_THINNED_BYTES];
 	int err = stands_alone ? finish_jobs(loader, 0, 0) : 0;
@@ -253,8 +253,8 @@ static int take_capture(void *context, struct capture *capture)
 		else
 			run_job(job, loader);
 	}
-	return finish_jobs(loader, stands_alone || (is_ordered && job->err) ? 0 : loader->nr_threads,
-			   err);
+	return finish_jobs(loader,
+			   stands_alone || (is_ordered && job->err) ? 0 : loader->nr_threads, err);
 }
 
 static int take_profile(void *context, struct profile *profile)
@@ -316,8 +316,8 @@ static int load(const char *path, struct input_file *trace, const struct load_op
 		.fn = fn,
 		.context = context,
 		.nr_threads = options->follower ? 1 :
-			      options->jobs ?:
-					      g_get_num_processors(),
+			      options->jobs	?:
+						  g_get_num_processors(),
 		.idle = g_async_queue_new_full(worker_free),
 		.wants_progress = options->progress && isatty(STDERR_FILENO),
 		.next_progress = g_get_monotonic_time() + PROGRESS_PERIOD_US,

@@ -103,10 +103,11 @@ static void descend_frame(struct walk *walk, const struct user_frame *frame)
 	const char *name;
 
 	if (region_has_file(region)) {
-		walk->node = stacks_add_child(
-			walk->stacks, walk->node,
-			&(struct site){ frame->kind, region->binary,
-					.number = region->offset + frame->address - region->start });
+		walk->node =
+			stacks_add_child(walk->stacks, walk->node,
+					 &(struct site){ frame->kind, region->binary,
+							 .number = region->offset + frame->address -
+								   region->start });
 		return;
 	}
 	name = generated_name(walk, frame);

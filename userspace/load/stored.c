@@ -93,7 +93,8 @@ void stored_profile_prepare(struct profile *profile, const struct load_options *
 	struct binary_profile *entry;
 	GHashTableIter iter;
 
-	if (profile->contexts && (options->exclusions.kept_binaries || options->exclusions.kept_build))
+	if (profile->contexts &&
+	    (options->exclusions.kept_binaries || options->exclusions.kept_build))
 		exclude_counts(profile->contexts, &options->exclusions);
 	g_hash_table_iter_init(&iter, profile->binaries);
 	while (g_hash_table_iter_next(&iter, NULL, (void **)&entry)) {

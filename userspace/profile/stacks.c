@@ -154,7 +154,8 @@ u64 *stacks_inclusive(const struct stacks *stacks)
 	u64 *sums = g_new0(u64, stacks->nodes->len);
 
 	counts_for_each(count, &stacks->counts)
-		sums[count->from] = add_saturating(sums[count->from], instructions_of(stacks, count));
+		sums[count->from] =
+			add_saturating(sums[count->from], instructions_of(stacks, count));
 	for (u32 i = stacks->nodes->len - 1; i != STACKS_ROOT; i--) {
 		const struct node *node = stacks_node(stacks, i);
 
@@ -201,7 +202,8 @@ void stacks_copy(struct stacks *to, const struct stacks *from, u64 factor, stack
 		else if (map)
 			new_nodes[i] = map(context, to, parent, from, i);
 		else
-			new_nodes[i] = stacks_add_node(to, parent, copy_site(to, from, node->site, sites));
+			new_nodes[i] =
+				stacks_add_node(to, parent, copy_site(to, from, node->site, sites));
 		if (new_nodes[i] != STACKS_DROPPED)
 			stacks_add_weights(to, new_nodes[i], node->weights, factor);
 	}

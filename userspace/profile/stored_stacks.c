@@ -39,10 +39,10 @@ static int compare_sites(const struct site *a, const struct site *b)
 		return strcmp(a->name, b->name);
 	if (a->binary != b->binary)
 		return compare_binaries(a->binary, b->binary);
-	return compare_u64(a->number, b->number) ?:
-		       compare_u64(a->to, b->to) ?:
+	return compare_u64(a->number, b->number)	       ?:
+		       compare_u64(a->to, b->to)	       ?:
 		       compare_u64(a->counts_as, b->counts_as) ?:
-						     compare_u64(a->instructions, b->instructions);
+		       compare_u64(a->instructions, b->instructions);
 }
 
 static int compare_site_pointers(const void *a, const void *b)
@@ -159,7 +159,8 @@ static void append_site(GByteArray *bytes, const struct site *site, GHashTable *
 	entry.offset = site->number;
 	entry.has_name = !site->binary;
 	entry.name = string_to_bytes(site->name);
-	entry.has_distance = entry.has_instructions = entry.has_counts_as = site->kind == SITE_COUNT;
+	entry.has_distance = entry.has_instructions = entry.has_counts_as = site->kind ==
+									    SITE_COUNT;
 	entry.distance = (s64)(site->to - site->number);
 	entry.instructions = site->instructions;
 	entry.counts_as = site->counts_as;
@@ -305,7 +306,8 @@ static bool unpack_counts(struct stacks *stacks, const Pb__Stacks *message, cons
 {
 	u64 node = 0;
 
-	if (message->n_count_nodes != message->n_counts || message->n_count_sites != message->n_counts)
+	if (message->n_count_nodes != message->n_counts ||
+	    message->n_count_sites != message->n_counts)
 		return false;
 	for (size_t i = 0; i < message->n_counts; i++) {
 		u32 site = message->count_sites[i];
@@ -334,7 +336,8 @@ static bool unpack_nodes(struct stacks *stacks, const Pb__Stacks *message, const
 			return false;
 		site = stacks->sites->pdata[sites[message->node_sites[i]]];
 		depths[node] = depths[parent] + 1;
-		if (depths[node] > max_depth || site->kind == SITE_THREAD || site->kind == SITE_COUNT ||
+		if (depths[node] > max_depth || site->kind == SITE_THREAD ||
+		    site->kind == SITE_COUNT ||
 		    (site->kind == SITE_PROCESS) != (parent == STACKS_ROOT))
 			return false;
 		for (size_t weight = 0; weight < MIN(message->n_weights, NR_WEIGHTS); weight++)

@@ -127,9 +127,8 @@ static int record_to(struct recording *recording, const char *path)
 	if (!err && recording->command)
 		err = start_command(&run, path);
 	if (recording->last_size)
-		run.recorder.flight = flight_recorder_new(recording->last_size, path,
-							  recording->wrote_snapshot,
-							  recording->context);
+		run.recorder.flight = flight_recorder_new(
+			recording->last_size, path, recording->wrote_snapshot, recording->context);
 	err = err ?: run_recorder(&run);
 	flight_recorder_free(run.recorder.flight);
 	child_close(&run.child);

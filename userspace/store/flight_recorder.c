@@ -119,7 +119,8 @@ static void drop_oldest_trace(struct flight_recorder *flight, struct kept_window
 	while (g_hash_table_iter_next(&iter, &number, (void **)&cpu)) {
 		const struct kept_record *oldest = oldest_of(cpu);
 
-		if (oldest->from / 2 + oldest->until / 2 > until || (chosen && cpu->size <= chosen->size))
+		if (oldest->from / 2 + oldest->until / 2 > until ||
+		    (chosen && cpu->size <= chosen->size))
 			continue;
 		chosen = cpu;
 		chosen_number = number;
@@ -161,7 +162,8 @@ static int write_window(const struct kept_window *window, struct trace_writer *w
 	int err = 0;
 
 	for (const GList *each = window->records.head; each && !err; each = each->next) {
-		const struct profcollect_record *record = &((struct kept_record *)each->data)->header;
+		const struct profcollect_record *record =
+			&((struct kept_record *)each->data)->header;
 
 		memcpy(copy, record, record_size(record));
 		copy->seq = htole64(seq++);
@@ -240,7 +242,8 @@ static struct kept_record *keep(struct flight_recorder *flight,
 				const struct profcollect_record *record)
 {
 	struct kept_window *window = g_queue_peek_tail(&flight->windows);
-	struct kept_record *kept = g_malloc(offsetof(struct kept_record, header) + record_size(record));
+	struct kept_record *kept =
+		g_malloc(offsetof(struct kept_record, header) + record_size(record));
 
 	kept->link = (GList){ .data = kept };
 	kept->from = kept->until = 0;

@@ -118,7 +118,9 @@ static int write_windows(struct recorder *recorder, struct trace_writer *writer,
 
 	if (pass.last) {
 		ack_err = recorder->flight ? 0 : trace_writer_sync(writer);
-		ack_err = ack_err ?: module_ack(recorder->module, recorder->status.instance, pass.last);
+		ack_err =
+			ack_err ?:
+				  module_ack(recorder->module, recorder->status.instance, pass.last);
 		recorder->next_seq = pass.last + 1;
 	}
 	return MIN(err, 0) ?: ack_err;

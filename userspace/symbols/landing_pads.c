@@ -86,10 +86,12 @@ static u64 read_pointer(const struct section *section, struct cursor *c, u8 enco
 
 static struct encodings read_encodings(const struct section *section, const Dwarf_CIE *cie)
 {
-	struct encodings encodings = { cie->augmentation[0] == 'z', DW_EH_PE_absptr, DW_EH_PE_omit };
+	struct encodings encodings = { cie->augmentation[0] == 'z', DW_EH_PE_absptr,
+				       DW_EH_PE_omit };
 	struct cursor c = { cie->augmentation_data, cie->augmentation_data_size, false };
 
-	for (const char *letter = cie->augmentation; encodings.has_augmentation && *letter; letter++) {
+	for (const char *letter = cie->augmentation; encodings.has_augmentation && *letter;
+	     letter++) {
 		if (*letter == 'R')
 			encodings.function = cursor_number(&c, 1);
 		else if (*letter == 'L')
@@ -202,7 +204,8 @@ u64 landing_pads_find(const struct landing_pads *pads, u64 address)
 	u8 encoding;
 	u64 base;
 
-	if (!function || !function->data_area || function->data_area - table->address >= table->size)
+	if (!function || !function->data_area ||
+	    function->data_area - table->address >= table->size)
 		return 0;
 	cursor_take(&c, function->data_area - table->address);
 	encoding = cursor_number(&c, 1);

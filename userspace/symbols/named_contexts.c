@@ -14,7 +14,8 @@ struct naming {
 	struct named_stacks *named;
 	GArray *sites; /* struct named_site */
 	GArray *pieces;
-	u32 (*pieces_of)[2]; /* for each site of @contexts, the index of its first piece and the end */
+	u32 (*pieces_of)
+		[2]; /* for each site of @contexts, the index of its first piece and the end */
 
 	/* For the current binary. */
 	const struct image *image;
@@ -147,16 +148,19 @@ static void add_stacks(const struct naming *naming)
 	for (u32 i = STACKS_ROOT + 1; i < contexts->nodes->len; i++) {
 		const struct node *node = stacks_node(contexts, i);
 
-		new_nodes[i] = stacks_add_node(stacks, new_nodes[node->parent],
-					       piece_at(naming, naming->pieces_of[node->site][0])->site);
+		new_nodes[i] =
+			stacks_add_node(stacks, new_nodes[node->parent],
+					piece_at(naming, naming->pieces_of[node->site][0])->site);
 	}
 	counts_for_each(count, &contexts->counts) {
-		for (u32 i = naming->pieces_of[count->to][0]; i < naming->pieces_of[count->to][1]; i++) {
+		for (u32 i = naming->pieces_of[count->to][0]; i < naming->pieces_of[count->to][1];
+		     i++) {
 			const struct piece *piece = piece_at(naming, i);
 			const u64 weights[NR_WEIGHTS] = { [WEIGHT_SAMPLES] = piece->instructions };
 
 			stacks_add_weights(stacks,
-					   stacks_add_node(stacks, new_nodes[count->from], piece->site),
+					   stacks_add_node(stacks, new_nodes[count->from],
+							   piece->site),
 					   weights, count->count);
 		}
 	}

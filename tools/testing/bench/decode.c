@@ -133,7 +133,8 @@ static int find_stacks(void *context, struct capture *capture)
 	const struct call_options options = { .keeps_contexts = true };
 	const struct exclusions exclusions = {};
 	struct baseline *result = context;
-	struct follower *follower = follower_new(&options, DECODER_AUTO, result->images, &exclusions);
+	struct follower *follower =
+		follower_new(&options, DECODER_AUTO, result->images, &exclusions);
 	struct named_stacks *named;
 	struct tally tally;
 	int err;

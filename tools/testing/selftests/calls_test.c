@@ -51,11 +51,12 @@ TEST(stacks_are_exact_through_jumps_and_exceptions)
 	EXPECT_STREQ(stacks_of_calls(10), marked_stacks("trace"));
 
 	run_ok(RECORD, "--", "throwing");
-	EXPECT_STREQ("main;mark 3\n"
-		     "main;t_recurse;t_recurse;mark 3\n"
-		     "main;t_recurse;t_recurse;t_recurse;t_recurse;t_rethrow;mark 3\n"
-		     "main;t_recurse;t_recurse;t_recurse;t_recurse;t_rethrow;t_clean_up;guard::~guard();mark 3\n",
-		     marked_stacks("trace"));
+	EXPECT_STREQ(
+		"main;mark 3\n"
+		"main;t_recurse;t_recurse;mark 3\n"
+		"main;t_recurse;t_recurse;t_recurse;t_recurse;t_rethrow;mark 3\n"
+		"main;t_recurse;t_recurse;t_recurse;t_recurse;t_rethrow;t_clean_up;guard::~guard();mark 3\n",
+		marked_stacks("trace"));
 }
 
 TEST(stacks_go_through_a_filtered_library_and_into_a_report)

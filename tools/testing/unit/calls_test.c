@@ -35,8 +35,8 @@ static int build_program(void **state)
 	dir = scratch_dir();
 	choices = g_rand_new_with_seed(0);
 	run_ok("aarch64-linux-gnu-gcc", "-nostdlib", "-static",
-	       argf("-Wl,-e,start,-Ttext=%#x,--build-id=0x01020304", BASE), SAMPLE_SOURCES "/calls.S",
-	       "-o", path_in(dir, "app"));
+	       argf("-Wl,-e,start,-Ttext=%#x,--build-id=0x01020304", BASE),
+	       SAMPLE_SOURCES "/calls.S", "-o", path_in(dir, "app"));
 	return 0;
 }
 
@@ -47,7 +47,8 @@ static u64 window_start(void)
 
 static void begin_window(u32 trcconfigr)
 {
-	const struct binary app = { (char *)path_in(dir, "app"), .build_id = { { 1, 2, 3, 4 }, 4 } };
+	const struct binary app = { (char *)path_in(dir, "app"),
+				    .build_id = { { 1, 2, 3, 4 }, 4 } };
 
 	file = file ?: trace_file_new();
 	file->trcconfigr = trcconfigr;
@@ -61,7 +62,8 @@ static void begin_window(u32 trcconfigr)
 static void end_window(u32 flags)
 {
 	for (u32 i = 0; i < ARRAY_SIZE(cpus); i++) {
-		struct profcollect_trace head = { window_start(), window_start() + WINDOW_NS, i, flags };
+		struct profcollect_trace head = { window_start(), window_start() + WINDOW_NS, i,
+						  flags };
 
 		if (!cpus[i].bytes)
 			continue;
@@ -146,15 +148,16 @@ static void run_to_second_wait(void)
 	system_call(AFTER_SVC);
 }
 
-#define WHOLE_STACKS \
+#define WHOLE_STACKS                                                                \
 	"app;start 2\napp;start;left 2\napp;start;left;wait 2\napp;start;right 2\n" \
 	"app;start;right;leaf 2\napp;start;wait 2\n"
 
-#define folded(...) \
-	sort_lines(run_ok(in_dir(dir), INJECT, words("trace --calls --output folded -o -"), __VA_ARGS__))
+#define folded(...)                                                                         \
+	sort_lines(run_ok(in_dir(dir), INJECT, words("trace --calls --output folded -o -"), \
+			  __VA_ARGS__))
 
 /* Returns the lines without their heading, thread and alignment. */
-#define call_trace(...) \
+#define call_trace(...)                                                                           \
 	replace_all(run_ok(in_dir(dir), INJECT, words("trace --output call-trace"), __VA_ARGS__), \
 		    "^#.*\n|^ +|(?<= ) +|(?<=\\d) +7(?= )", "")
 
@@ -325,9 +328,10 @@ static void test_timestamps_order_the_cpus_and_spread_time(void **state)
 			    "0.001003000 pause [kernel] for 0.000000100\n"
 			    "0.001003375 return wait -> left\n");
 
-	run_ok(in_dir(dir), INJECT, words("trace --calls --output perfetto --min-duration 2us -o slices"));
-	assert_string_equal(extract(run_ok("protoc", "-I" FIXTURES, "--decode=Trace", "perfetto.proto",
-					   stdin_from(path_in(dir, "slices"))),
+	run_ok(in_dir(dir), INJECT,
+	       words("trace --calls --output perfetto --min-duration 2us -o slices"));
+	assert_string_equal(extract(run_ok("protoc", "-I" FIXTURES, "--decode=Trace",
+					   "perfetto.proto", stdin_from(path_in(dir, "slices"))),
 				    "^ *(?:str: \"(\\w+)\"|[0-9].*)"),
 			    "start\nleft\nwait\n");
 }
@@ -353,8 +357,8 @@ static void test_stack_continues_into_a_window_unless_trace_was_lost(void **stat
 	/* The call in between is on the stack, but is not counted, just as in the flat profile. */
 	record_two_windows(PROFCOLLECT_TRACE_F_GAP | PROFCOLLECT_TRACE_F_NO_LOSS);
 	assert_string_equal(folded(NULL), "app;start 1\napp;start;left;wait 2\n");
-	assert_string_equal(pick_json(run_ok(in_dir(dir), SUMMARY, "--json", "trace"), "instructions"),
-			    "[3]");
+	assert_string_equal(
+		pick_json(run_ok(in_dir(dir), SUMMARY, "--json", "trace"), "instructions"), "[3]");
 	record_two_windows(PROFCOLLECT_TRACE_F_GAP);
 	assert_string_equal(folded(NULL), "app;[unknown];wait 2\napp;start 1\n");
 }
@@ -362,7 +366,13 @@ static void test_stack_continues_into_a_window_unless_trace_was_lost(void **stat
 static void test_signals_are_named(void **state)
 {
 	const struct profcollect_thread_event events[] = {
-		{ WINDOW_NS, { BASE + AFTER_SVC }, BASE + LEAF, TID, 0, PROFCOLLECT_THREAD_SIGNAL, 10 },
+		{ WINDOW_NS,
+		  { BASE + AFTER_SVC },
+		  BASE + LEAF,
+		  TID,
+		  0,
+		  PROFCOLLECT_THREAD_SIGNAL,
+		  10 },
 		{ WINDOW_NS, { BASE + IN_LEFT }, 0, TID, 0, PROFCOLLECT_THREAD_KILLED, 11 },
 	};
 

@@ -46,7 +46,8 @@ static void take(struct call_consumer *consumer, const struct call_event *events
 		const u64 fields[] = { event->kind, event->depth, event->time, event->thread->tid };
 
 		if (!g_hash_table_contains(observer->stacks, event->thread))
-			g_hash_table_insert(observer->stacks, (void *)event->thread, g_ptr_array_new());
+			g_hash_table_insert(observer->stacks, (void *)event->thread,
+					    g_ptr_array_new());
 		check_event(g_hash_table_lookup(observer->stacks, event->thread), event);
 		g_checksum_update(observer->digest, (const u8 *)fields, sizeof(fields));
 		observer->nr_calls += event->kind == CALL_ENTER;
@@ -94,8 +95,8 @@ static void assert_adds_up(const struct stacks *contexts, struct profile *flat)
 /* Returns a digest of the events. Decoding in order must change no count. */
 static const char *follow(const char *path, enum decoder decoder, const regex_t *kept_binaries)
 {
-	g_autoptr(GHashTable) stacks =
-		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+	g_autoptr(GHashTable)
+		stacks = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
 	g_autoptr(GChecksum) digest = g_checksum_new(G_CHECKSUM_SHA1);
 	struct observer observer = { { ignore_span, take, 0 }, stacks, digest, 0 };
 	struct load_options options = options_for(path);
@@ -141,8 +142,8 @@ static void test_random_paths_add_up_with_both_decoders(void **state)
 static void test_public_traces_add_up(void **state)
 {
 	static const char *const names[] = {
-		"opencsd/juno-uname-002", "opencsd/juno_r1_1",	"opencsd/trace_file_cid_vmid",
-		"opencsd/src_addr",	  "opencsd/ete_spec_1", "opencsd/q_elem",
+		"opencsd/juno-uname-002",   "opencsd/juno_r1_1",  "opencsd/trace_file_cid_vmid",
+		"opencsd/src_addr",	    "opencsd/ete_spec_1", "opencsd/q_elem",
 		"simpleperf/perf_etm.data",
 	};
 

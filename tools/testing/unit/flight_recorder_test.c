@@ -24,7 +24,8 @@ static void add_copy(struct trace_file *t, u64 time, const unsigned int *nr_reco
 		for (unsigned int i = 0; i < nr_records_by_cpu[cpu]; i++) {
 			for (size_t word = 0; word < ARRAY_SIZE(data); word++)
 				data[word] = g_rand_int(rand);
-			trace_file_trace(t, (struct profcollect_trace){ time, time + COPY_NS, cpu, 0 },
+			trace_file_trace(t,
+					 (struct profcollect_trace){ time, time + COPY_NS, cpu, 0 },
 					 data, sizeof(data));
 		}
 	}
@@ -92,7 +93,10 @@ static void test_busy_cpu_does_not_push_out_the_other(void **state)
 static void test_trace_after_the_fatal_signal_is_ignored(void **state)
 {
 	const struct profcollect_thread_event killed = {
-		COPY_NS / 2, .tid = TARGET, .kind = PROFCOLLECT_THREAD_KILLED, .signal = 11,
+		COPY_NS / 2,
+		.tid = TARGET,
+		.kind = PROFCOLLECT_THREAD_KILLED,
+		.signal = 11,
 	};
 	g_autoptr(trace_file_t) t = trace_file_new();
 

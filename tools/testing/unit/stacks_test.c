@@ -262,38 +262,42 @@ static void the_flame_graph_works_in_chromium(void **state)
 	page = run_ok(in_dir(dir), with_env("HOME", dir), "timeout", "120",
 		      "chromium-headless-shell", "--no-sandbox", "--disable-gpu",
 		      "--window-size=500,600", "--host-resolver-rules=MAP * ~NOTFOUND",
-		      "--virtual-time-budget=60000", "--dump-dom", argf("file://%s/used.html", dir));
-	assert_contains(page,
-			"weigh is 60% wide, and inlined\n"
-			"markup is text\n"
-			"0 images, 0 requests\n"
-			"user looks inlined: false\n"
-			"zoomed, it is 100% wide, callers readable: true\n"
-			"100.0% of the zoomed samples match\n"
-			"after Escape in the search: 0 \"\" zoomed\n"
-			"after another: 0 \"\" whole\n"
-			"60.0% of the samples match in 2 boxes\n"
-			"(0.1% of the samples match; No function matches\n"
-			"back: 1 \"check\" whole\n"
-			"back: 0 \"absent\" whole\n"
-			"forward: 1 \"check\" zoomed\n"
-			"keys lead to 20 samples, 20.0%  |  20.0% in itself  |  (/script)(img src=\n"
-			"Enter: 0 \"\" zoomed, focus on kernel\n"
-			"a very long name fits: true\n"
-			"footer: 80 samples, 100.0\n"
-			"75.0% 75.0% shop::weigh(), 25.0% 100.0% checkout, 0% 100.0% main, 0% 75.0% void shop::price\n"
-			"0% 100.0% main, 25.0% 100.0% checkout, 0% 75.0% void shop::price, 75.0% 75.0% shop::weigh()\n"
-			"row: 1 \"main\" whole, graph hidden: false");
+		      "--virtual-time-budget=60000", "--dump-dom",
+		      argf("file://%s/used.html", dir));
+	assert_contains(
+		page,
+		"weigh is 60% wide, and inlined\n"
+		"markup is text\n"
+		"0 images, 0 requests\n"
+		"user looks inlined: false\n"
+		"zoomed, it is 100% wide, callers readable: true\n"
+		"100.0% of the zoomed samples match\n"
+		"after Escape in the search: 0 \"\" zoomed\n"
+		"after another: 0 \"\" whole\n"
+		"60.0% of the samples match in 2 boxes\n"
+		"(0.1% of the samples match; No function matches\n"
+		"back: 1 \"check\" whole\n"
+		"back: 0 \"absent\" whole\n"
+		"forward: 1 \"check\" zoomed\n"
+		"keys lead to 20 samples, 20.0%  |  20.0% in itself  |  (/script)(img src=\n"
+		"Enter: 0 \"\" zoomed, focus on kernel\n"
+		"a very long name fits: true\n"
+		"footer: 80 samples, 100.0\n"
+		"75.0% 75.0% shop::weigh(), 25.0% 100.0% checkout, 0% 100.0% main, 0% 75.0% void shop::price\n"
+		"0% 100.0% main, 25.0% 100.0% checkout, 0% 75.0% void shop::price, 75.0% 75.0% shop::weigh()\n"
+		"row: 1 \"main\" whole, graph hidden: false");
 }
 
 static void folded_stacks_and_their_table_count_samples(void **state)
 {
-	assert_string_equal(sort_lines(run_ok(in_dir(dir), INJECT, words("trace --output folded -o -"))),
-			    "<b>odd;" MARKUP " 20\n" LONG_NAME ";main;checkout 20\n" LONG_NAME
-			    ";main;checkout;void shop::price<int>(int);shop::weigh() 60\n");
-	assert_prints("function,caller,samples,total_samples\ncheckout,main,20,80\n", in_dir(dir),
-		      QUERY, "--csv", "trace",
-		      "SELECT function, caller, samples, total_samples FROM stacks WHERE depth = 1");
+	assert_string_equal(
+		sort_lines(run_ok(in_dir(dir), INJECT, words("trace --output folded -o -"))),
+		"<b>odd;" MARKUP " 20\n" LONG_NAME ";main;checkout 20\n" LONG_NAME
+		";main;checkout;void shop::price<int>(int);shop::weigh() 60\n");
+	assert_prints(
+		"function,caller,samples,total_samples\ncheckout,main,20,80\n", in_dir(dir), QUERY,
+		"--csv", "trace",
+		"SELECT function, caller, samples, total_samples FROM stacks WHERE depth = 1");
 }
 
 static const char *stacks_of(const char *input)
