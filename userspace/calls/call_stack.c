@@ -228,6 +228,15 @@ static s64 find_resumed(const struct call_stack *stack, u32 place)
 	return -1;
 }
 
+static void jump_to(struct call_stack *stack, u32 place)
+{
+	const struct call_function *function = function_at(stack, place);
+
+	if (function != stack->function)
+		report(stack, CALL_TAIL, function);
+	arrive(stack, place);
+}
+
 /* Follows longjmp() or an exception to @place. Returns false if neither can lead there. */
 static bool unwind(struct call_stack *stack, u32 place)
 {
@@ -240,7 +249,7 @@ static bool unwind(struct call_stack *stack, u32 place)
 			g_array_set_size(stack->interruptions, stack->interruptions->len - 1);
 	if (depth < stack->depth)
 		leave(stack, depth, CALL_UNWIND);
-	arrive(stack, place);
+	jump_to(stack, place);
 	return true;
 }
 
@@ -283,31 +292,17 @@ static void return_to(struct call_stack *stack, u32 place)
 static void leave_missing_code(struct call_stack *stack, u32 place)
 {
 	struct places *places = places_of(stack);
-	bool has_unknown_caller = !stack->depth && stack->has_unknown_callers;
 
 	if (stack->depth && top(stack)->return_place == place) {
 		try_return(stack, place);
 		save(stack, stack->depth, place);
-	} else if (unwind(stack, place)) {
-		return;
 	} else if (places_starts_stack(places, place, true)) {
 		begin(stack, place);
 	} else if (places_starts_function(places, place)) {
 		enter(stack, PLACE_MISSING_CODE, PLACE_MISSING_CODE, place);
-	} else if (has_unknown_caller) {
-		return_to_unknown_caller(stack, place);
 	} else {
-		begin(stack, place);
+		return_to(stack, place);
 	}
-}
-
-static void jump_to(struct call_stack *stack, u32 place)
-{
-	const struct call_function *function = function_at(stack, place);
-
-	if (function != stack->function)
-		report(stack, CALL_TAIL, function);
-	arrive(stack, place);
 }
 
 /* For a stack that is not STACK_FOLLOWING, and whose next step is @number. */

@@ -266,6 +266,8 @@ static int pass_on_next(struct run_order *order, struct waiting *first, bool is_
 	thread->last_is_latest = !thread->starts;
 	err = order->fn(order->context, next->run, is_next || next->run->start == RUN_CONTINUES);
 	remove_run(order, next);
+	if (!thread->lanes->len)
+		g_clear_pointer(&thread->starts, g_hash_table_unref);
 	return err;
 }
 

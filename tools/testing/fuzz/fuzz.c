@@ -6,6 +6,7 @@
 #include "fuzz.h"
 
 #include "load/load.h"
+#include "export/call_trace.h"
 #include "export/export.h"
 
 static void discard_message(const char *message)
@@ -91,13 +92,23 @@ const struct input_reader fuzz_reader = { .capture = check_capture, .profile = d
 void fuzz_decode(const char *path)
 {
 	struct load_options options = { .images = images_new(), .jobs = 1, .keep_timeline = true };
-	struct export_options export = { .images = options.images };
+	struct export_options export = { .images = options.images, .inputs_name = "fuzz" };
+	struct exporter *calls = NULL;
 	struct profile *profile;
 
+	options.calls.keeps_contexts = true;
+	if (!call_trace_open(format_find("call-trace"), &export, "/dev/null", &calls)) {
+		options.calls.consumer = calls->calls;
+		/* This sends the events through the slices. */
+		options.calls.min_duration = (struct axis_value){ "fuzz", 1, 1, true, false };
+	}
 	if (!load_profile(path, &options, &profile)) {
+		export_contexts(profile, format_find("folded"), &export, "/dev/null");
 		export_profile(profile, format_find("perfetto"), &export, "/dev/null");
 		export_profile(profile, format_find("flamegraph"), &export, "/dev/null");
 		profile_free(profile);
 	}
+	if (calls)
+		calls->finish(calls, 0);
 	images_free(options.images);
 }

@@ -36,15 +36,15 @@ static u64 decode(enum decoder decoder, const struct trace_unit *unit, const u8 
 	spaces_bind(capture.spaces, &(struct thread){ TID_UNKNOWN, 1, "" }, space, 0);
 	spaces_finish(capture.spaces, "fuzz");
 	block_cache_init(&blocks);
-	tally_init(&tally, NULL);
+	tally_init(&tally);
 	context.totals = context.events.totals = &tally.profile->totals;
 	context.threads = tally.threads;
 	context.events.consumer = &tally.consumer;
 
-	unit_decoder = unit_decoder_new(unit, &context);
-	unit_decoder_decode(unit_decoder, &(struct chunk){ unit, data, size / 2, true, 0, 1, 1 });
+	unit_decoder = unit_decoder_new(unit, &context, NULL);
+	unit_decoder_decode(unit_decoder, &(struct chunk){ unit, data, size / 2, true, false, 0, 1, 1 });
 	unit_decoder_decode(unit_decoder, &(struct chunk){ unit, data + size / 2, size - size / 2,
-							   false, 1, 2, 1 });
+							   false, false, 1, 2, 1 });
 	unit_decoder_free(unit_decoder);
 	block_cache_emit_sums(&blocks, &context.events);
 	events_flush(&context.events);

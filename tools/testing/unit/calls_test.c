@@ -418,6 +418,15 @@ static void test_stored_profile_has_the_same_stacks(void **state)
 		     words("trace --output call-trace"));
 }
 
+/* The programs of these files are not available. */
+static void test_stored_fixtures_open(void **state)
+{
+	assert_prints("sum(instructions)\n1326\n", QUERY, "--calls", "--csv", FIXTURES "/contexts-v1.data",
+		      "SELECT sum(instructions) FROM stacks");
+	assert_contains(run_ok(INJECT, "--output", "call-trace", FIXTURES "/timestamps-v1.etmtrace"),
+			"9.603546742     172 gap       [unknown] -> [missing code]");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -432,6 +441,7 @@ int main(void)
 		cmocka_unit_test(test_stack_continues_into_a_window_unless_trace_was_lost),
 		cmocka_unit_test(test_signals_are_named),
 		cmocka_unit_test(test_stored_profile_has_the_same_stacks),
+		cmocka_unit_test(test_stored_fixtures_open),
 	};
 
 	return cmocka_run_group_tests(tests, build_program, NULL);
