@@ -93,7 +93,9 @@ static void pass_on(struct run_log *log)
 	log->run.after_loss = false;
 	run->is_counted = log->sink->is_counted;
 	run->nr_steps = log->len;
-	run->steps = g_memdup2(log->steps, log->len * sizeof(*log->steps));
+	/* An empty run has an array too, because C allows no arithmetic on a null pointer. */
+	run_log_reserve(log, 1);
+	run->steps = g_memdup2(log->steps, MAX(log->len, 1) * sizeof(*log->steps));
 	run->nr_stamps = log->stamps->len;
 	run->stamps = g_memdup2(log->stamps->data, log->stamps->len * sizeof(struct stamp));
 	if (log->sink->has_timestamps && !run->nr_stamps) {
