@@ -16,6 +16,10 @@
 /* How often a recording that cannot store anything checks for room in the ring. */
 #define RETRY_NS (20 * NSEC_PER_MSEC)
 
+/* A worker that always has another copy to make still pauses this often, to allow CPU hotplug. */
+#define HOTPLUG_INTERVAL_NS NSEC_PER_SEC
+#define HOTPLUG_PAUSE_NS (20 * NSEC_PER_MSEC)
+
 /* Launches extend one window to at most this many periods, so that it can be drained. */
 #define MAX_PERIODS 16
 #define ENDING (-1)
@@ -89,6 +93,7 @@ static int start_provider(const struct pc_provider *provider, void *context)
 		goto close_provider;
 	}
 	window->copied_at = ktime_get_boottime_ns();
+	window->slept_at = window->copied_at;
 	err = window->provider->start(&window->why);
 	if (err)
 		goto stop_tracker;
@@ -183,16 +188,22 @@ static u64 end_time(const struct pc_window *window, u64 now)
 	return end;
 }
 
-static void sleep_unless_woken(const struct pc_window *window, u64 delay)
+/* A recording or a run of launches may last for hours, which is too long to refuse hotplug. */
+static bool must_allow_hotplug(const struct pc_window *window)
 {
-	/* A recording or a run of launches may last for hours, which is too long to refuse hotplug. */
-	bool allow_hotplug = is_recording(window) || atomic64_read(&window->extended_at);
+	return is_recording(window) || atomic64_read(&window->extended_at);
+}
+
+static void sleep_unless_woken(struct pc_window *window, u64 delay)
+{
+	bool allow_hotplug = must_allow_hotplug(window);
 
 	if (allow_hotplug)
 		cpu_hotplug_enable();
 	wait_event_interruptible_hrtimeout(wakeups, atomic_read(&woken), ns_to_ktime(delay));
 	if (allow_hotplug)
 		cpu_hotplug_disable();
+	window->slept_at = ktime_get_boottime_ns();
 }
 
 /* Sleeps until the window needs a copy or an exec cut, or should end. */
@@ -213,6 +224,10 @@ static enum step wait_for_step(struct pc_window *window)
 			return END;
 		if (pc_entry_queue_needs_exec_cut(queue))
 			return EXEC_CUT;
+		if (must_allow_hotplug(window) && now > window->slept_at + HOTPLUG_INTERVAL_NS) {
+			sleep_unless_woken(window, HOTPLUG_PAUSE_NS);
+			continue;
+		}
 		if (flush && now >= window->copied_at + flush)
 			return COPY;
 

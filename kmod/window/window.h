@@ -25,6 +25,7 @@ struct pc_window {
 		extended_at; /* the time of the last pc_window_extend(), or 0, or -1 at the end */
 	u64 began_at;
 	u64 copied_at; /* when the last copy began, or collection started */
+	u64 slept_at; /* when the worker last woke up */
 	bool began_full; /* the ring was full when the window began */
 
 	u32 number;

@@ -42,7 +42,8 @@ static u64 decode(enum decoder decoder, const struct trace_unit *unit, const u8 
 	context.events.consumer = &tally.consumer;
 
 	unit_decoder = unit_decoder_new(unit, &context, NULL);
-	unit_decoder_decode(unit_decoder, &(struct chunk){ unit, data, size / 2, true, false, 0, 1, 1 });
+	unit_decoder_decode(unit_decoder,
+			    &(struct chunk){ unit, data, size / 2, true, false, 0, 1, 1 });
 	unit_decoder_decode(unit_decoder, &(struct chunk){ unit, data + size / 2, size - size / 2,
 							   false, false, 1, 2, 1 });
 	unit_decoder_free(unit_decoder);

@@ -168,8 +168,11 @@ TEST_F(record, follows_a_cpu_that_goes_offline_and_comes_back)
 	const char *dump;
 
 	set_knob("ring_limit", "64M");
+	/* A copy takes longer than this, so the worker always has another to make. */
+	set_knob("flush_period", "1");
 	wait_for_two_windows();
 	wait_until(!try_write(CPU1_ONLINE, "0"));
+	set_knob("flush_period", "100");
 	wait_for_two_windows();
 	wait_until(!try_write(CPU1_ONLINE, "1"));
 	wait_for_two_windows();

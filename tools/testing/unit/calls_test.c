@@ -421,9 +421,10 @@ static void test_stored_profile_has_the_same_stacks(void **state)
 /* The programs of these files are not available. */
 static void test_stored_fixtures_open(void **state)
 {
-	assert_prints("sum(instructions)\n1326\n", QUERY, "--calls", "--csv", FIXTURES "/contexts-v1.data",
-		      "SELECT sum(instructions) FROM stacks");
-	assert_contains(run_ok(INJECT, "--output", "call-trace", FIXTURES "/timestamps-v1.etmtrace"),
+	assert_prints("sum(instructions)\n1326\n", QUERY, "--calls", "--csv",
+		      FIXTURES "/contexts-v1.data", "SELECT sum(instructions) FROM stacks");
+	assert_contains(run_ok(INJECT, "--output", "call-trace",
+			       FIXTURES "/timestamps-v1.etmtrace"),
 			"9.603546742     172 gap       [unknown] -> [missing code]");
 }
 
