@@ -53,8 +53,8 @@ static double traced_share(const json_t *summary)
 
 /* Without copies during the window, an ETR loses nothing either. */
 #define ONE_COPY NO_TRIGGERS " flush_period=0 sink_buffer_size=16M"
-/* A debug kernel copies so slowly that a smaller sink would wrap, and lose whole phases. */
-#define NO_WRAPS NO_TRIGGERS " sink_buffer_size=16M"
+/* The sink holds all the trace, so that it cannot wrap however late a debug kernel copies it. */
+#define NO_WRAPS NO_TRIGGERS " sink_buffer_size=32M"
 
 TEST(trace_that_fits_stays_exact)
 {
