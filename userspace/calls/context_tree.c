@@ -105,8 +105,8 @@ static u32 get_child(struct context_tree *tree, u32 parent, u32 place)
 
 u32 context_tree_thread(struct context_tree *tree, const struct call_thread *thread)
 {
-	struct site process = { SITE_PROCESS, .name = thread->process_name, .number = thread->pid };
-	struct site site = { SITE_THREAD, .name = thread->name, .number = thread->tid };
+	struct site process = { SITE_PROCESS, .name = thread->process_name };
+	struct site site = { SITE_THREAD, .name = thread->name };
 	u32 node = stacks_add_child(tree->threads, STACKS_ROOT, &process);
 
 	return get_child(tree, 0, stacks_add_child(tree->threads, node, &site));

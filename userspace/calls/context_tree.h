@@ -38,7 +38,10 @@ struct context_tree {
 void context_tree_init(struct context_tree *tree);
 void context_tree_clear(struct context_tree *tree);
 
-/* Returns the context of @thread with no callers. Contexts are never 0. */
+/*
+ * Returns the context of @thread with no callers. Contexts are never 0. Threads with the same names
+ * share their contexts, so that a program takes no more memory for being run again.
+ */
 u32 context_tree_thread(struct context_tree *tree, const struct call_thread *thread);
 /* Returns the context of a function that @place calls in @context. @place may be a label. */
 u32 context_tree_callee(struct context_tree *tree, u32 context, u32 place);
