@@ -206,6 +206,12 @@ static void sleep_unless_woken(struct pc_window *window, u64 delay)
 	window->slept_at = ktime_get_boottime_ns();
 }
 
+static bool is_hotplug_overdue(const struct pc_window *window)
+{
+	return must_allow_hotplug(window) && !must_stop(window) &&
+	       ktime_get_boottime_ns() > window->slept_at + HOTPLUG_INTERVAL_NS;
+}
+
 /* Sleeps until the window needs a copy or an exec cut, or should end. */
 static enum step wait_for_step(struct pc_window *window)
 {
@@ -216,6 +222,8 @@ static enum step wait_for_step(struct pc_window *window)
 		u64 now, end, delay;
 
 		atomic_xchg(&woken, 0);
+		if (is_hotplug_overdue(window))
+			sleep_unless_woken(window, HOTPLUG_PAUSE_NS);
 		if (pc_entry_queue_is_urgent(queue))
 			pc_entry_queue_write(queue);
 		now = ktime_get_boottime_ns();
@@ -224,10 +232,6 @@ static enum step wait_for_step(struct pc_window *window)
 			return END;
 		if (pc_entry_queue_needs_exec_cut(queue))
 			return EXEC_CUT;
-		if (must_allow_hotplug(window) && now > window->slept_at + HOTPLUG_INTERVAL_NS) {
-			sleep_unless_woken(window, HOTPLUG_PAUSE_NS);
-			continue;
-		}
 		if (flush && now >= window->copied_at + flush)
 			return COPY;
 
