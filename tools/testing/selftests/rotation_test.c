@@ -3,6 +3,8 @@
 // slow board: --no-coresight
 // slow board: --trbe
 /* Records 200 windows, many times the size of the ring, and checks the files and the memory use. */
+#include <sys/socket.h>
+
 #include "harness.h"
 
 #define RING_LIMIT (256 << 10)
@@ -23,12 +25,31 @@ static u64 kernel_kib(void)
 	       read_field("/proc/meminfo", "SUnreclaim:");
 }
 
+/* KASAN holds back freed memory, up to a 32nd of all memory. Until then that looks like a leak. */
+static void fill_quarantine(void)
+{
+	static char message[7000];
+	u64 size = read_field("/proc/meminfo", "MemTotal:") * 1024 / 32;
+	int ends[2];
+
+	if (socketpair(AF_UNIX, SOCK_DGRAM, 0, ends))
+		fail_case("cannot create sockets: %m");
+	for (u64 freed = 0; freed < size; freed += sizeof(message))
+		if (write(ends[0], message, sizeof(message)) < 0 ||
+		    read(ends[1], message, sizeof(message)) < 0)
+			fail_case("cannot pass a message: %m");
+	close(ends[0]);
+	close(ends[1]);
+}
+
 TEST(recording_rotates_files_and_uses_constant_memory)
 {
 	u64 heap, kernel, descriptors, windows;
 	const char *const *files;
 	struct job *workload, *recorder;
 
+	if (has_debug_kernel())
+		fill_quarantine();
 	load_module(NO_TRIGGERS " ring_limit=256K sink_buffer_size=256K sample_frequency=2000");
 	workload = start_gzip();
 	recorder = start_job(CTL, "record", "--file-write-period", "100", "-o", "long.etmtrace",
