@@ -11,6 +11,7 @@
 #include "tasks/target.h"
 #include "tasks/task_hold.h"
 #include "tasks/tracker.h"
+#include "text/texts.h"
 #include "window/recording.h"
 #include "window/schedule.h"
 #include "window/trigger.h"
@@ -56,6 +57,7 @@ uninit_sysfs:
 	pc_sysfs_uninit();
 uninit_schedule:
 	pc_schedule_uninit();
+	pc_texts_uninit();
 uninit_hotplug:
 	pc_hotplug_uninit();
 uninit_tracker:
@@ -78,6 +80,7 @@ static void __exit profcollect_exit(void)
 	pc_filter_clear();
 	pc_sysfs_uninit();
 	pc_schedule_uninit();
+	pc_texts_uninit();
 	pc_hotplug_uninit();
 	pc_tracker_uninit();
 	pc_record_uninit();

@@ -11,6 +11,7 @@
 struct pc_provider_options {
 	u32 frequency; /* of samples, in hertz */
 	bool copy_stacks; /* each sample has a copy of the user stack */
+	enum profcollect_scope scope; /* of trace */
 	bool timestamps; /* trace has timestamps */
 	bool signals; /* trace comes with the signals of its threads, as it does with @timestamps */
 	bool for_calls; /* trace shows in which order a thread used the CPUs, where that is cheap */

@@ -52,7 +52,7 @@
  *
  * PROFCOLLECT_CMD_RECORD_START
  *	Starts a recording: windows of at most PERIOD each, with no pause between
- *	them. PROVIDER and FREQUENCY, if given, override their knobs. Replies once
+ *	them. PROVIDER, FREQUENCY and SCOPE, if given, override their knobs. Replies once
  *	the recording is running, with the SEQ of its first record. The errors are
  *	those of TRACE. If the ring fills later, the recording continues and records
  *	its losses. A recording pauses during suspend, and while a CPU goes offline or
@@ -65,6 +65,15 @@
  *	the SEQ that follows that record. If an error had already ended the recording,
  *	fails with that error. Closing the socket also ends the recording.
  *	-ENOENT: this socket has not started a recording.
+ *
+ * PROFCOLLECT_CMD_READ_TEXT
+ *	Takes INSTANCE, TEXT and OFFSET. Replies with DATA, the next bytes of that text's
+ *	contents, which is empty at their end. See struct profcollect_text. Any socket
+ *	may send this. Read a window's texts before sending the ACK for that window.
+ *	The contents of TEXT 0 are the __le32 numbers of the current texts, which the
+ *	module first copies if it has none. So a recorder can read them beforehand.
+ *	-ESTALE: as for ACK.
+ *	-ENOENT: the module has freed the text.
  */
 #ifndef _UAPI_PROFCOLLECT_NETLINK_H
 #define _UAPI_PROFCOLLECT_NETLINK_H
@@ -85,6 +94,7 @@ enum {
 	PROFCOLLECT_CMD_WINDOW_NTF,
 	PROFCOLLECT_CMD_RECORD_START,
 	PROFCOLLECT_CMD_RECORD_STOP,
+	PROFCOLLECT_CMD_READ_TEXT,
 
 	__PROFCOLLECT_CMD_MAX,
 	PROFCOLLECT_CMD_MAX = __PROFCOLLECT_CMD_MAX - 1,
@@ -94,7 +104,7 @@ enum {
 	PROFCOLLECT_A_PAD = 1,
 	PROFCOLLECT_A_INSTANCE, /* u64: see struct profcollect_window_begin */
 	PROFCOLLECT_A_SEQ, /* u64: a record's sequence number */
-	PROFCOLLECT_A_OFFSET, /* u32: the offset of DATA in its record */
+	PROFCOLLECT_A_OFFSET, /* u32: the offset of DATA in its record or text */
 	PROFCOLLECT_A_DATA, /* binary */
 	PROFCOLLECT_A_WINDOW, /* u32: a window's number */
 	PROFCOLLECT_A_FILTER_FD, /* u32: the descriptor of a BPF program */
@@ -118,6 +128,8 @@ enum {
 	PROFCOLLECT_A_COPY_STACKS, /* flag: a recording has STACK_SAMPLES in place of SAMPLES */
 	PROFCOLLECT_A_TIMESTAMPS, /* flag: a recording acts as if the "timestamps" knob were 1 */
 	PROFCOLLECT_A_FOR_CALLS, /* flag: a recording pays to keep call stacks whole: see recording.md */
+	PROFCOLLECT_A_SCOPE, /* u32: enum profcollect_scope */
+	PROFCOLLECT_A_TEXT, /* u32: the number of a struct profcollect_text */
 
 	__PROFCOLLECT_A_MAX,
 	PROFCOLLECT_A_MAX = __PROFCOLLECT_A_MAX - 1,

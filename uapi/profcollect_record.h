@@ -20,7 +20,9 @@
  * In a recording of one process, a TARGET record follows SOURCES or SAMPLING. A
  * recording that copies stacks has STACK_SAMPLES records in place of SAMPLES. A
  * recording of trace, and a window with timestamps, has THREAD_EVENTS records before
- * each copy's trace. A window with timestamps also has CLOCK records.
+ * each copy's trace. A window with timestamps also has CLOCK records. A window that
+ * traces the kernel has TEXTS and TEXT_CHANGES records, and needs the contents of those
+ * texts too: see struct profcollect_text_part.
  *
  * The records that describe threads and mappings precede the trace that needs them,
  * though not always directly: a periodic or manual window has all its trace at its end.
@@ -72,6 +74,9 @@ enum profcollect_record_type {
 	PROFCOLLECT_RECORD_STACK_SAMPLES,
 	PROFCOLLECT_RECORD_THREAD_EVENTS, /* struct profcollect_thread_event[] */
 	PROFCOLLECT_RECORD_CLOCK, /* struct profcollect_clock[] */
+	PROFCOLLECT_RECORD_TEXTS, /* struct profcollect_text[] */
+	PROFCOLLECT_RECORD_TEXT_CHANGES, /* struct profcollect_text_change[] */
+	PROFCOLLECT_RECORD_TEXT_PART, /* struct profcollect_text_part */
 };
 
 /* The body is one LZ4 block. */
@@ -539,6 +544,86 @@ struct profcollect_thread_event {
 struct profcollect_clock {
 	__le64 time;
 	__le64 count;
+};
+
+/* Kernel trace has this thread ID, which no task can have, while the module is copying trace. */
+#define PROFCOLLECT_OWN_WORK_ID 0x7fffffffU
+
+/* What is traced. */
+enum profcollect_scope {
+	PROFCOLLECT_SCOPE_USER = 1,
+	PROFCOLLECT_SCOPE_KERNEL = 2,
+	PROFCOLLECT_SCOPE_ALL = PROFCOLLECT_SCOPE_USER | PROFCOLLECT_SCOPE_KERNEL,
+};
+
+/**
+ * struct profcollect_text - the code of the kernel or of a module, as the module copied it
+ * @time: when the code was loaded, or 0; other code may have been at @start before
+ * @start: the run-time address of the code, which begins with the .text section
+ * @link_address: the address of .text in vmlinux, or 0 for a module
+ * @size: bytes of code
+ * @number: identifies the text, together with the window's instance
+ * @build_id: the GNU build ID, truncated to PROFCOLLECT_BUILD_ID_MAX bytes
+ * @build_id_size: 0 if no build ID is known
+ * @reserved: zero
+ * @name: the module's name, with a terminator; empty for the kernel
+ *
+ * The contents of a text are @size bytes of code, and then a struct profcollect_symbol
+ * for each function, whose start is an offset in the code. They never change.
+ */
+struct profcollect_text {
+	__le64 time;
+	__le64 start;
+	__le64 link_address;
+	__le32 size;
+	__le32 number;
+	__u8 build_id[PROFCOLLECT_BUILD_ID_MAX];
+	__u8 build_id_size;
+	__u8 reserved[3];
+	char name[56];
+};
+
+enum profcollect_text_change_kind {
+	PROFCOLLECT_TEXT_PATCHED, /* in this window, the word at the offset is the value */
+	PROFCOLLECT_TEXT_IN_DOUBT, /* that many bytes may have changed during this window */
+	PROFCOLLECT_TEXT_UNLOADED, /* the module was unloaded at that time */
+};
+
+/**
+ * struct profcollect_text_change - how the code that ran differs from the contents of a text
+ * @text: the number of a text that the window has described
+ * @kind: enum profcollect_text_change_kind
+ * @offset: in the code
+ * @value: see @kind
+ */
+struct profcollect_text_change {
+	__le32 text;
+	__le32 kind;
+	__le64 offset;
+	__le64 value;
+};
+
+/**
+ * struct profcollect_text_part - a piece of the contents of a text
+ * @instance: as in struct profcollect_window_begin
+ * @text: the text's number
+ * @offset: of @data in the contents
+ * @size: bytes of the whole contents
+ * @reserved: zero
+ * @data: up to the end of the body
+ *
+ * The ring never holds these records. The helper makes them from READ_TEXT replies, with a
+ * window and a sequence number of 0, and they may stand anywhere in a file. The parts of one
+ * text are consecutive and in order. A recording has them before the first window's entry
+ * for the text. The data directory keeps each text in a file of its own.
+ */
+struct profcollect_text_part {
+	__le64 instance;
+	__le32 text;
+	__le32 offset;
+	__le32 size;
+	__le32 reserved;
+	__u8 data[];
 };
 
 #endif /* _UAPI_PROFCOLLECT_RECORD_H */

@@ -143,6 +143,14 @@ attribute-sets:
         name: for-calls
         type: flag
         doc: A recording pauses all CPUs to copy an ETR without loss, and marks the order of its trace.
+      -
+        name: scope
+        type: u32
+        doc: What a recording traces. 1 is user space, 2 is the kernel, and 3 is both.
+      -
+        name: text
+        type: u32
+        doc: The number of a text, which is a copy of the code of the kernel or of a module.
   -
     name: device
     name-prefix: profcollect-a-device-
@@ -234,7 +242,7 @@ operations:
       attribute-set: profcollect
       do:
         request:
-          attributes: [period, provider, frequency, pid, copy-stacks, timestamps, for-calls]
+          attributes: [period, provider, frequency, pid, copy-stacks, timestamps, for-calls, scope]
         reply:
           attributes: [seq]
     -
@@ -244,6 +252,15 @@ operations:
       do:
         reply:
           attributes: [seq]
+    -
+      name: read-text
+      doc: Replies with the next bytes of a text's contents, and with no bytes at their end.
+      attribute-set: profcollect
+      do:
+        request:
+          attributes: [instance, text, offset]
+        reply:
+          attributes: [data]
 
 mcast-groups:
   list:

@@ -17,6 +17,7 @@ features += $(call feature,DEVICE_GUARD,linux/device.h,^DEFINE_GUARD.device\b)
 features += $(call feature,GENL_SPLIT_OPS,net/genetlink.h,^struct genl_split_ops)
 features += $(call feature,GENLMSG_IPUT,net/genetlink.h,genlmsg_iput)
 features += $(call feature,INODE_GET_MTIME,linux/fs.h,inode_get_mtime)
+features += $(call feature,MODULE_MEMORY,linux/module.h,^struct module_memory)
 
 # Interfaces that 6.6 lacks and 6.12 has.
 features += $(call feature,CORESIGHT_ENABLE_SYSFS,linux/coresight.h,coresight_enable_sysfs)

@@ -86,6 +86,34 @@ static inline struct file *compat_get_file_rcu(struct file __rcu **pointer)
 DEFINE_GUARD(device, struct device *, device_lock(_T), device_unlock(_T))
 #endif
 
+/* Modules */
+
+#include <linux/module.h>
+#include <linux/range.h>
+
+/* No kernel has these two, but the fields that they read depend on the version. */
+static inline struct range module_code_range(const struct module *module)
+{
+#ifdef HAVE_MODULE_MEMORY
+	u64 start = (unsigned long)module->mem[MOD_TEXT].base, size = module->mem[MOD_TEXT].size;
+#else
+	u64 start = (unsigned long)module->core_layout.base, size = module->core_layout.text_size;
+#endif
+	return (struct range){ start, start + size - 1 };
+}
+
+static inline struct range module_rodata_range(const struct module *module)
+{
+#ifdef HAVE_MODULE_MEMORY
+	u64 start = (unsigned long)module->mem[MOD_RODATA].base;
+	u64 size = module->mem[MOD_RODATA].size;
+#else
+	u64 start = (unsigned long)module->core_layout.base + module->core_layout.text_size;
+	u64 size = module->core_layout.ro_size - module->core_layout.text_size;
+#endif
+	return (struct range){ start, start + size - 1 };
+}
+
 /* arm64 */
 
 #ifdef CONFIG_ARM64

@@ -7,6 +7,7 @@
 #include "core/knobs.h"
 #include "core/ring.h"
 #include "tasks/filter.h"
+#include "text/texts.h"
 #include "uapi/profcollect_netlink.h"
 #include "window/providers.h"
 #include "window/recording.h"
@@ -16,6 +17,8 @@
 #define MAX_STATUS_SIZE SZ_2M
 /* An upper bound on the size of a READ message without its data. */
 #define FRAGMENT_OVERHEAD 128
+/* The most data in a READ_TEXT reply, which has to be contiguous in memory. */
+#define TEXT_FRAGMENT_SIZE (SZ_32K - SZ_1K)
 
 /* The state of a READ dump, kept in netlink_callback.ctx. */
 struct dump {
@@ -259,6 +262,34 @@ static u32 optional_u32(const struct genl_info *info, int type)
 	return info->attrs[type] ? nla_get_u32(info->attrs[type]) : 0;
 }
 
+static int do_read_text(struct sk_buff *request, struct genl_info *info)
+{
+	void *data __free(kvfree) = kvmalloc(TEXT_FRAGMENT_SIZE, GFP_KERNEL);
+	const char *why = "the module does not have that text, or has no memory to read it";
+	struct sk_buff *reply;
+	void *header;
+	ssize_t size;
+
+	if (GENL_REQ_ATTR_CHECK(info, PROFCOLLECT_A_INSTANCE) ||
+	    GENL_REQ_ATTR_CHECK(info, PROFCOLLECT_A_TEXT))
+		return refuse(info->extack, -EINVAL, "READ_TEXT needs INSTANCE and TEXT");
+	if (nla_get_u64(info->attrs[PROFCOLLECT_A_INSTANCE]) != pc_ring_instance())
+		return refuse(info->extack, -ESTALE, "wrong INSTANCE: the module was reloaded");
+	size = data ? pc_texts_read(optional_u32(info, PROFCOLLECT_A_TEXT),
+				    optional_u32(info, PROFCOLLECT_A_OFFSET), data,
+				    TEXT_FRAGMENT_SIZE, &why) :
+		      -ENOMEM;
+	if (size < 0)
+		return refuse(info->extack, size, why);
+	reply = genlmsg_new(nla_total_size(size), GFP_KERNEL);
+	if (!reply)
+		return refuse(info->extack, -ENOMEM, "cannot allocate the reply");
+	header = genlmsg_iput(reply, info);
+	nla_put(reply, PROFCOLLECT_A_DATA, size, data);
+	genlmsg_end(reply, header);
+	return genlmsg_reply(reply, info);
+}
+
 /* Translates a PID of the sender's namespace to the initial one. Returns 0 if no process has it. */
 static pid_t find_process(pid_t pid)
 {
@@ -284,6 +315,7 @@ static int do_record_start(struct sk_buff *request, struct genl_info *info)
 	window.period = optional_u32(info, PROFCOLLECT_A_PERIOD);
 	window.wanted_provider = optional_u32(info, PROFCOLLECT_A_PROVIDER);
 	window.frequency = optional_u32(info, PROFCOLLECT_A_FREQUENCY);
+	window.scope = optional_u32(info, PROFCOLLECT_A_SCOPE);
 	window.copy_stacks = nla_get_flag(info->attrs[PROFCOLLECT_A_COPY_STACKS]);
 	window.timestamps = nla_get_flag(info->attrs[PROFCOLLECT_A_TIMESTAMPS]);
 	window.for_calls = nla_get_flag(info->attrs[PROFCOLLECT_A_FOR_CALLS]);
@@ -331,6 +363,12 @@ static const struct nla_policy ack_policy[] = {
 	[PROFCOLLECT_A_SEQ] = { .type = NLA_U64 },
 };
 
+static const struct nla_policy text_policy[] = {
+	[PROFCOLLECT_A_INSTANCE] = { .type = NLA_U64 },
+	[PROFCOLLECT_A_OFFSET] = { .type = NLA_U32 },
+	[PROFCOLLECT_A_TEXT] = { .type = NLA_U32 },
+};
+
 static const struct nla_policy filter_policy[] = {
 	[PROFCOLLECT_A_FILTER_FD] = { .type = NLA_U32 },
 	[PROFCOLLECT_A_FILTER_TEXT] = { .type = NLA_NUL_STRING,
@@ -348,6 +386,8 @@ static const struct nla_policy record_policy[] = {
 	[PROFCOLLECT_A_COPY_STACKS] = { .type = NLA_FLAG },
 	[PROFCOLLECT_A_TIMESTAMPS] = { .type = NLA_FLAG },
 	[PROFCOLLECT_A_FOR_CALLS] = { .type = NLA_FLAG },
+	[PROFCOLLECT_A_SCOPE] =
+		NLA_POLICY_RANGE(NLA_U32, PROFCOLLECT_SCOPE_USER, PROFCOLLECT_SCOPE_ALL),
 };
 
 #define POLICY(table) .policy = table, .maxattr = ARRAY_SIZE(table) - 1
@@ -364,6 +404,7 @@ static const struct genl_ops operations[] = {
 	{ .cmd = PROFCOLLECT_CMD_SET_FILTER, .doit = do_set_filter, POLICY(filter_policy) },
 	{ .cmd = PROFCOLLECT_CMD_RECORD_START, .doit = do_record_start, POLICY(record_policy) },
 	{ .cmd = PROFCOLLECT_CMD_RECORD_STOP, .doit = do_record_stop },
+	{ .cmd = PROFCOLLECT_CMD_READ_TEXT, .doit = do_read_text, POLICY(text_policy) },
 };
 
 static const struct genl_multicast_group groups[] = {

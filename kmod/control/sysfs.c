@@ -97,10 +97,29 @@ static int print_provider(char *page, u64 value)
 	return sysfs_emit(page, "%s\n", provider_names[value]);
 }
 
+/* From PROFCOLLECT_SCOPE_USER on. */
+static const char *const scope_names[] = { "user", "kernel", "all" };
+
+static int parse_scope(char *text, u64 *value)
+{
+	int index = match_string(scope_names, ARRAY_SIZE(scope_names), text);
+
+	if (index < 0)
+		return index;
+	*value = PROFCOLLECT_SCOPE_USER + index;
+	return 0;
+}
+
+static int print_scope(char *page, u64 value)
+{
+	return sysfs_emit(page, "%s\n", scope_names[value - PROFCOLLECT_SCOPE_USER]);
+}
+
 static const struct knob_type number_type = { parse_number, print_number };
 static const struct knob_type boolean_type = { parse_bool, print_number };
 static const struct knob_type size_type = { parse_size, print_number };
 static const struct knob_type provider_type = { parse_provider, print_provider };
+static const struct knob_type scope_type = { parse_scope, print_scope };
 static const struct knob_type sinks_type = { .set_list = pc_knobs_set_sinks,
 					     .print_list = pc_knobs_print_sinks };
 static const struct knob_type cpus_type = { .set_list = pc_knobs_set_cpus,
@@ -201,6 +220,7 @@ KNOB(allow_untested_kernel, boolean, 0, 1,
 KNOB(sync_period, size, 256, SZ_1M, "Bytes of an ETR's trace between two synchronisations");
 KNOB(allow_stalls, boolean, 0, 1, "Let a trace unit that feeds an ETR stall its CPU, not overflow");
 KNOB(timestamps, boolean, 0, 1, "Put time into the trace");
+KNOB(trace_scope, scope, 0, U64_MAX, "What is traced: user, kernel or all");
 KNOB(flush_period, number, 0, PC_MAX_WINDOW_MS,
      "Maximum milliseconds between copies of a sink; 0 copies only when a window ends");
 KNOB(sample_frequency, number, 1, PC_MAX_FREQUENCY, "Samples per second on each CPU");
@@ -231,6 +251,7 @@ static struct attribute *knob_attrs[] = {
 	&sync_period_knob.attr.attr,
 	&allow_stalls_knob.attr.attr,
 	&timestamps_knob.attr.attr,
+	&trace_scope_knob.attr.attr,
 	&flush_period_knob.attr.attr,
 	&sample_frequency_knob.attr.attr,
 	&state_attr.attr,

@@ -4,6 +4,7 @@
 
 #include "compat/compress.h"
 #include "core/compressor.h"
+#include "core/own_work.h"
 #include "core/ring.h"
 
 /* Smaller bodies are not worth compressing. */
@@ -71,6 +72,7 @@ struct profcollect_record *pc_compressor_make_record(struct pc_compressor *compr
 	/* LZ4 fails if its output would not be smaller than the input. */
 	unsigned int stored = size - 1;
 
+	pc_own_work_mark();
 	/* Compressing copies of stacks would cost several times as much as taking them. */
 	if (compressor->lz4 && size >= MIN_SIZE_TO_COMPRESS &&
 	    type != PROFCOLLECT_RECORD_STACK_SAMPLES &&

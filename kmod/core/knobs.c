@@ -10,6 +10,7 @@
 #include <linux/sysfs.h>
 
 #include "core/knobs.h"
+#include "uapi/profcollect_record.h"
 
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyz0123456789_-."
 
@@ -29,6 +30,7 @@ struct pc_knobs pc_knobs = {
 	.ring_limit = SZ_64M,
 	.sink_buffer_size = SZ_4M,
 	.sync_period = SZ_1K,
+	.trace_scope = PROFCOLLECT_SCOPE_USER,
 	.flush_period = 100,
 	.sample_frequency = 100,
 };

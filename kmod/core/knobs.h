@@ -30,6 +30,7 @@ struct pc_knobs {
 	u64 sync_period; /* bytes */
 	u64 allow_stalls;
 	u64 timestamps;
+	u64 trace_scope; /* enum profcollect_scope */
 	u64 flush_period; /* milliseconds */
 	u64 sample_frequency; /* hertz */
 };

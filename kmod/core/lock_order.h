@@ -16,7 +16,8 @@
  *
  * The worker counts as a lock: its work items hold it, and waiting for a work item takes it. So
  * the worker must never take recording_lock. The locks from task_lock() down are spinlocks, and
- * no interrupt handler takes one.
+ * no interrupt handler takes one. text/texts.c has activation_lock and then texts_lock, between the
+ * worker and ring_lock.
  */
 #ifndef KMOD_CORE_LOCK_ORDER_H
 #define KMOD_CORE_LOCK_ORDER_H

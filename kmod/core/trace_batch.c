@@ -5,6 +5,7 @@
 #include <linux/slab.h>
 #include <linux/xarray.h>
 
+#include "core/own_work.h"
 #include "core/record.h"
 #include "core/thinning.h"
 #include "core/trace_batch.h"
@@ -100,10 +101,12 @@ void pc_trace_batch_add(struct pc_trace_batch *batch, const struct profcollect_t
 	if (!batch->nr_dropped && !pc_record_abandoned())
 		record = pc_compressor_make_record(batch->compressor, PROFCOLLECT_RECORD_TRACE,
 						   trace, sizeof(*trace) + size);
-	if (record && hold(batch, record, trace))
-		return;
-	batch->nr_dropped++;
-	batch->dropped_packet_bytes += size;
+	if (!record || !hold(batch, record, trace)) {
+		batch->nr_dropped++;
+		batch->dropped_packet_bytes += size;
+	}
+	cond_resched();
+	pc_own_work_mark();
 }
 
 void pc_trace_batch_write(struct pc_trace_batch *batch)

@@ -87,11 +87,12 @@ static void flush(struct pc_unit_buffer *buffer)
 {
 	if (!buffer || !buffer->size)
 		return;
-	if (!buffer->dropping)
+	if (buffer->dropping)
+		cond_resched();
+	else
 		pc_trace_batch_add(buffer->batch, &buffer->trace, buffer->size);
 	buffer->trace.flags = cpu_to_le32(buffer->dropping ? PROFCOLLECT_TRACE_F_GAP : 0);
 	buffer->size = 0;
-	cond_resched();
 }
 
 static void flush_all(struct pc_unit_buffers *buffers)

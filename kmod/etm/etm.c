@@ -10,6 +10,7 @@
 
 #include "core/hotplug.h"
 #include "core/knobs.h"
+#include "core/own_work.h"
 #include "core/record.h"
 #include "core/thinning.h"
 #include "etm/budget.h"
@@ -19,6 +20,7 @@
 #include "etm/topology.h"
 #include "etm/unit.h"
 #include "tasks/thread_events.h"
+#include "text/texts.h"
 #include "uapi/profcollect_netlink.h"
 
 #define WHY_NO_MEMORY "error: cannot allocate the trace buffers"
@@ -56,6 +58,8 @@ static struct session *session;
 static int next_cpu;
 /* How many CPUs the last window traced, if there were no trace IDs for more, and otherwise 0. */
 static unsigned int nr_cpus_with_ids;
+
+bool pc_own_work_is_traced;
 
 static int etm_check(const char **why)
 {
@@ -121,6 +125,8 @@ static void etm_close(void)
 		if (dev_pm_qos_request_active(&unit->stay_awake))
 			dev_pm_qos_remove_request(&unit->stay_awake);
 	}
+	pc_own_work_unmark();
+	WRITE_ONCE(pc_own_work_is_traced, false);
 	pc_thread_events_stop();
 	list_splice(&old->idle_sinks, &old->sinks);
 	list_for_each_entry_safe(sink, next, &old->sinks, link) {
@@ -268,16 +274,22 @@ static int start_unit(int cpu, const struct pc_unit_config *config, const char *
 	return 0;
 }
 
+static bool traces_kernel(void)
+{
+	return session->options.scope & PROFCOLLECT_SCOPE_KERNEL;
+}
+
 static int etm_start(const char **why)
 {
-	/* The kernel patches its own code, so its trace would not decode against vmlinux. */
 	const struct pc_unit_config config = {
+		.user = session->options.scope & PROFCOLLECT_SCOPE_USER,
+		.kernel = traces_kernel(),
 		.timestamps = session->options.timestamps,
 		.sparse_timestamps = session->options.for_calls,
 		.sync_period = pc_knob(sync_period),
 		.allow_stalls = pc_knob(allow_stalls),
 	};
-	int cpu, first_without_id = -1;
+	int cpu, err, first_without_id = -1;
 	unsigned int nr_started = 0;
 
 	if ((config.timestamps || session->options.signals) &&
@@ -285,9 +297,13 @@ static int etm_start(const char **why)
 		*why = "error: cannot start recording signals and context switches";
 		return -ENOMEM;
 	}
+	if (!config.kernel)
+		pc_texts_release_if_unused();
+	err = config.kernel ? pc_texts_prepare(why) : 0;
+	if (err)
+		return err;
+	WRITE_ONCE(pc_own_work_is_traced, config.kernel);
 	for_each_cpu_wrap(cpu, &session->cpus, session->first_cpu) {
-		int err;
-
 		if (first_without_id >= 0 && !session->units[cpu].sink->ops->per_cpu)
 			continue;
 		err = start_unit(cpu, &config, why);
@@ -336,6 +352,8 @@ static void etm_describe(void)
 	list_for_each_entry(sink, &session->sinks, link)
 		sink->ops->begin_window(sink);
 	describe_clock(pc_read_clock());
+	if (traces_kernel())
+		pc_texts_describe();
 }
 
 static u64 etm_poll(void)
@@ -421,11 +439,15 @@ static int etm_store(struct pc_tracker *tracker, const char **why)
 {
 	struct pc_sink *sink;
 
+	pc_own_work_mark();
 	pc_tracker_write(tracker);
 	pc_thread_events_write();
+	if (traces_kernel())
+		pc_texts_write_changes();
 	describe_clock(last_flush());
 	pc_thinning_update();
 	pc_parallel_compress(&session->sinks);
+	pc_own_work_mark();
 	list_for_each_entry(sink, &session->sinks, link) {
 		pc_trace_batch_write(sink->batch);
 		sink->ops->store(sink);

@@ -84,6 +84,7 @@ static struct perf_event *create_event(int cpu, struct coresight_device *sink,
 		.config = is_kernel_in_hyp_mode() ? ATTR_CONTEXT_ID_EL2 : ATTR_CONTEXT_ID_EL1,
 		.disabled = true,
 		.pinned = true,
+		.exclude_user = !config->user,
 		.exclude_kernel = !config->kernel,
 		.exclude_guest = true,
 	};

@@ -208,7 +208,6 @@ static void add_extent(struct trbe *trbe, const u8 *data, size_t size)
 		pc_trace_batch_add(trbe->sink.batch, &trbe->trace, size);
 		trbe->trace.flags = 0;
 		trbe->is_whole = true;
-		cond_resched();
 	}
 }
 

@@ -18,6 +18,7 @@
 #define MODE_NO_OVERFLOW BIT(24)
 #define MODE_STARTED BIT(27)
 #define MODE_NO_KERNEL BIT(30)
+#define MODE_NO_USER BIT(31)
 
 /* A self-reloading counter of cycles, and a resource selector that follows that counter. */
 #define CYCLES_PER_TIMESTAMP 1024
@@ -130,6 +131,8 @@ static int configure(struct coresight_device *unit, const struct pc_unit_config 
 		mode |= MODE_STALL | MODE_NO_OVERFLOW;
 	if (!config->kernel)
 		mode |= MODE_NO_KERNEL;
+	if (!config->user)
+		mode |= MODE_NO_USER;
 	if (config->timestamps || config->sparse_timestamps)
 		mode |= MODE_TIMESTAMPS;
 

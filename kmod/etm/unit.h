@@ -7,8 +7,9 @@
 
 #include "uapi/profcollect_record.h"
 
-/* What a trace unit reports besides user space and thread IDs, which it always does. */
+/* What a trace unit reports besides thread IDs, which it always does. */
 struct pc_unit_config {
+	bool user;
 	bool kernel;
 	bool timestamps;
 	/* The drivers offer these three only in sysfs mode. */

@@ -77,6 +77,7 @@ static int start_provider(const struct pc_provider *provider, void *context)
 	const struct pc_provider_options options = {
 		.frequency = window->frequency ?: pc_knob(sample_frequency),
 		.copy_stacks = window->copy_stacks,
+		.scope = window->scope ?: pc_knob(trace_scope),
 		.timestamps = window->timestamps || pc_knob(timestamps),
 		.signals = is_recording(window),
 		.for_calls = window->for_calls,

@@ -12,7 +12,8 @@ struct pc_window {
 	int launch_cpu; /* where that process was running, if the trigger is a launch */
 	bool copy_stacks; /* each sample has a copy of the user stack */
 	bool for_calls; /* see struct pc_provider_options; a lossy copy becomes an exec cut too */
-	/* Unless they are 0, these four override the knobs. */
+	/* Unless they are 0, these five override the knobs. */
+	enum profcollect_scope scope;
 	bool timestamps;
 	enum profcollect_provider wanted_provider;
 	u32 frequency; /* hertz */

@@ -34,6 +34,7 @@ static const struct {
 	{ "sync_period", "1024", "4k", "4096", "255", ERANGE },
 	{ "allow_stalls", "0", "on", "1", "2", EINVAL },
 	{ "timestamps", "0", "on", "1", "2", EINVAL },
+	{ "trace_scope", "user", "Kernel", "kernel", "both", EINVAL },
 	{ "cpus", "auto", "1,0\r\n", "0-1", "0-2", ERANGE },
 	{ "cpus", "0-1", "Auto", "auto", "", EINVAL },
 	{ "window_limit", "0", "6M", "6291456", "6MB", EINVAL },
