@@ -209,6 +209,44 @@ static void dump_sample(const union entry *entry, FILE *out)
 	fputc('\n', out);
 }
 
+static void dump_text(const union entry *entry, FILE *out)
+{
+	const struct text_entry *text = &entry->text;
+	g_autofree char *name = printable(text->name), *hex = NULL;
+	struct build_id id;
+
+	build_id_set(&id, text->build_id, text->build_id_size);
+	hex = build_id_to_hex(&id);
+	print_decimal(out, text, number);
+	print_decimal(out, text, time);
+	print_hex(out, text, start);
+	print_hex(out, text, link_address);
+	print_decimal(out, text, size);
+	fprintf(out, " build_id=%s name=%s\n", hex, name);
+}
+
+static void dump_text_change(const union entry *entry, FILE *out)
+{
+	const struct text_change_entry *change = &entry->text_change;
+
+	print_decimal(out, change, text);
+	print_decimal(out, change, kind);
+	print_hex(out, change, offset);
+	print_hex(out, change, value);
+	fputc('\n', out);
+}
+
+static void dump_text_part(const union entry *entry, FILE *out)
+{
+	const struct text_part_entry *part = &entry->text_part;
+
+	print_hex(out, part, instance);
+	print_decimal(out, part, text);
+	print_decimal(out, part, offset);
+	print_decimal(out, part, size);
+	fputc('\n', out);
+}
+
 static void (*const dump_entry[])(const union entry *entry, FILE *out) = {
 	[PROFCOLLECT_RECORD_WINDOW_BEGIN] = dump_window_begin,
 	[PROFCOLLECT_RECORD_WINDOW_END] = dump_window_end,
@@ -227,6 +265,9 @@ static void (*const dump_entry[])(const union entry *entry, FILE *out) = {
 	[PROFCOLLECT_RECORD_STACK_SAMPLES] = dump_sample,
 	[PROFCOLLECT_RECORD_THREAD_EVENTS] = dump_thread_event,
 	[PROFCOLLECT_RECORD_CLOCK] = dump_clock,
+	[PROFCOLLECT_RECORD_TEXTS] = dump_text,
+	[PROFCOLLECT_RECORD_TEXT_CHANGES] = dump_text_change,
+	[PROFCOLLECT_RECORD_TEXT_PART] = dump_text_part,
 };
 
 static void dump_record(struct record_iter *iter, const struct record *record, FILE *out)

@@ -19,6 +19,7 @@ static struct {
 	char *keep;
 	char *pid;
 	char *last;
+	char *scope;
 	gboolean timestamps;
 	gboolean background;
 } flags;
@@ -45,6 +46,8 @@ static const GOptionEntry options[] = {
 	{ "last", 0, 0, G_OPTION_ARG_FILENAME, &flags.last,
 	  "Keep only the latest SIZE of trace, in memory; write it at the end, and on SIGUSR2",
 	  "SIZE" },
+	{ "scope", 0, 0, G_OPTION_ARG_FILENAME, &flags.scope,
+	  "Trace user, kernel or all (default: the trace_scope knob)", "SCOPE" },
 	{ "timestamps", 0, 0, G_OPTION_ARG_NONE, &flags.timestamps,
 	  "Put time into the trace (default: the timestamps knob)", NULL },
 	{ "background", 0, 0, G_OPTION_ARG_NONE, &flags.background,
@@ -73,6 +76,29 @@ static int choose_provider(const struct command *command, const struct trace_con
 	else if (g_ascii_strcasecmp(flags.provider, "auto"))
 		return command_misuse(command, "--provider takes etm or sampling, not '%s'",
 				      flags.provider);
+	return EXIT_SUCCESS;
+}
+
+static int choose_scope(const struct command *command, struct module_recording *settings)
+{
+	static const char *const names[] = {
+		[PROFCOLLECT_SCOPE_USER] = "user",
+		[PROFCOLLECT_SCOPE_KERNEL] = "kernel",
+		[PROFCOLLECT_SCOPE_ALL] = "all",
+	};
+
+	if (!flags.scope)
+		return EXIT_SUCCESS;
+	for (size_t i = PROFCOLLECT_SCOPE_USER; i < ARRAY_SIZE(names); i++)
+		if (!g_ascii_strcasecmp(flags.scope, names[i]))
+			settings->scope = i;
+	if (!settings->scope)
+		return command_misuse(command, "--scope takes user, kernel or all, not '%s'",
+				      flags.scope);
+	if (settings->provider == PROFCOLLECT_PROVIDER_SAMPLING)
+		return command_misuse(command, "--scope applies to trace, and not to samples");
+	/* Falling back to samples would silently ignore the option. */
+	settings->provider = PROFCOLLECT_PROVIDER_ETM;
 	return EXIT_SUCCESS;
 }
 
@@ -124,6 +150,7 @@ static int configure(const struct command *command, struct trace_config *config,
 	status = status ?: parse_size(command, "--rotate", flags.rotate, &limits->rotate_size);
 	status = status ?: parse_count(command, "--keep", flags.keep, &limits->keep);
 	status = status ?: choose_provider(command, config, &recording->settings.provider);
+	status = status ?: choose_scope(command, &recording->settings);
 	status = status ?: choose_process(command, recording);
 	status = status ?: record_options_apply(command, config, recording);
 	status = status ?: choose_last(command, recording);

@@ -74,14 +74,32 @@ bool locator_set_thread(struct locator *locator, u32 tid)
 	return true;
 }
 
-bool locator_set_level(struct locator *locator, bool is_user)
+bool locator_set_level(struct locator *locator, enum level level)
 {
-	bool foreign = !is_user && locator->context->capture->window;
+	const struct window *window = locator->context->capture->window;
 
-	if (foreign == locator->foreign)
+	if (!window)
+		level = LEVEL_USER;
+	else if (level == LEVEL_KERNEL && !window->traces_kernel)
+		level = LEVEL_OTHER;
+	if (level == locator->level)
 		return false;
-	locator->foreign = foreign;
+	locator->level = level;
 	return true;
+}
+
+static bool is_foreign(const struct locator *locator, u64 address)
+{
+	return locator->level == LEVEL_OTHER ||
+	       (locator->level == LEVEL_KERNEL && address < BIT(63));
+}
+
+/* Whether the current thread, if its mappings are not known, was left out on purpose. */
+static bool is_left_out(const struct locator *locator)
+{
+	const struct capture *capture = locator->context->capture;
+
+	return capture->target_pid || (capture->window && locator->tid == PROFCOLLECT_OWN_WORK_ID);
 }
 
 static struct thread_code *thread_code_new(struct locator *locator)
@@ -97,7 +115,7 @@ static struct thread_code *thread_code_new(struct locator *locator)
 		thread->excluded = thread_is_excluded(context->exclusions, context->capture,
 						      &thread->view->thread);
 	} else {
-		thread->excluded = context->capture->target_pid;
+		thread->excluded = is_left_out(locator);
 	}
 	if (!thread->excluded)
 		thread->instructions = thread_totals_counter(
@@ -127,8 +145,8 @@ static struct region_binary *binary_of(struct locator *locator, const struct reg
 	binary->excluded = locator->thread->excluded ||
 			   binary_is_excluded(context->exclusions, region->binary);
 	/* Do not warn about a missing binary that the user has excluded. */
-	binary->err = (binary->excluded ? images_find_quietly : images_find)(
-		context->images, region->binary, &binary->image);
+	binary->err = images_find_as_run(context->images, region->binary, !binary->excluded,
+					 &binary->image);
 	return binary;
 }
 
@@ -159,15 +177,15 @@ static struct mapped_code map_segment(struct locator *locator, const struct regi
 				     code_cache_get(locator->context->codes, &model) };
 }
 
-/* Returns the current thread's mappings, or NULL if none are known to apply. */
-static const struct view *current_view(struct locator *locator)
+/* Returns the current thread's mappings, or NULL if none are known to apply to @address. */
+static const struct view *current_view(struct locator *locator, u64 address)
 {
-	return locator->foreign ? NULL : current_thread(locator)->view;
+	return is_foreign(locator, address) ? NULL : current_thread(locator)->view;
 }
 
 struct mapped_code locator_find(struct locator *locator, u64 address, bool a64)
 {
-	const struct view *view = current_view(locator);
+	const struct view *view = current_view(locator, address);
 	const struct region *region = view ? view_find(view, address) : NULL;
 	u64 size = a64 ? A64_SIZE : T32_SIZE;
 	struct region_binary *binary;
@@ -191,16 +209,16 @@ void locator_count_loss(struct locator *locator, enum loss loss)
 
 void locator_count_loss_at(struct locator *locator, u64 address)
 {
-	const struct view *view = current_view(locator);
+	const struct view *view = current_view(locator, address);
 	const struct region *region = view ? view_find(view, address) : NULL;
 	struct region_binary *binary;
 
-	/* A thread outside the target of a recording is no loss. */
-	if (!view && locator->context->capture->target_pid)
+	if (!view && is_left_out(locator))
 		return;
 	if (!region || region->kind != REGION_BINARY) {
-		locator_count_loss(locator, locator->foreign ? LOSS_FOREIGN_CONTEXT :
-							       loss_outside_binaries(view, region));
+		locator_count_loss(locator, is_foreign(locator, address) ?
+						    LOSS_FOREIGN_CONTEXT :
+						    loss_outside_binaries(view, region));
 		return;
 	}
 	binary = binary_of(locator, region);

@@ -7,6 +7,7 @@
 #define DECODE_LOCATOR_H
 
 #include "decode/context.h"
+#include "decode/packets.h"
 
 /* A struct code, and the run-time addresses at which it is mapped. */
 struct mapped_code {
@@ -21,7 +22,7 @@ struct locator {
 	struct decode_context *context;
 	struct run_log *log; /* may be NULL */
 	bool waits_are_branches;
-	bool foreign; /* see locator_set_level() */
+	enum level level; /* see locator_set_level() */
 	GHashTable *threads; /* TID -> struct thread_code, for the current span of time */
 	u64 from; /* that span */
 	u64 until;
@@ -38,11 +39,12 @@ bool locator_set_thread(struct locator *locator, u32 tid);
 /* Must be called when the context has changed to another capture, or to other totals. */
 void locator_forget_threads(struct locator *locator);
 /*
- * The module asks for user space only, so any other context in its windows is a guest's or the
- * firmware's. The thread's mappings do not describe such a context, and no code is found in it.
+ * In a window, a context that the module did not ask for is a guest's or the firmware's. The
+ * thread's mappings do not describe such a context, and no code is found in it. Nor do they
+ * describe the low addresses that a hypervisor or UEFI runs at in the kernel's place.
  * Returns true as locator_set_thread() does.
  */
-bool locator_set_level(struct locator *locator, bool is_user);
+bool locator_set_level(struct locator *locator, enum level level);
 
 /* Returns the code that holds a whole instruction at @address. Its size is 0 if there is none. */
 struct mapped_code locator_find(struct locator *locator, u64 address, bool a64);

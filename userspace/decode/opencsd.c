@@ -24,7 +24,7 @@ struct mark {
 	u64 value; /* the packet's address or, for PACKET_OTHER, its timestamp */
 	u8 exception_type;
 	bool has_context;
-	bool is_user;
+	enum level level;
 	bool has_tid;
 	u32 tid;
 };
@@ -314,7 +314,7 @@ static void take_thread(struct opencsd_decoder *decoder, const struct mark *mark
 {
 	bool changed = mark->has_tid && locator_set_thread(decoder->locator, mark->tid);
 
-	changed |= mark->has_context && locator_set_level(decoder->locator, mark->is_user);
+	changed |= mark->has_context && locator_set_level(decoder->locator, mark->level);
 	if (changed) {
 		report_pending_branch(decoder, (struct mapped_code){}, 0);
 		opencsd_forget_mappings(decoder);
@@ -553,7 +553,7 @@ void opencsd_take(struct opencsd_decoder *decoder, const struct scanner *scanner
 		.value = packet->has_timestamp ? scanner->timestamp : scanner->recent_addresses[0],
 		.exception_type = packet->exception_type,
 		.has_context = scanner->has_context,
-		.is_user = scanner->is_user,
+		.level = scanner->level,
 		.has_tid = scanner->has_tid,
 		.tid = scanner->tid,
 	};

@@ -8,6 +8,8 @@
 /* In a context: the exception level in bits 1:0, and the security state in bits 3 and 5. */
 #define CONTEXT_LEVEL_BITS 0x2b
 #define CONTEXT_NON_SECURE_EL0 0x20
+#define CONTEXT_NON_SECURE_EL1 0x21
+#define CONTEXT_NON_SECURE_EL2 0x22
 
 const u8 sync_packet[12] = { [11] = 0x80 };
 
@@ -165,7 +167,17 @@ static void read_context(struct reader *reader)
 		read_id(reader, config->context_id_size, !config->thread_in_vmid);
 	reader->state.has_context = true;
 	reader->state.is_64bit = info & BIT(4);
-	reader->state.is_user = (info & CONTEXT_LEVEL_BITS) == CONTEXT_NON_SECURE_EL0;
+	switch (info & CONTEXT_LEVEL_BITS) {
+	case CONTEXT_NON_SECURE_EL0:
+		reader->state.level = LEVEL_USER;
+		break;
+	case CONTEXT_NON_SECURE_EL1:
+	case CONTEXT_NON_SECURE_EL2:
+		reader->state.level = LEVEL_KERNEL;
+		break;
+	default:
+		reader->state.level = LEVEL_OTHER;
+	}
 	reader->packet.has_context = true;
 }
 

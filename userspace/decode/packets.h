@@ -9,6 +9,9 @@
 
 #include "input/capture.h"
 
+/* Non-secure EL0, non-secure EL1 or EL2, and anything else. */
+enum level { LEVEL_USER, LEVEL_KERNEL, LEVEL_OTHER };
+
 #define PACKET_SIZE_MAX 64
 #define FIRST_ATOM_HEADER 0xc0
 
@@ -58,7 +61,7 @@ struct scanner {
 	u8 thumb_bits; /* a bit for each recent address that is of Thumb code */
 	bool has_context;
 	bool is_64bit;
-	bool is_user; /* the context is non-secure EL0 */
+	enum level level;
 	bool has_tid;
 	u32 tid;
 	u64 timestamp; /* in timer ticks; a timestamp packet holds only the bits that changed */

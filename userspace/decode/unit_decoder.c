@@ -163,7 +163,7 @@ static void follow_packet(struct unit_decoder *decoder, const struct packet *pac
 		    locator_set_thread(&decoder->locator, thread_of(decoder, &decoder->scanner)))
 			fast_forget_thread(&decoder->fast);
 		if (packet->has_context &&
-		    locator_set_level(&decoder->locator, decoder->scanner.is_user))
+		    locator_set_level(&decoder->locator, decoder->scanner.level))
 			fast_forget_thread(&decoder->fast);
 		fast_take(&decoder->fast, &decoder->scanner, packet);
 	}

@@ -287,6 +287,49 @@ static void parse_clock(struct entry_iter *iter, const void *fixed, union entry 
 	entry->clock = (struct clock_entry){ le64toh(raw->time), le64toh(raw->count) };
 }
 
+static void parse_text(struct entry_iter *iter, const void *fixed, union entry *entry)
+{
+	const struct profcollect_text *raw = fixed;
+
+	G_STATIC_ASSERT(sizeof(entry->text.name) > sizeof(raw->name));
+	entry->text = (struct text_entry){
+		.time = le64toh(raw->time),
+		.start = le64toh(raw->start),
+		.link_address = le64toh(raw->link_address),
+		.size = le32toh(raw->size),
+		.number = le32toh(raw->number),
+		.build_id_size = MIN(raw->build_id_size, sizeof(raw->build_id)),
+	};
+	memcpy(entry->text.build_id, raw->build_id, sizeof(raw->build_id));
+	memcpy(entry->text.name, raw->name, sizeof(raw->name));
+}
+
+static void parse_text_change(struct entry_iter *iter, const void *fixed, union entry *entry)
+{
+	const struct profcollect_text_change *raw = fixed;
+
+	entry->text_change = (struct text_change_entry){
+		.text = le32toh(raw->text),
+		.kind = le32toh(raw->kind),
+		.offset = le64toh(raw->offset),
+		.value = le64toh(raw->value),
+	};
+}
+
+static void parse_text_part(struct entry_iter *iter, const void *fixed, union entry *entry)
+{
+	const struct profcollect_text_part *raw = fixed;
+
+	entry->text_part = (struct text_part_entry){
+		.instance = le64toh(raw->instance),
+		.text = le32toh(raw->text),
+		.offset = le32toh(raw->offset),
+		.size = le32toh(raw->size),
+		.data = raw->data,
+		.data_size = entry_iter_remaining(iter),
+	};
+}
+
 #define LAYOUT(shape, name) { shape, sizeof(struct profcollect_##name), parse_##name }
 
 static const struct entry_layout layouts[] = {
@@ -308,6 +351,9 @@ static const struct entry_layout layouts[] = {
 					       parse_stack_sample },
 	[PROFCOLLECT_RECORD_THREAD_EVENTS] = LAYOUT(BODY_ARRAY, thread_event),
 	[PROFCOLLECT_RECORD_CLOCK] = LAYOUT(BODY_ARRAY, clock),
+	[PROFCOLLECT_RECORD_TEXTS] = LAYOUT(BODY_ARRAY, text),
+	[PROFCOLLECT_RECORD_TEXT_CHANGES] = LAYOUT(BODY_ARRAY, text_change),
+	[PROFCOLLECT_RECORD_TEXT_PART] = LAYOUT(BODY_SINGLE, text_part),
 };
 
 void entry_iter_init(struct entry_iter *iter, u16 type, const void *body, size_t size)

@@ -163,6 +163,33 @@ struct clock_entry {
 	u64 count;
 };
 
+struct text_entry {
+	u64 time;
+	u64 start;
+	u64 link_address;
+	u32 size;
+	u32 number;
+	u8 build_id[PROFCOLLECT_BUILD_ID_MAX];
+	size_t build_id_size; /* at most PROFCOLLECT_BUILD_ID_MAX */
+	char name[56 + 1]; /* always ends with a NUL, which the stored name need not */
+};
+
+struct text_change_entry {
+	u32 text;
+	u32 kind; /* enum profcollect_text_change_kind */
+	u64 offset;
+	u64 value;
+};
+
+struct text_part_entry {
+	u64 instance;
+	u32 text;
+	u32 offset;
+	u32 size;
+	const u8 *data;
+	size_t data_size;
+};
+
 /* The record's type says which member is set. */
 union entry {
 	struct window_begin_entry begin;
@@ -181,6 +208,9 @@ union entry {
 	struct target_entry target;
 	struct thread_event_entry thread_event;
 	struct clock_entry clock;
+	struct text_entry text;
+	struct text_change_entry text_change;
+	struct text_part_entry text_part;
 };
 
 struct entry_iter {

@@ -80,6 +80,9 @@ const char *record_type_name(u16 type)
 		[PROFCOLLECT_RECORD_STACK_SAMPLES] = "stack_samples",
 		[PROFCOLLECT_RECORD_THREAD_EVENTS] = "thread_events",
 		[PROFCOLLECT_RECORD_CLOCK] = "clock",
+		[PROFCOLLECT_RECORD_TEXTS] = "texts",
+		[PROFCOLLECT_RECORD_TEXT_CHANGES] = "text_changes",
+		[PROFCOLLECT_RECORD_TEXT_PART] = "text_part",
 	};
 
 	return type < ARRAY_SIZE(names) ? names[type] : NULL;

@@ -50,6 +50,7 @@ struct window {
 	u64 from;
 	u64 until;
 	u64 realtime;
+	bool traces_kernel;
 	GArray *losses; /* struct loss_entry */
 	GArray *events; /* struct thread_event_entry, in order of time */
 	GArray *clocks; /* struct clock_entry */

@@ -6,6 +6,7 @@
  */
 #include "input/etmtrace.h"
 
+#include "input/texts.h"
 #include "input/window.h"
 
 struct scan {
@@ -55,6 +56,9 @@ static int scan_record(struct scan *scan, struct record_iter *iter, const struct
 	bool same_window = !begins && record->window == scan->window;
 	int err = 0;
 
+	/* These records belong to no window, even if they stand within one. */
+	if (record->type == PROFCOLLECT_RECORD_TEXT_PART)
+		return texts_add_part(iter);
 	if (scan->capture && !(same_window && record->seq == scan->seq + 1))
 		err = truncate_window(scan,
 				      same_window || record->damaged_bytes ? LOSS_DAMAGED_WINDOWS :

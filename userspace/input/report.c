@@ -5,8 +5,10 @@
 #include <unistd.h>
 #include <zip.h>
 
+#include "etmtrace/text_file.h"
 #include "input/branch_list.h"
 #include "input/decompression.h"
+#include "input/texts.h"
 
 /* Older versions of libzip report a truncated archive as not being a zip file. */
 #ifndef ZIP_ER_TRUNCATED_ZIP
@@ -42,12 +44,22 @@ static bool is_profile(const char *name)
 	return has_suffix(name, ".data") || has_suffix(name, ".data.zst");
 }
 
-static bool is_held_trace(const char *name)
+static bool is_in_dir(const char *name, const char *wanted)
 {
 	g_autofree char *dir = g_path_get_dirname(name);
 	g_autofree char *last = g_path_get_basename(dir);
 
-	return has_suffix(name, ".etmtrace") && !strcmp(last, REPORT_HELD_DIR);
+	return !strcmp(last, wanted);
+}
+
+static bool is_held_trace(const char *name)
+{
+	return has_suffix(name, ".etmtrace") && is_in_dir(name, REPORT_HELD_DIR);
+}
+
+static bool is_text(const char *name)
+{
+	return has_suffix(name, TEXT_SUFFIX) && is_in_dir(name, TEXTS_DIR);
 }
 
 /* Returns the name that the held trace of the profile @name has, if the report carries one. */
@@ -156,6 +168,16 @@ static int read_held_trace(struct report *report, const zip_stat_t *entry)
 	return reader->held_trace(reader->context, trace, partial);
 }
 
+/* Without a damaged text, only the trace of that code is lost. */
+static int read_text(struct report *report, const zip_stat_t *entry)
+{
+	g_autoptr(input_file_t) file = NULL;
+
+	if (!extract_trace(report, entry, &file))
+		texts_read(file);
+	return 0;
+}
+
 static int read_entries(struct report *report, bool (*is_wanted)(const char *name),
 			int (*read)(struct report *report, const zip_stat_t *entry))
 {
@@ -206,7 +228,8 @@ int report_read(struct input_file *file, const struct input_reader *reader)
 
 	err = err ?: read_entries(&report, is_profile, read_profile);
 	if (!err && reader->held_trace)
-		err = read_entries(&report, is_held_trace, read_held_trace);
+		err = read_entries(&report, is_text, read_text) ?:
+			      read_entries(&report, is_held_trace, read_held_trace);
 	if (err)
 		return err;
 	if (!report.nr_intact && report.nr_damaged)

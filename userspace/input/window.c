@@ -4,6 +4,7 @@
 #include <sys/sysmacros.h>
 
 #include "input/samples.h"
+#include "input/window_texts.h"
 
 /* A FILES entry, with what its BINARIES entry adds. */
 struct file {
@@ -26,6 +27,7 @@ struct window_capture {
 	GHashTable *cpus; /* cpu -> struct stream */
 	GHashTable *files; /* id -> struct file */
 	GHashTable *spaces; /* number -> struct space */
+	struct window_texts *texts; /* NULL unless the window traces the kernel */
 };
 
 static struct window_capture *to_window(const struct capture *capture)
@@ -222,6 +224,11 @@ static bool add_entry(struct window_capture *w, u16 type, const union entry *ent
 	case PROFCOLLECT_RECORD_CLOCK:
 		g_array_append_vals(w->window.clocks, &entry->clock, 1);
 		break;
+	case PROFCOLLECT_RECORD_TEXTS:
+		w->texts = w->texts ?: window_texts_new();
+		return w->capture.window && window_texts_add(w->texts, &entry->text);
+	case PROFCOLLECT_RECORD_TEXT_CHANGES:
+		return w->texts && window_texts_change(w->texts, &entry->text_change);
 	}
 	return true;
 }
@@ -306,6 +313,9 @@ int window_capture_finish(struct capture *capture)
 	struct window_capture *w = to_window(capture);
 
 	g_array_sort(w->window.events, compare_events);
+	w->window.traces_kernel = w->texts;
+	if (w->texts)
+		window_texts_map(w->texts, capture);
 	capture->nr_streams = w->streams->len;
 	capture->totals.value[TOTAL_DURATION_NS] = w->window.until - w->window.from;
 	capture->totals.value[TOTAL_UNTRACED_NS] = untraced_time(&w->window);
@@ -375,6 +385,7 @@ static void free_window(struct capture *capture)
 {
 	struct window_capture *w = to_window(capture);
 
+	window_texts_free(w->texts);
 	g_hash_table_unref(w->spaces);
 	g_hash_table_unref(w->files);
 	g_hash_table_unref(w->cpus);

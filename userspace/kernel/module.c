@@ -286,6 +286,8 @@ int module_record_start(struct module *module, const struct module_recording *ho
 	mnl_attr_put_u32(request, PROFCOLLECT_A_PROVIDER, how->provider);
 	if (how->frequency)
 		mnl_attr_put_u32(request, PROFCOLLECT_A_FREQUENCY, how->frequency);
+	if (how->scope)
+		mnl_attr_put_u32(request, PROFCOLLECT_A_SCOPE, how->scope);
 	if (how->copy_stacks)
 		mnl_attr_put(request, PROFCOLLECT_A_COPY_STACKS, 0, "");
 	if (how->timestamps)
@@ -380,6 +382,34 @@ int module_ack(struct module *module, u64 instance, u64 seq)
 	mnl_attr_put_u64(request, PROFCOLLECT_A_SEQ, seq);
 	return report_error(module, genl_send(&module->genl, NULL, NULL),
 			    "free the ring's records");
+}
+
+static int append_data(void *contents, const struct nlmsghdr *reply)
+{
+	const struct nlattr *attr;
+
+	mnl_attr_for_each(attr, reply, GENL_HDRLEN)
+		if (mnl_attr_get_type(attr) == PROFCOLLECT_A_DATA)
+			g_byte_array_append(contents, mnl_attr_get_payload(attr),
+					    mnl_attr_get_payload_len(attr));
+	return 0;
+}
+
+int module_read_text(struct module *module, u64 instance, u32 number, GByteArray *contents)
+{
+	guint offset;
+	int err;
+
+	do {
+		struct nlmsghdr *request = new_request(module, PROFCOLLECT_CMD_READ_TEXT, 0);
+
+		offset = contents->len;
+		mnl_attr_put_u64(request, PROFCOLLECT_A_INSTANCE, instance);
+		mnl_attr_put_u32(request, PROFCOLLECT_A_TEXT, number);
+		mnl_attr_put_u32(request, PROFCOLLECT_A_OFFSET, offset);
+		err = genl_send(&module->genl, append_data, contents);
+	} while (!err && contents->len > offset);
+	return err == -ENOENT ? err : report_error(module, err, "read the kernel's code");
 }
 
 int module_set_filter(struct module *module, int fd, const char *text)

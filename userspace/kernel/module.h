@@ -79,8 +79,12 @@ int module_read(struct module *module, u64 seq, module_record_fn fn, void *conte
 /* Frees the ring's records up to and including @seq. Fails if the module is not that @instance. */
 int module_ack(struct module *module, u64 instance, u64 seq);
 
-/* The parameters of a recording. A @provider or @frequency of 0 uses the knob's value. */
+/* Reads the contents of a text. Returns -ENOENT, with no message, if the module has freed it. */
+int module_read_text(struct module *module, u64 instance, u32 number, GByteArray *contents);
+
+/* The parameters of a recording. A @scope, @provider or @frequency of 0 uses the knob's value. */
 struct module_recording {
+	enum profcollect_scope scope;
 	enum profcollect_provider provider;
 	u32 frequency;
 	u32 period_ms;

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "load/tally.h"
 
+#include "symbols/live_code.h"
+
 static struct binary_profile *entry_of(struct tally *tally, const struct binary *binary)
 {
 	if (tally->last_binary != binary) {
@@ -18,14 +20,23 @@ static void count_range(struct tally *tally, const struct flow_event *range)
 	entry->instructions += range->instructions * range->count;
 }
 
+/* A direct branch between the kernel and a module would give away how far apart they were. */
+static bool leaves_live_code(const struct flow_event *branch)
+{
+	const struct live_code *live = branch->binary ? branch->binary->live : NULL;
+
+	return live && branch->to - live->segment.address >= live->segment.size;
+}
+
 /* Each binary has counts of its own, so a branch between two binaries counts in both. */
 static void count_branch(struct tally *tally, const struct flow_event *branch)
 {
 	bool stays = branch->target == branch->binary;
+	u64 to = stays && !leaves_live_code(branch) ? branch->to : 0;
 
 	if (branch->binary)
 		counts_add(&entry_of(tally, branch->binary)->counts[branch->counts_as],
-			   branch->from, stays ? branch->to : 0, branch->count);
+			   branch->from, to, branch->count);
 	if (branch->target && !stays)
 		counts_add(&entry_of(tally, branch->target)->counts[COUNT_ENTRIES], 0, branch->to,
 			   branch->count);

@@ -146,5 +146,7 @@ int binary_compare_layouts(const struct binary *a, const struct binary *b)
 
 gboolean binary_equal_in_layout(gconstpointer a, gconstpointer b)
 {
-	return binary_equal(a, b) && !binary_compare_layouts(a, b);
+	const struct binary *first = a, *second = b;
+
+	return binary_equal(a, b) && !binary_compare_layouts(a, b) && first->live == second->live;
 }

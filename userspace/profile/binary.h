@@ -53,6 +53,12 @@ struct binary {
 	 */
 	GArray *layout;
 	GArray *origins; /* struct origin; NULL unless the binary comes from the module's records */
+	/*
+	 * In a window, the kernel and its modules are decoded only against their live code. @live is
+	 * NULL if that is missing. Neither field is stored in a profile.
+	 */
+	bool needs_live_code;
+	const struct live_code *live;
 };
 
 /* A kernel's dump comes from perf, with a list of symbols. A snapshot's dump has nothing else. */
@@ -101,7 +107,7 @@ bool binary_has_origin(const struct binary *binary, const struct origin *origin)
  */
 guint binary_hash(gconstpointer binary);
 gboolean binary_equal(gconstpointer a, gconstpointer b);
-/* For tables of binaries that offsets refer to: also requires the same layout. */
+/* For tables of binaries that offsets refer to: also requires the same layout and live code. */
 gboolean binary_equal_in_layout(gconstpointer a, gconstpointer b);
 /* A comparison for sorting, which looks only at the layouts. */
 int binary_compare_layouts(const struct binary *a, const struct binary *b);

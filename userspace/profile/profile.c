@@ -60,6 +60,7 @@ struct binary_profile *profile_get_binary(struct profile *profile, const struct 
 		g_free(entry->binary->path);
 		entry->binary->path = g_strdup(binary->path);
 	}
+	entry->binary->live = entry->binary->live ?: binary->live;
 	/* Android's branch lists pad their build IDs, so the shorter size is the true one. */
 	entry->binary->build_id.size = MIN(entry->binary->build_id.size, binary->build_id.size);
 	return entry;

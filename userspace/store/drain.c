@@ -17,6 +17,7 @@
 #include "profile/totals.h"
 #include "store/journal.h"
 #include "store/settings.h"
+#include "store/text_store.h"
 
 #define STAGED_CURSOR STATE_DIR "/.cursor"
 #define CURSOR_FILE STATE_DIR "/cursor"
@@ -35,6 +36,7 @@ struct drain_pass {
 	u64 stored_seq; /* the last record that is stored, or 0 */
 	u64 limit; /* max_trace_limit */
 	u64 used; /* bytes of trace files, including held traces */
+	struct text_fetcher texts;
 	/* The window being written. @file is NULL between windows. */
 	FILE *file;
 	struct record_writer records; /* writes to the descriptor of @file */
@@ -134,6 +136,8 @@ static int measure_usage(struct drain_pass *pass)
 	if (err)
 		return err;
 	pass->used = store_files_size(unprocessed) + store_files_size(held);
+	if (!pass->used)
+		return text_store_remove_others(store, pass->instance);
 	/*
 	 * Remove nothing while there are unprocessed traces: processing them frees space
 	 * without loss.
@@ -200,7 +204,8 @@ static int write_record(void *context, const struct profcollect_record *record, 
 		if (err)
 			return err;
 	}
-	err = record_writer_add(&pass->records, record, size);
+	err = text_store_scan(pass->drain->store, &pass->texts, record) ?:
+		      record_writer_add(&pass->records, record, size);
 	if (err || !record_ends_window(record))
 		return err;
 	pass->used += pass->records.size;
@@ -229,6 +234,7 @@ static int store_windows(struct drain_pass *pass)
 	if (err || drain->full)
 		return err;
 	err = module_read(drain->module, pass->stored_seq + 1, write_record, pass);
+	text_fetcher_clear(&pass->texts);
 	if (pass->file) {
 		fclose(pass->file);
 		store_remove(drain->store, STAGED_TRACE);

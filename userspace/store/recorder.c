@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "etmtrace/record.h"
+#include "kernel/knobs.h"
 #include "store/drain.h"
 #include "util/stop.h"
 
@@ -60,6 +61,22 @@ static int catch_snapshot_requests(struct recorder *recorder)
 	return recorder->snapshot_fd < 0 ? fail_errno("cannot wait for SIGUSR2") : 0;
 }
 
+static bool traces_kernel(const struct recorder *recorder)
+{
+	g_autoptr(GArray) knobs = NULL;
+
+	if (recorder->how.scope)
+		return recorder->how.scope & PROFCOLLECT_SCOPE_KERNEL;
+	if ((recorder->how.provider ?: recorder->status.provider) != PROFCOLLECT_PROVIDER_ETM ||
+	    knobs_list(&knobs))
+		return false;
+	/* The module of an earlier release, which an upgrade leaves loaded, lacks this knob. */
+	for (guint i = 0; i < knobs->len; i++)
+		if (!strcmp(g_array_index(knobs, struct knob, i).name, "trace_scope"))
+			return strcmp(g_array_index(knobs, struct knob, i).value, "user") != 0;
+	return false;
+}
+
 int recorder_start(struct recorder *recorder)
 {
 	int err = watch_process(recorder) ?: module_open(&recorder->module);
@@ -74,6 +91,8 @@ int recorder_start(struct recorder *recorder)
 	err = err ?: refresh_status(recorder);
 	err = err ?: drain_older_windows(recorder, recorder->status.ring_next);
 	err = err ?: refresh_status(recorder);
+	if (!err && traces_kernel(recorder))
+		err = text_fetcher_prefetch(recorder->status.instance);
 	if (err)
 		return err;
 	/* Until here there was nothing to finish, so a signal could simply kill the process. */

@@ -8,6 +8,7 @@
 #include <zip.h>
 
 #include "etmtrace/reader.h"
+#include "etmtrace/text_file.h"
 #include "input/report.h"
 #include "profile/diagnose.h"
 #include "store/journal.h"
@@ -84,6 +85,21 @@ static int add_entry(const struct store *store, zip_t *zip, const char *prefix, 
 	return 0;
 }
 
+static int add_texts(const struct store *store, zip_t *zip)
+{
+	g_autoptr(GArray) files = NULL;
+	int err;
+
+	if (!store_has(store, TEXTS_DIR))
+		return 0;
+	err = store_list(store, TEXTS_DIR, TEXT_SUFFIX, &files);
+	if (err)
+		return err;
+	store_for_each(file, files)
+		err = err ?: add_entry(store, zip, TEXTS_DIR "/", file->name);
+	return err;
+}
+
 static int write_zip(const struct store *store, const char *path, const GArray *traces)
 {
 	g_autoptr(GArray) files = NULL;
@@ -100,6 +116,8 @@ static int write_zip(const struct store *store, const char *path, const GArray *
 		err = err ?: add_entry(store, zip, "", file->name);
 	store_for_each(file, traces)
 		err = err ?: add_entry(store, zip, REPORT_HELD_DIR "/", file->name);
+	if (!err && traces->len)
+		err = add_texts(store, zip);
 	if (!err && zip_close(zip))
 		err = fail(EIO, "%s/%s: %s", store->path, REPORT_DIR, zip_strerror(zip));
 	if (err)

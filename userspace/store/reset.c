@@ -8,6 +8,7 @@
 #include "store/journal.h"
 #include "store/report.h"
 #include "store/settings.h"
+#include "store/text_store.h"
 
 static int remove_files(const struct store *store, const GArray *files)
 {
@@ -39,6 +40,7 @@ static int remove_all(const struct store *store)
 	err = err ?: remove_by_suffix(store, HELD_DIR, TRACE_SUFFIX);
 	err = err ?: remove_by_suffix(store, OUTPUT_DIR, PROFILE_SUFFIX);
 	err = err ?: remove_by_suffix(store, COPIES_DIR, "");
+	err = err ?: text_store_remove_others(store, 0);
 	err = err ?: report_list(store, &reports);
 	return err ?: remove_files(store, reports);
 }

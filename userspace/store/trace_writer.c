@@ -77,6 +77,8 @@ static int close_file(struct trace_writer *writer)
 	if (writer->is_new && !writer->file.size)
 		unlink(writer->name);
 	writer->file.fd = -1;
+	text_fetcher_clear(&writer->texts);
+	writer->texts_size = 0;
 	return err;
 }
 
@@ -117,18 +119,38 @@ int trace_writer_end_window(struct trace_writer *writer, const struct profcollec
 	return writer->file.in_window ? write_record(writer, next, 0) : 0;
 }
 
+/* Returns 1 if the part does not fit. */
+static int write_text_part(void *context, const struct profcollect_record *record, size_t size)
+{
+	struct trace_writer *writer = context;
+	u64 max_size = writer->limits.max_size;
+
+	if (max_size && writer->size + record_writer_space_needed(record, false) > max_size)
+		return 1;
+	writer->texts_size += size;
+	return write_record(writer, record, size);
+}
+
+static int write_text(void *context, u32 number)
+{
+	struct trace_writer *writer = context;
+
+	return text_fetcher_fetch(&writer->texts, number, write_text_part, writer);
+}
+
 int trace_writer_add(struct trace_writer *writer, const struct profcollect_record *record,
 		     size_t size)
 {
 	const struct trace_limits *limits = &writer->limits;
 	const struct record_writer *file = &writer->file;
-	bool rotates = !file->in_window && limits->rotate_size && file->size >= limits->rotate_size;
+	bool rotates = !file->in_window && limits->rotate_size &&
+		       file->size - writer->texts_size >= limits->rotate_size;
 	u64 needed = record_writer_space_needed(record, rotates || !file->size);
-	int err = 0;
+	int err = writer->full ? 0 : text_fetcher_scan(&writer->texts, record, write_text, writer);
 
-	if (writer->full)
-		return 0;
-	writer->full = limits->max_size && writer->size + needed > limits->max_size;
+	if (writer->full || err < 0)
+		return err;
+	writer->full = err || (limits->max_size && writer->size + needed > limits->max_size);
 	if (writer->full)
 		return trace_writer_end_window(writer, record);
 

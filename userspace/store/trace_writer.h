@@ -4,11 +4,12 @@
 #define STORE_TRACE_WRITER_H
 
 #include "etmtrace/writer.h"
+#include "store/text_fetcher.h"
 
 /* A value of 0 means no limit. */
 struct trace_limits {
 	u64 max_size; /* the total size of all files */
-	u64 rotate_size; /* once a file has this size, the next window starts a new file */
+	u64 rotate_size; /* once a file's windows have this size, the next starts a new file */
 	u64 keep; /* how many of the newest files of a series to keep */
 };
 
@@ -27,6 +28,8 @@ struct trace_writer {
 	bool is_new; /* the writer created the open file */
 	unsigned int number; /* of the open file in its series */
 	GQueue earlier; /* the names of the finished files that are still kept, oldest first */
+	struct text_fetcher texts; /* each file gets the texts that it needs */
+	u64 texts_size; /* bytes of those in the open file */
 };
 
 /*

@@ -3,7 +3,9 @@
 
 #include <libiberty/demangle.h>
 
+#include "etmtrace/entries.h"
 #include "symbols/elf_file.h"
+#include "symbols/live_code.h"
 #include "symbols/plt.h"
 #include "util/kallsyms.h"
 
@@ -201,15 +203,38 @@ static int read_kallsyms(struct functions *functions, const struct image *image)
 	return 0;
 }
 
+static void read_live_symbols(struct functions *functions, const struct live_code *live)
+{
+	g_autoptr(GArray) symbols = g_array_new(false, false, sizeof(struct symbol));
+	struct entry_iter entries;
+	union entry entry;
+
+	entry_iter_init(&entries, PROFCOLLECT_RECORD_SYMBOLS, live->symbols, live->symbols_size);
+	while (entry_iter_next(&entries, &entry)) {
+		struct symbol symbol = {
+			.function.address = live->segment.address + entry.symbol.start,
+			.function.size = entry.symbol.size,
+			.function.name = entry.symbol.name.text,
+		};
+
+		if (entry.symbol.size && entry.symbol.start < live->segment.size)
+			g_array_append_val(symbols, symbol);
+	}
+	functions->machine = EM_AARCH64;
+	build_table(functions, symbols);
+}
+
 int functions_load(struct images *images, const struct binary *binary, struct functions **result)
 {
 	struct elf_file *full = images_open(images, binary, ".symtab");
 	struct elf_file *code = images_open(images, binary, ".text");
 	struct functions *functions = functions_new();
 	const struct image *image;
-	int err;
+	int err = 0;
 
-	if (full || code) {
+	if (!full && binary->live) {
+		read_live_symbols(functions, binary->live);
+	} else if (full || code) {
 		err = read_functions(functions, full, code);
 	} else {
 		err = images_find(images, binary, &image);

@@ -6,6 +6,7 @@
 
 #include "symbols/debuginfod.h"
 #include "symbols/elf_file.h"
+#include "symbols/live_code.h"
 #include "symbols/local_files.h"
 #include "symbols/symdirs.h"
 
@@ -371,15 +372,45 @@ static int look_up(struct images *images, const struct binary *binary, bool warn
 	return failure ? failure->err : 0;
 }
 
+static int look_up_or_use_live(struct images *images, const struct binary *binary, bool warn,
+			       const struct image **image)
+{
+	int err = look_up(images, binary, warn && !binary->live, image);
+
+	if (err && binary->live)
+		*image = &binary->live->image;
+	return *image ? 0 : err;
+}
+
 int images_find(struct images *images, const struct binary *binary, const struct image **image)
 {
-	return look_up(images, binary, true, image);
+	return look_up_or_use_live(images, binary, true, image);
+}
+
+int images_find_as_run(struct images *images, const struct binary *binary, bool warn,
+		       const struct image **image)
+{
+	g_autoptr(GMutexLocker) locker = NULL;
+	struct search *search;
+
+	if (!binary->needs_live_code)
+		return look_up(images, binary, warn, image);
+	*image = binary->live ? &binary->live->image : NULL;
+	if (*image)
+		return 0;
+	search = get_search(images, binary);
+	locker = g_mutex_locker_new(&search->lock);
+	if (warn && !search->warned)
+		pr_warn("cannot find the recorded code of %s; copy the data directory's kernel/ beside the trace",
+			binary->path);
+	search->warned |= warn;
+	return -ENOENT;
 }
 
 int images_find_quietly(struct images *images, const struct binary *binary,
 			const struct image **image)
 {
-	return look_up(images, binary, false, image);
+	return look_up_or_use_live(images, binary, false, image);
 }
 
 /* Describes the file to search for: one that has @section, and is of the given build. */

@@ -31,6 +31,12 @@ int images_use_debuginfod(struct images *images);
  * is no usable file, and -ESTALE if only another build of the binary was found.
  */
 int images_find(struct images *images, const struct binary *binary, const struct image **image);
+/*
+ * Like images_find(), for decoding. That differs only for a binary that needs its live code, for
+ * which images_find() prefers the file. Warns only if @warn is set.
+ */
+int images_find_as_run(struct images *images, const struct binary *binary, bool warn,
+		       const struct image **image);
 /* Like images_find(), but does not warn on failure. */
 int images_find_quietly(struct images *images, const struct binary *binary,
 			const struct image **image);
