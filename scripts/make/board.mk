@@ -60,7 +60,7 @@ $(STAGED)/module.stamp: $(STAGED)/initrd $(MODULE_FILES)
 	$(Q)PATH="$$PATH:/usr/sbin" depmod -b $(STAGED) $(notdir $(STAGED_MODULES))
 	$(Q)touch $@
 
-# The test module of --quirks. Like profcollect.ko, it is built in a tree of links to its sources.
+# The test modules of --quirks. Like profcollect.ko, they are built in a tree of links to the sources.
 .PHONY: board-quirks
 board-quirks: $(STAGED)/quirks/quirks.ko
 $(STAGED)/quirks/quirks.ko: $(wildcard $(BOARD_DIR)/quirks/*) $(STAGED)/initrd

@@ -33,6 +33,7 @@ test-guest-slow: ## Run the slow tests on the board: each kind of hardware, and 
 	$(Q)$(SELFTESTS)/thinning-and-llvm
 	$(Q)$(SELFTESTS)/calls-and-peers perf
 	$(Q)$(SELFTESTS)/wrong-layout
+	$(Q)$(SELFTESTS)/lockdown
 	$(Q)$(SELFTESTS)/netlink-and-ynl
 
 $(SELFTEST_NAMES:%=guest-%): guest-%:
