@@ -16,7 +16,7 @@ install_template = sed -e 's|@BINDIR@|$(BINDIR)|g' -e 's|@LIBEXECDIR@|$(LIBEXECD
 # The man pages are generated from the user's pages in Documentation/.
 MAN_PAGES := $(addprefix build/man/,profcollectctl.1 profcollect-knobs.7 profcollect-filter.7 \
 	$(patsubst %,profcollectctl-%.1,inject query summary) \
-	$(patsubst %,profcollect-%.7,decoding formats pgo real-board recording sampling))
+	$(patsubst %,profcollect-%.7,decoding formats kernel pgo real-board recording sampling))
 
 define make_man_page
 	$(call say,MAN,$@)
