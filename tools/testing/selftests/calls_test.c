@@ -44,9 +44,15 @@ static const char *stacks_of_calls(unsigned int count)
 		       "N", argf("%u", count));
 }
 
+/* A TRBE's trace has no order between CPUs without timestamps, and any thread may be migrated. */
+static void load_module_for_exact_stacks(void)
+{
+	load_module(board_has("--trbe") ? NO_WRAPS " timestamps=1" : NO_WRAPS);
+}
+
 TEST(stacks_are_exact_through_jumps_and_exceptions)
 {
-	load_module(NO_WRAPS);
+	load_module_for_exact_stacks();
 	run_ok(RECORD, "--", "nested", "calls", "10");
 	EXPECT_STREQ(stacks_of_calls(10), marked_stacks("trace"));
 
@@ -83,7 +89,7 @@ TEST(stacks_are_exact_through_signals_and_migrations)
 				 "t_thread;t_right;t_shared;t_move;mark 20\n";
 	const char *one_window = args("--file-write-period", "10m");
 
-	load_module(NO_WRAPS);
+	load_module_for_exact_stacks();
 	run_ok(RECORD, one_window, "--", "nested", "signals", "10");
 	EXPECT_STREQ("main;t_signals;mark 1\n"
 		     "main;t_signals;t_escape;mark 10\n"
