@@ -38,6 +38,7 @@ struct flight_recorder {
 	u32 target; /* the process that is recorded, or 0 */
 	GHashTable *target_threads; /* of the current window */
 	u64 killed_at; /* when a signal ended the target, or 0 */
+	struct kept_record *fatal; /* the record that says so */
 	bool is_closed; /* all the trace up to that time has arrived */
 
 	const char *path;
@@ -72,9 +73,21 @@ static void drop_record(struct flight_recorder *flight, struct kept_window *wind
 static void drop_oldest_window(struct flight_recorder *flight)
 {
 	struct kept_window *window = g_queue_pop_head(&flight->windows);
+	struct kept_window *next = g_queue_peek_head(&flight->windows);
 
-	while (window->records.length)
-		drop_record(flight, window, window->records.head->data);
+	while (window->records.length) {
+		struct kept_record *kept = window->records.head->data;
+
+		if (kept != flight->fatal || !next) {
+			drop_record(flight, window, kept);
+			continue;
+		}
+		/* A signal that comes while a copy is being stored precedes its own trace. */
+		g_queue_unlink(&window->records, &kept->link);
+		kept->header.window =
+			((struct kept_record *)next->records.head->data)->header.window;
+		g_queue_push_nth_link(&next->records, 1, &kept->link);
+	}
 	g_hash_table_unref(window->cpus);
 	g_free(window);
 }
@@ -225,7 +238,8 @@ static bool first_entry(struct flight_recorder *flight, const struct profcollect
 	return entry_iter_next(iter, entry);
 }
 
-static void watch_target(struct flight_recorder *flight, u16 type, const union entry *entry)
+static void watch_target(struct flight_recorder *flight, struct kept_record *kept, u16 type,
+			 const union entry *entry)
 {
 	const struct thread_event_entry *event = &entry->thread_event;
 
@@ -234,8 +248,11 @@ static void watch_target(struct flight_recorder *flight, u16 type, const union e
 	if (type == PROFCOLLECT_RECORD_THREADS && entry->thread.pid == flight->target)
 		g_hash_table_add(flight->target_threads, GUINT_TO_POINTER(entry->thread.tid));
 	if (type == PROFCOLLECT_RECORD_THREAD_EVENTS && event->kind == PROFCOLLECT_THREAD_KILLED &&
-	    g_hash_table_contains(flight->target_threads, GUINT_TO_POINTER(event->tid)))
-		flight->killed_at = flight->killed_at ?: event->time;
+	    !flight->fatal &&
+	    g_hash_table_contains(flight->target_threads, GUINT_TO_POINTER(event->tid))) {
+		flight->killed_at = event->time;
+		flight->fatal = kept;
+	}
 }
 
 static struct kept_record *keep(struct flight_recorder *flight,
@@ -289,6 +306,7 @@ void flight_recorder_add(struct flight_recorder *flight, const struct profcollec
 	struct entry_iter iter;
 	bool has_entry = !is_samples && first_entry(flight, record, &iter, &entry);
 	bool is_trace = has_entry && type == PROFCOLLECT_RECORD_TRACE;
+	struct kept_record *kept = NULL;
 
 	if (is_trace)
 		reach_time(flight, entry.trace.from);
@@ -302,10 +320,10 @@ void flight_recorder_add(struct flight_recorder *flight, const struct profcollec
 	if (is_trace || is_samples)
 		keep_trace(flight, record, &entry.trace);
 	else
-		keep(flight, record);
+		kept = keep(flight, record);
 	trim(flight);
 	if (has_entry && type == PROFCOLLECT_RECORD_WINDOW_END)
 		reach_time(flight, entry.end.time);
 	for (; has_entry && !is_trace; has_entry = entry_iter_next(&iter, &entry))
-		watch_target(flight, type, &entry);
+		watch_target(flight, kept, type, &entry);
 }

@@ -108,12 +108,33 @@ static void test_trace_after_the_fatal_signal_is_ignored(void **state)
 	assert_string_equal(extract(fly(t), "cpu=1 bytes"), "");
 }
 
+static void test_fatal_signal_outlives_its_window(void **state)
+{
+	const struct profcollect_thread_event killed = {
+		COPY_NS + 1,
+		.tid = TARGET,
+		.kind = PROFCOLLECT_THREAD_KILLED,
+		.signal = 11,
+	};
+	g_autoptr(trace_file_t) t = trace_file_new();
+
+	begin_window(t, 0);
+	trace_file_record(t, PROFCOLLECT_RECORD_THREAD_EVENTS, &killed, sizeof(killed));
+	add_copy(t, 0, (unsigned int[]){ 5, 0 });
+	trace_file_end(t, COPY_NS);
+	begin_window(t, COPY_NS);
+	add_copy(t, COPY_NS, (unsigned int[]){ 50, 0 });
+	trace_file_end(t, 2 * COPY_NS);
+	assert_string_equal(extract(fly(t), "^thread_events .* window=(\\d+)"), "2\n");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_latest_trace_is_kept_with_its_descriptions),
 		cmocka_unit_test(test_busy_cpu_does_not_push_out_the_other),
 		cmocka_unit_test(test_trace_after_the_fatal_signal_is_ignored),
+		cmocka_unit_test(test_fatal_signal_outlives_its_window),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
