@@ -69,7 +69,15 @@ static void add_window(struct trace_file *file, const struct profcollect_text_ch
 	encoder_clear(&cpu);
 }
 
-static const char *save(const struct trace_file *file, const char *dir, const char *name)
+static char *dir;
+
+static int make_scratch_dir(void **state)
+{
+	dir = scratch_dir();
+	return 0;
+}
+
+static const char *save(const struct trace_file *file, const char *name)
 {
 	write_file(dir, name, file->bytes->data, file->bytes->len);
 	return path_in(dir, name);
@@ -82,7 +90,7 @@ static const char *one_window(const struct profcollect_text_change *change, u32 
 
 	add_contents(file);
 	add_window(file, change, tid, offset, nr_branches);
-	return save(file, scratch_dir(), "trace");
+	return save(file, "window");
 }
 
 #define assert_functions(expected, input)                                    \
@@ -102,7 +110,7 @@ static void test_each_window_has_its_own_patches(void **state)
 	add_window(file, NULL, TID, CHECK, 1);
 	add_window(file, &on, TID, CHECK, 2);
 	add_window(file, NULL, TID, CHECK, 1);
-	assert_functions("check,8\non,2\n", save(file, scratch_dir(), "trace"));
+	assert_functions("check,8\non,2\n", save(file, "window"));
 }
 
 static void test_decoding_stops_at_a_word_in_doubt(void **state)
@@ -142,14 +150,14 @@ static void test_own_work_is_neither_counted_nor_lost(void **state)
 static void test_contents_are_found_in_the_data_directory(void **state)
 {
 	g_autoptr(trace_file_t) text = trace_file_new(), window = trace_file_new();
-	const char *dir = scratch_dir(), *trace;
+	const char *trace;
 
 	run_ok("mkdir", path_in(dir, "trace"), path_in(dir, "kernel"));
 	add_contents(text);
 	add_window(window, NULL, TID, ON, 1);
-	trace = save(window, dir, "trace/window.etmtrace");
+	trace = save(window, "trace/window.etmtrace");
 	assert_contains(run(SUMMARY, trace).err, "cannot find the recorded code of tiny.ko");
-	save(text, dir, argf("kernel/%016" PRIx64 "-1.text", text->instance));
+	save(text, argf("kernel/%016" PRIx64 "-1.text", text->instance));
 	assert_functions("on,2\n", trace);
 }
 
@@ -172,5 +180,5 @@ int main(void)
 		cmocka_unit_test(test_patch_outside_the_code_is_damage),
 	};
 
-	return cmocka_run_group_tests(tests, NULL, NULL);
+	return cmocka_run_group_tests(tests, make_scratch_dir, NULL);
 }
