@@ -264,7 +264,7 @@ static u32 optional_u32(const struct genl_info *info, int type)
 
 static int do_read_text(struct sk_buff *request, struct genl_info *info)
 {
-	void *data __free(kvfree) = kvmalloc(TEXT_FRAGMENT_SIZE, GFP_KERNEL);
+	void *data __free(kfree) = kmalloc(TEXT_FRAGMENT_SIZE, GFP_KERNEL);
 	const char *why = "the module does not have that text, or has no memory to read it";
 	struct sk_buff *reply;
 	void *header;
