@@ -263,6 +263,6 @@ void trace_clock_calibrate(struct trace_clock *clock, const struct capture *capt
 		capture->read_stream(capture, i, scan_chunk, &scan, &(struct totals){});
 	if (scan.has_untimed_unit)
 		*clock = (struct trace_clock){};
-	if (clock->has_timestamps && scan.upper.len)
+	if (window && clock->has_timestamps && scan.upper.len)
 		fit(clock, window, &scan.upper);
 }

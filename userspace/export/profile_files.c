@@ -250,7 +250,7 @@ int export_open_single(const struct format *format, const char *path, struct out
 
 int export_stacks(const struct named_stacks *named, const struct format *format, const char *path)
 {
-	struct output output;
+	struct output output = {};
 	int err = export_open_single(format, path, &output);
 
 	return err ?: output_finish(&output, format->write_stacks(named, output.file));
