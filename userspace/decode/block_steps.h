@@ -15,7 +15,7 @@ struct block_steps {
 	struct steps *steps;
 	u32 *of_edge; /* indexed by twice the block, plus the atom; STEP_NONE until first used */
 	size_t nr_edges;
-	struct cached_jump_step jumps[BIT(JUMP_BITS + 1)]; /* direct-mapped */
+	struct cached_jump_step jumps[BIT(JUMP_BITS + 3)]; /* direct-mapped */
 };
 
 struct block_steps *block_steps_new(const struct block_cache *blocks, struct steps *steps);
