@@ -228,6 +228,14 @@ static int dump_read(struct sk_buff *skb, struct netlink_callback *cb)
 	return pc_ring_read(&dump->cursor, dump->end, put_fragment, &pass) ? skb->len : 0;
 }
 
+/* The request must have an INSTANCE. */
+static int check_instance(const struct genl_info *info)
+{
+	if (nla_get_u64(info->attrs[PROFCOLLECT_A_INSTANCE]) != pc_ring_instance())
+		return refuse(info->extack, -ESTALE, "wrong INSTANCE: the module was reloaded");
+	return 0;
+}
+
 static int do_ack(struct sk_buff *request, struct genl_info *info)
 {
 	int err;
@@ -235,9 +243,7 @@ static int do_ack(struct sk_buff *request, struct genl_info *info)
 	if (GENL_REQ_ATTR_CHECK(info, PROFCOLLECT_A_INSTANCE) ||
 	    GENL_REQ_ATTR_CHECK(info, PROFCOLLECT_A_SEQ))
 		return refuse(info->extack, -EINVAL, "ACK needs INSTANCE and SEQ");
-	if (nla_get_u64(info->attrs[PROFCOLLECT_A_INSTANCE]) != pc_ring_instance())
-		return refuse(info->extack, -ESTALE, "wrong INSTANCE: the module was reloaded");
-	err = become_drainer(info->snd_portid, info->extack);
+	err = check_instance(info) ?: become_drainer(info->snd_portid, info->extack);
 	if (err)
 		return err;
 	err = pc_ring_ack(nla_get_u64(info->attrs[PROFCOLLECT_A_SEQ]));
@@ -269,12 +275,14 @@ static int do_read_text(struct sk_buff *request, struct genl_info *info)
 	struct sk_buff *reply;
 	void *header;
 	ssize_t size;
+	int err;
 
 	if (GENL_REQ_ATTR_CHECK(info, PROFCOLLECT_A_INSTANCE) ||
 	    GENL_REQ_ATTR_CHECK(info, PROFCOLLECT_A_TEXT))
 		return refuse(info->extack, -EINVAL, "READ_TEXT needs INSTANCE and TEXT");
-	if (nla_get_u64(info->attrs[PROFCOLLECT_A_INSTANCE]) != pc_ring_instance())
-		return refuse(info->extack, -ESTALE, "wrong INSTANCE: the module was reloaded");
+	err = check_instance(info);
+	if (err)
+		return err;
 	size = data ? pc_texts_read(optional_u32(info, PROFCOLLECT_A_TEXT),
 				    optional_u32(info, PROFCOLLECT_A_OFFSET), data,
 				    TEXT_FRAGMENT_SIZE, &why) :

@@ -5,7 +5,6 @@
 
 #include "input/simpleperf.pb-c.h"
 
-#define KERNEL_NAME "[kernel.kallsyms]"
 #define MISC_BUILD_ID_SIZE BIT(15)
 /* The distance from _text to .text on arm64, since Linux 5.11. It varied in earlier kernels. */
 #define KERNEL_HEAD_SIZE (64 << 10)
@@ -85,7 +84,7 @@ void perf_binaries_add_build_id(struct perf_binaries *binaries, u16 misc, struct
 
 	/* perf lists the kernel under the path of its vmlinux, if it found that file. */
 	if (mode == PERF_RECORD_MISC_KERNEL && strstr(strrchr(name, '/') ?: name, "vmlinux"))
-		name = KERNEL_NAME;
+		name = KERNEL_PATH;
 	path = find_or_add_path(binaries, name);
 	path->ambiguous |= path->build_id.size &&
 			   memcmp(path->build_id.bytes, id.bytes, sizeof(id.bytes)) != 0;
@@ -191,8 +190,8 @@ void perf_binaries_add_mapping(struct perf_binaries *binaries, struct perf_recor
 	mapping->path = find_or_add_path(binaries, name);
 	mapping->path->ambiguous |= inode && mapping->path->inode && inode != mapping->path->inode;
 	mapping->path->inode = inode ?: mapping->path->inode;
-	if (mapping->kernel && g_str_has_prefix(name, KERNEL_NAME)) {
-		binaries->kernel_symbol = mapping->path->name + strlen(KERNEL_NAME);
+	if (mapping->kernel && g_str_has_prefix(name, KERNEL_PATH)) {
+		binaries->kernel_symbol = mapping->path->name + strlen(KERNEL_PATH);
 		binaries->kernel_address = mapping->offset ?: mapping->start;
 	}
 }
@@ -211,7 +210,7 @@ const char *perf_binaries_kernel_symbol(const struct perf_binaries *binaries, u6
 static bool find_kernel_offset(const struct perf_binaries *binaries,
 			       const struct perf_mapping *mapping, u64 *offset)
 {
-	const char *symbol = mapping->path->name + strlen(KERNEL_NAME);
+	const char *symbol = mapping->path->name + strlen(KERNEL_PATH);
 	u64 text = mapping->offset ?: mapping->start;
 
 	if (g_str_equal(symbol, "_text") && binaries->head_size_known)
@@ -244,10 +243,10 @@ struct region perf_binaries_resolve(struct perf_binaries *binaries,
 
 	if (!mapping->kernel) {
 		known = names_a_file(path->name);
-	} else if (g_str_has_prefix(path->name, KERNEL_NAME)) {
+	} else if (g_str_has_prefix(path->name, KERNEL_PATH)) {
 		known = find_kernel_offset(binaries, mapping, &region.offset);
 		binary.type = BINARY_KERNEL;
-		path = find_or_add_path(binaries, KERNEL_NAME);
+		path = find_or_add_path(binaries, KERNEL_PATH);
 	} else {
 		/* Linux perf gives only where a module starts, and .text need not come first. */
 		known = path->has_text_offset;

@@ -4,8 +4,6 @@
 #include "input/texts.h"
 #include "profile/a64.h"
 
-/* As perf and simpleperf call it. */
-#define KERNEL_PATH "[kernel.kallsyms]"
 /* Every thread's view has a region for each span. Past this many, the whole text is in doubt. */
 #define SPANS_IN_DOUBT_MAX 4096
 

@@ -8,6 +8,8 @@
 #include "util/util.h"
 
 #define BUILD_ID_SIZE 20
+/* The path of the kernel, as perf and simpleperf give it. */
+#define KERNEL_PATH "[kernel.kallsyms]"
 
 /*
  * A build ID, padded with zeros. Android's files store only the padded bytes and not @size, so

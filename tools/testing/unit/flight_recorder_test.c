@@ -90,18 +90,24 @@ static void test_busy_cpu_does_not_push_out_the_other(void **state)
 			    "100000000\n100000000\n100000000\n");
 }
 
-static void test_trace_after_the_fatal_signal_is_ignored(void **state)
+static void kill_target(struct trace_file *t, u64 time)
 {
 	const struct profcollect_thread_event killed = {
-		COPY_NS / 2,
+		time,
 		.tid = TARGET,
 		.kind = PROFCOLLECT_THREAD_KILLED,
 		.signal = 11,
 	};
+
+	trace_file_record(t, PROFCOLLECT_RECORD_THREAD_EVENTS, &killed, sizeof(killed));
+}
+
+static void test_trace_after_the_fatal_signal_is_ignored(void **state)
+{
 	g_autoptr(trace_file_t) t = trace_file_new();
 
 	begin_window(t, 0);
-	trace_file_record(t, PROFCOLLECT_RECORD_THREAD_EVENTS, &killed, sizeof(killed));
+	kill_target(t, COPY_NS / 2);
 	add_copy(t, 0, (unsigned int[]){ 50, 0 });
 	add_copy(t, COPY_NS, (unsigned int[]){ 0, 50 });
 	trace_file_end(t, 2 * COPY_NS);
@@ -110,16 +116,10 @@ static void test_trace_after_the_fatal_signal_is_ignored(void **state)
 
 static void test_fatal_signal_outlives_its_window(void **state)
 {
-	const struct profcollect_thread_event killed = {
-		COPY_NS + 1,
-		.tid = TARGET,
-		.kind = PROFCOLLECT_THREAD_KILLED,
-		.signal = 11,
-	};
 	g_autoptr(trace_file_t) t = trace_file_new();
 
 	begin_window(t, 0);
-	trace_file_record(t, PROFCOLLECT_RECORD_THREAD_EVENTS, &killed, sizeof(killed));
+	kill_target(t, COPY_NS + 1);
 	add_copy(t, 0, (unsigned int[]){ 5, 0 });
 	trace_file_end(t, COPY_NS);
 	begin_window(t, COPY_NS);
