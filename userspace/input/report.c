@@ -168,7 +168,7 @@ static int read_held_trace(struct report *report, const zip_stat_t *entry)
 	return reader->held_trace(reader->context, trace, partial);
 }
 
-/* Without a damaged text, only the trace of that code is lost. */
+/* A damaged text is skipped, which loses only the trace of that code. */
 static int read_text(struct report *report, const zip_stat_t *entry)
 {
 	g_autoptr(input_file_t) file = NULL;

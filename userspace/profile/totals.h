@@ -56,7 +56,7 @@ enum loss {
 	LOSS_DROPPED_SAMPLES,
 	LOSS_STOPPED_UNITS,
 	LOSS_GUEST_DROPS,
-	LOSS_FOREIGN_CONTEXT, /* addresses in a window that are not of non-secure EL0 */
+	LOSS_FOREIGN_CONTEXT, /* addresses in a window that are outside its scope */
 	LOSS_THINNED_WINDOWS,
 	LOSS_THINNED_BYTES,
 	NR_LOSSES,
