@@ -39,12 +39,13 @@ $(DEBUG_KERNEL)/image: tools/testing/board/debug.config
 	$(Q)tools/testing/board/build-debug-kernel build/cache/source $(DEBUG_KERNEL)
 
 test-debug: $(DEBUG_KERNEL)/image ## Run the guest tests and the fault tests on a kernel with KASAN and lockdep
+	+$(Q)BOARD='$(DEBUG_BOARD)' ON='^--quirks$$' $(SELFTESTS)/run --slow kernel
 	+$(Q)BOARD='$(DEBUG_BOARD)' ON='^$$' $(SELFTESTS)/run $(sort $(SELFTEST_NAMES))
 	+$(Q)BOARD='$(DEBUG_BOARD)' ON='^$$' $(SELFTESTS)/run --slow daemon faults
 	+$(Q)BOARD='$(DEBUG_BOARD)' ON=--catu $(SELFTESTS)/run --slow hardware
 
 test-debug-trbe: $(DEBUG_KERNEL)/image ## Run the same tests on that kernel with TRBE
-	+$(Q)BOARD='$(DEBUG_BOARD)' ON='^--trbe$$' $(SELFTESTS)/run --all $(sort $(SELFTEST_NAMES))
+	+$(Q)BOARD='$(DEBUG_BOARD)' ON='^(--quirks )?--trbe$$' $(SELFTESTS)/run --all $(sort $(SELFTEST_NAMES))
 
 test-debian13: ## As root, run test, test-more and test-newest in a Debian 13 chroot
 	$(Q)tools/testing/in-debian13 make test
