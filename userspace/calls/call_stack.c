@@ -7,7 +7,7 @@
 #define SAVES_MAX 4096
 #define SAVES_SEARCHED 32
 
-/* A signal handler returns to a trampoline, and a signal's frame does not return at all. */
+/* A signal handler returns to a trampoline, and an interruption's frame does not return at all. */
 #define RETURNS_ANYWHERE UINT32_MAX
 #define RETURNS_NOWHERE (UINT32_MAX - 1)
 
@@ -20,8 +20,9 @@ struct save {
 
 struct interruption {
 	struct run_exit exit;
-	bool was_in_missing_code;
-	u32 step; /* the last one before the signal */
+	enum stack_state state;
+	u32 step; /* the last one before the interruption */
+	u32 depth; /* without its frame */
 };
 
 void stack_context_flush(struct stack_context *shared)
@@ -81,7 +82,7 @@ static struct stack_frame *top(const struct call_stack *stack)
 	return &stack->frames[stack->depth - 1];
 }
 
-/* A signal's frame stands for two callers: the interrupted code, and the signal. */
+/* An interruption's frame stands for two callers: the interrupted code, and the label. */
 static u32 context_of_frame(const struct call_stack *stack, u32 caller,
 			    const struct stack_frame *frame)
 {
@@ -90,8 +91,7 @@ static u32 context_of_frame(const struct call_stack *stack, u32 caller,
 	if (!tree || frame->return_place == RETURNS_ANYWHERE)
 		return caller;
 	caller = context_tree_callee(tree, caller, frame->call);
-	return frame->signal ? context_tree_callee(tree, caller, PLACE_SIGNAL + frame->signal) :
-			       caller;
+	return frame->label ? context_tree_callee(tree, caller, frame->label) : caller;
 }
 
 static void find_contexts(struct call_stack *stack)
@@ -177,7 +177,7 @@ static void enter(struct call_stack *stack, u32 call, u32 return_place, u32 targ
 	arrive(stack, target);
 }
 
-/* Removes the frames above @depth, none of which may be a signal's. */
+/* Removes the frames above @depth. The caller removes their entries in @stack->interruptions. */
 static __always_inline void leave(struct call_stack *stack, u32 depth, enum call_event_kind kind)
 {
 	stack->depth = depth;
@@ -245,7 +245,7 @@ static bool unwind(struct call_stack *stack, u32 place)
 	if (depth < 0)
 		return false;
 	for (u32 i = depth; i < stack->depth; i++)
-		if (stack->frames[i].signal)
+		if (stack->frames[i].label)
 			g_array_set_size(stack->interruptions, stack->interruptions->len - 1);
 	if (depth < stack->depth)
 		leave(stack, depth, CALL_UNWIND);
@@ -288,12 +288,75 @@ static void return_to(struct call_stack *stack, u32 place)
 		begin(stack, place);
 }
 
+/* Returns the innermost interruption if it is an exception, and otherwise NULL. */
+static const struct interruption *current_exception(const struct call_stack *stack)
+{
+	const GArray *all = stack->interruptions;
+	const struct interruption *last =
+		all->len ? &g_array_index(all, struct interruption, all->len - 1) : NULL;
+
+	return last && stack->frames[last->depth].label < PLACE_SIGNAL ? last : NULL;
+}
+
+static bool is_from_kernel(const struct interruption *exception)
+{
+	return exception->exit.end_address >= BIT(63);
+}
+
+/* Removes the innermost interruption and the frames above it. Returns where it had come. */
+static struct run_exit leave_interruption(struct call_stack *stack, enum call_event_kind kind)
+{
+	GArray *all = stack->interruptions;
+	struct interruption last = g_array_index(all, struct interruption, all->len - 1);
+
+	g_array_set_size(all, all->len - 1);
+	while (stack->depth > last.depth + 1)
+		leave(stack, stack->depth - 1, CALL_RETURN);
+	stack->last_step = last.step;
+	stack->state = last.state;
+	leave(stack, last.depth, kind);
+	return last.exit;
+}
+
+/*
+ * The kernel may return to a fixup, and not to the interrupted instruction, so @place is not
+ * checked. A return to user space also ends the run, and call_stack_leave_kernel() handles that.
+ */
+static void return_from_exception(struct call_stack *stack, u32 place)
+{
+	const struct interruption *exception = current_exception(stack);
+
+	if (exception && is_from_kernel(exception)) {
+		leave_interruption(stack, CALL_RETURN);
+		jump_to(stack, place);
+	} else if (place != PLACE_MISSING_CODE) {
+		return_to(stack, place);
+	}
+}
+
+/* Returns a place in the function that the thread's last step led to. */
+static u32 place_after_last_step(const struct call_stack *stack)
+{
+	const struct step *step =
+		steps_at(stack->shared->effects.steps, step_index(stack->last_step));
+
+	if (!step)
+		return PLACE_MISSING_CODE;
+	if (step->kind == FLOW_RANGE)
+		return places_add(places_of(stack), step->binary, step->last);
+	return places_add(places_of(stack), step->target, step->target_address);
+}
+
 /* The trace does not say what kind of branch has led from missing code to @place. */
 static void leave_missing_code(struct call_stack *stack, u32 place)
 {
+	const struct interruption *exception = current_exception(stack);
 	struct places *places = places_of(stack);
 
-	if (stack->depth && top(stack)->return_place == place) {
+	/* With KPTI, a handler begins in a nameless trampoline. */
+	if (exception && stack->depth == exception->depth + 2) {
+		jump_to(stack, place);
+	} else if (stack->depth && top(stack)->return_place == place) {
 		try_return(stack, place);
 		save(stack, stack->depth, place);
 	} else if (places_starts_stack(places, place, true)) {
@@ -312,7 +375,10 @@ static void prepare_for(struct call_stack *stack, u32 number)
 	u32 place = step ? places_add(places_of(stack), step->binary, step->first) :
 			   PLACE_MISSING_CODE;
 
-	if (stack->state == STACK_ENDED)
+	if (stack->state == STACK_SWITCHED_IN &&
+	    places_share_function(places_of(stack), place_after_last_step(stack), place))
+		arrive(stack, place);
+	else if (stack->state == STACK_ENDED || stack->state == STACK_SWITCHED_IN)
 		begin(stack, place);
 	else if (stack->state == STACK_BEFORE_HANDLER)
 		enter(stack, PLACE_MISSING_CODE, RETURNS_ANYWHERE, place);
@@ -341,6 +407,9 @@ static void act(struct call_stack *stack, unsigned int action, const struct effe
 	case ACTION_TAIL_CALL:
 	case ACTION_MISSING_CODE:
 		jump_to(stack, effect->target);
+		break;
+	case ACTION_EXCEPTION_RETURN:
+		return_from_exception(stack, effect->target);
 		break;
 	case ACTION_GAP:
 		call_stack_end(stack);
@@ -481,62 +550,81 @@ void call_stack_follow(struct call_stack *stack, const u32 *steps, size_t nr_ste
 		stack->time = MAX(until, stack->time);
 }
 
-/* Returns a place in the function that the thread is in. */
-static u32 current_place(const struct call_stack *stack)
+/* Returns the event that reports the new frame, or NULL. */
+static struct call_event *enter_interruption(struct call_stack *stack, u32 label,
+					     enum call_event_kind kind,
+					     const struct run_exit *interrupted)
 {
-	const struct step *step =
-		steps_at(stack->shared->effects.steps, step_index(stack->last_step));
+	struct interruption interruption = { *interrupted, stack->state, stack->last_step,
+					     stack->depth };
+	bool knows_place = stack->state == STACK_FOLLOWING || stack->state == STACK_SWITCHED_IN;
+	struct stack_frame *frame;
 
-	if (!step || stack->state != STACK_FOLLOWING)
-		return PLACE_MISSING_CODE;
-	if (step->kind == FLOW_RANGE)
-		return places_add(places_of(stack), step->binary, step->last);
-	return places_add(places_of(stack), step->target, step->target_address);
+	find_contexts(stack);
+	g_array_append_val(stack->interruptions, interruption);
+	frame = push(stack, knows_place ? place_after_last_step(stack) : PLACE_MISSING_CODE,
+		     RETURNS_NOWHERE);
+	frame->label = label;
+	frame->context = stack->context = context_of_frame(stack, stack->context, frame);
+	stack->state = STACK_BEFORE_HANDLER;
+	return report(stack, kind, function_at(stack, label));
 }
 
 void call_stack_enter_signal(struct call_stack *stack, u8 signal,
 			     const struct run_exit *interrupted)
 {
-	struct interruption interruption = { *interrupted, stack->state != STACK_FOLLOWING,
-					     stack->last_step };
-	u32 place = current_place(stack);
+	struct run_exit exit = *interrupted;
 	struct call_event *event;
-	struct stack_frame *frame;
 
 	if (stack->state == STACK_ENDED || stack->depth >= DEPTH_MAX) {
 		begin(stack, PLACE_MISSING_CODE);
-		interruption.exit.end = RUN_CUT_OFF;
+		exit.end = RUN_CUT_OFF;
 	}
-	find_contexts(stack);
-	g_array_append_val(stack->interruptions, interruption);
-	frame = push(stack, place, RETURNS_NOWHERE);
-	frame->signal = signal;
-	frame->context = stack->context = context_of_frame(stack, stack->context, frame);
-	event = report(stack, CALL_SIGNAL, function_at(stack, PLACE_SIGNAL + signal));
+	event = enter_interruption(stack, PLACE_SIGNAL + signal, CALL_SIGNAL, &exit);
 	if (event)
 		event->signal = signal_name(signal);
-	stack->state = STACK_BEFORE_HANDLER;
 }
 
 bool call_stack_leave_signal(struct call_stack *stack, struct run_exit *interrupted)
 {
-	GArray *interruptions = stack->interruptions;
-	struct interruption last;
-
 	find_contexts(stack);
 	/* The return of a handler in missing code is not seen. */
 	if (stack->state == STACK_IN_MISSING_CODE && stack->depth &&
 	    top(stack)->return_place == RETURNS_ANYWHERE)
 		leave(stack, stack->depth - 1, CALL_RETURN);
-	if (!stack->depth || !top(stack)->signal)
+	if (!stack->depth || top(stack)->label < PLACE_SIGNAL)
 		return false;
-	last = g_array_index(interruptions, struct interruption, interruptions->len - 1);
-	g_array_set_size(interruptions, interruptions->len - 1);
-	*interrupted = last.exit;
-	stack->last_step = last.step;
-	stack->state = last.was_in_missing_code ? STACK_IN_MISSING_CODE : STACK_FOLLOWING;
-	leave(stack, stack->depth - 1, CALL_SIGNAL_RETURN);
+	*interrupted = leave_interruption(stack, CALL_SIGNAL_RETURN);
 	return true;
+}
+
+void call_stack_enter_kernel(struct call_stack *stack, const struct run_exit *interrupted)
+{
+	u32 label = interrupted->end == RUN_SYSTEM_CALL ? PLACE_SYSTEM_CALL :
+		    interrupted->end == RUN_INTERRUPTED ? PLACE_INTERRUPT :
+							  PLACE_FAULT;
+
+	if (stack->depth >= DEPTH_MAX)
+		call_stack_end(stack);
+	if (stack->state != STACK_ENDED)
+		enter_interruption(stack, label, CALL_ENTER, interrupted);
+}
+
+bool call_stack_leave_kernel(struct call_stack *stack, struct run_exit *interrupted)
+{
+	const struct interruption *exception = current_exception(stack);
+
+	if (!exception || is_from_kernel(exception))
+		return false;
+	find_contexts(stack);
+	*interrupted = leave_interruption(stack, CALL_RETURN);
+	return true;
+}
+
+void call_stack_switch_in(struct call_stack *stack)
+{
+	if (stack->state == STACK_FOLLOWING)
+		stack->state = STACK_SWITCHED_IN;
 }
 
 void call_stack_pause(struct call_stack *stack, u32 place, u64 until)

@@ -24,12 +24,20 @@ struct stack_context {
 	struct call_event events[CALL_EVENT_BATCH_SIZE];
 };
 
-/* A call or a signal that has not returned. */
+enum stack_state {
+	STACK_ENDED,
+	STACK_FOLLOWING,
+	STACK_IN_MISSING_CODE,
+	STACK_BEFORE_HANDLER,
+	STACK_SWITCHED_IN,
+};
+
+/* A call or an interruption that has not returned. An interruption is a signal or an exception. */
 struct stack_frame {
-	u32 call; /* the place of the call, or where the signal came */
+	u32 call; /* the place of the call, or where the interruption came */
 	u32 return_place; /* or one of the values in call_stack.c */
 	u32 context; /* of the callee */
-	u8 signal; /* 0 for a call */
+	u16 label; /* the place that stands for the interruption; 0 for a call */
 	u64 serial; /* tells this frame from earlier ones at its depth */
 	const struct call_function *caller; /* NULL unless there is a consumer */
 };
@@ -40,7 +48,7 @@ struct call_stack {
 
 	/* Private. */
 	struct stack_context *shared;
-	enum { STACK_ENDED, STACK_FOLLOWING, STACK_IN_MISSING_CODE, STACK_BEFORE_HANDLER } state;
+	enum stack_state state;
 	bool has_unknown_callers;
 	struct stack_frame *frames;
 	u32 depth;
@@ -52,7 +60,7 @@ struct call_stack {
 	u32 last_step;
 	const struct call_function *function; /* NULL unless there is a consumer */
 	GArray *saves; /* where longjmp() could lead */
-	GArray *interruptions; /* one for each frame of a signal */
+	GArray *interruptions; /* one for each frame that has a label */
 };
 
 void stack_context_flush(struct stack_context *shared);
@@ -77,6 +85,15 @@ void call_stack_enter_signal(struct call_stack *stack, u8 signal,
 			     const struct run_exit *interrupted);
 /* If the innermost frame is a signal's, removes it, sets @interrupted, and returns true. */
 bool call_stack_leave_signal(struct call_stack *stack, struct run_exit *interrupted);
+/* The thread has taken the exception @interrupted, and its next step is in the kernel. */
+void call_stack_enter_kernel(struct call_stack *stack, const struct run_exit *interrupted);
+/*
+ * Removes the kernel's frames, sets @interrupted to the exception that left user space, and returns
+ * true. Returns false if that exception is not on the stack.
+ */
+bool call_stack_leave_kernel(struct call_stack *stack, struct run_exit *interrupted);
+/* The thread's next step is in the kernel's context switch, where it also took its last. */
+void call_stack_switch_in(struct call_stack *stack);
 /* Reports that the thread was at the label @place from @stack->time until @until. */
 void call_stack_pause(struct call_stack *stack, u32 place, u64 until);
 void call_stack_kill(struct call_stack *stack, u8 signal);

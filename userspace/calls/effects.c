@@ -6,6 +6,9 @@ static enum action action_of_jump(struct effects *effects, const struct step *st
 {
 	struct places *places = effects->places;
 
+	if (step->counts_as == COUNT_INDIRECT &&
+	    places_returns_from_exception(places, effect->branch))
+		return ACTION_EXCEPTION_RETURN;
 	/* The epilogue of a function with a very large frame looks like that of longjmp(). */
 	if (step->counts_as == COUNT_INDIRECT && places_switches_stack(places, effect->branch) &&
 	    !places_starts_function(places, effect->target))

@@ -13,6 +13,7 @@ enum action {
 	/* A jump to missing code or, if functions are told apart, to another function. */
 	ACTION_TAIL_CALL,
 	ACTION_LONG_JUMP, /* a jump that may leave any number of functions */
+	ACTION_EXCEPTION_RETURN,
 	ACTION_MISSING_CODE,
 	ACTION_GAP,
 };

@@ -111,6 +111,9 @@ char *place_label(u32 place)
 		[PLACE_KERNEL] = "[kernel]",
 		[PLACE_OFF_CPU] = "[off CPU]",
 		[PLACE_KERNEL_OR_OFF_CPU] = "[kernel or off CPU]",
+		[PLACE_SYSTEM_CALL] = "[system call]",
+		[PLACE_INTERRUPT] = "[interrupt]",
+		[PLACE_FAULT] = "[fault]",
 	};
 
 	return place < PLACE_SIGNAL ? g_strdup(labels[place]) :
@@ -175,6 +178,7 @@ static const struct call_function *find_function(struct places *places, struct p
 	function = g_hash_table_lookup(by_name, name);
 	if (!function) {
 		function = add_function(places, demangle(name));
+		function->symbol = symbol ? name : NULL;
 		function->binary = place.binary;
 		function->is_stub = symbol && symbol->is_stub;
 		g_hash_table_insert(by_name, g_steal_pointer(&name), function);
@@ -205,27 +209,38 @@ bool places_starts_function(struct places *places, u32 place)
 	return symbol && symbol->address == at.address;
 }
 
-/* Returns 0, which is no instruction, if there is no code at @address. */
-static u32 word_at(const struct image *image, u64 address)
+bool places_share_function(struct places *places, u32 place, u32 other)
 {
-	const struct segment *segment = image ? image_segment_at(image, address) : NULL;
+	struct place a = places_at(places, place), b = places_at(places, other);
 
-	if (!segment || address - segment->address + A64_SIZE > segment->size)
-		return 0;
-	return a64_read(segment->code + (address - segment->address));
+	return a.binary && a.binary == b.binary && symbol_at(places, a) &&
+	       symbol_at(places, a) == symbol_at(places, b);
 }
 
 bool places_starts_stack(struct places *places, u32 place, bool is_main_thread)
 {
 	struct place at = places_at(places, place);
 	const struct image *image = at.binary ? facts_of(places, at.binary)->image : NULL;
-	u32 number = word_at(image, at.address - 2 * A64_SIZE);
+	u32 number = image_a64_word(image, at.address - 2 * A64_SIZE);
 
+	if (at.binary && at.binary->type == BINARY_KERNEL) {
+		const struct function *symbol = symbol_at(places, at);
+
+		return symbol && g_str_equal(symbol->name, "ret_from_fork");
+	}
 	/* A library has an entry point too, but it is 0, or a function that only its test calls. */
 	if (image && image->entry && image->entry == at.address)
 		return true;
-	return !is_main_thread && word_at(image, at.address - A64_SIZE) == SVC_0 &&
+	return !is_main_thread && image_a64_word(image, at.address - A64_SIZE) == SVC_0 &&
 	       (number == MOV_X8(A64_SYS_CLONE) || number == MOV_X8(A64_SYS_CLONE3));
+}
+
+bool places_returns_from_exception(struct places *places, u32 place)
+{
+	struct place at = places_at(places, place);
+
+	return a64_is_exception_return(
+		image_a64_word(facts_of(places, at.binary)->image, at.address));
 }
 
 bool places_is_landing_pad(struct places *places, u32 place, u32 call)
@@ -266,7 +281,7 @@ bool places_switches_stack(struct places *places, u32 place)
 	const struct image *image = facts_of(places, at.binary)->image;
 
 	for (u64 i = 1; i <= EPILOGUE_INSTRUCTIONS; i++) {
-		u32 word = word_at(image, at.address - i * A64_SIZE);
+		u32 word = image_a64_word(image, at.address - i * A64_SIZE);
 		enum branch branch = a64_branch(word, false);
 
 		if (branch == BRANCH_ALWAYS || branch == BRANCH_INDIRECT)

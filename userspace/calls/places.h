@@ -19,6 +19,10 @@ enum {
 	PLACE_KERNEL,
 	PLACE_OFF_CPU,
 	PLACE_KERNEL_OR_OFF_CPU,
+	/* From here on, each label stands for an exception or a signal, and calls its handler. */
+	PLACE_SYSTEM_CALL,
+	PLACE_INTERRUPT,
+	PLACE_FAULT,
 	PLACE_SIGNAL, /* plus the number of the signal */
 	PLACE_FIRST_ADDRESS = PLACE_SIGNAL + NR_SIGNALS,
 };
@@ -50,6 +54,10 @@ const struct call_function *places_function(struct places *places, u32 place);
 bool places_starts_function(struct places *places, u32 place);
 /* Whether a program or a new thread starts at @place, so that it has no callers. */
 bool places_starts_stack(struct places *places, u32 place, bool is_main_thread);
+/* Whether both places are known to be in one function. */
+bool places_share_function(struct places *places, u32 place, u32 other);
+/* Whether the instruction at @place is an ERET. */
+bool places_returns_from_exception(struct places *places, u32 place);
 /* Whether an exception that passes through the call at @call lands at @place. */
 bool places_is_landing_pad(struct places *places, u32 place, u32 call);
 /* Whether the code from @first to @last saves registers in the way that setjmp() does. */

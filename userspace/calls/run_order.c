@@ -124,7 +124,7 @@ static void note_start(struct thread_order *thread, const struct run *run)
 	void *source = GUINT_TO_POINTER(run->exit.source + 1);
 	void *known = g_hash_table_lookup(thread->starts, address);
 
-	if (run->start == RUN_RESUMES)
+	if (run->start == RUN_RESUMES || run->start == RUN_SWITCHED_IN)
 		g_hash_table_insert(thread->starts, address,
 				    !known || known == source ? source : SEVERAL_SOURCES);
 }
@@ -239,7 +239,7 @@ static struct waiting *find_doubtful(struct thread_order *thread, bool *is_next)
 		return NULL;
 	*is_next =
 		has_last_source(next) &&
-		(next->run->start == RUN_CONTINUES ||
+		(run_is_seamless(next->run) ||
 		 g_hash_table_lookup(thread->starts, GSIZE_TO_POINTER(next->run->start_address)) !=
 			 SEVERAL_SOURCES);
 	return next;
@@ -261,10 +261,10 @@ static int pass_on_next(struct run_order *order, struct waiting *first, bool is_
 		begin_doubt(order, thread, first->run->latest);
 		next = find_doubtful(thread, &is_next) ?: first;
 	}
-	order->nr_doubts += is_forced && next->run->start != RUN_CONTINUES;
+	order->nr_doubts += is_forced && !run_is_seamless(next->run);
 	thread->last = next->run->exit;
 	thread->last_is_latest = !thread->starts;
-	err = order->fn(order->context, next->run, is_next || next->run->start == RUN_CONTINUES);
+	err = order->fn(order->context, next->run, is_next || run_is_seamless(next->run));
 	remove_run(order, next);
 	if (!thread->lanes->len)
 		g_clear_pointer(&thread->starts, g_hash_table_unref);

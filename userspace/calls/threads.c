@@ -14,7 +14,7 @@ struct followed_thread {
 	struct call_stack stack;
 	bool is_active; /* it has had a run or an event since threads_end_all() */
 	struct run_exit exit; /* of its last run */
-	u64 exit_after; /* a time no later than that exit */
+	u64 exit_after; /* a time no later than its last exit from user space */
 	u64 nr_losses; /* at that exit */
 	GQueue signals; /* struct thread_event, oldest first */
 	GQueue switches;
@@ -212,22 +212,27 @@ static bool may_lack_events(const struct threads *threads, u64 from, u64 until)
 static bool pause_until(struct threads *threads, struct followed_thread *thread, u64 until)
 {
 	struct call_stack *stack = &thread->stack;
-	bool is_unclear = may_lack_events(threads, stack->time, until), strayed = false;
-	u32 place = PLACE_KERNEL;
+	u32 place = PLACE_KERNEL, whole = 0; /* the label of all that time, if it has only one */
 	struct thread_event *event;
+	bool strayed = false;
+
+	if (thread->exit.end == RUN_SWITCHED_OUT)
+		whole = PLACE_OFF_CPU;
+	else if (may_lack_events(threads, stack->time, until))
+		whole = PLACE_KERNEL_OR_OFF_CPU;
 
 	while ((event = g_queue_peek_head(&thread->switches))) {
 		/* The two clocks differ a little. A thread that resumes is on a CPU in any case. */
 		if (event->entry.time >= until && place != PLACE_OFF_CPU)
 			break;
-		if (!is_unclear)
+		if (!whole)
 			call_stack_pause(stack, place, MIN(event->entry.time, until));
 		place = event->entry.kind == PROFCOLLECT_THREAD_OFF_CPU ? PLACE_OFF_CPU :
 									  PLACE_KERNEL;
 		strayed |= event->is_on_untraced_cpu;
 		g_free(g_queue_pop_head(&thread->switches));
 	}
-	call_stack_pause(stack, is_unclear ? PLACE_KERNEL_OR_OFF_CPU : place, until);
+	call_stack_pause(stack, whole ?: place, until);
 	return strayed;
 }
 
@@ -257,23 +262,43 @@ static u8 take_signal(struct followed_thread *thread, const struct run *run)
 	return 0;
 }
 
-/* Brings the stack from the end of the thread's last run to the start of @run. */
-static void join(struct followed_thread *thread, const struct run *run, bool is_next)
+/* For a @run that starts at a known address. Unless @is_next, @exit may not be the thread's last. */
+static void resume(struct followed_thread *thread, const struct run *run, struct run_exit exit,
+		   bool is_next)
 {
-	struct run_exit exit = thread->exit;
 	u8 signal;
 
-	if (is_next && run_follows(run, &exit))
+	if (is_next && run_exit_leads_to(&exit, run->start_address))
 		return;
 	/* After rt_sigreturn() the thread resumes where the signal came, or takes the next signal. */
 	if (is_next && exit.end == RUN_SYSTEM_CALL &&
-	    call_stack_leave_signal(&thread->stack, &exit) && run_follows(run, &exit))
+	    call_stack_leave_signal(&thread->stack, &exit) &&
+	    run_exit_leads_to(&exit, run->start_address))
 		return;
-	signal = run->start == RUN_RESUMES ? take_signal(thread, run) : 0;
-	if (!signal || !is_next || exit.end == RUN_CUT_OFF)
+	signal = take_signal(thread, run);
+	if (!signal || !is_next || !run_exit_is_exception(&exit))
 		call_stack_end(&thread->stack);
 	if (signal)
 		call_stack_enter_signal(&thread->stack, signal, &exit);
+}
+
+/* Brings the stack from the end of the thread's last run to the start of @run. */
+static void join(struct followed_thread *thread, const struct run *run, bool is_next)
+{
+	bool follows = is_next && run_follows(run, &thread->exit);
+	struct call_stack *stack = &thread->stack;
+	struct run_exit exit = thread->exit;
+
+	if (run->start == RUN_LEAVES_KERNEL)
+		is_next = follows && call_stack_leave_kernel(stack, &exit);
+	if (run->start == RUN_RESUMES || run->start == RUN_LEAVES_KERNEL)
+		resume(thread, run, exit, is_next);
+	else if (!follows)
+		call_stack_end(stack);
+	else if (run->start == RUN_ENTERS_KERNEL)
+		call_stack_enter_kernel(stack, &exit);
+	else if (run->start == RUN_SWITCHED_IN)
+		call_stack_switch_in(stack);
 }
 
 static void report_kill(struct threads *threads)
@@ -326,16 +351,18 @@ void threads_take_run(struct threads *threads, const struct run *run, bool is_ne
 	effects_update(&threads->shared->effects);
 
 	/* A thread may have run in trace that was lost, and then stopped at the same address. */
-	is_next &= run->start == RUN_CONTINUES || thread->nr_losses == threads->nr_losses;
-	if (is_timed(threads) && run->start != RUN_CONTINUES) {
-		if (!is_next || thread->exit.end == RUN_CUT_OFF)
+	is_next &= run_is_seamless(run) || thread->nr_losses == threads->nr_losses;
+	if (is_timed(threads) && !run_is_seamless(run)) {
+		if (!is_next || thread->exit.end == RUN_CUT_OFF || thread->exit.end == RUN_RETURNED)
 			call_stack_end(&thread->stack);
 		is_next &= !pause_until(threads, thread, start);
 	}
 	join(thread, run, is_next);
 	follow(threads, &thread->stack, run);
 	thread->exit = run->exit;
-	thread->exit_after = run->from;
+	/* The kernel records a signal after the thread has left user space, but not in its last run. */
+	if (!run->is_in_kernel)
+		thread->exit_after = run->from;
 	thread->nr_losses = threads->nr_losses;
 }
 

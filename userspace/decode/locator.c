@@ -19,6 +19,7 @@ struct thread_code {
 	struct view *view; /* NULL if the thread is not known */
 	struct region_binary *binaries; /* one for each region */
 	bool excluded;
+	bool is_left_out; /* of the recording; @view then has only the kernel's code, if any */
 	u64 *instructions;
 };
 
@@ -78,10 +79,11 @@ bool locator_set_level(struct locator *locator, enum level level)
 {
 	const struct window *window = locator->context->capture->window;
 
+	if (window && level == LEVEL_KERNEL && !window->traces_kernel)
+		level = LEVEL_OTHER;
+	run_log_set_level(locator->log, level);
 	if (!window)
 		level = LEVEL_USER;
-	else if (level == LEVEL_KERNEL && !window->traces_kernel)
-		level = LEVEL_OTHER;
 	if (level == locator->level)
 		return false;
 	locator->level = level;
@@ -102,6 +104,20 @@ static bool is_left_out(const struct locator *locator)
 	return capture->target_pid || (capture->window && locator->tid == PROFCOLLECT_OWN_WORK_ID);
 }
 
+/*
+ * The trace gives no address at a context switch. So to know where a recorded thread resumes, the
+ * decoder has to follow the kernel's code in the thread before it.
+ */
+static struct view *view_of_left_out(const struct locator *locator)
+{
+	const struct capture *capture = locator->context->capture;
+
+	if (!capture->window || !capture->window->traces_kernel ||
+	    locator->tid == PROFCOLLECT_OWN_WORK_ID)
+		return NULL;
+	return spaces_kernel_view(capture->spaces, locator->from, locator->until);
+}
+
 static struct thread_code *thread_code_new(struct locator *locator)
 {
 	struct decode_context *context = locator->context;
@@ -111,12 +127,14 @@ static struct thread_code *thread_code_new(struct locator *locator)
 	thread->view =
 		spaces_view(context->capture->spaces, locator->tid, locator->from, locator->until);
 	if (thread->view) {
-		thread->binaries = g_new0(struct region_binary, thread->view->nr_regions);
 		thread->excluded = thread_is_excluded(context->exclusions, context->capture,
 						      &thread->view->thread);
-	} else {
-		thread->excluded = is_left_out(locator);
+	} else if (is_left_out(locator)) {
+		thread->excluded = thread->is_left_out = true;
+		thread->view = view_of_left_out(locator);
 	}
+	if (thread->view)
+		thread->binaries = g_new0(struct region_binary, thread->view->nr_regions);
 	if (!thread->excluded)
 		thread->instructions = thread_totals_counter(
 			context->threads, thread->view ? &thread->view->thread : &unknown);
@@ -213,7 +231,7 @@ void locator_count_loss_at(struct locator *locator, u64 address)
 	const struct region *region = view ? view_find(view, address) : NULL;
 	struct region_binary *binary;
 
-	if (!view && is_left_out(locator))
+	if (view ? locator->thread->is_left_out : is_left_out(locator))
 		return;
 	if (!region || region->kind != REGION_BINARY) {
 		locator_count_loss(locator, is_foreign(locator, address) ?

@@ -9,6 +9,8 @@
 #define EXCEPTION_CALL 2
 #define EXCEPTION_TRAP 3
 #define EXCEPTION_INSTRUCTION_DEBUG 6
+#define EXCEPTION_IRQ 14
+#define EXCEPTION_FIQ 15
 
 struct run_log *run_log_new(struct run_sink *sink, u32 cpu, u32 source)
 {
@@ -134,6 +136,18 @@ static void close_ended_run(struct run_log *log)
 	log->pending = pending;
 }
 
+/* Called when the path goes on. If no Trace On packet has come, then nothing has been left out. */
+static void resume(struct run_log *log)
+{
+	close_ended_run(log);
+	if (log->state == LOG_STOPPED && log->is_in_kernel)
+		log->run.start = RUN_ENTERS_KERNEL;
+	else if (log->state == LOG_RETURNED)
+		log->run.start = RUN_LEAVES_KERNEL;
+	log->run.is_in_kernel = log->is_in_kernel;
+	add_pending(log);
+}
+
 static void add_stamp(struct run_log *log)
 {
 	g_array_append_vals(log->stamps, &(struct stamp){ log->len, log->ticks }, 1);
@@ -192,6 +206,7 @@ void run_log_gap(struct run_log *log)
 		return;
 	next_run(log, RUN_BEGINS);
 	log->run.after_loss = true;
+	log->is_in_kernel = false;
 	log->state = LOG_RUNNING;
 }
 
@@ -205,7 +220,7 @@ void run_log_trace_on(struct run_log *log)
 
 void run_log_address(struct run_log *log, u64 address)
 {
-	if (!log || log->state == LOG_RUNNING)
+	if (!log || log->state == LOG_RUNNING || (log->state == LOG_RETURNED && log->next_address))
 		return;
 	log->next_address = address;
 	if (has_ended(log) || !is_empty(log))
@@ -216,18 +231,21 @@ void run_log_address(struct run_log *log, u64 address)
 		log->state = LOG_RUNNING;
 }
 
+static enum run_end end_of_exception(u8 type)
+{
+	if (type == EXCEPTION_CALL)
+		return RUN_SYSTEM_CALL;
+	if (type == EXCEPTION_TRAP || type == EXCEPTION_INSTRUCTION_DEBUG)
+		return RUN_TRAPPED;
+	return type == EXCEPTION_IRQ || type == EXCEPTION_FIQ ? RUN_INTERRUPTED : RUN_FAULTED;
+}
+
 void run_log_exception(struct run_log *log, u64 address, u8 type)
 {
 	if (!log)
 		return;
-	close_ended_run(log);
-	add_pending(log);
-	if (type == EXCEPTION_CALL)
-		log->run.exit.end = RUN_SYSTEM_CALL;
-	else if (type == EXCEPTION_TRAP || type == EXCEPTION_INSTRUCTION_DEBUG)
-		log->run.exit.end = RUN_TRAPPED;
-	else
-		log->run.exit.end = RUN_INTERRUPTED;
+	resume(log);
+	log->run.exit.end = end_of_exception(type);
 	log->run.exit.end_address = address;
 	log->next_address = 0;
 	log->state = LOG_STOPPED;
@@ -240,7 +258,7 @@ void run_log_timestamp(struct run_log *log, u64 ticks)
 	log->ticks = ticks;
 	pass_on_unstamped(log, ticks);
 	/* Only the first timestamp after an exception is the exception's. A flush makes another. */
-	if (log->state == LOG_STOPPED && !has_ended(log))
+	if (log->state <= LOG_RETURNED && !has_ended(log))
 		return;
 	if (!has_ended(log))
 		add_pending(log);
@@ -249,13 +267,38 @@ void run_log_timestamp(struct run_log *log, u64 ticks)
 		end_piece(log);
 }
 
+/* Whether a new context is the kernel's own doing, and does not just come with a Trace On packet. */
+static bool is_following_kernel(const struct run_log *log)
+{
+	return log->is_in_kernel && log->state != LOG_NEEDS_ADDRESS;
+}
+
 void run_log_set_thread(struct run_log *log, u32 tid)
+{
+	if (!log || tid == log->tid)
+		return;
+	if (is_following_kernel(log) && tid != TID_UNKNOWN && log->tid != TID_UNKNOWN) {
+		run_log_regain_track(log);
+		log->run.exit.end = RUN_SWITCHED_OUT;
+		log->next_address = 0;
+		next_run(log, RUN_SWITCHED_IN);
+	} else if (!is_empty(log)) {
+		next_run(log, RUN_BEGINS);
+	}
+	log->tid = tid;
+}
+
+void run_log_set_level(struct run_log *log, enum level level)
 {
 	if (!log)
 		return;
-	if (tid != log->tid && !is_empty(log))
-		next_run(log, RUN_BEGINS);
-	log->tid = tid;
+	if (level == LEVEL_USER && is_following_kernel(log)) {
+		resume(log);
+		log->run.exit.end = RUN_RETURNED;
+		log->next_address = 0;
+		log->state = LOG_RETURNED;
+	}
+	log->is_in_kernel = level == LEVEL_KERNEL;
 }
 
 void run_log_lose_track(struct run_log *log, u32 marker)
@@ -266,8 +309,7 @@ void run_log_lose_track(struct run_log *log, u32 marker)
 
 void run_log_regain_track(struct run_log *log)
 {
-	close_ended_run(log);
-	add_pending(log);
+	resume(log);
 	log->state = LOG_RUNNING;
 }
 

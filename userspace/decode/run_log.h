@@ -9,6 +9,7 @@
 #define DECODE_RUN_LOG_H
 
 #include "decode/options.h"
+#include "decode/packets.h"
 #include "decode/run.h"
 #include "decode/steps.h"
 
@@ -32,8 +33,10 @@ struct run_log {
 	struct run_sink *sink;
 	struct run run; /* all but the thread and the arrays */
 	GArray *stamps;
-	enum { LOG_STOPPED, LOG_NEEDS_ADDRESS, LOG_RUNNING } state;
-	u64 next_address; /* the last address since the run ended in an exception */
+	/* The first three follow an exception, a return to user space, and a Trace On packet. */
+	enum { LOG_STOPPED, LOG_RETURNED, LOG_NEEDS_ADDRESS, LOG_RUNNING } state;
+	u64 next_address; /* where the next run starts, as far as the trace has said */
+	bool is_in_kernel;
 	bool has_begun;
 	u32 pending; /* STEP_MISSING_CODE, STEP_GAP or STEP_NONE */
 	u32 tid;
@@ -58,6 +61,7 @@ void run_log_address(struct run_log *log, u64 address);
 void run_log_exception(struct run_log *log, u64 address, u8 type);
 void run_log_timestamp(struct run_log *log, u64 ticks);
 void run_log_set_thread(struct run_log *log, u32 tid);
+void run_log_set_level(struct run_log *log, enum level level);
 /*
  * The decoder cannot follow the code, for the reason @marker: STEP_MISSING_CODE or STEP_GAP. The
  * marker goes into the run before the next step, but after the branch that led to that code.

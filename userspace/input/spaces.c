@@ -445,24 +445,39 @@ bool spaces_thread(const struct spaces *spaces, u32 tid, u64 time, struct thread
 	return false;
 }
 
-struct view *spaces_view(const struct spaces *spaces, u32 tid, u64 from, u64 until)
+/* @bindings are those of a thread, or NULL for a view of the kernel alone. */
+static struct view *make_view(const struct spaces *spaces, const GArray *bindings, u64 from,
+			      u64 until)
 {
 	g_autoptr(GArray) candidates = g_array_new(false, false, sizeof(struct region));
 	u64 first = MIN(from, FOREVER - 1), last = until > first ? until - 1 : first;
-	const GArray *bindings = bindings_of(spaces, tid);
 	const struct binding *binding;
 	struct view *view;
 
 	binding = bindings ? collect_thread(bindings, first, last, candidates) : NULL;
-	if (!binding)
+	if (bindings && !binding)
 		return NULL;
 	collect(spaces->spaces->pdata[0], first, last, candidates);
 
 	view = g_new(struct view, 1);
-	view->thread = binding->thread;
-	view->thread.tid = tid;
+	view->thread = binding ? binding->thread : (struct thread){ TID_UNKNOWN, .comm = "" };
 	flatten(candidates, view);
 	return view;
+}
+
+struct view *spaces_view(const struct spaces *spaces, u32 tid, u64 from, u64 until)
+{
+	const GArray *bindings = bindings_of(spaces, tid);
+	struct view *view = bindings ? make_view(spaces, bindings, from, until) : NULL;
+
+	if (view)
+		view->thread.tid = tid;
+	return view;
+}
+
+struct view *spaces_kernel_view(const struct spaces *spaces, u64 from, u64 until)
+{
+	return make_view(spaces, NULL, from, until);
 }
 
 void view_free(struct view *view)

@@ -49,6 +49,8 @@ struct spaces;
  * REGION_AMBIGUOUS. Several threads may call this at once.
  */
 struct view *spaces_view(const struct spaces *spaces, u32 tid, u64 from, u64 until);
+/* Like spaces_view(), for a thread that has only the kernel's mappings. */
+struct view *spaces_kernel_view(const struct spaces *spaces, u64 from, u64 until);
 void view_free(struct view *view);
 /* Describes thread @tid as it was at @time. Returns false if its mappings were not known. */
 bool spaces_thread(const struct spaces *spaces, u32 tid, u64 time, struct thread *thread);

@@ -45,17 +45,21 @@ static inline bool a64_is_return_with_label(u32 word)
 	return (word & 0xffc0001f) == 0x5500001f;
 }
 
+/* ERET, ERETAA and ERETAB. */
+static inline bool a64_is_exception_return(u32 word)
+{
+	return word == 0xd69f03e0 || (word & 0xfffffbff) == 0xd69f0bff;
+}
+
 static inline bool a64_is_indirect(u32 word)
 {
 	return (word & 0xffdffc1f) == 0xd61f0000 || /* BR, BLR */
 	       (word & 0xfffffc1f) == 0xd65f0000 || /* RET */
-	       word == 0xd69f03e0 || /* ERET */
 	       (word & 0xffdff800) == 0xd71f0800 || /* BRAA, BLRAA and their B forms */
 	       (word & 0xffdff81f) == 0xd61f081f || /* BRAAZ, BLRAAZ and their B forms */
 	       (word & 0xfffffbe0) == 0xd65f0be0 || /* RETAA, RETAASPPCR and their B forms */
-	       (word & 0xfffffbff) == 0xd69f0bff || /* ERETAA, ERETAB */
 	       (word & 0xfffffbff) == 0xd6ff03e0 || /* TEXIT */
-	       a64_is_return_with_label(word);
+	       a64_is_exception_return(word) || a64_is_return_with_label(word);
 }
 
 static inline bool a64_is_barrier(u32 word, bool waits)

@@ -18,6 +18,7 @@ enum call_axis {
 struct call_function {
 	u32 index; /* from 0, with no holes */
 	char *name; /* demangled */
+	const char *symbol; /* NULL for a label, and for code that has no symbol */
 	const struct binary *binary; /* NULL for a label */
 	bool is_stub; /* of a procedure linkage table */
 };
@@ -42,7 +43,7 @@ enum call_event_kind {
 	CALL_SIGNAL, /* @to is a label for the signal, from which its handler is then called */
 	CALL_SIGNAL_RETURN,
 	CALL_KILLED, /* @signal has ended the process; @from is NULL outside BEGIN and END */
-	/* From @since, the thread was not in user space. @to is a label that says where it was. */
+	/* From @since, the thread was not in traced code. @to is a label that says where it was. */
 	CALL_PAUSE,
 };
 

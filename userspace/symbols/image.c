@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "profile/a64.h"
 #include "symbols/elf_file.h"
 
 /* The opcode bits of B and BL, and the offset field that branches furthest backwards. */
@@ -117,6 +118,7 @@ static const char *read_elf(struct image *image, const struct elf_file *file)
 	image->machine = file->header.e_machine;
 	image->entry = file->header.e_entry;
 	image->fixed = file->header.e_type == ET_EXEC;
+	image->is_go = elf_file_section(file, ".go.buildinfo", &header);
 	text = elf_file_section(file, ".text", &header);
 	if (text)
 		image->text_address = header.sh_addr;
@@ -214,6 +216,15 @@ const struct segment *image_segment_at_offset(const struct image *image, u64 off
 		if (offset - image->segments[i].offset < image->segments[i].size)
 			return &image->segments[i];
 	return NULL;
+}
+
+u32 image_a64_word(const struct image *image, u64 address)
+{
+	const struct segment *segment = image ? image_segment_at(image, address) : NULL;
+
+	if (!segment || address - segment->address + A64_SIZE > segment->size)
+		return 0;
+	return a64_read(segment->code + (address - segment->address));
 }
 
 static const struct segment *locate_address(const struct image *image, u64 address,

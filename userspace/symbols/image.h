@@ -23,6 +23,7 @@ struct image {
 	u64 text_address; /* of .text, from which the kernel's and modules' offsets count */
 	u64 entry; /* where a program starts, or 0 */
 	u16 machine; /* EM_AARCH64 and so on; EM_NONE for a memory dump */
+	bool is_go; /* Go's linker made it */
 	bool fixed; /* the code always runs at its link-time address */
 	/* These identify the file as it was when the code was read. */
 	struct build_id build_id;
@@ -48,6 +49,8 @@ void image_keep_open(struct image *image, const struct elf_file *file);
 /* Return the executable segment that contains a link-time address or a file offset, or NULL. */
 const struct segment *image_segment_at(const struct image *image, u64 address);
 const struct segment *image_segment_at_offset(const struct image *image, u64 offset);
+/* Returns the instruction at @address. Returns 0, which is none, if @image is NULL or lacks it. */
+u32 image_a64_word(const struct image *image, u64 address);
 /*
  * Translates @offset, as a mapping of @binary gives it: an offset in the file that ran or, for
  * the kernel and its modules, an offset from .text. Returns the segment that contains that byte

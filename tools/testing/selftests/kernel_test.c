@@ -5,7 +5,8 @@
 #include "board_options.h"
 #include "harness.h"
 
-#define MARKER "/usr/local/lib/board/marker.ko"
+#define BOARD_MODULES "/usr/local/lib/board"
+#define MARKER BOARD_MODULES "/marker.ko"
 #define CALLS "/sys/module/marker/parameters/calls"
 #define KEY "/sys/module/marker/parameters/key"
 #define WHOLE NO_TRIGGERS " sink_buffer_size=32M ring_limit=256M"
@@ -23,12 +24,16 @@ static u64 address_of(const char *input, const char *function)
 }
 
 /* An interrupt can cut a range in two, but only the first part starts at the function. */
+static const char *calls_of(const char *function)
+{
+	return argf("SELECT sum(count) FROM ranges r JOIN functions f "
+		    "ON f.id = function_id WHERE f.name = '%s' AND r.first = f.address",
+		    function);
+}
+
 static u64 nr_calls(const char *input, const char *function)
 {
-	return query(input,
-		     argf("SELECT sum(count) FROM ranges r JOIN functions f "
-			  "ON f.id = function_id WHERE f.name = '%s' AND r.first = f.address",
-			  function));
+	return query(input, calls_of(function));
 }
 
 static u64 loss(const char *input, const char *cause)
@@ -92,9 +97,10 @@ TEST(report_has_link_time_counts_and_no_code)
 	u64 address;
 
 	load_module(WHOLE " trace_scope=all flush_period=0 sampling_period=600000");
+	run_ok("insmod", MARKER);
 	run_ok(CTL, "filter", "/syscalls$");
 	set_knob("exec_trace_freq", "100");
-	run_ok("syscalls", "100");
+	run_ok("syscalls", "100", CALLS);
 	end_exec_window();
 	run_ok(CTL, "drain");
 	EXPECT_SYSTEM_CALLS(TRACES, 100);
@@ -103,6 +109,11 @@ TEST(report_has_link_time_counts_and_no_code)
 	address = address_of(TRACES, "__arm64_sys_getsid");
 
 	report = make_report();
+	run_ok("rmmod", "marker");
+	/* A report has no names. These come from the module's file, whose static key is unpatched. */
+	EXPECT_EQ(100, strtoull(last_line(run_ok(CTL, "query", "--csv", "--symdir", BOARD_MODULES,
+						 report, calls_of("marker_off"))),
+				NULL, 10));
 	EXPECT_GT(1 << 20, file_size(report));
 	EXPECT_EQ(200, query(report, argf("SELECT sum(count) FROM ranges WHERE first = %" PRId64,
 					  (s64)address)));
@@ -111,6 +122,53 @@ TEST(report_has_link_time_counts_and_no_code)
 			   "SELECT count(*) FROM branches JOIN binaries b ON b.id = binary_id "
 			   "WHERE (path LIKE '%.ko' AND target >> 26) OR (path = '" KERNEL "' "
 			   "AND target AND (target >> 26 & 1 OR target >> 26 != source >> 26))"));
+}
+
+/* Returns the instructions of the stacks that match the regular expression @pattern. */
+static u64 weight_of(const char *folded, const char *pattern)
+{
+	g_autoptr(GRegex) regex = g_regex_new(pattern, 0, 0, NULL);
+	g_auto(GStrv) lines = g_strsplit(folded, "\n", -1);
+	u64 sum = 0;
+
+	for (char **line = lines; *line; line++)
+		if (g_regex_match(regex, *line, 0, NULL))
+			sum += strtoull(strrchr(*line, ' '), NULL, 10);
+	return sum;
+}
+
+static const char *stacks_of(const char *mode)
+{
+	run_ok(RECORD, "all", "--timestamps", "--file-write-period", "10m", "--", "nested", mode,
+	       "10");
+	return run_ok(CTL, "inject", "--calls", "--output", "folded", "-o", "-", "trace");
+}
+
+/* mark() has one instruction, so the weight of its stack is the number of its calls. */
+TEST(stacks_go_through_the_kernel_and_back)
+{
+	const char *stacks;
+
+	load_module(WHOLE);
+	stacks = stacks_of("signals");
+	EXPECT_EQ(10, weight_of(stacks, ";main;t_signals;t_raise;.*USR1.*USR2.;t_handler;mark "));
+	EXPECT_EQ(1, weight_of(stacks, ";main;t_signals;t_spin;.SIGALRM.;t_handler;mark "));
+	EXPECT_LT(0, weight_of(stacks, ";main;t_signals;t_spin;.interrupt.;.*;hrtimer_interrupt "));
+	EXPECT_LT(0, weight_of(stacks, ";__libc_start_main;.*;.fault.;.*;handle_mm_fault "));
+	EXPECT_EQ(weight_of(stacks, ";__arm64_sys_tgkill "),
+		  weight_of(stacks, ";main;t_signals;.*;.system call.;.*;__arm64_sys_tgkill "));
+
+	/* Each of the two threads is switched out, and resumes on the other CPU, at every move. */
+	stacks = stacks_of("migrate");
+	EXPECT_EQ(10, weight_of(stacks, ";main;t_migrate;t_thread;t_left;t_shared;t_move;mark "));
+	EXPECT_EQ(40, weight_of(stacks, ";t_thread;t_right;t_shared;t_move;mark "));
+	EXPECT_LT(0, weight_of(stacks, ";t_move;.*;__arm64_sys_sched_setaffinity;.*;__switch_to "));
+	EXPECT_EQ(0, weight_of(stacks, "unknown.*;(t_move|__arm64_sys_sched_setaffinity)"));
+	EXPECT_LE(60,
+		  strtoull(last_line(run_ok(CTL, "query", "--csv", "--calls", "trace",
+					    "SELECT count(*) FROM calls WHERE "
+					    "function = '[off CPU]' AND caller = '__switch_to'")),
+			   NULL, 10));
 }
 
 TEST(own_copying_is_left_out)

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Windows of kernel trace, through a module of six instructions. */
+/* Windows of kernel trace, through a module of ten instructions. */
 #include "commands.h"
 #include "encoder.h"
 #include "files.h"
+#include "text.h"
 #include "trace_file.h"
 
 #include "support.h"
@@ -11,10 +12,14 @@
 #define TID 7
 #define NOP 0xd503201f
 #define RET 0xd65f03c0
+#define ERET 0xd69f03e0
+#define ISB 0xd5033fdf
 #define BRANCH(words) (0x14000000 | (words))
+#define CALL(words) (0x94000000 | (words))
 
-/* The NOP in check() is a static key. far() jumps to another module. */
-enum { CHECK = 0, KEY = 4, OFF = 8, ON = 12, FAR = 20, SIZE = 24 };
+/* The NOP in check() is a static key. far() jumps to another module. swap() switches threads. */
+enum { CHECK = 0, KEY = 4, OFF = 8, ON = 12, FAR = 20, HANDLER = 24, AFTER_SWAP = 28, SWAP = 32 };
+#define SIZE 40
 
 static const struct {
 	u32 code[SIZE / 4];
@@ -23,10 +28,14 @@ static const struct {
 		u32 size;
 		u16 name_size, reserved;
 		char name[8];
-	} symbols[3];
+	} symbols[5];
 } contents = {
-	{ NOP, NOP, RET, NOP, RET, BRANCH(0x12345) },
-	{ { CHECK, 12, 6, 0, "check" }, { ON, 8, 3, 0, "on" }, { FAR, 4, 4, 0, "far" } },
+	{ NOP, NOP, RET, NOP, RET, BRANCH(0x12345), CALL(2), ERET, ISB, RET },
+	{ { CHECK, 12, 6, 0, "check" },
+	  { ON, 8, 3, 0, "on" },
+	  { FAR, 4, 4, 0, "far" },
+	  { HANDLER, 8, 8, 0, "handler" },
+	  { SWAP, 8, 5, 0, "swap" } },
 };
 
 static void add_contents(struct trace_file *file)
@@ -40,16 +49,17 @@ static void add_contents(struct trace_file *file)
 	file->seq--;
 }
 
-/* Adds a window in which @tid takes @nr_branches branches from @offset on, at EL1. */
-static void add_window(struct trace_file *file, const struct profcollect_text_change *change,
-		       u32 tid, u64 offset, int nr_branches)
+static GRand *choices;
+static struct encoder cpu;
+
+/* Begins a window with @tid at @offset, at EL1. */
+static void begin_window(struct trace_file *file, const struct profcollect_text_change *change,
+			 u32 tid, u64 offset)
 {
 	const struct profcollect_text text = { .start = START,
 					       .size = SIZE,
 					       .number = 1,
 					       .name = "tiny" };
-	g_autoptr(GRand) choices = g_rand_new_with_seed(0);
-	struct encoder cpu;
 
 	trace_file_begin(file, PROFCOLLECT_TRIGGER_RECORD, 100);
 	trace_file_sources(file, 1);
@@ -60,8 +70,16 @@ static void add_window(struct trace_file *file, const struct profcollect_text_ch
 	encode_sync(&cpu);
 	encode_context(&cpu, START + offset, tid, true);
 	cpu.bytes->data[cpu.bytes->len - sizeof(tid) - 1] |= 1;
-	while (nr_branches--)
+}
+
+static void take_branches(int count)
+{
+	while (count--)
 		encode_atom(&cpu, true);
+}
+
+static void end_window(struct trace_file *file)
+{
 	encode_raw(&cpu, NULL, 0);
 	trace_file_trace(file, (struct profcollect_trace){ 100, 200, 0, PROFCOLLECT_TRACE_F_GAP },
 			 cpu.bytes->data, cpu.bytes->len);
@@ -69,10 +87,19 @@ static void add_window(struct trace_file *file, const struct profcollect_text_ch
 	encoder_clear(&cpu);
 }
 
+static void add_window(struct trace_file *file, const struct profcollect_text_change *change,
+		       u32 tid, u64 offset, int nr_branches)
+{
+	begin_window(file, change, tid, offset);
+	take_branches(nr_branches);
+	end_window(file);
+}
+
 static char *dir;
 
-static int make_scratch_dir(void **state)
+static int set_up(void **state)
 {
+	choices = g_rand_new_with_seed(0);
 	dir = scratch_dir();
 	return 0;
 }
@@ -168,6 +195,61 @@ static void test_patch_outside_the_code_is_damage(void **state)
 	assert_contains(run(SUMMARY, one_window(&outside, TID, ON, 1)).err, "damaged at byte");
 }
 
+static void return_to(u64 offset)
+{
+	take_branches(1);
+	encode_address(&cpu, START + offset);
+}
+
+/* Takes an interrupt at @offset, whose handler switches to the thread @next. */
+static void preempt(u64 offset, u8 next)
+{
+	encode_exception(&cpu, START + offset, false);
+	encode_address(&cpu, START + HANDLER);
+	take_branches(2);
+	encode_bytes(&cpu, 0x81, 0xb1, next, 0, 0, 0); /* a context at EL1, with no address */
+	return_to(AFTER_SWAP);
+}
+
+/* Returns the stacks of the thread @tid in order, without their unknown callers. */
+static const char *stacks_of(const char *trace, const char *tid, const char *decoder)
+{
+	const char *text = run_ok(INJECT, words("--calls --output folded -o - --thread"), tid,
+				  "--decoder", decoder, trace);
+
+	return sort_lines(replace_all(text, "^.*\\[unknown\\];", ""));
+}
+
+static void test_stacks_survive_interrupts_and_context_switches(void **state)
+{
+	g_autoptr(trace_file_t) file = trace_file_new();
+	const char *trace;
+
+	add_contents(file);
+	begin_window(file, NULL, TID, CHECK);
+	preempt(KEY, TID + 1);
+	return_to(ON);
+	preempt(ON + 4, TID);
+	return_to(KEY);
+	take_branches(1);
+	end_window(file);
+	trace = save(file, "window");
+	for (int i = 0; i < 2; i++) {
+		const char *decoder = i ? "opencsd" : "auto";
+
+		assert_string_equal(stacks_of(trace, "7", decoder),
+				    "check 3\n"
+				    "check;[interrupt];handler 2\n"
+				    "check;[interrupt];handler;swap 2\n");
+		assert_string_equal(stacks_of(trace, "8", decoder),
+				    "handler 1\n"
+				    "on 1\n"
+				    "on;[interrupt];handler 1\n"
+				    "on;[interrupt];handler;swap 1\n"
+				    "swap 1\n");
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -178,7 +260,8 @@ int main(void)
 		cmocka_unit_test(test_own_work_is_neither_counted_nor_lost),
 		cmocka_unit_test(test_contents_are_found_in_the_data_directory),
 		cmocka_unit_test(test_patch_outside_the_code_is_damage),
+		cmocka_unit_test(test_stacks_survive_interrupts_and_context_switches),
 	};
 
-	return cmocka_run_group_tests(tests, make_scratch_dir, NULL);
+	return cmocka_run_group_tests(tests, set_up, NULL);
 }
