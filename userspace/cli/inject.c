@@ -102,7 +102,7 @@ static int choose_format(const struct command *command, struct injection *job)
 			"--output %s shows inputs as they are: it takes no filter, weight, --compat or -z",
 			name);
 
-	/* These two formats are for reading. */
+	/* These formats are lists that people read. */
 	job->output = flags.output ?: dumps || !job->format->open ? "-" : DEFAULT_OUTPUT;
 	return job->output[0] ? EXIT_SUCCESS : command_misuse(command, "-o names no file");
 }
@@ -142,7 +142,7 @@ static int choose_calls(const struct command *command, struct injection *job)
 	if (calls_wanted() && (flags.compat || !(job->streams_calls || calls->keeps_contexts)))
 		return command_misuse(
 			command,
-			"--calls is for --output flamegraph, folded, pprof, perfetto, call-trace or branch-list, without --compat");
+			"--calls is for --output flamegraph, folded, pprof, perfetto, call-trace, order, llvm or branch-list, without --compat");
 	if (job->streams_calls && flags.weighted_inputs)
 		return command_misuse(command,
 				      "a sequence of calls cannot have a --weighted-input");
@@ -153,7 +153,7 @@ static int choose_calls(const struct command *command, struct injection *job)
 			"--thread, --from, --until and --min-duration need --calls, and an output of stacks or calls");
 	if (calls_parse_selection(command, calls))
 		return EXIT_MISUSE;
-	if (calls->min_duration.option && !job->streams_calls)
+	if (calls->min_duration.option && (!job->streams_calls || format->write_binary))
 		return command_misuse(command,
 				      "--min-duration is for --output perfetto or call-trace");
 	return EXIT_SUCCESS;

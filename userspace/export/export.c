@@ -6,6 +6,7 @@
 #include "export/flame_graph.h"
 #include "export/folded.h"
 #include "export/llvm.h"
+#include "export/order.h"
 #include "export/perfetto.h"
 #include "export/perfetto_calls.h"
 #include "export/pprof.h"
@@ -22,9 +23,12 @@ static const struct format formats[] = {
 	  .split_notice = "// Please split this file. BOLT only accepts profile for one binary." },
 	{ "branch-list", ".data", summed_exporter_open, .write_profile = branch_list_export,
 	  .in_simpleperf = true, .keeps_atom_runs = true, .takes_contexts = true },
-	{ "llvm", ".prof", summed_exporter_open, .write_binary = llvm_write },
+	{ "llvm", ".prof", summed_exporter_open, .write_binary = llvm_write,
+	  .takes_contexts = true },
 	{ "llvm-unsymbolized", ".unsymbolized", summed_exporter_open,
 	  .write_binary = unsymbolized_write },
+	{ "gcov", ".afdo", summed_exporter_open, .write_binary = gcov_write },
+	{ "order", ".order", .open_calls = order_open, .write_binary = order_write },
 	{ "pprof", ".pb.gz", summed_exporter_open, .write_profile = pprof_export,
 	  .write_stacks = pprof_stacks_write, .takes_contexts = true },
 	{ "flamegraph", ".html", summed_exporter_open, .write_stacks = flame_graph_write,

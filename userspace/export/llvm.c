@@ -3,18 +3,22 @@
 
 #include <elf.h>
 
+#include "export/gcov.h"
+#include "export/llvm_coverage.h"
+#include "export/llvm_profgen.h"
 #include "export/llvm_tree.h"
 #include "profile/instruction_counts.h"
 #include "profile/weighted_samples.h"
 #include "symbols/functions.h"
 
-#define ADVISED_FLAGS "-gline-tables-only -fdebug-info-for-profiling"
-
-/* Warn only if a problem affects more than this fraction of the executed code. */
-#define WARNING_FRACTION 0.1
+static const char *const advised_flags[] = {
+	[COMPILER_CLANG] = "-gline-tables-only -fdebug-info-for-profiling",
+	[COMPILER_GCC] = "-g",
+};
 
 struct conversion {
 	const struct binary_profile *entry;
+	enum compiler compiler;
 	struct functions *functions;
 	struct debug_info *info;
 	struct llvm_tree *tree;
@@ -47,24 +51,6 @@ static void add_zero_counts(struct conversion *conv, u64 address)
 				llvm_tree_add_code(conv->tree, &at, 0, 0);
 }
 
-/* Whether the linker or the compiler's own libraries supplied the code, which no flag changes. */
-static bool is_toolchain_code(const struct function *function)
-{
-	static const char *const patterns[] = {
-		"_start",	   "_init",	   "_fini",
-		"call_weak_fn",	   "frame_dummy",  "*register_tm_clones",
-		"__do_global_*",   "__do_init",	   "__do_fini",
-		"__libc_csu_*",	   "__wrap_main",  "__aarch64_*",
-		"init_have_lse_*", "__init_cpu_*", "__AArch64*Thunk_*",
-		"__*_veneer",	   "atexit",	   "_dl_relocate_static_pie",
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(patterns); i++)
-		if (g_pattern_match_simple(patterns[i], function->name))
-			return true;
-	return function->is_stub;
-}
-
 static void add_code(struct conversion *conv, u64 address, const struct location *at, u64 size,
 		     u64 count)
 {
@@ -76,7 +62,7 @@ static void add_code(struct conversion *conv, u64 address, const struct location
 
 		next = MIN(end, function ? function->address + function->size :
 					   functions_next(conv->functions, address));
-		if (function ? !is_toolchain_code(function) : conv->functions->stripped)
+		if (function ? !function_is_toolchain_code(function) : conv->functions->stripped)
 			conv->unlocated += (double)(next - address) * count;
 	}
 	if (!at->scope)
@@ -199,17 +185,19 @@ static void add_calls(struct conversion *conv, enum count_kind kind)
 /* Warns if much of the executed code has poor debug information, and fails if none has any. */
 static int check_debug_info(const struct conversion *conv)
 {
-	const char *path = conv->entry->binary->path;
+	const char *path = conv->entry->binary->path, *flags = advised_flags[conv->compiler];
 	double all = conv->located + conv->unlocated;
 
 	if (!conv->located)
 		return fail(
 			ENODATA,
-			"%s: its debug information covers none of the code that ran; build with " ADVISED_FLAGS,
-			path);
+			"%s: its debug information covers none of the code that ran; build with %s",
+			path, flags);
 	if (conv->unlocated > all * WARNING_FRACTION)
-		pr_warn("%s: %.0f%% of the executed code has no line tables and is omitted; build every file with " ADVISED_FLAGS,
-			path, 100 * conv->unlocated / all);
+		pr_warn("%s: %.0f%% of the executed code has no line tables and is omitted; build every file with %s",
+			path, 100 * conv->unlocated / all, flags);
+	if (conv->compiler == COMPILER_GCC)
+		return 0;
 	if (conv->no_first_line > all * WARNING_FRACTION)
 		pr_warn("%s: %.0f%% of the executed code is in functions whose first line is not recorded, so clang will not match their counts; build with -fdebug-info-for-profiling",
 			path, 100 * conv->no_first_line / all);
@@ -225,7 +213,7 @@ static int convert(struct conversion *conv, FILE *out)
 	g_autofree char *id = build_id_to_hex(&conv->entry->binary->build_id);
 	int err;
 
-	conv->tree = llvm_tree_new();
+	conv->tree = llvm_tree_new(conv->compiler);
 	conv->zero_filled = g_hash_table_new(NULL, NULL);
 	if (!add_ranges(conv))
 		add_samples(conv);
@@ -233,7 +221,9 @@ static int convert(struct conversion *conv, FILE *out)
 	add_calls(conv, COUNT_INDIRECT);
 	add_calls(conv, COUNT_ENTRIES);
 	err = check_debug_info(conv);
-	if (!err) {
+	if (!err && conv->compiler == COMPILER_GCC) {
+		gcov_print(conv->tree, out);
+	} else if (!err) {
 		fprintf(out, "# %s, build ID %s\n", path, *id ? id : "none");
 		llvm_tree_print(conv->tree, out);
 	}
@@ -246,35 +236,47 @@ static int convert(struct conversion *conv, FILE *out)
 static int open_debug_info(struct conversion *conv, struct images *images)
 {
 	const struct binary *binary = conv->entry->binary;
-	int err;
+	int err = debug_info_open(images, binary, &conv->info);
 
-	if (conv->functions->flow_sensitive || conv->functions->pseudo_probes)
-		return fail(
-			ENOTSUP,
-			"%s was built with %s: use --output llvm-unsymbolized, and pass the output to llvm-profgen",
-			binary->path,
-			conv->functions->pseudo_probes ? "pseudo probes" :
-							 "flow-sensitive discriminators");
-	err = debug_info_open(images, binary, &conv->info);
 	if (err == -ENODATA)
-		pr_err("%s has no debug information: pass the directory of the unstripped binary or its debug file with --symdir, or build with " ADVISED_FLAGS,
-		       binary->path);
+		pr_err("%s has no debug information: pass the directory of the unstripped binary or its debug file with --symdir, or build with %s",
+		       binary->path, advised_flags[conv->compiler]);
+	return err;
+}
+
+static int write_for(enum compiler compiler, const struct binary_profile *entry,
+		     const struct export_options *options, FILE *out)
+{
+	struct conversion conv = { .entry = entry, .compiler = compiler };
+	int err = functions_load(options->images, entry->binary, &conv.functions);
+
+	if (err)
+		return fail(-err, "%s: %s profile needs the binary that ran, and %s",
+			    entry->binary->path, compiler == COMPILER_GCC ? "a GCC" : "an LLVM",
+			    err == -ESTALE ? "only another build was found" : "it was not found");
+	if (options->contexts && !conv.functions->pseudo_probes)
+		pr_warn("%s: its profile has no contexts, which need -fpseudo-probe-for-profiling",
+			entry->binary->path);
+	if (compiler == COMPILER_GCC &&
+	    (conv.functions->pseudo_probes || conv.functions->flow_sensitive))
+		err = fail(EINVAL, "%s was built by clang: use --output llvm", entry->binary->path);
+	else if (conv.functions->pseudo_probes)
+		err = llvm_profgen_write(entry, conv.functions, options->contexts, options, out);
+	else if (conv.functions->flow_sensitive)
+		err = llvm_profgen_write(entry, conv.functions, NULL, options, out);
+	else
+		err = open_debug_info(&conv, options->images) ?: convert(&conv, out);
+	debug_info_close(conv.info);
+	functions_free(conv.functions);
 	return err;
 }
 
 int llvm_write(const struct binary_profile *entry, const struct export_options *options, FILE *out)
 {
-	struct conversion conv = { .entry = entry };
-	int err = functions_load(options->images, entry->binary, &conv.functions);
+	return write_for(COMPILER_CLANG, entry, options, out);
+}
 
-	if (err)
-		return fail(-err, "%s: an LLVM profile needs the binary that ran, and %s",
-			    entry->binary->path,
-			    err == -ESTALE ? "only another build was found" : "it was not found");
-	err = open_debug_info(&conv, options->images);
-	if (!err)
-		err = convert(&conv, out);
-	debug_info_close(conv.info);
-	functions_free(conv.functions);
-	return err;
+int gcov_write(const struct binary_profile *entry, const struct export_options *options, FILE *out)
+{
+	return write_for(COMPILER_GCC, entry, options, out);
 }

@@ -5,30 +5,8 @@
  */
 #include "export/llvm_tree.h"
 
-/* A line of a function, as clang looks it up, and for a call, the name of the callee. */
-struct line_key {
-	u16 offset; /* the line number, relative to the function's first line */
-	u16 discriminator;
-	const char *name; /* of the callee, interned; NULL for the line itself */
-};
-
-/* The execution count of a line, or the count of the line's calls to one function. */
-struct line_count {
-	struct line_key key;
-	u64 count;
-};
-
-/* A function, or a call that was inlined into one. */
-struct body {
-	struct line_key key;
-	u64 total;
-	u64 entries;
-	struct body *caller;
-	GTree *line_counts; /* of struct line_count */
-	GTree *inlined; /* of struct body */
-};
-
 struct llvm_tree {
+	enum compiler compiler;
 	GTree *functions; /* of struct body */
 	/* struct scope -> struct body; duplicates of an inlined call share a body */
 	GHashTable *bodies;
@@ -59,11 +37,16 @@ static u32 duplication_factor(u32 packed)
 	return first_component(packed >> base_width) ?: 1;
 }
 
-static struct line_key key_at(const struct scope *scope, const struct position *position,
-			      const char *name)
+static u32 discriminator_at(const struct llvm_tree *tree, const struct position *position)
+{
+	return tree->compiler == COMPILER_CLANG ? position->discriminator : 0;
+}
+
+static struct line_key key_at(const struct llvm_tree *tree, const struct scope *scope,
+			      const struct position *position, const char *name)
 {
 	return (struct line_key){ position->line - scope->first_line,
-				  first_component(position->discriminator), name };
+				  first_component(discriminator_at(tree, position)), name };
 }
 
 static int compare_lines(const struct line_key *a, const struct line_key *b)
@@ -87,10 +70,11 @@ static void body_free(gpointer data)
 	g_free(body);
 }
 
-struct llvm_tree *llvm_tree_new(void)
+struct llvm_tree *llvm_tree_new(enum compiler compiler)
 {
 	struct llvm_tree *tree = g_new(struct llvm_tree, 1);
 
+	tree->compiler = compiler;
 	tree->functions = g_tree_new_full(compare_keys, NULL, NULL, body_free);
 	tree->bodies = g_hash_table_new(NULL, NULL);
 	tree->names = g_string_chunk_new(1 << 16);
@@ -110,6 +94,11 @@ const char *llvm_tree_name(struct llvm_tree *tree, const char *name)
 	static const char *const suffixes[] = { ".llvm.", ".part." };
 	g_autofree char *copy = g_strdelimit(g_strdup(name), "\r\n", '?');
 
+	if (tree->compiler == COMPILER_GCC)
+		*strchrnul(copy, '.') = '\0';
+	/* In the text format, these would make the function's line a comment or part of a body. */
+	if (*copy == '#' || *copy == ' ' || *copy == '[')
+		*copy = '?';
 	for (size_t i = 0; i < ARRAY_SIZE(suffixes); i++) {
 		char *suffix = strchr(copy, '.') ? g_strrstr(copy, suffixes[i]) : NULL;
 
@@ -131,7 +120,7 @@ static struct body *body_of(struct llvm_tree *tree, const struct scope *scope)
 	if (scope->caller) {
 		caller = body_of(tree, scope->caller);
 		siblings = caller->inlined;
-		key = key_at(scope->caller, &scope->call, key.name);
+		key = key_at(tree, scope->caller, &scope->call, key.name);
 	}
 	body = g_tree_lookup(siblings, &key);
 	if (!body) {
@@ -148,10 +137,11 @@ static struct body *body_of(struct llvm_tree *tree, const struct scope *scope)
 	return body;
 }
 
-static struct line_count *line_count_at(struct body *body, const struct location *at,
+static struct line_count *line_count_at(struct llvm_tree *tree, const struct location *at,
 					const char *callee)
 {
-	struct line_key key = key_at(at->scope, &at->position, callee);
+	struct line_key key = key_at(tree, at->scope, &at->position, callee);
+	struct body *body = body_of(tree, at->scope);
 	struct line_count *counter = g_tree_lookup(body->line_counts, &key);
 
 	if (!counter) {
@@ -164,9 +154,10 @@ static struct line_count *line_count_at(struct body *body, const struct location
 
 void llvm_tree_add_code(struct llvm_tree *tree, const struct location *at, u64 size, u64 count)
 {
-	u64 executions = mul_saturating(count, duplication_factor(at->position.discriminator));
+	u64 executions =
+		mul_saturating(count, duplication_factor(discriminator_at(tree, &at->position)));
 	struct body *body = body_of(tree, at->scope);
-	struct line_count *line = line_count_at(body, at, NULL);
+	struct line_count *line = line_count_at(tree, at, NULL);
 
 	line->count = MAX(line->count, executions);
 	for (; count && body; body = body->caller)
@@ -176,16 +167,20 @@ void llvm_tree_add_code(struct llvm_tree *tree, const struct location *at, u64 s
 void llvm_tree_add_calls(struct llvm_tree *tree, const struct location *from,
 			 const struct scope *callee, u64 count)
 {
-	struct body *target = body_of(tree, callee), *body;
+	struct body *target = body_of(tree, callee);
 	struct line_count *calls;
 
 	target->entries = add_saturating(target->entries, count);
 	if (!from)
 		return;
-	body = body_of(tree, from->scope);
-	line_count_at(body, from, NULL);
-	calls = line_count_at(body, from, target->key.name);
+	line_count_at(tree, from, NULL);
+	calls = line_count_at(tree, from, target->key.name);
 	calls->count = add_saturating(calls->count, count);
+}
+
+GTree *llvm_tree_functions(const struct llvm_tree *tree)
+{
+	return tree->functions;
 }
 
 /*

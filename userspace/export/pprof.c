@@ -2,6 +2,7 @@
 #include "export/pprof.h"
 
 #include "export/pprof_builder.h"
+#include "profile/a64.h"
 #include "profile/instruction_counts.h"
 #include "profile/weighted_samples.h"
 
@@ -10,6 +11,7 @@ enum value { VALUE_INSTRUCTIONS, VALUE_SAMPLES, NR_VALUES };
 struct conversion {
 	struct pprof *pprof;
 	enum value first_value; /* VALUE_SAMPLES if the file has no column of instructions */
+	bool counts_calls; /* as samples; see add_calls() */
 	GArray *frames;
 	/* These belong to the binary that is being converted. */
 	struct symbolizer *symbolizer;
@@ -52,6 +54,30 @@ static void add_instructions(struct conversion *conv, const struct binary_profil
 			entry->binary->path);
 }
 
+/*
+ * Go's -pgo reads only the column of samples, and only to weigh each pair of a caller and a callee.
+ * So for a Go program, each call counts as a sample at the callee's entry.
+ */
+static void add_calls(struct conversion *conv, const struct counts *branches,
+		      const struct image *image)
+{
+	g_autofree struct count *sorted = counts_sorted(branches);
+
+	for (const struct count *call = sorted; call < sorted + branches->len; call++) {
+		u64 values[NR_VALUES] = { [VALUE_SAMPLES] = call->count };
+		u64 stack[] = { call->to, call->from };
+
+		if (!call->to || a64_flow_kind(image_a64_word(image, call->from)) != FLOW_CALL)
+			continue;
+		for (size_t i = 0; i < ARRAY_SIZE(stack); i++) {
+			symbolize(conv->symbolizer, stack[i], conv->frames);
+			stack[i] = pprof_add_location(conv->pprof, conv->mapping, stack[i],
+						      conv->frames);
+		}
+		pprof_add_sample(conv->pprof, stack, ARRAY_SIZE(stack), values);
+	}
+}
+
 static void add_binary(struct conversion *conv, const struct binary_profile *entry,
 		       struct images *images)
 {
@@ -66,6 +92,8 @@ static void add_binary(struct conversion *conv, const struct binary_profile *ent
 		pr_warn("%s has no debug information, so the output lacks its lines and inlined functions: pass the directory of its debug file with --symdir",
 			entry->binary->path);
 	add_instructions(conv, entry);
+	for (int kind = COUNT_DIRECT; conv->counts_calls && image && kind <= COUNT_INDIRECT; kind++)
+		add_calls(conv, &entry->counts[kind], image);
 	for (size_t i = 0; i < weighted.len; i++) {
 		symbolize(conv->symbolizer, samples[i].from, conv->frames);
 		add_value(conv, samples[i].from, VALUE_SAMPLES, samples[i].count);
@@ -98,18 +126,22 @@ int pprof_export(const struct profile *profile, const struct export_options *opt
 
 	for (guint i = 0; i < entries->len; i++) {
 		const struct binary_profile *entry = entries->pdata[i];
+		const struct image *image;
 
+		if (has_ranges(entry) && !images_find(options->images, entry->binary, &image))
+			conv.counts_calls |= image->is_go;
 		traced |= has_ranges(entry);
 		sampled |= entry->counts[COUNT_SAMPLES].len > 0;
 	}
 	if (!traced && !sampled)
 		return fail(ENODATA, "the profile holds neither instructions nor samples");
 
+	conv.counts_calls &= !sampled;
 	conv.pprof = pprof_new();
 	conv.first_value = traced ? VALUE_INSTRUCTIONS : VALUE_SAMPLES;
 	if (traced)
 		pprof_add_value_type(conv.pprof, "instructions", "count");
-	if (sampled)
+	if (sampled || conv.counts_calls)
 		pprof_add_value_type(conv.pprof, "samples", "count");
 	g_ptr_array_sort(entries, busiest_first);
 	for (guint i = 0; i < entries->len; i++)

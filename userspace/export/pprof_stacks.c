@@ -24,6 +24,7 @@ struct conversion {
 	const struct named_stacks *named;
 	/* the same for every file, so that pprof can merge the files */
 	bool has_column[ARRAY_SIZE(columns)];
+	bool repeats_instructions; /* as samples, which is the only column that Go's -pgo reads */
 	struct pprof *pprof;
 	GHashTable *mappings; /* struct binary -> its ID */
 	GArray *locations;
@@ -40,6 +41,8 @@ static void begin_file(struct conversion *conv)
 					     conv->named->counts_instructions ? "instructions" :
 										columns[i].type,
 					     columns[i].unit);
+	if (conv->repeats_instructions)
+		pprof_add_value_type(conv->pprof, "samples", "count");
 }
 
 static int finish_file(struct conversion *conv, FILE *out)
@@ -72,7 +75,7 @@ static void add_stack(struct conversion *conv, u32 leaf)
 {
 	const struct stacks *stacks = conv->named->stacks;
 	const char *names[SITE_THREAD + 1] = {};
-	u64 values[ARRAY_SIZE(columns)];
+	u64 values[ARRAY_SIZE(columns) + 1];
 	size_t nr_values = 0;
 
 	g_array_set_size(conv->locations, 0);
@@ -87,6 +90,7 @@ static void add_stack(struct conversion *conv, u32 leaf)
 	for (size_t i = 0; i < ARRAY_SIZE(columns); i++)
 		if (conv->has_column[i])
 			values[nr_values++] = stacks_node(stacks, leaf)->weights[columns[i].weight];
+	values[nr_values] = stacks_node(stacks, leaf)->weights[WEIGHT_SAMPLES];
 	pprof_add_sample(conv->pprof, (u64 *)conv->locations->data, conv->locations->len, values);
 	pprof_add_label(conv->pprof, "process", names[SITE_PROCESS]);
 	pprof_add_label(conv->pprof, "thread", names[SITE_THREAD]);
@@ -100,6 +104,8 @@ static struct conversion conversion_init(const struct named_stacks *named)
 	for (size_t i = 0; i < ARRAY_SIZE(columns); i++)
 		conv.has_column[i] = columns[i].weight == best ||
 				     columns[i].weight == WEIGHT_SAMPLES;
+	for (guint i = 0; named->counts_instructions && i < named->stacks->sites->len; i++)
+		conv.repeats_instructions |= named->sites[i].image && named->sites[i].image->is_go;
 	return conv;
 }
 

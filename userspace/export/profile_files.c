@@ -285,7 +285,7 @@ int export_contexts(const struct profile *profile, const struct format *format,
 			ENODATA, "%s: %s", options->inputs_name,
 			options->has_selection ?
 				"no trace has instructions in the chosen threads and span; profiles have neither" :
-				"there are no calling contexts; a profile has them only if 'process', 'report' or 'daemon' was given --calls");
+				NO_CONTEXTS);
 	/* The counts of a thinned window are rounded. */
 	if (in_contexts < all - all / 100 && !options->has_selection)
 		pr_warn("left out %" PRIu64
@@ -329,8 +329,14 @@ int export_profile(const struct profile *profile, const struct format *format,
 {
 	g_autoptr(GPtrArray) sorted = profile_sorted(profile);
 	g_autoptr(GPtrArray) entries = g_ptr_array_new();
-	struct job job = { profile, format, options, path, entries };
+	struct export_options with_contexts = *options;
+	struct job job = { profile, format, &with_contexts, path, entries };
 
+	if (options->from_contexts && format->write_binary) {
+		if (!profile->contexts)
+			return fail(ENODATA, "%s: " NO_CONTEXTS, options->inputs_name);
+		with_contexts.contexts = profile->contexts;
+	}
 	if (export_takes_stacks(profile, format))
 		return name_and_export(profile->stacks, format, options->images, path);
 	for (guint i = 0; i < sorted->len; i++) {

@@ -48,3 +48,20 @@ u64 functions_next(const struct functions *functions, u64 address)
 
 	return below < functions->len ? functions->entries[below].address : UINT64_MAX;
 }
+
+bool function_is_toolchain_code(const struct function *function)
+{
+	static const char *const patterns[] = {
+		"_start",	   "_init",	   "_fini",
+		"call_weak_fn",	   "frame_dummy",  "*register_tm_clones",
+		"__do_global_*",   "__do_init",	   "__do_fini",
+		"__libc_csu_*",	   "__wrap_main",  "__aarch64_*",
+		"init_have_lse_*", "__init_cpu_*", "__AArch64*Thunk_*",
+		"__*_veneer",	   "atexit",	   "_dl_relocate_static_pie",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(patterns); i++)
+		if (g_pattern_match_simple(patterns[i], function->name))
+			return true;
+	return function->is_stub;
+}

@@ -31,4 +31,7 @@ const struct function *functions_at(const struct functions *functions, u64 addre
 /* Returns the start of the first function above @address, or UINT64_MAX. */
 u64 functions_next(const struct functions *functions, u64 address);
 
+/* Whether the linker or the compiler's own libraries supplied the code, which no flag changes. */
+bool function_is_toolchain_code(const struct function *function);
+
 #endif /* SYMBOLS_FUNCTION_TABLE_H */

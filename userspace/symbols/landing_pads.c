@@ -41,20 +41,6 @@ struct encodings {
 	u8 data_area;
 };
 
-static u64 read_leb128(struct cursor *c, bool is_signed)
-{
-	unsigned int shift = 0;
-	u64 value = 0;
-	u8 byte;
-
-	do {
-		byte = cursor_number(c, 1);
-		value |= shift < 64 ? (u64)(byte & 0x7f) << shift : 0;
-		shift += 7;
-	} while (byte & 0x80 && shift < 128);
-	return is_signed && byte & 0x40 && shift < 64 ? value | ~0ULL << shift : value;
-}
-
 static u64 read_value(const struct section *section, struct cursor *c, u8 encoding)
 {
 	switch (encoding & FORMAT_BITS) {
@@ -62,7 +48,7 @@ static u64 read_value(const struct section *section, struct cursor *c, u8 encodi
 		return cursor_number(c, section->pointer_size);
 	case DW_EH_PE_uleb128:
 	case DW_EH_PE_sleb128:
-		return read_leb128(c, encoding & DW_EH_PE_signed);
+		return cursor_leb128(c, encoding & DW_EH_PE_signed);
 	case DW_EH_PE_udata2:
 		return cursor_u16(c);
 	case DW_EH_PE_sdata2:
@@ -110,7 +96,7 @@ static void add_function(struct landing_pads *pads, const struct section *sectio
 
 	function.start = read_pointer(section, &c, encodings.function);
 	function.size = read_value(section, &c, encodings.function);
-	if (encodings.has_augmentation && read_leb128(&c, false))
+	if (encodings.has_augmentation && cursor_leb128(&c, false))
 		function.data_area = read_pointer(section, &c, encodings.data_area);
 	if (!c.overrun && function.start)
 		g_array_append_val(pads->functions, function);
@@ -211,13 +197,13 @@ u64 landing_pads_find(const struct landing_pads *pads, u64 address)
 	encoding = cursor_number(&c, 1);
 	base = read_pointer(table, &c, encoding) ?: function->start;
 	if (cursor_number(&c, 1) != DW_EH_PE_omit)
-		read_leb128(&c, false); /* the offset of the table of types */
+		cursor_leb128(&c, false); /* the offset of the table of types */
 	encoding = cursor_number(&c, 1);
-	for (c = cursor_take(&c, read_leb128(&c, false)); c.left;) {
+	for (c = cursor_take(&c, cursor_leb128(&c, false)); c.left;) {
 		u64 start = read_value(table, &c, encoding), size = read_value(table, &c, encoding);
 		u64 pad = read_value(table, &c, encoding);
 
-		read_leb128(&c, false); /* the action */
+		cursor_leb128(&c, false); /* the action */
 		if (address - function->start - start < size)
 			return pad && !c.overrun ? base + pad : 0;
 	}

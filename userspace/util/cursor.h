@@ -55,6 +55,20 @@ static inline u64 cursor_u64(struct cursor *c)
 	return cursor_number(c, sizeof(u64));
 }
 
+static inline u64 cursor_leb128(struct cursor *c, bool is_signed)
+{
+	unsigned int shift = 0;
+	u64 value = 0;
+	u8 byte;
+
+	do {
+		byte = cursor_number(c, 1);
+		value |= shift < 64 ? (u64)(byte & 0x7f) << shift : 0;
+		shift += 7;
+	} while (byte & 0x80 && shift < 128);
+	return is_signed && byte & 0x40 && shift < 64 ? value | ~0ULL << shift : value;
+}
+
 /* Consumes a NUL-terminated string. Returns "", and sets @overrun, if there is no terminator. */
 static inline const char *cursor_string(struct cursor *c)
 {

@@ -428,9 +428,20 @@ static void test_stored_fixtures_open(void **state)
 			"9.603546742     172 gap       [unknown] -> [missing code]");
 }
 
+static void order_has_each_function_once(void **state)
+{
+	record_whole_path();
+	assert_prints("start\nleft\nwait\nright\nleaf\n", in_dir(dir), INJECT,
+		      words("trace --output order"));
+	run_ok(in_dir(dir), INJECT, words("trace --output branch-list -o profile"));
+	assert_contains(run(in_dir(dir), INJECT, words("profile --output order")).err,
+			"reports have no order");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(order_has_each_function_once),
 		cmocka_unit_test(test_tail_call_takes_the_place_of_its_caller),
 		cmocka_unit_test(test_calls_are_chosen_by_span_thread_and_duration),
 		cmocka_unit_test(test_trace_that_begins_deep_learns_its_callers),

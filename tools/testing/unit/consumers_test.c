@@ -48,6 +48,21 @@ static void llvm_profgen_reads_the_counts(void **state)
 	assert_null(strstr(text, "never_called"));
 }
 
+static void gcc_applies_the_profile(void **state)
+{
+	const char *gcc = args("aarch64-linux-gnu-gcc", "-O2", "-g", SAMPLE_SOURCES "/app.c");
+	g_autofree char *built = scratch_dir();
+
+	sample_build_app(built, dir, gcc);
+	profile_save(emulated_profile(built), built, "profile");
+	run_ok(in_dir(built), INJECT, words("-i profile --output gcov -o app.afdo"));
+	run_ok(gcc, "-c", "-o", path_in(built, "app.o"), argf("-fauto-profile=%s/app.afdo", built),
+	       argf("-fdump-ipa-afdo=%s/dump", built));
+	/* Of the 1,000 calls of classify(), 395 take the default case, and 135 take case 0. */
+	assert_contains(replace_all(read_file(built, "dump"), "<L\\d+> ", ""),
+			"default: [39.50%], case 0: [13.50%]");
+}
+
 /* Returns the number that starts the first line of BOLT's statistics that contains @label. */
 static u64 statistic(const char *text, const char *label)
 {
@@ -241,6 +256,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(llvm_profgen_reads_the_counts),
+		cmocka_unit_test(gcc_applies_the_profile),
 		cmocka_unit_test(bolt_reads_the_counts),
 		cmocka_unit_test(bolt_optimises_the_program_and_its_library),
 		cmocka_unit_test(autofdo_addresses_follow_the_address_base),

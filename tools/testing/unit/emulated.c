@@ -28,6 +28,7 @@ struct qemu_block {
 struct replay {
 	const char *dir;
 	struct profile *profile;
+	u32 context; /* a node of the profile's contexts */
 	struct mapping mappings[MAX_MAPPINGS];
 	int nr_mappings;
 	char *opened; /* the file that the dynamic linker is loading */
@@ -79,6 +80,35 @@ static const struct mapping *mapping_at(const struct replay *replay, u64 address
 	return NULL;
 }
 
+static void count_in_context(const struct replay *replay, const struct mapping *mapping,
+			     enum count_kind kind, u64 from, u64 to)
+{
+	struct stacks *contexts = replay->profile->contexts;
+	struct site site = { SITE_COUNT, mapping->entry->binary,
+			     NULL,	 from,
+			     to,	 kind < NR_RANGE_KINDS ? (to - from) / 4 + 1 : 0,
+			     kind };
+
+	counts_add(&contexts->counts, replay->context, stacks_add_site(contexts, &site), 1);
+}
+
+static void follow_calls(struct replay *replay)
+{
+	const struct mapping *from = mapping_at(replay, replay->running.last);
+	struct stacks *contexts = replay->profile->contexts;
+	struct site site = { SITE_LABEL, .name = "elsewhere" };
+	u32 word = replay->running.last_word;
+
+	if (from)
+		site = (struct site){ SITE_CALL, from->entry->binary,
+				      .number = replay->running.last - from->bias };
+	if (word >> 26 == 0x25 || word >> 16 == 0xd63f) /* BL, BLR */
+		replay->context = stacks_add_child(contexts, replay->context, &site);
+	else if (word >> 16 == 0xd65f &&
+		 stacks_site(contexts, replay->context)->kind != SITE_THREAD)
+		replay->context = stacks_node(contexts, replay->context)->parent;
+}
+
 static void count_range(const struct replay *replay, enum ending end, u64 next)
 {
 	const struct mapping *from = mapping_at(replay, replay->running.last);
@@ -96,6 +126,10 @@ static void count_range(const struct replay *replay, enum ending end, u64 next)
 	last = replay->running.last - from->bias;
 	from->entry->instructions += (last - first) / 4 + 1;
 	counts_add(&from->entry->counts[kind], first, last, 1);
+	count_in_context(replay, from, kind, first, last);
+	if (end == ENDS_INDIRECT)
+		count_in_context(replay, from, COUNT_INDIRECT, last,
+				 to == from ? next - from->bias : 0);
 	if (taken)
 		counts_add(
 			&from->entry->counts[end == ENDS_INDIRECT ? COUNT_INDIRECT : COUNT_DIRECT],
@@ -110,6 +144,7 @@ static void enter_block(struct replay *replay, u64 address)
 	assert_non_null(block);
 	if (end != ENDS_MID_RANGE)
 		count_range(replay, end, address);
+	follow_calls(replay);
 	if (end != ENDS_MID_RANGE || !replay->range_start)
 		replay->range_start = address;
 	replay->running = *block;
@@ -161,7 +196,7 @@ static void read_line(struct replay *replay, const char *line)
 	}
 }
 
-struct profile *emulated_profile(const char *dir)
+struct profile *emulated_profile_with_contexts(const char *dir)
 {
 	g_autofree char *log_dir = scratch_dir(), *line = NULL;
 	g_autofree char *path = g_build_filename(log_dir, "log", NULL);
@@ -173,6 +208,10 @@ struct profile *emulated_profile(const char *dir)
 	log = fopen(path, "re");
 	g_assert(log);
 	remove(path);
+	replay.profile->contexts = stacks_new();
+	for (int kind = SITE_PROCESS; kind <= SITE_THREAD; kind++)
+		replay.context = stacks_add_child(replay.profile->contexts, replay.context,
+						  &(struct site){ kind, .name = "app" });
 	replay.blocks = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
 	while (getline(&line, &size, log) > 0)
 		read_line(&replay, line);
@@ -183,6 +222,14 @@ struct profile *emulated_profile(const char *dir)
 	g_hash_table_unref(replay.blocks);
 	g_free(replay.opened);
 	return replay.profile;
+}
+
+struct profile *emulated_profile(const char *dir)
+{
+	struct profile *profile = emulated_profile_with_contexts(dir);
+
+	g_clear_pointer(&profile->contexts, stacks_free);
+	return profile;
 }
 
 char *sample_build_library(const char *flags)

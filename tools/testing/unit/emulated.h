@@ -36,6 +36,8 @@ u64 symbol_address(const char *dir, const char *name, const char *pattern);
 
 /* Runs @dir/app, and returns the profile of the program and of its libraries in @dir. */
 struct profile *emulated_profile(const char *dir);
+/* The same, with calling contexts. They are right only if every call ends in its own return. */
+struct profile *emulated_profile_with_contexts(const char *dir);
 
 /* Returns the counts of the binary whose base name is @name. Fails the test if there are none. */
 struct binary_profile *profile_entry(const struct profile *profile, const char *name);

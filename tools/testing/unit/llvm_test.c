@@ -2,10 +2,14 @@
 /* Compares the llvm output with llvm-profgen's for the same counts, and has clang use it. */
 #include "emulated.h"
 #include "files.h"
+#include "profiles.h"
 #include "symbols/functions.h"
 #include "text.h"
 
 #include "support.h"
+
+#define PROBES \
+	"-fno-debug-info-for-profiling -fpseudo-probe-for-profiling -funique-internal-linkage-names"
 
 struct variant {
 	const char *source;
@@ -167,6 +171,61 @@ static void call_counts_match_the_source(void **state)
 	assert_contains(text, "\ncallback entered 30\n");
 	assert_contains(text, "\ncollatz_steps entered 20\n");
 	assert_null(strstr(text, "never_called"));
+}
+
+/* Returns what llvm-profdata shows of a profile, with the names as in the source. */
+static const char *show_profile(const char *dir, const char *arguments)
+{
+	const char *text = run_ok(in_dir(dir), words("llvm-profdata-19 show --sample"), arguments);
+
+	return replace_all(text, "_ZL\\d+([a-z_]+)j\\.__uniq\\.\\d+", "\\1");
+}
+
+/* classify() calls common_op() 107 times. main() does so 1,000 times, some by way of a tail call. */
+static void each_context_has_its_own_counts(void **state)
+{
+	g_autofree char *dir = sample_build("app.c", PROBES, "");
+	const char *inject = args(in_dir(dir), INJECT, words("--calls --output llvm -o out/"));
+	const char *text;
+
+	profile_save(emulated_profile(dir), dir, "flat");
+	assert_contains(run(inject, "flat").err, "there are no calling contexts");
+	profile_save(emulated_profile_with_contexts(dir), dir, "contexts");
+	run_ok(inject, "contexts");
+	text = show_profile(dir, "out/app.prof");
+	assert_string_equal(sort_lines(extract(text, "callee: common_op: .*\n.*\n *1: (\\d+)")),
+			    "1000\n107\n");
+}
+
+static void other_kinds_of_build_get_their_kind_of_profile(void **state)
+{
+	static const char *const kinds[][2] = {
+		{ "-mllvm -enable-fs-discriminator", "fs-discriminator" },
+		{ PROBES, "probe" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
+		g_autofree char *dir = sample_build("app.c", kinds[i][0], "");
+		struct profile *profile = emulated_profile(dir);
+
+		assert_int_equal(export_to(profile, "llvm", dir, NULL), 0);
+		assert_string_equal(messages(), "");
+		assert_contains(show_profile(dir, args("--show-sec-info-only", "llvm/app.prof")),
+				kinds[i][1]);
+		assert_contains(show_profile(dir, "llvm/app.prof"),
+				"calls: common_op:900 rare_op:100");
+
+		g_setenv("LLVM_PROFGEN_PATH", "/missing", true);
+		assert_int_not_equal(export_to(profile, "llvm", dir, NULL), 0);
+		assert_contains(messages(), "/missing was not found; install LLVM 19 or later");
+		write_text(dir, "old", "#!/bin/sh\necho Debian LLVM version 18.1.8\n");
+		run_ok(in_dir(dir), words("chmod +x old"));
+		g_setenv("LLVM_PROFGEN_PATH", path_in(dir, "old"), true);
+		assert_int_not_equal(export_to(profile, "llvm", dir, NULL), 0);
+		assert_contains(messages(), "needs llvm-profgen 19 or later");
+		g_unsetenv("LLVM_PROFGEN_PATH");
+		profile_free(profile);
+	}
 }
 
 /* Compiles @source with @profile. Returns clang's remarks, followed by the LLVM IR. */
@@ -340,12 +399,10 @@ static void unsuitable_builds_get_advice(void **state)
 		{ "-fno-debug-info-for-profiling -gline-tables-only",
 		  false,
 		  { "first line is not", "has no line tables" } },
-		{ "-mllvm -enable-fs-discriminator",
-		  true,
-		  { "discriminators: use --output llvm-unsym" } },
-		{ "-fno-debug-info-for-profiling -fpseudo-probe-for-profiling",
-		  true,
-		  { "pseudo probes: use --output llvm-unsym" } },
+		{ "-g0 " PROBES, true, { "app has no debug information" } },
+		{ "-gline-tables-only " PROBES,
+		  false,
+		  { "has not reached the profile; static functions need -g" } },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
@@ -426,6 +483,8 @@ int main(void)
 		cmocka_unit_test(a_gcc_build_matches_profgen),
 		cmocka_unit_test(specialised_functions_match_profgen),
 		cmocka_unit_test(call_counts_match_the_source),
+		cmocka_unit_test(other_kinds_of_build_get_their_kind_of_profile),
+		cmocka_unit_test(each_context_has_its_own_counts),
 		cmocka_unit_test(clang_applies_the_profile),
 		cmocka_unit_test(samples_match_profgen),
 		cmocka_unit_test(kernel_module_samples_get_the_right_lines),

@@ -8,6 +8,14 @@ static char *scratch_root;
 static GString *collected;
 static GMutex collected_lock;
 
+static __attribute__((constructor)) void choose_cases(void)
+{
+	const char *pattern = getenv("CASE");
+
+	if (pattern && *pattern)
+		cmocka_set_test_filter(pattern);
+}
+
 char *corpus_path(const char *name)
 {
 	const char *corpus = getenv("PROFCOLLECT_CORPUS");
