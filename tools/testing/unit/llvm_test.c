@@ -193,7 +193,7 @@ static void each_context_has_its_own_counts(void **state)
 	profile_save(emulated_profile_with_contexts(dir), dir, "contexts");
 	run_ok(inject, "contexts");
 	text = show_profile(dir, "out/app.prof");
-	assert_string_equal(sort_lines(extract(text, "callee: common_op: .*\n.*\n *1: (\\d+)")),
+	assert_string_equal(sort_lines(extract(text, "callee: common_op: .*\n(\\d+), ")),
 			    "1000\n107\n");
 }
 
