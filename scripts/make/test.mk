@@ -32,11 +32,11 @@ host-build: helper $(MAN_PAGES) unit-programs $(TIDY_SOURCES:%.c=$(O)/%.o)
 
 .PHONY: test-debug test-debug-trbe test-debian13 test-newest test-mainline-exports test-perfetto
 .PHONY: test-install
-$(DEBUG_KERNEL)/image: tools/testing/board/debug.config
+$(DEBUG_KERNEL)/image: $(addprefix tools/testing/board/,debug.config board.config)
 	$(Q)scripts/setup build test kernel guest
 	$(Q)scripts/unpack source
 	$(call say,KERNEL,$@)
-	$(Q)tools/testing/board/build-debug-kernel build/cache/source $(DEBUG_KERNEL)
+	$(Q)tools/testing/board/build-kernel build/cache/source $(DEBUG_KERNEL) $<
 
 test-debug: $(DEBUG_KERNEL)/image ## Run the guest tests and the fault tests on a kernel with KASAN and lockdep
 	+$(Q)BOARD='$(DEBUG_BOARD)' ON='^--quirks$$' $(SELFTESTS)/run --slow kernel

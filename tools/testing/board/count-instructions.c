@@ -13,17 +13,6 @@
 
 #include "counters.h"
 
-static struct cpu_counters sum(const volatile struct cpu_counters *counters)
-{
-	struct cpu_counters all = {};
-
-	for (int cpu = 0; cpu < MAX_CPUS; cpu++) {
-		all.user += counters[cpu].user;
-		all.kernel += counters[cpu].kernel;
-	}
-	return all;
-}
-
 static int run(char **command)
 {
 	int status;
@@ -45,10 +34,10 @@ int main(int argc, char **argv)
 	if (!counters)
 		errx(1, "needs root, on a board started with --count-instructions");
 	if (argc > 1) {
-		before = sum(counters);
+		before = counters_sum(counters);
 		status = run(argv + 1);
 	}
-	after = sum(counters);
+	after = counters_sum(counters);
 	fprintf(argc > 1 ? stderr : stdout, "%" PRIu64 " user %" PRIu64 " kernel\n",
 		after.user - before.user, after.kernel - before.kernel);
 	return status;

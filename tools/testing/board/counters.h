@@ -18,9 +18,23 @@
 
 struct cpu_counters {
 	uint64_t user, kernel;
+	uint64_t kernel_taken_branches;
 	/* What counters_total() was when this CPU's trace unit was last enabled. */
 	uint64_t at_trace_start;
 } __attribute__((aligned(64)));
+
+/* Adds up the counts of all CPUs. */
+static inline struct cpu_counters counters_sum(const volatile struct cpu_counters *counters)
+{
+	struct cpu_counters all = {};
+
+	for (int cpu = 0; cpu < MAX_CPUS; cpu++) {
+		all.user += counters[cpu].user;
+		all.kernel += counters[cpu].kernel;
+		all.kernel_taken_branches += counters[cpu].kernel_taken_branches;
+	}
+	return all;
+}
 
 static inline uint64_t counters_total(const volatile struct cpu_counters *counters)
 {

@@ -71,6 +71,17 @@ static enum waypoint waypoint_to(const struct step *step, uint64_t next)
 	}
 }
 
+static void count(struct cpu_counters *counters, const struct run *run)
+{
+	if (run->start >> 63) {
+		counters->kernel += (run->end - run->start) / 4;
+		counters->kernel_taken_branches += run->waypoint != WAYPOINT_NONE &&
+						   run->next != run->end;
+	} else {
+		counters->user += (run->end - run->start) / 4;
+	}
+}
+
 static void retire(struct cpu *cpu, uint64_t next, bool is_partial)
 {
 	const struct step *open = &cpu->open;
@@ -83,10 +94,8 @@ static void retire(struct cpu *cpu, uint64_t next, bool is_partial)
 	};
 
 	cpu->reached_branch = false;
-	if (cpu->counters && run.start >> 63)
-		cpu->counters->kernel += (run.end - run.start) / 4;
-	else if (cpu->counters)
-		cpu->counters->user += (run.end - run.start) / 4;
+	if (cpu->counters)
+		count(cpu->counters, &run);
 
 	if (!cpu->was_tracing)
 		return;
