@@ -71,7 +71,7 @@ static enum waypoint waypoint_to(const struct step *step, uint64_t next)
 	}
 }
 
-static void count(struct cpu_counters *counters, const struct run *run)
+static void count(volatile struct cpu_counters *counters, const struct run *run)
 {
 	if (run->start >> 63) {
 		counters->kernel += (run->end - run->start) / 4;
