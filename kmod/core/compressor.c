@@ -60,6 +60,22 @@ void pc_compressor_destroy(struct pc_compressor *compressor)
 	kfree(compressor);
 }
 
+/* This is most of the module's work, and it cannot renew the mark that a preemption would remove. */
+static int compress_marked(struct pc_compressor *compressor, const void *body, size_t size,
+			   unsigned int *stored)
+{
+	bool defers_preemption = pc_own_work_defers_preemption();
+	int err;
+
+	if (defers_preemption)
+		preempt_disable();
+	pc_own_work_mark();
+	err = compressor_run(compressor->lz4, body, size, compressor->output, stored);
+	if (defers_preemption)
+		preempt_enable();
+	return err;
+}
+
 struct profcollect_record *pc_compressor_make_record(struct pc_compressor *compressor,
 						     enum profcollect_record_type type,
 						     const void *body, size_t size)
@@ -72,14 +88,14 @@ struct profcollect_record *pc_compressor_make_record(struct pc_compressor *compr
 	/* LZ4 fails if its output would not be smaller than the input. */
 	unsigned int stored = size - 1;
 
-	pc_own_work_mark();
 	/* Compressing copies of stacks would cost several times as much as taking them. */
 	if (compressor->lz4 && size >= MIN_SIZE_TO_COMPRESS &&
 	    type != PROFCOLLECT_RECORD_STACK_SAMPLES &&
-	    !compressor_run(compressor->lz4, body, size, compressor->output, &stored)) {
+	    !compress_marked(compressor, body, size, &stored)) {
 		header.flags = cpu_to_le16(PROFCOLLECT_RECORD_F_LZ4);
 		header.stored_size = cpu_to_le32(stored);
 		body = compressor->output;
 	}
+	pc_own_work_mark();
 	return pc_ring_alloc(&header, body, GFP_KERNEL | __GFP_NOWARN);
 }

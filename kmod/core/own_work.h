@@ -23,7 +23,18 @@ static inline void pc_own_work_set_id(u32 id)
 	write_sysreg(id, contextidr_el1);
 	isb();
 }
+
+/* With PREEMPT_RT, the work may take locks that sleep. */
+static inline bool pc_own_work_defers_preemption(void)
+{
+	return !IS_ENABLED(CONFIG_PREEMPT_RT) && READ_ONCE(pc_own_work_is_traced);
+}
 #else
+static inline bool pc_own_work_defers_preemption(void)
+{
+	return false;
+}
+
 static inline void pc_own_work_set_id(u32 id)
 {
 }

@@ -12,6 +12,7 @@
 #define WHOLE NO_TRIGGERS " sink_buffer_size=32M ring_limit=256M"
 #define RECORD CTL, "record", "-o", "trace", "--scope"
 #define KERNEL "[kernel.kallsyms]"
+#define SLOWER_THAN_ITS_TRACE "with KASAN, each copy makes more trace than it takes"
 
 static u64 query(const char *input, const char *sql)
 {
@@ -80,8 +81,28 @@ TEST(code_that_changes_in_a_window_gives_no_wrong_count)
 	EXPECT_LE(300, loss("trace", "ambiguous"));
 	EXPECT_EQ(0, loss("trace", "inconsistent"));
 	EXPECT_SYSTEM_CALLS("trace", 100);
+	run_ok("rmmod", "marker");
+}
 
-	/* Each module is likely to get the address of the one before. The pause lets a copy pass. */
+/* Each module is likely to get the address of the one before. */
+TEST(module_that_comes_and_goes_between_copies_gives_no_wrong_count)
+{
+	load_module(WHOLE);
+	run_ok("insmod", MARKER);
+	run_ok(RECORD, "all", "--file-write-period", "600s", "--", "sh", "-c",
+	       "syscalls 100 " CALLS "; rmmod marker; insmod " QUIRKS "; rmmod quirks");
+	EXPECT_GE(100, nr_calls("trace", "marker_off"));
+	EXPECT_EQ(0, nr_calls("trace", "marker_on"));
+	EXPECT_EQ(0, loss("trace", "inconsistent"));
+	EXPECT_SYSTEM_CALLS("trace", 100);
+}
+
+TEST(module_is_exact_while_it_stays_for_a_whole_copy)
+{
+	if (has_debug_kernel())
+		SKIP(return, SLOWER_THAN_ITS_TRACE);
+	load_module(WHOLE);
+	run_ok("insmod", MARKER);
 	run_ok(RECORD, "all", "--", "sh", "-c",
 	       "rmmod marker; insmod " QUIRKS "; rmmod quirks; insmod " MARKER "; sleep 3; "
 	       "echo 200 > " CALLS "; sleep 3; rmmod marker; exec syscalls 100");
