@@ -16,7 +16,7 @@ install_template = sed -e 's|@BINDIR@|$(BINDIR)|g' -e 's|@LIBEXECDIR@|$(LIBEXECD
 # The man pages are generated from the user's pages in Documentation/.
 MAN_PAGES := $(addprefix build/man/,profcollectctl.1 profcollect-knobs.7 profcollect-filter.7 \
 	$(patsubst %,profcollectctl-%.1,inject query summary) \
-	$(patsubst %,profcollect-%.7,decoding formats kernel pgo real-board recording sampling))
+	$(patsubst %,profcollect-%.7,decoding fleet formats kernel pgo real-board recording sampling))
 
 define make_man_page
 	$(call say,MAN,$@)
@@ -55,3 +55,4 @@ install-system:
 	$(Q)$(call install_template,50-profcollect.conf,$(MODPROBEDIR),644)
 	$(Q)$(call install_template,profcollect-module,$(LIBEXECDIR),755)
 	$(Q)install -D -m 644 -t '$(DESTDIR)$(DATADIR)/profcollect' scripts/system/profcollect.rc
+	$(Q)install -D -m 755 -t '$(DESTDIR)$(DATADIR)/profcollect' scripts/spark-merge.py

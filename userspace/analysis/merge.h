@@ -7,11 +7,11 @@
 #include "load/load.h"
 
 /*
- * Gives each of @inputs, an array of struct weighted_input, to @exporter, which the caller then
+ * Sorts @inputs, an array of struct weighted_input, and gives each to @exporter, which the caller then
  * finishes. An input that cannot be read is reported and skipped. That is an error only if no input
  * is left, or if the skipped input is @replaced: the file that the output will replace, or NULL.
  */
-int merge_inputs(const GArray *inputs, const struct load_options *options,
-		 struct exporter *exporter, const char *replaced);
+int merge_inputs(GArray *inputs, const struct load_options *options, struct exporter *exporter,
+		 const char *replaced);
 
 #endif /* ANALYSIS_MERGE_H */

@@ -14,46 +14,40 @@ static void count_unexpanded(struct binary_summary *summary, GTree *runs)
 	summary->unexpanded.branches = atom_runs_count_branches(runs);
 }
 
-/* The kinds of count that measure execution: ranges, and sampled addresses. */
-static const enum count_kind execution_kinds[] = { COUNT_TAKEN, COUNT_NOT_TAKEN, COUNT_CUT,
-						   COUNT_SAMPLES };
-
-/* The number of instructions in all ranges, with each sample counted as one instruction. */
-static double weight_of(const struct binary_profile *entry)
+/* The number of instructions in all ranges. A sample is a range of one instruction. */
+static double weight_of(const struct counts *ranges)
 {
 	double weight = 0;
 
-	for (size_t i = 0; i < ARRAY_SIZE(execution_kinds); i++)
-		counts_for_each(range, &entry->counts[execution_kinds[i]])
-			weight += (double)range->count *
-				  (double)instructions_in(range->from, range->to);
+	counts_for_each(range, ranges)
+		weight += (double)range->count * (double)instructions_in(range->from, range->to);
 	return weight;
 }
 
 /*
- * Compares @half with the rest of @whole. Each range has a share of the weight of either side, and
+ * Compares the half of @entry with the rest. Each range has a share of the weight of either side, and
  * the result is the sum of the smaller shares: 1 if the sides have the same distribution, and 0 if
  * they have no range in common. Returns -1 if either side is empty.
  */
-static double agreement(const struct binary_profile *whole, const struct binary_profile *half)
+static double agreement(const struct binary_profile *entry)
 {
-	double half_weight = half ? weight_of(half) : 0;
-	double rest_weight = weight_of(whole) - half_weight, shared = 0;
+	double half_weight = weight_of(&entry->half), rest_weight, shared = 0;
+	struct counts rest = {}, whole = {};
 
-	if (!half || half_weight <= 0 || rest_weight <= 0)
-		return -1;
-	for (size_t i = 0; i < ARRAY_SIZE(execution_kinds); i++) {
-		counts_for_each(range, &half->counts[execution_kinds[i]]) {
-			u64 rest = counts_get(&whole->counts[execution_kinds[i]], range->from,
-					      range->to) -
-				   range->count;
-
-			shared +=
-				(double)instructions_in(range->from, range->to) *
-				MIN((double)range->count / half_weight, (double)rest / rest_weight);
-		}
-	}
-	return MIN(shared, 1);
+	binary_profile_sum_execution(entry, &whole);
+	counts_for_each(range, &whole)
+		counts_add(&rest, range->from, range->to,
+			   range->count - MIN(range->count,
+					      counts_get(&entry->half, range->from, range->to)));
+	rest_weight = weight_of(&rest);
+	counts_for_each(range, &rest)
+		shared += (double)instructions_in(range->from, range->to) *
+			  MIN((double)range->count / rest_weight,
+			      (double)counts_get(&entry->half, range->from, range->to) /
+				      MAX(half_weight, 1));
+	counts_clear(&whole);
+	counts_clear(&rest);
+	return half_weight && rest_weight ? MIN(shared, 1) : -1;
 }
 
 static void add_functions(GArray *all, struct binary_summary *summary,
@@ -109,8 +103,8 @@ static void clear_function(void *function)
 	g_free(((struct function_summary *)function)->symbol);
 }
 
-void ranking_init(struct ranking *ranking, const struct profile *profile,
-		  const struct profile *half, struct images *images, unsigned int max_functions)
+void ranking_init(struct ranking *ranking, const struct profile *profile, struct images *images,
+		  unsigned int max_functions)
 {
 	g_autoptr(GPtrArray) entries = profile_sorted(profile);
 	const struct code_totals whole = code_totals_of_profile(profile);
@@ -130,8 +124,7 @@ void ranking_init(struct ranking *ranking, const struct profile *profile,
 			continue;
 		binary.weighted_samples = code_totals_weighted_samples(&binary.executed, &whole);
 		count_unexpanded(&binary, entry->atom_runs);
-		binary.agreement =
-			agreement(entry, g_hash_table_lookup(half->binaries, entry->binary));
+		binary.agreement = agreement(entry);
 		if (counted && !binary_is_snapshot_dump(entry->binary) &&
 		    !functions_load(images, entry->binary, &functions)) {
 			add_functions(ranking->functions, &binary, entry, functions, &whole);

@@ -43,12 +43,11 @@ struct ranking {
 };
 
 /*
- * Ranks all the binaries of @profile, and its @max_functions hottest functions. @half is the sum
- * of some of the parts that make up @profile, and gives each binary's agreement. @ranking points
+ * Ranks all the binaries of @profile, and its @max_functions hottest functions. @ranking points
  * into @profile, which must outlive it.
  */
-void ranking_init(struct ranking *ranking, const struct profile *profile,
-		  const struct profile *half, struct images *images, unsigned int max_functions);
+void ranking_init(struct ranking *ranking, const struct profile *profile, struct images *images,
+		  unsigned int max_functions);
 /* Also accepts a zeroed ranking. */
 void ranking_clear(struct ranking *ranking);
 

@@ -2,6 +2,7 @@
 #include "analysis/sql_tables.h"
 
 #include "analysis/code_totals.h"
+#include "analysis/repeats.h"
 #include "analysis/sql_calls.h"
 #include "export/output.h"
 #include "input/input_list.h"
@@ -11,6 +12,8 @@ struct loader {
 	struct sql_writer writer;
 	struct images *images;
 	const char *input; /* the path of the input that is being loaded */
+	u64 input_windows; /* what that input has added so far */
+	u64 input_instructions;
 	struct profile *sum; /* of all parts so far */
 	GHashTable *ids; /* struct binary_profile of @sum -> its ID */
 	u64 nr_windows; /* also the ID of the current window */
@@ -25,6 +28,9 @@ static void add_window(struct loader *loader, const struct input_part *part)
 	const char *kind = window ? "window" : part->capture ? "recording" : "profile";
 	struct window fields = window ? *window : (struct window){};
 
+	loader->input_windows = add_saturating(loader->input_windows, value[TOTAL_WINDOWS]);
+	loader->input_instructions =
+		add_saturating(loader->input_instructions, totals.instructions);
 	sql_insert(&loader->writer, WINDOWS, window ? "nttnnnnnnttonn" : "nttnnnnn",
 		   ++loader->nr_windows, loader->input, kind, value[TOTAL_TRACE_BYTES],
 		   totals.instructions, totals.samples, value[TOTAL_DURATION_NS],
@@ -168,8 +174,17 @@ static void add_binary(struct loader *loader, const struct binary_profile *entry
 	functions_free(rows.functions);
 }
 
-static void load_inputs(struct loader *loader, const GArray *inputs, struct load_options options)
+static void add_report(struct loader *loader, const struct report_info *report)
 {
+	sql_insert(&loader->writer, REPORTS, "tttoooonnn", loader->input, report->device,
+		   report->build, report->sequence, report->created, report->first_window,
+		   report->last_window, report->nr_windows, loader->input_windows,
+		   loader->input_instructions);
+}
+
+static void load_inputs(struct loader *loader, GArray *inputs, struct load_options options)
+{
+	struct repeats *repeats = repeats_new();
 	struct sql_calls calls;
 	int *err = &loader->writer.err, end_err;
 
@@ -177,16 +192,24 @@ static void load_inputs(struct loader *loader, const GArray *inputs, struct load
 	if (options.calls.keeps_contexts)
 		options.calls.consumer = &calls.slicer.consumer;
 	load_begin(&options);
+	repeats_sort_inputs(inputs);
 	for (guint i = 0; !*err && i < inputs->len; i++) {
-		loader->input = inputs_at(inputs, i)->path;
-		*err = load_parts(loader->input, &options, add_part, loader);
+		const struct weighted_input *input = inputs_at(inputs, i);
+
+		loader->input = input->path;
+		loader->input_windows = loader->input_instructions = 0;
+		*err = repeats_load(repeats, input, &options, add_part, loader);
+		if (input->report)
+			add_report(loader, input->report);
 	}
+	repeats_warn(repeats);
+	repeats_free(repeats);
 	end_err = load_end(&options);
 	*err = *err ?: end_err;
 	slicer_clear(&calls.slicer);
 }
 
-static int load_tables(sqlite3 *db, const GArray *inputs, const struct load_options *options)
+static int load_tables(sqlite3 *db, GArray *inputs, const struct load_options *options)
 {
 	g_autoptr(GHashTable) ids = g_hash_table_new(NULL, NULL);
 	struct loader loader = { .images = options->images, .sum = profile_new(), .ids = ids };
@@ -205,7 +228,7 @@ static int load_tables(sqlite3 *db, const GArray *inputs, const struct load_opti
 	return sql_writer_end(&loader.writer);
 }
 
-int sql_tables_open(const GArray *inputs, const struct load_options *options, sqlite3 **db)
+int sql_tables_open(GArray *inputs, const struct load_options *options, sqlite3 **db)
 {
 	/* A database with an empty name spills to a temporary file once it outgrows its cache. */
 	if (sqlite3_open("", db))

@@ -15,7 +15,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3_stmt, sqlite3_finalize)
  * struct weighted_input whose weights are ignored. The table of calls is filled only if @options keep
  * calling contexts. The caller closes *@db, even after a failure.
  */
-int sql_tables_open(const GArray *inputs, const struct load_options *options, sqlite3 **db);
+int sql_tables_open(GArray *inputs, const struct load_options *options, sqlite3 **db);
 
 /* Writes @db to @path as an SQLite database file, which appears complete or not at all. */
 int sql_tables_save(sqlite3 *db, const char *path);

@@ -31,6 +31,10 @@ static const struct {
 			       "function TEXT, binary TEXT, caller TEXT, depth INT, inlined INT, "
 			       "samples INT, total_samples INT, instructions INT, "
 			       "total_instructions INT" },
+	[REPORTS] = { "reports",
+		      "input TEXT, device TEXT, build TEXT, sequence INT, created_ns INT, "
+		      "first_window_ns INT, last_window_ns INT, windows INT, "
+		      "counted_windows INT, counted_instructions INT" },
 };
 
 /*

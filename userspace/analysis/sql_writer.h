@@ -18,6 +18,7 @@ enum table {
 	BRANCHES,
 	CALLS,
 	STACKS,
+	REPORTS,
 	NR_TABLES
 };
 

@@ -1,25 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/summary.h"
 
+#include "analysis/repeats.h"
 #include "profile/diagnose.h"
-#include "profile/overlap.h"
 
 /* The state of one call of summary_gather(). */
 struct gathering {
 	struct summary *summary;
-	const char *path; /* of the input that is being loaded */
-	/*
-	 * For each binary, the sum of every second part that has counts for the binary. The parts
-	 * alternate for each binary separately, because most binaries run in only some windows.
-	 */
-	struct profile *half;
-	/* The set of the sum's struct binary_profile entries whose next part goes into @half. */
+	/* The set of the sum's struct binary_profile entries whose next part goes into their half. */
 	GHashTable *next_in_half;
-	struct overlap *overlap;
 	bool verified; /* some part had a checksum */
 	bool damaged;
 };
 
+/*
+ * For a part that lists no windows, and so has no half of its own. Such parts alternate for each
+ * binary separately, because most binaries run in only some of them.
+ */
 static void add_to_half(struct gathering *gathering, const struct profile *profile)
 {
 	struct binary_profile *entry;
@@ -33,8 +30,7 @@ static void add_to_half(struct gathering *gathering, const struct profile *profi
 		if (!binary_profile_has_counts(entry))
 			continue;
 		if (g_hash_table_remove(gathering->next_in_half, sum))
-			binary_profile_merge(profile_get_binary(gathering->half, entry->binary),
-					     entry, 1);
+			binary_profile_sum_execution(entry, &sum->half);
 		else
 			g_hash_table_add(gathering->next_in_half, sum);
 	}
@@ -94,9 +90,9 @@ static int add_part(void *context, const struct input_part *part)
 	struct summary *summary = gathering->summary;
 	bool is_window = part->capture && part->capture->window;
 
-	overlap_add(gathering->overlap, part->profile, gathering->path);
 	profile_merge(summary->sum, part->profile, 1);
-	add_to_half(gathering, part->profile);
+	if (!part->profile->windows)
+		add_to_half(gathering, part->profile);
 	gathering->verified |= is_window || part->profile->verified;
 	/* A truncated window means a damaged file, but in perf.data the kernel truncates blocks. */
 	gathering->damaged |= is_window && part->profile->totals.lost[LOSS_TRUNCATED];
@@ -107,20 +103,30 @@ static int add_part(void *context, const struct input_part *part)
 	return is_window ? add_window_activity(summary, part->capture) : 0;
 }
 
-static void load_inputs(struct gathering *gathering, char **paths,
+static void forget_half(void *binary, void *entry, void *unused)
+{
+	counts_clear(&((struct binary_profile *)entry)->half);
+}
+
+static void load_inputs(struct gathering *gathering, GArray *inputs,
 			const struct load_options *options)
 {
 	struct summary *summary = gathering->summary;
+	struct repeats *repeats = repeats_new();
 
-	for (; *paths; paths++) {
-		int err;
+	repeats_sort_inputs(inputs);
+	for (guint i = 0; i < inputs->len; i++) {
+		int err = repeats_load(repeats, inputs_at(inputs, i), options, add_part, gathering);
 
-		gathering->path = *paths;
-		err = load_parts(*paths, options, add_part, gathering);
 		summary->nr_inputs++;
 		summary->nr_skipped += !!err;
 		gathering->damaged |= err == -EBADMSG;
 	}
+	/* Trace that is in both halves would make them agree. */
+	if (repeats_remain(repeats))
+		g_hash_table_foreach(summary->sum->binaries, forget_half, NULL);
+	repeats_warn(repeats);
+	repeats_free(repeats);
 }
 
 static enum checksum_verdict checksum_verdict(const struct gathering *gathering)
@@ -149,28 +155,21 @@ static struct code_totals total_executed(const struct summary *summary)
 	return executed;
 }
 
-int summary_gather(struct summary *summary, char **paths, const struct load_options *options,
+int summary_gather(struct summary *summary, GArray *inputs, const struct load_options *options,
 		   unsigned int top)
 {
 	g_autoptr(GHashTable) next_in_half = g_hash_table_new(NULL, NULL);
-	struct gathering gathering = {
-		.summary = summary,
-		.half = profile_new(),
-		.next_in_half = next_in_half,
-		.overlap = overlap_new(),
-	};
+	struct gathering gathering = { .summary = summary, .next_in_half = next_in_half };
 	int err;
 
 	*summary = (struct summary){ .sum = profile_new(), .top = top };
-	load_inputs(&gathering, paths, options);
-	overlap_finish(gathering.overlap);
+	load_inputs(&gathering, inputs, options);
 	err = summary->nr_skipped < summary->nr_inputs ? 0 : -EINVAL;
 	if (!err) {
 		summary->checksums = checksum_verdict(&gathering);
-		ranking_init(&summary->ranking, summary->sum, gathering.half, options->images, top);
+		ranking_init(&summary->ranking, summary->sum, options->images, top);
 		summary->executed = total_executed(summary);
 	}
-	profile_free(gathering.half);
 	return err;
 }
 

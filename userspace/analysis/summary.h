@@ -31,10 +31,10 @@ struct summary {
 };
 
 /*
- * Summarises the inputs in the NULL-terminated @paths. An input that cannot be read is reported
+ * Summarises @inputs, an array of struct weighted_input. An input that cannot be read is reported
  * and skipped, and the function fails only if every input is. Call summary_clear() either way.
  */
-int summary_gather(struct summary *summary, char **paths, const struct load_options *options,
+int summary_gather(struct summary *summary, GArray *inputs, const struct load_options *options,
 		   unsigned int top);
 void summary_clear(struct summary *summary);
 

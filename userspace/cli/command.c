@@ -1,7 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "cli/command.h"
 
-char *data_dir_option;
+#include <stdio.h>
+#include <unistd.h>
+
+#include "remote/device.h"
+#include "remote/transport.h"
+
+char *data_dir_option, *device_option;
+
+static const GOptionEntry device_options[] = {
+	{ "device", 0, 0, G_OPTION_ARG_FILENAME, &device_option,
+	  "Run on " DEVICE_FORMS ", and leave the files on this machine", "DEVICE" },
+	{},
+};
 
 static const GOptionEntry common_options[] = {
 	{ "data-dir", 0, 0, G_OPTION_ARG_FILENAME, &data_dir_option,
@@ -20,6 +32,13 @@ int command_misuse(const struct command *command, const char *format, ...)
 	pr_err("%s: %s", command->name, problem);
 	g_printerr("Try 'profcollectctl %s --help'.\n", command->name);
 	return EXIT_MISUSE;
+}
+
+void command_print_path(const char *path)
+{
+	g_autofree char *text = printable(path);
+
+	puts(text);
 }
 
 /* Adds to @value_options both spellings of each option in @table that takes a value. */
@@ -84,12 +103,60 @@ static int copy_arguments(char **argv, int nr_words, char **words)
 	return kept;
 }
 
+/* Returns a NULL-terminated copy of @words that lacks --device and its value. */
+static GPtrArray *without_device(const GPtrArray *words, GPtrArray *value_options)
+{
+	GPtrArray *kept = g_ptr_array_new();
+	bool options_ended = false;
+
+	for (guint i = 0; words->pdata[i];) {
+		const char *word = words->pdata[i];
+		guint end =
+			i + 1 +
+			(!options_ended && takes_value(value_options, word) && words->pdata[i + 1]);
+		bool is_device = !options_ended && (g_str_equal(word, "--device") ||
+						    g_str_has_prefix(word, "--device="));
+
+		options_ended |= g_str_equal(word, "--");
+		for (; i < end; i++)
+			if (!is_device)
+				g_ptr_array_add(kept, words->pdata[i]);
+	}
+	g_ptr_array_add(kept, NULL);
+	return kept;
+}
+
+/* Returns only if the command is to go on. */
+static void apply_device(const struct command *command, const GPtrArray *remote_words)
+{
+	const struct device_request request = {
+		.device = device_option,
+		.command = (const char *const *)remote_words->pdata,
+		.files = command->result_file ? FILES_LAST_LINE : FILES_NONE,
+		.dir = ".",
+		.patterns = (const char *[]){ command->result_file, NULL },
+		.fetched = command_print_path,
+	};
+	g_auto(GStrv) transport = transport_command(device_option, request.command);
+	int status;
+
+	if (!transport)
+		exit(command_misuse(command, "--device takes " DEVICE_FORMS));
+	if (command->on_device == DEVICE_BY_ITSELF)
+		return;
+	/* Do not have the device do work whose result cannot be kept. */
+	status = command->result_file && access(".", W_OK) ?
+			 fail_errno("cannot write to the current directory") :
+			 device_run(&request);
+	exit(status < 0 ? EXIT_FAILURE : status);
+}
+
 int command_parse(const struct command *command, int argc, char **argv, int min, int max, ...)
 {
 	g_autoptr(GOptionContext) context = g_option_context_new(command->arguments);
 	g_autofree char *name = g_strconcat("profcollectctl ", command->name, NULL);
 	g_autoptr(GPtrArray) value_options = g_ptr_array_new_with_free_func(g_free);
-	g_autoptr(GPtrArray) words = NULL;
+	g_autoptr(GPtrArray) words = NULL, remote_words = NULL;
 	g_autoptr(GError) error = NULL;
 	const GOptionEntry *table;
 	char **rest;
@@ -105,8 +172,13 @@ int command_parse(const struct command *command, int argc, char **argv, int min,
 	va_end(tables);
 	g_option_context_add_main_entries(context, common_options, NULL);
 	add_value_options(value_options, common_options);
+	if (command->on_device) {
+		g_option_context_add_main_entries(context, device_options, NULL);
+		add_value_options(value_options, device_options);
+	}
 
 	words = split_short_options(argc, argv, value_options);
+	remote_words = without_device(words, value_options);
 	argc = words->len - 1;
 	rest = (char **)words->pdata;
 	if (!g_option_context_parse(context, &argc, &rest, &error))
@@ -116,5 +188,7 @@ int command_parse(const struct command *command, int argc, char **argv, int min,
 		exit(command_misuse(command, "expected %s", command->arguments));
 	if (max >= 0 && argc > max)
 		exit(command_misuse(command, "unexpected argument '%s'", argv[max]));
+	if (device_option)
+		apply_device(command, remote_words);
 	return argc;
 }

@@ -13,12 +13,22 @@
 /* The sections in which "profcollectctl help" lists the commands. */
 enum command_group { GROUP_COLLECT, GROUP_CONTROL, GROUP_ANALYSE, NR_COMMAND_GROUPS };
 
+/* What a command does with --device. */
+enum on_device {
+	DEVICE_REFUSED,
+	DEVICE_PASSED_ON, /* command_parse() runs the whole command there, and exits */
+	DEVICE_BY_ITSELF, /* the command looks at @device_option */
+};
+
 struct command {
 	const char *name;
 	const char *alias; /* a second name, or NULL */
 	enum command_group group;
 	const char *arguments; /* the positional arguments, as the usage line shows them */
 	const char *summary; /* one line of help */
+	enum on_device on_device;
+	/* A glob for the file whose path the command prints last, which --device fetches, or NULL. */
+	const char *result_file;
 	/* argv[0] is the command's name. Returns the exit status. */
 	int (*run)(const struct command *command, int argc, char **argv);
 };
@@ -48,6 +58,11 @@ int command_misuse(const struct command *command, const char *format, ...) G_GNU
 
 /* The value of --data-dir, or NULL if that option was not given. */
 extern char *data_dir_option;
+/* Likewise for --device. */
+extern char *device_option;
+
+/* Prints @path as a line of standard output. */
+void command_print_path(const char *path);
 
 static inline int exit_status(int err)
 {

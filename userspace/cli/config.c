@@ -84,7 +84,8 @@ static int run_config(const struct command *command, int argc, char **argv)
 }
 
 COMMAND(config, .name = "config", .group = GROUP_CONTROL, .arguments = "[KEY [VALUE]]",
-	.summary = "Show the module's knobs, or show or set the knob named KEY", .run = run_config);
+	.summary = "Show the module's knobs, or show or set the knob named KEY", .run = run_config,
+	.on_device = DEVICE_PASSED_ON);
 
 static int set_enabled(const struct command *command, int argc, char **argv, const char *value,
 		       const char *message)
@@ -104,7 +105,7 @@ static int run_start(const struct command *command, int argc, char **argv)
 }
 
 COMMAND(start, .name = "start", .group = GROUP_COLLECT, .summary = "Turn automatic collection on",
-	.run = run_start);
+	.run = run_start, .on_device = DEVICE_PASSED_ON);
 
 static int run_stop(const struct command *command, int argc, char **argv)
 {
@@ -112,4 +113,4 @@ static int run_stop(const struct command *command, int argc, char **argv)
 }
 
 COMMAND(stop, .name = "stop", .group = GROUP_COLLECT, .summary = "Turn automatic collection off",
-	.run = run_stop);
+	.run = run_stop, .on_device = DEVICE_PASSED_ON);

@@ -34,4 +34,5 @@ static int run_doctor(const struct command *command, int argc, char **argv)
 }
 
 COMMAND(doctor, .name = "doctor", .group = GROUP_CONTROL,
-	.summary = "Check that this machine can trace, and say what to fix", .run = run_doctor);
+	.summary = "Check that this machine can trace, and say what to fix", .run = run_doctor,
+	.on_device = DEVICE_PASSED_ON);

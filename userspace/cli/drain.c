@@ -35,7 +35,8 @@ static int run_once(const struct command *command, int argc, char **argv)
 }
 
 COMMAND(once, .name = "once", .alias = "trace", .group = GROUP_COLLECT,
-	.summary = "Record one window now, and store it in trace/", .run = run_once);
+	.summary = "Record one window now, and store it in trace/", .run = run_once,
+	.on_device = DEVICE_PASSED_ON, .result_file = "*.etmtrace");
 
 static int run_drain(const struct command *command, int argc, char **argv)
 {
@@ -46,4 +47,5 @@ static int run_drain(const struct command *command, int argc, char **argv)
 }
 
 COMMAND(drain, .name = "drain", .group = GROUP_COLLECT,
-	.summary = "Move the windows in the module's ring to trace/", .run = run_drain);
+	.summary = "Move the windows in the module's ring to trace/", .run = run_drain,
+	.on_device = DEVICE_PASSED_ON);

@@ -66,4 +66,4 @@ static int run_filter(const struct command *command, int argc, char **argv)
 COMMAND(filter, .name = "filter", .group = GROUP_CONTROL,
 	.arguments = "[REGEX | --clear | --restore]",
 	.summary = "Show, set or remove the regex that chooses which binaries to profile",
-	.run = run_filter);
+	.run = run_filter, .on_device = DEVICE_PASSED_ON);

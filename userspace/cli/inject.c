@@ -4,6 +4,8 @@
 #include "analysis/merge.h"
 #include "cli/calls_options.h"
 #include "cli/decode_options.h"
+#include "cli/regex_option.h"
+#include "cli/values.h"
 #include "export/export.h"
 #include "export/output.h"
 #include "input/branch_list.h"
@@ -22,12 +24,15 @@ static struct {
 	char *format;
 	char *binary;
 	char *build_id;
+	char *since;
+	char *max_device_share;
 	char **excluded_processes;
 	char *address_base;
 	char *compat;
 	char *dump;
 	gboolean exclude_perf;
 	gboolean allow_mismatch;
+	gboolean allow_empty;
 	gboolean compress;
 } flags;
 
@@ -46,12 +51,20 @@ static const GOptionEntry options[] = {
 	  "Keep only the binaries whose paths match REGEX", "REGEX" },
 	{ "build-id", 0, 0, G_OPTION_ARG_FILENAME, &flags.build_id,
 	  "Keep only the build whose ID is HEX, or starts with it", "HEX" },
+	{ "since", 0, 0, G_OPTION_ARG_FILENAME, &flags.since,
+	  "Keep what was recorded since a date such as 2026-01-31, or within a span such as 7d",
+	  "TIME" },
+	{ "max-device-share", 0, 0, G_OPTION_ARG_FILENAME, &flags.max_device_share,
+	  "Scale down the reports of any device that has more than this share of the counts",
+	  "PERCENT" },
 	{ "exclude-perf", 0, 0, G_OPTION_ARG_NONE, &flags.exclude_perf,
 	  "Leave out the perf or simpleperf process that wrote the trace file", NULL },
 	{ "exclude-process-name", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &flags.excluded_processes,
 	  "Leave out the processes whose names match REGEX", "REGEX" },
 	{ "allow-mismatched-build-id", 0, 0, G_OPTION_ARG_NONE, &flags.allow_mismatch,
 	  "Use a binary even if its build ID differs; counts may be wrong", NULL },
+	{ "allow-empty", 0, 0, G_OPTION_ARG_NONE, &flags.allow_empty,
+	  "Write a branch-list even if it has no counts, for one stage of a larger merge", NULL },
 	{ "address-base", 0, 0, G_OPTION_ARG_FILENAME, &flags.address_base,
 	  "Origin of autofdo addresses: file-offset (default), or first-load for AutoFDO 0.19 and older",
 	  "BASE" },
@@ -94,9 +107,9 @@ static int choose_format(const struct command *command, struct injection *job)
 		return command_misuse(command,
 				      "--output takes a format (%s), not '%s'; -o takes a file",
 				      names, name);
-	if (dumps &&
-	    (flags.binary || flags.build_id || flags.excluded_processes || flags.exclude_perf ||
-	     flags.weighted_inputs || flags.compat || flags.compress))
+	if (dumps && (flags.binary || flags.build_id || flags.excluded_processes ||
+		      flags.exclude_perf || flags.since || flags.max_device_share ||
+		      flags.weighted_inputs || flags.compat || flags.compress))
 		return command_misuse(
 			command,
 			"--output %s shows inputs as they are: it takes no filter, weight, --compat or -z",
@@ -125,6 +138,8 @@ static int choose_format_options(const struct command *command, struct injection
 		return command_misuse(command, "--address-base is for --output autofdo only");
 	if (flags.compress && !job->format->keeps_atom_runs)
 		pr_warn("-z compresses only --output branch-list");
+	if (flags.allow_empty && !job->format->keeps_atom_runs)
+		return command_misuse(command, "--allow-empty is for --output branch-list only");
 	job->export.like_simpleperf = flags.compat;
 	job->export.compress = flags.compress;
 	return EXIT_SUCCESS;
@@ -159,18 +174,6 @@ static int choose_calls(const struct command *command, struct injection *job)
 	return EXIT_SUCCESS;
 }
 
-static int compile_regex(const struct command *command, const char *option, const char *pattern,
-			 regex_t *regex)
-{
-	int code = regcomp(regex, pattern, REG_EXTENDED | REG_NOSUB);
-	char problem[128];
-
-	if (!code)
-		return EXIT_SUCCESS;
-	regerror(code, regex, problem, sizeof(problem));
-	return command_misuse(command, "%s '%s': %s", option, pattern, problem);
-}
-
 static int choose_build(const struct command *command, struct injection *job)
 {
 	const char *hex = flags.build_id;
@@ -192,14 +195,15 @@ static int choose_exclusions(const struct command *command, struct injection *jo
 {
 	job->load.exclusions.recorder = flags.exclude_perf;
 	if (flags.binary) {
-		if (compile_regex(command, "--binary", flags.binary, &job->binary))
+		if (regex_option_compile(command, "--binary", flags.binary, &job->binary))
 			return EXIT_MISUSE;
 		job->load.exclusions.kept_binaries = &job->binary;
 	}
 	if (flags.excluded_processes) {
 		g_autofree char *any = g_strjoinv("|", flags.excluded_processes);
 
-		if (compile_regex(command, "--exclude-process-name", any, &job->excluded_process))
+		if (regex_option_compile(command, "--exclude-process-name", any,
+					 &job->excluded_process))
 			return EXIT_MISUSE;
 		job->load.exclusions.processes = &job->excluded_process;
 	}
@@ -233,7 +237,9 @@ static int choose_inputs(const struct command *command, GArray *inputs, char **a
 			return EXIT_FAILURE;
 	if (!named)
 		inputs_add(inputs, DEFAULT_INPUT, 1);
-	return inputs->len ? EXIT_SUCCESS : command_misuse(command, "-i names no input");
+	if (!inputs->len && flags.inputs && !flags.inputs[0][strspn(flags.inputs[0], ",")])
+		return command_misuse(command, "-i names no input");
+	return exit_status(inputs_require(inputs));
 }
 
 /*
@@ -257,8 +263,7 @@ static int export_inputs(struct injection *job)
 
 	job->export.images = job->load.images;
 	job->export.merge_builds = flags.allow_mismatch;
-	job->export.inputs_name = job->inputs->len > 1 ? "the inputs" :
-							 inputs_at(job->inputs, 0)->path;
+	job->export.inputs_name = inputs_name(job->inputs);
 	job->load.keep_timeline = job->format->needs_timeline;
 	if (flags.allow_mismatch)
 		images_allow_mismatch(job->load.images);
@@ -267,6 +272,7 @@ static int export_inputs(struct injection *job)
 		job->format, &job->export, job->output, &exporter);
 	if (err)
 		return err;
+	exporter->allows_empty = flags.allow_empty;
 	err = merge_inputs(job->inputs, &job->load, exporter,
 			   job->merges_into_output ? job->output : NULL);
 	return exporter->finish(exporter, err);
@@ -292,6 +298,10 @@ static int prepare(const struct command *command, struct injection *job, char **
 	status = status ?: choose_format_options(command, job);
 	status = status ?: choose_calls(command, job);
 	status = status ?: choose_build(command, job);
+	status = status ?: parse_since(command, "--since", flags.since, &job->load.since);
+	status = status ?:
+			  parse_percent(command, "--max-device-share", flags.max_device_share,
+					&job->load.max_device_share);
 	status = status ?: choose_exclusions(command, job);
 	status = status ?: choose_inputs(command, job->inputs, arguments);
 	status = status ?: exit_status(check_output(job));

@@ -75,4 +75,5 @@ static int run_list(const struct command *command, int argc, char **argv)
 }
 
 COMMAND(list, .name = "list", .group = GROUP_CONTROL, .arguments = "[hw|sw|etm]",
-	.summary = "List the events that this machine can record", .run = run_list);
+	.summary = "List the events that this machine can record", .run = run_list,
+	.on_device = DEVICE_PASSED_ON);

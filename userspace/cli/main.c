@@ -4,6 +4,8 @@
 
 #include "cli/command.h"
 #include "cli/glib_text.h"
+#include "remote/protocol.h"
+#include "remote/serve.h"
 
 /* The linker defines these around the section that COMMAND() fills. */
 extern const struct command *const __start_commands[], *const __stop_commands[];
@@ -20,7 +22,7 @@ static void print_help(void)
 		[GROUP_ANALYSE] = "Analyse, on any machine",
 	};
 
-	printf("Usage: profcollectctl [--data-dir DIR] [COMMAND [ARGUMENT...]]\n");
+	printf("Usage: profcollectctl [--data-dir DIR] [--device DEVICE] [COMMAND [ARGUMENT...]]\n");
 	for (enum command_group group = 0; group < NR_COMMAND_GROUPS; group++) {
 		printf("\n%s:\n", titles[group]);
 		for_each_command(entry)
@@ -50,6 +52,8 @@ static int run(int argc, char **argv)
 		printf("profcollectctl %s\n", VERSION);
 		return EXIT_SUCCESS;
 	}
+	if (!strcmp(first, SERVE_OPTION) && argc > 3)
+		return exit_status(serve(argv[2], argv + 3));
 	if (!strcmp(first, "help") && argc > 2)
 		return dispatch(2, (char *[]){ argv[2], "--help", NULL });
 	if (!strcmp(first, "help") || !strcmp(first, "--help") || !strcmp(first, "-h")) {
@@ -59,7 +63,9 @@ static int run(int argc, char **argv)
 
 	/* Options may precede the command. Move its name to argv[0], so that it parses them too. */
 	while (name_index < argc && argv[name_index][0] == '-')
-		name_index += strcmp(argv[name_index], "--data-dir") ? 1 : 2;
+		name_index +=
+			1 + g_strv_contains((const char *[]){ "--data-dir", "--device", NULL },
+					    argv[name_index]);
 	if (name_index >= argc) {
 		argv[0] = "status";
 		return dispatch(argc, argv);

@@ -20,6 +20,7 @@ static struct {
 	char *config;
 	char *output;
 	char *input;
+	gboolean record_only;
 } flags;
 
 static const GOptionEntry options[] = {
@@ -39,6 +40,9 @@ static const GOptionEntry options[] = {
 	  "Write the files into DIR (default: a new directory in $TMPDIR)", "DIR" },
 	{ "input", 'i', 0, G_OPTION_ARG_FILENAME, &flags.input,
 	  "Read the samples from the trace file FILE instead of recording", "FILE" },
+	/* This is what --device runs on the device. */
+	{ "record-only", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &flags.record_only, NULL,
+	  NULL },
 	{},
 };
 
@@ -66,9 +70,9 @@ static int configure(const struct command *command, struct trace_config *config,
 	if (!status && flags.partial && !config->selection.wanted.names)
 		status = command_misuse(command, "-p needs -n");
 	if (!status && flags.input &&
-	    (profiler->recording.command || flags.duration || flags.frequency))
-		status = command_misuse(command,
-					"-i records nothing, so it takes no -d, -f or command");
+	    (profiler->recording.command || flags.duration || flags.frequency || device_option))
+		status = command_misuse(
+			command, "-i records nothing, so it takes no -d, -f, --device or command");
 	if (!status && flags.call_graph)
 		status = parse_call_graph(command, &profiler->recording.settings.copy_stacks);
 	config->selection.partial = flags.partial;
@@ -76,6 +80,8 @@ static int configure(const struct command *command, struct trace_config *config,
 	profiler->selection = &config->selection;
 	profiler->output_dir = flags.output;
 	profiler->input = flags.input;
+	profiler->device = device_option;
+	profiler->records_only = flags.record_only;
 	if (config->output_path)
 		pr_warn("%s: profile ignores output_path; use -o", flags.config);
 
@@ -148,4 +154,4 @@ static int run_profile(const struct command *command, int argc, char **argv)
 
 COMMAND(profile, .name = "profile", .group = GROUP_COLLECT, .arguments = "[-- COMMAND...]",
 	.summary = "Sample call stacks, and write flame graph, pprof and Perfetto files",
-	.run = run_profile);
+	.run = run_profile, .on_device = DEVICE_BY_ITSELF);

@@ -7,8 +7,8 @@
 #include "input/input_list.h"
 
 /* @sql and @output may be NULL. If both are, statements are read from standard input. */
-static int query(const GArray *inputs, const struct load_options *options, char *sql,
-		 const char *output, enum row_style style)
+static int query(GArray *inputs, const struct load_options *options, char *sql, const char *output,
+		 enum row_style style)
 {
 	g_autoptr(sqlite3) db = NULL;
 	int err = sql_tables_open(inputs, options, &db);
@@ -50,10 +50,10 @@ static int run_query(const struct command *command, int argc, char **argv)
 	load.calls.keeps_contexts = calls_wanted();
 	if (csv && json)
 		return command_misuse(command, "choose one of --csv and --json");
-	if (inputs_add_list(inputs, argv[0], 1))
-		return EXIT_FAILURE;
-	if (!inputs->len)
+	if (!argv[0][strspn(argv[0], ",")])
 		return command_misuse(command, "expected %s", command->arguments);
+	if (inputs_add_list(inputs, argv[0], 1) || inputs_require(inputs))
+		return EXIT_FAILURE;
 	if (output && (inputs_check_overwrite(inputs, output) || output_check(output)))
 		return EXIT_FAILURE;
 	status = decoding_setup(command, &load);

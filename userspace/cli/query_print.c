@@ -15,6 +15,13 @@ static const char *column_text(sqlite3_stmt *statement, int column)
 	return (const char *)sqlite3_column_text(statement, column);
 }
 
+static bool column_is_number(sqlite3_stmt *statement, int column)
+{
+	int type = sqlite3_column_type(statement, column);
+
+	return type == SQLITE_INTEGER || type == SQLITE_FLOAT;
+}
+
 struct column {
 	size_t width;
 	bool numeric;
@@ -61,9 +68,7 @@ static int print_table(sqlite3_stmt *statement, int nr_columns, int code)
 		g_ptr_array_add(cells, NULL);
 	for (; code == SQLITE_ROW; code = sqlite3_step(statement)) {
 		for (int i = 0; i < nr_columns; i++) {
-			int type = sqlite3_column_type(statement, i);
-
-			columns[i].numeric |= type == SQLITE_INTEGER || type == SQLITE_FLOAT;
+			columns[i].numeric |= column_is_number(statement, i);
 			add_cell(cells, &columns[i], column_text(statement, i));
 		}
 	}
@@ -74,12 +79,17 @@ static int print_table(sqlite3_stmt *statement, int nr_columns, int code)
 	return code;
 }
 
-/* Prints NULL as an empty field, and the empty string as a pair of quotes. */
-static void print_csv_field(const char *text, bool terminal, bool last)
+/*
+ * Prints NULL as an empty field, and the empty string as a pair of quotes. Text that a spreadsheet
+ * would run as a formula gets an apostrophe before it.
+ */
+static void print_csv_field(const char *text, bool is_number, bool terminal, bool last)
 {
-	g_autofree char *safe = text && terminal ? printable(text) : NULL;
+	bool is_formula = text && !is_number && strspn(text + strspn(text, " "), "=+-@\t\r");
+	g_autofree char *marked = is_formula ? g_strconcat("'", text, NULL) : NULL;
+	g_autofree char *safe = text && terminal ? printable(marked ?: text) : NULL;
 
-	text = safe ?: text;
+	text = safe ?: marked ?: text;
 	if (text && text[0] && !strpbrk(text, "\",\r\n")) {
 		fputs(text, stdout);
 	} else if (text) {
@@ -96,10 +106,17 @@ static int print_csv(sqlite3_stmt *statement, int nr_columns, int code)
 	bool terminal = isatty(STDOUT_FILENO);
 
 	for (int i = 0; i < nr_columns; i++)
-		print_csv_field(sqlite3_column_name(statement, i), terminal, i + 1 == nr_columns);
-	for (; code == SQLITE_ROW; code = sqlite3_step(statement))
-		for (int i = 0; i < nr_columns; i++)
-			print_csv_field(column_text(statement, i), terminal, i + 1 == nr_columns);
+		print_csv_field(sqlite3_column_name(statement, i), false, terminal,
+				i + 1 == nr_columns);
+	for (; code == SQLITE_ROW; code = sqlite3_step(statement)) {
+		for (int i = 0; i < nr_columns; i++) {
+			/* Reading the text may change the type. */
+			bool number = column_is_number(statement, i);
+
+			print_csv_field(column_text(statement, i), number, terminal,
+					i + 1 == nr_columns);
+		}
+	}
 	return code;
 }
 

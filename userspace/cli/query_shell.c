@@ -10,6 +10,8 @@ static const char *const style_names[NR_ROW_STYLES] = {
 	[STYLE_JSON] = "json",
 };
 
+#define STATEMENT_MIB_MAX 16
+
 struct shell {
 	sqlite3 *db;
 	enum row_style style;
@@ -90,29 +92,41 @@ static int handle_line(struct shell *shell, GString *pending, char *line)
 	return err;
 }
 
+/* Leaves @line empty at the end of the input. @pending counts towards the limit too. */
+static int read_line(GString *line, const GString *pending)
+{
+	int c = 0;
+
+	g_string_truncate(line, 0);
+	while (c != '\n' && (c = getchar()) != EOF) {
+		if (!c)
+			return fail(EINVAL, "standard input is not SQL: it is binary, or UTF-16");
+		if (pending->len + line->len >= STATEMENT_MIB_MAX << 20)
+			return fail(EFBIG, "standard input: a statement may have at most %d MiB",
+				    STATEMENT_MIB_MAX);
+		g_string_append_c(line, (char)c);
+	}
+	return 0;
+}
+
 int query_shell_run_stdin(sqlite3 *db, enum row_style style)
 {
 	struct shell shell = { .db = db, .style = style };
 	g_autoptr(GString) pending = g_string_new(NULL);
 	bool interactive = isatty(STDIN_FILENO);
-	g_autofree char *line = NULL;
-	size_t size = 0;
+	g_autoptr(GString) line = g_string_new(NULL);
 	int err = 0;
 
 	if (interactive)
 		run_dot_command(&shell, (char[]){ ".help" });
 	while (!shell.quit && (interactive || !err)) {
-		ssize_t len;
-
 		fflush(stdout);
 		if (interactive)
 			fputs(is_blank(pending->str) ? "sql> " : "...> ", stderr);
-		len = getline(&line, &size, stdin);
-		if (len < 0)
-			return query_print(db, pending->str, shell.style);
-		if (strlen(line) != (size_t)len)
-			return fail(EINVAL, "standard input is not SQL: it is binary, or UTF-16");
-		err = handle_line(&shell, pending, line + byte_order_mark_size(line));
+		err = read_line(line, pending);
+		if (err || !line->len)
+			return err ?: query_print(db, pending->str, shell.style);
+		err = handle_line(&shell, pending, line->str + byte_order_mark_size(line->str));
 	}
 	return interactive ? 0 : err;
 }

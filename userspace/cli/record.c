@@ -6,6 +6,8 @@
 #include "cli/glib_text.h"
 #include "cli/record_options.h"
 #include "cli/values.h"
+#include "profile/totals.h"
+#include "service/remote_recording.h"
 
 static struct {
 	char *output;
@@ -81,16 +83,10 @@ static int choose_provider(const struct command *command, const struct trace_con
 
 static int choose_scope(const struct command *command, struct module_recording *settings)
 {
-	static const char *const names[] = {
-		[PROFCOLLECT_SCOPE_USER] = "user",
-		[PROFCOLLECT_SCOPE_KERNEL] = "kernel",
-		[PROFCOLLECT_SCOPE_ALL] = "all",
-	};
-
 	if (!flags.scope)
 		return EXIT_SUCCESS;
-	for (size_t i = PROFCOLLECT_SCOPE_USER; i < ARRAY_SIZE(names); i++)
-		if (!g_ascii_strcasecmp(flags.scope, names[i]))
+	for (unsigned int i = PROFCOLLECT_SCOPE_USER; scope_name(i); i++)
+		if (!g_ascii_strcasecmp(flags.scope, scope_name(i)))
 			settings->scope = i;
 	if (!settings->scope)
 		return command_misuse(command, "--scope takes user, kernel or all, not '%s'",
@@ -163,6 +159,8 @@ static int configure(const struct command *command, struct trace_config *config,
 	recording->settings.for_calls = flags.timestamps || flags.last || flags.pid ||
 					recording->command;
 
+	if (device_option && flags.background)
+		return command_misuse(command, "--background cannot be combined with --device");
 	if (limits->keep && !limits->rotate_size)
 		return command_misuse(command, "--keep needs --rotate");
 	if (writes_to_stdout(recording) && (limits->rotate_size || flags.background))
@@ -249,11 +247,15 @@ static int run_record(const struct command *command, int argc, char **argv)
 	if (!nr_words)
 		return command_misuse(command, "expected a COMMAND after --");
 	recording.command = argc ? argv : NULL;
-	status = configure(command, &config, &recording) ?: exit_status(recording_run(&recording));
+	status = configure(command, &config, &recording);
+	if (!status && device_option)
+		status = exit_status(remote_record(device_option, &recording, command_print_path));
+	else if (!status)
+		status = exit_status(recording_run(&recording));
 	trace_config_clear(&config);
 	return status;
 }
 
 COMMAND(record, .name = "record", .group = GROUP_COLLECT, .arguments = "[-- COMMAND...]",
 	.summary = "Record a command, a process or the whole machine, into a file or a pipe",
-	.run = run_record);
+	.run = run_record, .on_device = DEVICE_BY_ITSELF);

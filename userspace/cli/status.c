@@ -218,4 +218,4 @@ static int run_status(const struct command *command, int argc, char **argv)
 
 COMMAND(status, .name = "status", .group = GROUP_CONTROL,
 	.summary = "Show the module's state, hardware and counters, and the stored files",
-	.run = run_status);
+	.run = run_status, .on_device = DEVICE_PASSED_ON);

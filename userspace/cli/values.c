@@ -73,6 +73,50 @@ int parse_seconds(const struct command *command, const char *option, const char 
 			      option, text);
 }
 
+int parse_since(const struct command *command, const char *option, const char *text, u64 *ns)
+{
+	static const struct unit units[] = {
+		{ "s", 1 }, { "m", 60 }, { "h", 3600 }, { "d", 86400 }, { "w", 604800 }, {},
+	};
+	g_autofree char *midnight = g_strconcat(text ?: "", "T00:00:00", NULL);
+	g_autoptr(GTimeZone) utc = g_time_zone_new_utc();
+	g_autoptr(GDateTime) date = NULL;
+	s64 seconds = time(NULL);
+	u64 span;
+
+	if (!text)
+		return EXIT_SUCCESS;
+	date = g_date_time_new_from_iso8601(text, utc) ?:
+							 g_date_time_new_from_iso8601(midnight, utc);
+	if (date)
+		seconds = g_date_time_to_unix(date);
+	else if (parse_with_unit(text, units, &span))
+		seconds -= (s64)MIN(span, (u64)seconds);
+	else
+		return command_misuse(
+			command,
+			"%s takes a date such as 2026-01-31 or 2026-01-31T12:00:00+01:00, or a span such as 12h or 7d, not '%s'",
+			option, text);
+	*ns = mul_saturating(MAX(seconds, 0), NSEC_PER_SEC);
+	return EXIT_SUCCESS;
+}
+
+int parse_percent(const struct command *command, const char *option, const char *text,
+		  unsigned int *percent)
+{
+	static const struct unit units[] = { { "", 1 }, { "%", 1 }, {} };
+	u64 value;
+
+	if (!text)
+		return EXIT_SUCCESS;
+	if (!parse_with_unit(text, units, &value) || !value || value > 100)
+		return command_misuse(command,
+				      "%s takes a whole percentage from 1 to 100, not '%s'", option,
+				      text);
+	*percent = value;
+	return EXIT_SUCCESS;
+}
+
 int parse_count(const struct command *command, const char *option, const char *text, u64 *value)
 {
 	static const struct unit units[] = { { "", 1 }, {} };

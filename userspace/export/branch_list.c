@@ -9,6 +9,8 @@
 
 struct writer {
 	bool extended; /* also write the fields that we add to simpleperf's format */
+	u32 max_nodes; /* as for stacks_pack() */
+	u64 nr_pruned;
 	GByteArray *bytes;
 	GPtrArray *allocations; /* for the message being built; append() frees them */
 };
@@ -34,15 +36,12 @@ static void append(struct writer *writer, const Pb__BranchList *list)
 	g_ptr_array_set_size(writer->allocations, 0);
 }
 
-static Pb__Table *pack_table(struct writer *writer, enum count_kind kind,
-			     const struct counts *counts)
+static Pb__Table *pack_table(struct writer *writer, const struct counts *counts)
 {
 	g_autofree struct count *sorted = counts_sorted(counts);
 	Pb__Table *table = writer_alloc(writer, Pb__Table, 1);
 
 	pb__table__init(table);
-	table->has_kind = true;
-	table->kind = kind;
 	table->n_from = table->n_to = table->n_count = counts->len;
 	table->from = writer_alloc(writer, u64, counts->len);
 	table->to = writer_alloc(writer, s64, counts->len);
@@ -60,10 +59,18 @@ static void add_tables(struct writer *writer, Pb__Binary *message,
 {
 	message->instructions = entry->instructions;
 	message->tables = writer_alloc(writer, Pb__Table *, NR_COUNT_KINDS);
-	for (int kind = 0; kind < NR_COUNT_KINDS; kind++)
-		if (entry->counts[kind].len)
-			message->tables[message->n_tables++] =
-				pack_table(writer, kind, &entry->counts[kind]);
+	for (int kind = 0; kind < NR_COUNT_KINDS; kind++) {
+		Pb__Table *table;
+
+		if (!entry->counts[kind].len)
+			continue;
+		table = pack_table(writer, &entry->counts[kind]);
+		table->has_kind = true;
+		table->kind = kind;
+		message->tables[message->n_tables++] = table;
+	}
+	if (entry->half.len)
+		message->half = pack_table(writer, &entry->half);
 }
 
 static void set_identity(struct writer *writer, Pb__Binary *message, const struct binary *binary)
@@ -195,12 +202,16 @@ static size_t trimmed_length(const u64 *values, size_t len)
 	return len;
 }
 
-static void append_trailer(struct writer *writer, struct totals totals)
+static void append_trailer(struct writer *writer, const struct profile *profile)
 {
+	g_autoptr(GArray) windows = window_set_pack(profile->windows);
+	struct totals totals = profile->totals;
 	Pb__BranchList list = PB__BRANCH_LIST__INIT;
 	GByteArray *bytes = writer->bytes;
 	u32 checksum;
 
+	totals.lost[LOSS_PRUNED_PATHS] =
+		add_saturating(totals.lost[LOSS_PRUNED_PATHS], writer->nr_pruned);
 	list.has_version = list.has_checksum = true;
 	list.version = BRANCH_LIST_VERSION;
 	list.totals = totals.value;
@@ -212,6 +223,10 @@ static void append_trailer(struct writer *writer, struct totals totals)
 		trimmed_length(totals.windows_by_trigger, ARRAY_SIZE(totals.windows_by_trigger));
 	list.has_origin = totals.origin != 0;
 	list.origin = totals.origin;
+	list.windows = (u64 *)windows->data;
+	list.n_windows = windows->len;
+	list.has_last_window = totals.last_window != 0;
+	list.last_window = totals.last_window;
 	append(writer, &list);
 
 	checksum = GUINT32_TO_LE(crc32_z(0, bytes->data, bytes->len - sizeof(checksum)));
@@ -220,7 +235,7 @@ static void append_trailer(struct writer *writer, struct totals totals)
 
 static void append_stacks(struct writer *writer, const struct stacks *stacks)
 {
-	g_autoptr(GByteArray) bytes = stacks_pack(stacks, STORED_NODES_MAX);
+	g_autoptr(GByteArray) bytes = stacks_pack(stacks, writer->max_nodes, &writer->nr_pruned);
 	Pb__BranchList list = PB__BRANCH_LIST__INIT;
 
 	list.has_stacks = true;
@@ -230,7 +245,7 @@ static void append_stacks(struct writer *writer, const struct stacks *stacks)
 
 static void append_contexts(struct writer *writer, const struct stacks *contexts)
 {
-	g_autoptr(GByteArray) bytes = stacks_pack(contexts, STORED_NODES_MAX);
+	g_autoptr(GByteArray) bytes = stacks_pack(contexts, writer->max_nodes, &writer->nr_pruned);
 	Pb__BranchList list = PB__BRANCH_LIST__INIT;
 
 	list.has_contexts = true;
@@ -238,11 +253,12 @@ static void append_contexts(struct writer *writer, const struct stacks *contexts
 	append(writer, &list);
 }
 
-static GByteArray *pack(const struct profile *profile, bool extended, bool with_magic)
+static GByteArray *pack(const struct profile *profile, bool extended, bool with_magic,
+			u32 max_nodes)
 {
 	g_autoptr(GPtrArray) allocations = g_ptr_array_new_with_free_func(g_free);
 	g_autoptr(GPtrArray) entries = profile_sorted(profile);
-	struct writer writer = { extended, g_byte_array_new(), allocations };
+	struct writer writer = { extended, max_nodes, 0, g_byte_array_new(), allocations };
 	Pb__BranchList head = PB__BRANCH_LIST__INIT;
 
 	head.magic = BRANCH_LIST_MAGIC;
@@ -255,13 +271,13 @@ static GByteArray *pack(const struct profile *profile, bool extended, bool with_
 	if (extended && profile->contexts)
 		append_contexts(&writer, profile->contexts);
 	if (extended)
-		append_trailer(&writer, profile->totals);
+		append_trailer(&writer, profile);
 	return writer.bytes;
 }
 
 void branch_list_write(const struct profile *profile, FILE *out)
 {
-	g_autoptr(GByteArray) bytes = pack(profile, true, true);
+	g_autoptr(GByteArray) bytes = pack(profile, true, true, STORED_NODES_MAX);
 
 	fwrite(bytes->data, 1, bytes->len, out);
 }
@@ -287,8 +303,14 @@ static int write_compressed(const GByteArray *bytes, FILE *out)
 int branch_list_export(const struct profile *profile, const struct export_options *options,
 		       FILE *out)
 {
-	g_autoptr(GByteArray) bytes = pack(profile, !options->like_simpleperf, !options->compress);
+	g_autoptr(GByteArray)
+		bytes = pack(profile, !options->like_simpleperf, !options->compress, UINT32_MAX);
 
+	if (bytes->len > BRANCH_LIST_MAX)
+		return fail(
+			EFBIG,
+			"the profile would exceed %d MiB, and could not be read again; use --binary or --since",
+			BRANCH_LIST_MAX >> 20);
 	if (options->compress)
 		return write_compressed(bytes, out);
 	fwrite(bytes->data, 1, bytes->len, out);

@@ -24,6 +24,7 @@ struct exporter {
 	int (*end_input)(struct exporter *self, u64 weight);
 	/* Commits the output if @err is 0, and otherwise aborts it and returns @err. Frees @self. */
 	int (*finish)(struct exporter *self, int err);
+	bool allows_empty; /* the caller may set this for a format that keeps atom runs */
 };
 
 struct format {

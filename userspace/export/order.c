@@ -84,7 +84,7 @@ int order_open(const struct format *format, const struct export_options *options
 	struct order *order = g_new(struct order, 1);
 
 	*order = (struct order){
-		.exporter = { &order->consumer, add_part, end_input, finish },
+		.exporter = { &order->consumer, add_part, end_input, finish, false },
 		.consumer = { begin, take, 0 },
 		.options = *options,
 		.has_run = g_array_new(false, true, sizeof(bool)),

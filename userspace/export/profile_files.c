@@ -100,6 +100,12 @@ static int export_whole_profile(const struct job *job)
 									 output.file));
 }
 
+int export_empty(const struct profile *profile, const struct format *format,
+		 const struct export_options *options, const char *path)
+{
+	return export_whole_profile(&(struct job){ profile, format, options, path, NULL });
+}
+
 static int export_file(const struct job *job)
 {
 	g_autoptr(GString) text = g_string_new(NULL);

@@ -14,6 +14,9 @@ int export_check(const char *path);
  */
 int export_profile(const struct profile *profile, const struct format *format,
 		   const struct export_options *options, const char *path);
+/* For a @profile with no binaries, and a @format that has write_profile(). */
+int export_empty(const struct profile *profile, const struct format *format,
+		 const struct export_options *options, const char *path);
 /* Whether export_profile() would write the call stacks instead of the counts. */
 bool export_takes_stacks(const struct profile *profile, const struct format *format);
 /* Call stacks always make one file, which in a directory is named "profile" plus the suffix. */

@@ -49,6 +49,7 @@ static struct profile *merge_builds(struct profile *profile, struct images *imag
 	struct profile *merged = profile_new();
 
 	merged->totals = profile->totals;
+	merged->windows = g_steal_pointer(&profile->windows);
 	merged->stacks = g_steal_pointer(&profile->stacks);
 	merged->contexts = g_steal_pointer(&profile->contexts);
 	for (guint i = 0; i < entries->len; i++) {
@@ -108,6 +109,8 @@ static int write_sum(struct summed_exporter *self)
 
 	if (options->merge_builds)
 		self->sum = merge_builds(self->sum, options->images);
+	if (self->exporter.allows_empty && !g_hash_table_size(self->sum->binaries))
+		return export_empty(self->sum, format, options, self->path);
 	if (options->from_contexts && format->write_stacks)
 		return export_contexts(self->sum, format, options, self->path);
 	if (!warn_of_omissions(format, self->sum) && !export_takes_stacks(self->sum, format))

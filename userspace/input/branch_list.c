@@ -45,20 +45,18 @@ static bool parse_build_id(struct build_id *id, const Pb__Binary *message)
 	return true;
 }
 
-static int parse_table(struct parser *parser, struct binary_profile *entry, const Pb__Table *table)
+static int parse_table(struct parser *parser, struct counts *counts, const Pb__Table *table)
 {
 	u64 from = 0;
 
 	if (table->n_to != table->n_from || table->n_count != table->n_from)
 		return fail_damaged(parser, "a table's columns differ in length");
-	/* Ignore a kind of count that a later version added. */
-	if (table->kind >= NR_COUNT_KINDS)
-		return 0;
+	counts_reserve(counts, table->n_from);
 	for (size_t i = 0; i < table->n_from; i++) {
 		from += table->from[i];
 		if (table->kind < NR_RANGE_KINDS && from + table->to[i] < from)
 			return fail_damaged(parser, "a range ends before it starts");
-		counts_add(&entry->counts[table->kind], from, from + table->to[i], table->count[i]);
+		counts_add(counts, from, from + table->to[i], table->count[i]);
 	}
 	return 0;
 }
@@ -94,8 +92,13 @@ static int parse_counts(struct parser *parser, struct binary_profile *entry,
 	int err = 0;
 
 	entry->instructions = add_saturating(entry->instructions, message->instructions);
+	/* Ignore a kind of count that a later version added. */
 	for (size_t i = 0; !err && i < message->n_tables; i++)
-		err = parse_table(parser, entry, message->tables[i]);
+		if (message->tables[i]->kind < NR_COUNT_KINDS)
+			err = parse_table(parser, &entry->counts[message->tables[i]->kind],
+					  message->tables[i]);
+	if (!err && message->half)
+		err = parse_table(parser, &entry->half, message->half);
 	for (size_t i = 0; !err && i < message->n_addresses; i++)
 		err = parse_atom_runs(parser, &runs, message->addresses[i],
 				      message->type == BINARY_KERNEL ? kernel_start : 0);
@@ -141,7 +144,7 @@ static void copy_known_counters(u64 *to, size_t nr_known, const u64 *from, size_
 static int parse_extensions(struct parser *parser, const Pb__BranchList *list, const u8 *data,
 			    size_t size)
 {
-	struct totals totals = { .origin = list->origin };
+	struct totals totals = { .origin = list->origin, .last_window = list->last_window };
 
 	if (!list->has_checksum || list->checksum != crc32_z(0, data, size - sizeof(u32)))
 		return fail_damaged(parser, "the checksum is wrong");
@@ -156,6 +159,8 @@ static int parse_extensions(struct parser *parser, const Pb__BranchList *list, c
 	if (list->has_contexts &&
 	    !contexts_unpack(&parser->profile->contexts, list->contexts.data, list->contexts.len))
 		return fail_damaged(parser, "the calling contexts are malformed");
+	if (!window_set_unpack(&parser->profile->windows, list->windows, list->n_windows))
+		return fail_damaged(parser, "the list of windows is malformed");
 	copy_known_counters(totals.value, NR_TOTALS, list->totals, list->n_totals);
 	copy_known_counters(totals.lost, NR_LOSSES, list->lost, list->n_lost);
 	copy_known_counters(totals.windows_by_trigger, ARRAY_SIZE(totals.windows_by_trigger),

@@ -15,9 +15,6 @@
 #define LEGACY_START "\x0a\x18" BRANCH_LIST_MAGIC
 #define ZSTD_START "\x28\xb5\x2f\xfd"
 
-/* The largest decompressed message that is accepted. Android's are under a fifth of this. */
-#define BRANCH_LIST_MAX (512 << 20)
-
 /* Returns whether @path is a file that starts like a branch list, not in zstd. Prints nothing. */
 bool is_branch_list_file(const char *path);
 /*

@@ -22,8 +22,15 @@ static const struct format {
 	{ MAGIC(LEGACY_START), branch_list_read },
 	{ MAGIC(BRANCH_LIST_MAGIC), branch_list_read },
 	{ MAGIC(ZSTD_START), branch_list_read },
-	{ MAGIC("PK\3\4"), report_read },
+	{ MAGIC(REPORT_MAGIC), report_read },
 };
+
+bool input_is_directory(const char *path)
+{
+	g_autofree char *index = g_build_filename(path, "snapshot.ini", NULL);
+
+	return g_file_test(index, G_FILE_TEST_EXISTS) || perf_data_is_directory(path);
+}
 
 int input_read(const char *path, const struct input_reader *reader)
 {

@@ -7,5 +7,7 @@
 
 /* Calls @reader with each capture or stored profile in the file or snapshot directory @path. */
 int input_read(const char *path, const struct input_reader *reader);
+/* Whether the directory @path is a single input: a snapshot, or the output of "perf record --kcore". */
+bool input_is_directory(const char *path);
 
 #endif /* INPUT_INPUT_H */

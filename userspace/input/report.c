@@ -3,6 +3,7 @@
 
 #include <sys/mman.h>
 #include <unistd.h>
+#include <uuid.h>
 #include <zip.h>
 
 #include "etmtrace/text_file.h"
@@ -17,6 +18,8 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(zip_t, zip_discard)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(zip_file_t, zip_fclose)
+
+#define CONFIG_SIZE_MAX (1 << 20)
 
 /* The state of one report_read(). */
 struct report {
@@ -197,10 +200,11 @@ static int read_entries(struct report *report, bool (*is_wanted)(const char *nam
 
 static int open_report(const char *path, zip_t **zip)
 {
+	g_autofree char *real_path = input_file_real_path(path);
 	zip_error_t error;
 	int code;
 
-	*zip = zip_open(path, ZIP_RDONLY, &code);
+	*zip = zip_open(real_path, ZIP_RDONLY, &code);
 	if (*zip)
 		return 0;
 	zip_error_init_with_code(&error, code);
@@ -245,4 +249,62 @@ int report_read(struct input_file *file, const struct input_reader *reader)
 	profile = profile_new();
 	profile->totals.lost[LOSS_DAMAGED_PROFILES] = report.nr_damaged;
 	return reader->profile(reader->context, profile);
+}
+
+static int add_to_info(void *info, struct profile *profile)
+{
+	report_info_add_profile(info, profile);
+	profile_free(profile);
+	return 0;
+}
+
+/* A report is named by a UUID that holds the time, unless somebody has renamed it. */
+static u64 time_in_name(const char *path)
+{
+	g_autofree char *name = g_path_get_basename(path);
+	uuid_t uuid;
+
+	if (strlen(name) < UUID_STR_LEN || uuid_parse_range(name, name + UUID_STR_LEN - 1, uuid) ||
+	    uuid_type(uuid) != UUID_TYPE_DCE_TIME)
+		return 0;
+	return MAX(uuid_time(uuid, NULL), 0) * NSEC_PER_SEC;
+}
+
+/* For a report of an earlier release or of Android, or one that has been zipped again. */
+static void work_out_info(struct input_file *file, zip_t *zip, struct report_info *info)
+{
+	g_autoptr(zip_file_t) config = zip_fopen(zip, "config.json", ZIP_FL_NODIR);
+	g_autofree char *text = g_malloc(CONFIG_SIZE_MAX);
+	zip_int64_t size = config ? zip_fread(config, text, CONFIG_SIZE_MAX) : 0;
+
+	if (size > 0)
+		report_info_set_config(info, text, size);
+	info->created = time_in_name(file->path);
+	report_read(file, &(struct input_reader){ .profile = add_to_info, .context = info });
+}
+
+static void discard_message(const char *text)
+{
+}
+
+struct report_info *report_read_info(const char *path)
+{
+	char magic[sizeof(REPORT_MAGIC)] = "";
+	/* This is done first, so that a failure to copy standard input is reported. */
+	g_autofree char *real_path = input_file_real_path(path);
+	g_autoptr(input_file_t) file = NULL;
+	g_autoptr(zip_t) zip = NULL;
+	struct report_info *info = NULL;
+	/* The input is about to be read again, and that reports its faults. */
+	GPrintFunc print = g_set_printerr_handler(discard_message);
+
+	if (real_path && !input_file_open(path, &file) &&
+	    !input_file_read(file, 0, magic, sizeof(magic) - 1) &&
+	    g_str_equal(magic, REPORT_MAGIC) && !open_report(path, &zip)) {
+		info = g_new0(struct report_info, 1);
+		if (!report_info_parse(info, zip_get_archive_comment(zip, NULL, ZIP_FL_ENC_RAW)))
+			work_out_info(file, zip, info);
+	}
+	g_set_printerr_handler(print);
+	return info;
 }

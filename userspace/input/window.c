@@ -58,7 +58,7 @@ static void add_begin(struct window_capture *w, const struct window_begin_entry 
 	w->window.realtime = begin->realtime;
 	w->capture.window = &w->window;
 
-	totals->origin = begin->realtime;
+	totals->origin = totals->last_window = begin->realtime;
 	totals->value[TOTAL_WINDOWS] = 1;
 	if (begin->trigger < ARRAY_SIZE(totals->windows_by_trigger))
 		totals->windows_by_trigger[begin->trigger] = 1;

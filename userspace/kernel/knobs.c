@@ -7,6 +7,8 @@
 #include <unistd.h>
 
 /* sysfs would silently truncate a longer value to one page. */
+#define SIZE_FORM "a number of bytes, with an optional K, M or G, as in 128M"
+#define SECONDS_FORM "a whole number of seconds, with no unit"
 #define VALUE_MAX 4095
 
 bool module_loaded(void)
@@ -102,6 +104,30 @@ int knob_read_u64(const char *name, u64 *value)
 	return err;
 }
 
+/* Returns the form of value that the knob @name takes. */
+static const char *accepted_form(const char *name)
+{
+	static const char *const forms[][2] = {
+		{ "*_limit", SIZE_FORM },
+		{ "*_size", SIZE_FORM },
+		{ "sync_period", SIZE_FORM },
+		{ "*_period", "a whole number of milliseconds, with no unit" },
+		{ "collection_interval", SECONDS_FORM },
+		{ "trigger_cooldown", SECONDS_FORM },
+		{ "*_freq", "a whole percentage, with no % sign" },
+		{ "sample_frequency", "a whole number of samples a second" },
+		{ "provider", "etm, sampling or auto" },
+		{ "trace_scope", "user, kernel or all" },
+		{ "cpus", "auto, or a list such as 0-3,8" },
+		{ "sinks", "auto, or a list such as tmc_etr0,trbe1" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(forms); i++)
+		if (g_pattern_match_simple(forms[i][0], name))
+			return forms[i][1];
+	return "1 or 0";
+}
+
 int knob_write(const char *name, const char *value)
 {
 	/* The newline makes even an empty value reach the module, which validates it. */
@@ -118,8 +144,11 @@ int knob_write(const char *name, const char *value)
 	close(fd);
 
 	if (err == EINVAL || err == ERANGE)
-		return fail(err, "cannot set %s: '%s' is %s; 'modinfo -p profcollect' has details",
-			    name, value, err == ERANGE ? "out of range" : "not a valid value");
+		return fail(
+			err,
+			"cannot set %s: '%s' is %s; it takes %s, and 'modinfo -p profcollect' has details",
+			name, value, err == ERANGE ? "out of range" : "not a valid value",
+			accepted_form(name));
 	return err ? fail_knob("set", name, err) : 0;
 }
 

@@ -191,6 +191,20 @@ static double thinning_factor(const struct totals *totals)
 	return whole > kept && kept > unsynced ? (double)whole / (double)(kept - unsynced) : 1;
 }
 
+static void fill_half(void *binary, void *entry, void *unused)
+{
+	binary_profile_sum_execution(entry, &((struct binary_profile *)entry)->half);
+}
+
+/* The instance decides which windows are in the half, so that a fleet's first windows divide too. */
+static void identify(struct profile *profile, const struct window *window)
+{
+	window_set_add(&profile->windows,
+		       (struct window_run){ window->instance, window->number, window->number });
+	if ((window->instance + window->number) % 2 == 0)
+		g_hash_table_foreach(profile->binaries, fill_half, NULL);
+}
+
 static int deliver(struct loader *loader, struct job *job)
 {
 	g_autoptr(GArray) threads = NULL;
@@ -200,6 +214,8 @@ static int deliver(struct loader *loader, struct job *job)
 	factor = thinning_factor(&job->sum.profile->totals);
 	if (factor > 1)
 		tally_scale(&job->sum, factor);
+	if (job->capture->window)
+		identify(job->sum.profile, job->capture->window);
 	/* Contexts are costly to hand over, so they wait until no other part follows directly. */
 	if (loader->options->follower && !loader->jobs.length)
 		job->sum.profile->contexts =
@@ -232,9 +248,8 @@ static int finish_jobs(struct loader *loader, unsigned int keep, int err)
 	return err;
 }
 
-static int take_capture(void *context, struct capture *capture)
+static int start_job(struct loader *loader, struct capture *capture)
 {
-	struct loader *loader = context;
 	struct job *job = g_new0(struct job, 1);
 	bool is_ordered = loader->options->follower;
 	unsigned int nr_shares =
@@ -255,6 +270,17 @@ static int take_capture(void *context, struct capture *capture)
 	}
 	return finish_jobs(loader,
 			   stands_alone || (is_ordered && job->err) ? 0 : loader->nr_threads, err);
+}
+
+static int take_capture(void *context, struct capture *capture)
+{
+	struct loader *loader = context;
+
+	/* Skip an old window now. Its contexts would come with a later part. */
+	if (!capture->window || capture->window->realtime >= loader->options->since)
+		return start_job(loader, capture);
+	capture->free(capture);
+	return 0;
 }
 
 static int take_profile(void *context, struct profile *profile)

@@ -12,6 +12,9 @@ struct load_options {
 	enum decoder decoder;
 	unsigned int jobs; /* the number of decoding threads; 0 for one on each CPU */
 	struct exclusions exclusions;
+	/* These two apply only to the commands that read several inputs. 0 means no limit. */
+	u64 since; /* nanoseconds since the epoch */
+	unsigned int max_device_share; /* a percentage */
 	bool keep_timeline; /* keep the time of each window, loss and sample */
 	bool progress; /* show progress on standard error, if that is a terminal */
 	/*

@@ -81,16 +81,10 @@ void tally_clear(struct tally *tally)
 
 void tally_scale(struct tally *tally, double factor)
 {
-	struct binary_profile *entry;
 	struct thread_total *thread;
 	GHashTableIter iter;
 
-	g_hash_table_iter_init(&iter, tally->profile->binaries);
-	while (g_hash_table_iter_next(&iter, NULL, (void **)&entry)) {
-		entry->instructions = scale_saturating(entry->instructions, factor);
-		for (int kind = 0; kind < NR_COUNT_KINDS; kind++)
-			counts_scale(&entry->counts[kind], factor);
-	}
+	profile_scale(tally->profile, factor);
 	g_hash_table_iter_init(&iter, tally->threads);
 	while (g_hash_table_iter_next(&iter, (void **)&thread, NULL))
 		thread->instructions = scale_saturating(thread->instructions, factor);

@@ -36,7 +36,7 @@ u64 counts_get(const struct counts *counts, u64 from, u64 to);
 u64 counts_sum(const struct counts *counts);
 /* Adds each count of @other, multiplied by @weight. */
 void counts_merge(struct counts *counts, const struct counts *other, u64 weight);
-/* Multiplies each count by @factor, which is at least 1, and rounds it. */
+/* Multiplies each count by @factor, and rounds it. A merge drops the counts that become 0. */
 void counts_scale(struct counts *counts, double factor);
 /* Returns a copy of the entries, sorted by @from and then @to. The caller frees the copy. */
 struct count *counts_sorted(const struct counts *counts);

@@ -61,6 +61,8 @@ static const struct {
 				   "their counts are estimates; for exact counts, use 'profcollectctl record'" },
 	[LOSS_THINNED_BYTES] = { "bytes left out by thinning",
 				 "to keep more, raise window_limit and ring_limit, or drain more often" },
+	[LOSS_PRUNED_PATHS] = { "rare call paths that were merged into [rare]",
+				"to keep them, use 'report --new' or 'upload' more often" },
 };
 
 const char *loss_description(enum loss loss)

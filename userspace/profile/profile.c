@@ -20,6 +20,7 @@ static void binary_profile_free(void *data)
 
 	for (int kind = 0; kind < NR_COUNT_KINDS; kind++)
 		counts_clear(&entry->counts[kind]);
+	counts_clear(&entry->half);
 	g_clear_pointer(&entry->atom_runs, g_tree_unref);
 	binary_free(entry->binary);
 	g_free(entry);
@@ -38,6 +39,7 @@ void profile_free(struct profile *profile)
 {
 	if (!profile)
 		return;
+	g_clear_pointer(&profile->windows, g_tree_unref);
 	stacks_free(profile->stacks);
 	stacks_free(profile->contexts);
 	g_hash_table_unref(profile->binaries);
@@ -74,6 +76,13 @@ bool binary_profile_has_counts(const struct binary_profile *entry)
 	return false;
 }
 
+void binary_profile_sum_execution(const struct binary_profile *entry, struct counts *sum)
+{
+	for (int kind = 0; kind < NR_RANGE_KINDS; kind++)
+		counts_merge(sum, &entry->counts[kind], 1);
+	counts_merge(sum, &entry->counts[COUNT_SAMPLES], 1);
+}
+
 void binary_profile_merge(struct binary_profile *entry, const struct binary_profile *other,
 			  u64 weight)
 {
@@ -81,6 +90,7 @@ void binary_profile_merge(struct binary_profile *entry, const struct binary_prof
 		add_saturating(entry->instructions, mul_saturating(other->instructions, weight));
 	for (int kind = 0; kind < NR_COUNT_KINDS; kind++)
 		counts_merge(&entry->counts[kind], &other->counts[kind], weight);
+	counts_merge(&entry->half, &other->half, weight);
 	atom_runs_merge(&entry->atom_runs, other->atom_runs, weight);
 }
 
@@ -94,7 +104,28 @@ void profile_merge(struct profile *profile, const struct profile *other, u64 wei
 		binary_profile_merge(profile_get_binary(profile, from->binary), from, weight);
 	stacks_merge(&profile->stacks, other->stacks, weight);
 	stacks_merge(&profile->contexts, other->contexts, weight);
+	window_set_merge(&profile->windows, other->windows);
 	totals_merge(&profile->totals, &other->totals);
+}
+
+static void scale_binary(void *binary, void *value, void *factor_pointer)
+{
+	double factor = *(double *)factor_pointer;
+	struct binary_profile *entry = value;
+
+	entry->instructions = scale_saturating(entry->instructions, factor);
+	for (int kind = 0; kind < NR_COUNT_KINDS; kind++)
+		counts_scale(&entry->counts[kind], factor);
+	counts_scale(&entry->half, factor);
+	atom_runs_for_each(run, entry->atom_runs)
+		((struct atom_run *)run)->count = scale_saturating(run->count, factor);
+}
+
+void profile_scale(struct profile *profile, double factor)
+{
+	g_hash_table_foreach(profile->binaries, scale_binary, &factor);
+	stacks_scale(profile->stacks, factor);
+	stacks_scale(profile->contexts, factor);
 }
 
 static int by_path(const void *entry_a, const void *entry_b)
@@ -138,6 +169,8 @@ void profile_keep_fuller(struct profile *profile, const struct profile *earlier)
 			counts_clear(&new->counts[kind]);
 			counts_merge(&new->counts[kind], &old->counts[kind], 1);
 		}
+		counts_clear(&new->half);
+		counts_merge(&new->half, &old->half, 1);
 	}
 	if (stacks_instructions(earlier->contexts) > stacks_instructions(profile->contexts)) {
 		g_clear_pointer(&profile->contexts, stacks_free);
@@ -146,6 +179,7 @@ void profile_keep_fuller(struct profile *profile, const struct profile *earlier)
 	if (totals_recoverable_losses(&earlier->totals) <
 	    totals_recoverable_losses(&profile->totals))
 		profile->totals = earlier->totals;
+	window_set_merge(&profile->windows, earlier->windows);
 }
 
 static gboolean shares_path(void *key, void *entry, void *wanted)

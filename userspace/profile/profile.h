@@ -9,6 +9,7 @@
 #include "profile/counts.h"
 #include "profile/stacks.h"
 #include "profile/totals.h"
+#include "profile/window_set.h"
 
 struct binary_profile {
 	struct binary *binary;
@@ -18,6 +19,8 @@ struct binary_profile {
 	 */
 	u64 instructions;
 	struct counts counts[NR_COUNT_KINDS];
+	/* What every second window has added to the ranges and samples, to compare with the rest. */
+	struct counts half;
 	/*
 	 * The struct atom_run entries from Android's branch lists that have not been turned
 	 * into ranges, because the binary was not available. Usually NULL.
@@ -29,6 +32,7 @@ struct profile {
 	GHashTable *binaries; /* struct binary -> struct binary_profile */
 	struct stacks *stacks; /* NULL unless there are samples or a timeline */
 	struct stacks *contexts; /* NULL unless the calling contexts of the counts were kept */
+	GTree *windows; /* see window_set.h; profiles of the first release list none */
 	struct totals totals;
 	bool verified; /* the profile was read from a file, and its checksum was correct */
 };
@@ -42,6 +46,8 @@ void profile_free(struct profile *profile);
 /* Returns the entry for @binary. If there is none, adds an empty entry with a copy of @binary. */
 struct binary_profile *profile_get_binary(struct profile *profile, const struct binary *binary);
 bool binary_profile_has_counts(const struct binary_profile *entry);
+/* Adds the ranges and the samples of @entry to @sum. */
+void binary_profile_sum_execution(const struct binary_profile *entry, struct counts *sum);
 void binary_profile_merge(struct binary_profile *entry, const struct binary_profile *other,
 			  u64 weight);
 /*
@@ -49,6 +55,8 @@ void binary_profile_merge(struct binary_profile *entry, const struct binary_prof
  * result does not depend on the order in which profiles are merged.
  */
 void profile_merge(struct profile *profile, const struct profile *other, u64 weight);
+/* Multiplies the counts and stacks by @factor, and rounds them. Leaves the totals alone. */
+void profile_scale(struct profile *profile, double factor);
 /*
  * Combines two decodings of the same trace, each of which may have found binaries that the other
  * lacked. For each binary, @profile keeps the fuller of the two sets of counts.

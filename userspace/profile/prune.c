@@ -5,22 +5,26 @@ static const struct site rare = { .kind = SITE_LABEL, .name = "[rare]" };
 
 struct pruning {
 	u64 *samples; /* for each node, including its descendants */
-	u64 threshold; /* a node with this many samples or fewer is rare */
+	u64 threshold; /* a node with fewer samples is rare */
+	u32 nr_ties; /* how many more nodes with exactly that many can be kept */
+	bool *is_kept;
 };
 
 /* A stacks_map_fn that collapses each rare subtree to "[rare]". Processes are always kept. */
 static u32 copy_unless_rare(void *context, struct stacks *to, u32 parent, const struct stacks *from,
 			    u32 node)
 {
-	const struct pruning *pruning = context;
 	u32 caller = stacks_node(from, node)->parent;
+	struct pruning *pruning = context;
+	bool wins_tie = pruning->samples[node] == pruning->threshold && pruning->nr_ties &&
+			pruning->is_kept[caller];
 
-	if (caller == STACKS_ROOT || pruning->samples[node] > pruning->threshold)
+	pruning->nr_ties -= wins_tie;
+	pruning->is_kept[node] = caller == STACKS_ROOT ||
+				 pruning->samples[node] > pruning->threshold || wins_tie;
+	if (pruning->is_kept[node])
 		return stacks_add_child(to, parent, stacks_site(from, node));
-	if (pruning->samples[caller] > pruning->threshold ||
-	    stacks_site(from, caller)->kind == SITE_PROCESS)
-		return stacks_add_child(to, parent, &rare);
-	return parent;
+	return pruning->is_kept[caller] ? stacks_add_child(to, parent, &rare) : parent;
 }
 
 static int largest_first(const void *a, const void *b)
@@ -33,11 +37,15 @@ struct stacks *prune_stacks(struct stacks *stacks, u32 max_nodes)
 {
 	g_autofree u64 *samples = stacks_inclusive(stacks);
 	g_autofree u64 *sorted = g_memdup2(samples, stacks->nodes->len * sizeof(*samples));
+	g_autofree bool *is_kept = g_new0(bool, stacks->nodes->len);
+	struct pruning pruning = { .samples = samples, .is_kept = is_kept };
 	struct stacks *pruned = stacks_new();
 
 	qsort(sorted, stacks->nodes->len, sizeof(*sorted), largest_first);
-	stacks_copy(pruned, stacks, 1, copy_unless_rare,
-		    &(struct pruning){ samples, sorted[max_nodes / 2] });
+	pruning.threshold = sorted[max_nodes / 2];
+	for (u32 i = 0; i < max_nodes / 2; i++)
+		pruning.nr_ties += sorted[i] == pruning.threshold;
+	stacks_copy(pruned, stacks, 1, copy_unless_rare, &pruning);
 	stacks_free(stacks);
 	return pruned;
 }

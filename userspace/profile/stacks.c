@@ -218,6 +218,19 @@ void stacks_copy(struct stacks *to, const struct stacks *from, u64 factor, stack
 	timeline_merge_events(&to->timeline, &from->timeline);
 }
 
+void stacks_scale(struct stacks *stacks, double factor)
+{
+	if (!stacks)
+		return;
+	for (u32 node = 0; node < stacks->nodes->len; node++) {
+		u64 *weights = g_array_index(stacks->nodes, struct node, node).weights;
+
+		for (int i = 0; i < NR_WEIGHTS; i++)
+			weights[i] = scale_saturating(weights[i], factor);
+	}
+	counts_scale(&stacks->counts, factor);
+}
+
 void stacks_merge(struct stacks **stacks, const struct stacks *other, u64 factor)
 {
 	if (!other)

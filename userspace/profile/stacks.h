@@ -136,6 +136,8 @@ void stacks_copy(struct stacks *to, const struct stacks *from, u64 factor, stack
 /* Adds the counts of @from to @to. @new_nodes maps each node of @from, or has STACKS_DROPPED. */
 void stacks_copy_counts(struct stacks *to, const struct stacks *from, u64 factor,
 			const u32 *new_nodes);
+/* Multiplies the weights and counts by @factor, and rounds them. @stacks may be NULL. */
+void stacks_scale(struct stacks *stacks, double factor);
 /* Like stacks_copy() with no callback. Both *@stacks and @other may be NULL. */
 void stacks_merge(struct stacks **stacks, const struct stacks *other, u64 factor);
 

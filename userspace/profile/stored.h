@@ -13,6 +13,8 @@
 /* The version of the fields that we add to simpleperf's format. */
 #define BRANCH_LIST_VERSION 1
 #define FRAMED_VERSION 1
+/* The largest decompressed message that is accepted. Android's are under a fifth of this. */
+#define BRANCH_LIST_MAX (512 << 20)
 
 /*
  * The header of simpleperf's newer, framed format. Protobuf messages follow the header, each

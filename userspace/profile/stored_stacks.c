@@ -221,15 +221,18 @@ static void append_counts(GByteArray *bytes, const struct stacks *stacks)
 	append(bytes, &message);
 }
 
-GByteArray *stacks_pack(const struct stacks *stacks, u32 max_nodes)
+GByteArray *stacks_pack(const struct stacks *stacks, u32 max_nodes, u64 *nr_pruned)
 {
 	g_autoptr(GHashTable) binary_indexes = g_hash_table_new(NULL, NULL);
 	GByteArray *bytes = g_byte_array_new();
 	struct stacks *stored = stacks_new();
+	u32 nr_nodes;
 
 	stacks_copy(stored, stacks, 1, copy_without_ids, NULL);
+	nr_nodes = stored->nodes->len;
 	if (stored->nodes->len + stored->counts.len > max_nodes)
 		stored = (stored->counts.len ? prune_contexts : prune_stacks)(stored, max_nodes);
+	*nr_pruned += nr_nodes - MIN(nr_nodes, stored->nodes->len);
 	stored = sort_tree(stored);
 	for (guint i = 0; i < stored->sites->len; i++)
 		append_site(bytes, stored->sites->pdata[i], binary_indexes);

@@ -9,6 +9,7 @@
 
 #include "profile/stacks.h"
 
+/* This bounds the profiles in the data directory, and not those that "inject" writes. */
 #define STORED_NODES_MAX (1 << 20)
 
 /*
@@ -16,8 +17,9 @@
  * whatever order they were added. If the tree has more than @max_nodes nodes, its rarest
  * subtrees are replaced by a "[rare]" frame. In calling contexts, each count weighs as much as a
  * node, and the rarest contexts become one "[rare]" context in each process, so no count is lost.
+ * Adds the number of nodes that this has saved to @nr_pruned.
  */
-GByteArray *stacks_pack(const struct stacks *stacks, u32 max_nodes);
+GByteArray *stacks_pack(const struct stacks *stacks, u32 max_nodes, u64 *nr_pruned);
 /*
  * Parses @data and adds its stacks to *@stacks, which is allocated if NULL. Returns false,
  * with no message, if @data is malformed.

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "profile/totals.h"
 
+#include "uapi/profcollect_netlink.h"
+
 static const char *const loss_names[NR_LOSSES] = {
 	[LOSS_COPY_GAPS] = "copy_gaps",
 	[LOSS_SINK_WRAPS] = "sink_wraps",
@@ -29,6 +31,7 @@ static const char *const loss_names[NR_LOSSES] = {
 	[LOSS_FOREIGN_CONTEXT] = "foreign_context",
 	[LOSS_THINNED_WINDOWS] = "thinned_windows",
 	[LOSS_THINNED_BYTES] = "thinned_bytes",
+	[LOSS_PRUNED_PATHS] = "pruned_paths",
 };
 
 static const char *const trigger_names[__PROFCOLLECT_TRIGGER_COUNT] = {
@@ -83,6 +86,17 @@ const char *event_name(enum profcollect_event event)
 	return event == PROFCOLLECT_EVENT_CPU_CYCLES ? "cpu-cycles" : "cpu-clock";
 }
 
+const char *scope_name(unsigned int scope)
+{
+	static const char *const names[] = {
+		[PROFCOLLECT_SCOPE_USER] = "user",
+		[PROFCOLLECT_SCOPE_KERNEL] = "kernel",
+		[PROFCOLLECT_SCOPE_ALL] = "all",
+	};
+
+	return scope < ARRAY_SIZE(names) ? names[scope] : NULL;
+}
+
 const char *provider_name(enum profcollect_provider provider)
 {
 	return provider < ARRAY_SIZE(provider_names) ? provider_names[provider] : "unknown";
@@ -104,6 +118,7 @@ void totals_merge(struct totals *totals, const struct totals *other)
 		 __PROFCOLLECT_TRIGGER_COUNT);
 	if (!totals->origin || (other->origin && other->origin < totals->origin))
 		totals->origin = other->origin;
+	totals->last_window = MAX(totals->last_window, other->last_window);
 }
 
 double totals_traced_share(const struct totals *totals)

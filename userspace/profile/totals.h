@@ -59,6 +59,7 @@ enum loss {
 	LOSS_FOREIGN_CONTEXT, /* addresses in a window that are outside its scope */
 	LOSS_THINNED_WINDOWS,
 	LOSS_THINNED_BYTES,
+	LOSS_PRUNED_PATHS, /* call paths that became "[rare]", to bound a profile */
 	NR_LOSSES,
 };
 
@@ -72,6 +73,7 @@ struct totals {
 	 * same origin contain some of the same trace.
 	 */
 	u64 origin;
+	u64 last_window; /* the wall-clock time of the latest window, or 0 if unknown */
 	/*
 	 * These two only explain an empty profile, and are not stored. The second says that the
 	 * user has chosen binaries with an option, and that a capture maps one of them.
@@ -79,6 +81,12 @@ struct totals {
 	bool has_capture;
 	bool chosen_binary_mapped;
 };
+
+/* Whether @totals->origin is a time. */
+static inline bool totals_have_time(const struct totals *totals)
+{
+	return totals->origin && totals->origin < BIT(63) && totals->value[TOTAL_WINDOWS];
+}
 
 void totals_merge(struct totals *totals, const struct totals *other);
 /* Returns the number of losses that the right binary, or an undamaged trace file, would avoid. */
@@ -95,6 +103,8 @@ const char *loss_name(enum loss loss);
 const char *trigger_name(enum profcollect_trigger trigger);
 /* Returns perf's name for @event. */
 const char *event_name(enum profcollect_event event);
+/* Returns the name of @scope, as the "trace_scope" knob spells it, or NULL if it has none. */
+const char *scope_name(unsigned int scope);
 /* Returns the name of @provider, as the "provider" knob spells it. */
 const char *provider_name(enum profcollect_provider provider);
 

@@ -180,6 +180,15 @@ static void add_start(struct builder *builder)
 	g_ptr_array_add(builder->states, g_bytes_new(builder->reached, size));
 }
 
+/* If every alternative starts with ^, no node is entered afresh after the first byte. */
+static const char *advice(const struct builder *builder)
+{
+	for (size_t i = 0; i < builder->words; i++)
+		if (builder->restart[i] & builder->consuming[i])
+			return "anchor each alternative with ^, or use fewer .* and {N}";
+	return "use fewer .* and {N}: write [^/]* within a name, and let alternatives share one .*";
+}
+
 static int add_rows(struct builder *builder, GArray *table)
 {
 	struct dfa *dfa = builder->dfa;
@@ -197,14 +206,13 @@ static int add_rows(struct builder *builder, GArray *table)
 		dfa->nr_states = FILTER_START + builder->states->len;
 		if (dfa->nr_states > DFA_STATES_MAX)
 			return fail(E2BIG,
-				    "the regex is too complex: it needs more than %d states; "
-				    "anchor it with ^, or use fewer .* and {N}",
-				    DFA_STATES_MAX);
+				    "the regex is too complex: it needs more than %d states; %s",
+				    DFA_STATES_MAX, advice(builder));
 		if (builder->steps > STEPS_MAX)
 			return fail(E2BIG,
 				    "the regex is too complex: it takes more than %d steps to "
-				    "compile; anchor it with ^, or use fewer .* and {N}",
-				    STEPS_MAX);
+				    "compile; %s",
+				    STEPS_MAX, advice(builder));
 	}
 	return 0;
 }

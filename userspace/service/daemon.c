@@ -15,7 +15,9 @@
 #include <unistd.h>
 
 #include "service/copier.h"
+#include "service/uploader.h"
 #include "store/drain.h"
+#include "store/fold.h"
 #include "store/journal.h"
 #include "store/process.h"
 #include "store/report.h"
@@ -46,6 +48,8 @@ struct daemon {
 
 	struct retry drain;
 	struct trace_copier copier;
+	struct uploader uploader;
+	s64 upload_at; /* as @at in struct retry */
 	/* When to try to start a worker or, while a worker runs, when to check the battery. */
 	struct retry work;
 	struct cpu_times times; /* as read at the last attempt to start a worker */
@@ -117,7 +121,7 @@ static int worker_main(const struct daemon *daemon)
 		return lock;
 	copies_use(daemon->store, load->images);
 	err = become_idle_priority() ?: process_new_traces(daemon->store, load, &counts);
-	return err ?: process_fold_profiles(daemon->store, load);
+	return err ?: fold_profiles(daemon->store, load);
 }
 
 static void start_worker(struct daemon *daemon)
@@ -140,7 +144,7 @@ static void reap_worker(struct daemon *daemon, int flags)
 	daemon->worker = 0;
 	daemon->work = (struct retry){};
 	if (!status)
-		daemon->nr_unfolded = process_count_foldable(daemon->store);
+		daemon->nr_unfolded = fold_count_profiles(daemon->store);
 	else if (WIFEXITED(status) ? WEXITSTATUS(status) != EWOULDBLOCK : flags == WNOHANG)
 		retry_after(&daemon->work, FAILURE_PAUSE_SECONDS);
 	/* The worker may have freed space in trace/, so retry a pending drain now. */
@@ -158,7 +162,7 @@ static void stop_worker(struct daemon *daemon)
 /* Profiles count as work only if there are more of them than the last fold left behind. */
 static bool has_work(struct daemon *daemon)
 {
-	unsigned int nr_foldable = process_count_foldable(daemon->store);
+	unsigned int nr_foldable = fold_count_profiles(daemon->store);
 
 	daemon->nr_unfolded = MIN(daemon->nr_unfolded, nr_foldable);
 	return nr_foldable > MAX(daemon->nr_unfolded, 1) || process_count_new_traces(daemon->store);
@@ -252,6 +256,8 @@ static void read_file_events(struct daemon *daemon)
 			event = (const void *)at;
 			if (event->len && !strcmp(event->name, OUTPUT_LOCK_NAME))
 				stop_worker(daemon);
+			if (event->len && g_str_has_suffix(event->name, PROFILE_SUFFIX))
+				daemon->uploader.has_work = true;
 		}
 	}
 }
@@ -270,6 +276,7 @@ static int wait_for_events(struct daemon *daemon)
 	s64 until = MIN(daemon->drain.at ?: INT64_MAX, daemon->work.at ?: INT64_MAX);
 	int timeout = -1;
 
+	until = MIN(until, daemon->upload_at ?: INT64_MAX);
 	if (until != INT64_MAX)
 		timeout = MAX(until - g_get_monotonic_time(), 0) / 1000 + 1;
 	if (poll(daemon->fds, NR_FDS, timeout) < 0 && errno != EINTR)
@@ -286,11 +293,16 @@ static int main_loop(struct daemon *daemon)
 	while (!err && !stop_requested()) {
 		trace_copier_update(&daemon->copier, daemon->store, daemon->options.load.images);
 		err = schedule_work(daemon) ?: schedule_expiry(daemon);
+		daemon->upload_at = daemon->worker ?
+					    0 :
+					    uploader_update(&daemon->uploader, daemon->store,
+							    &daemon->options.load);
 		err = err ?: wait_for_events(daemon) ?: watch_store(daemon);
 		if (!err && (daemon->fds[FD_MODULE].revents || retry_is_due(&daemon->drain)))
 			err = drain_if_loaded(daemon);
 	}
 	stop_worker(daemon);
+	uploader_stop(&daemon->uploader);
 	trace_copier_stop(&daemon->copier);
 	return err;
 }
@@ -324,7 +336,10 @@ static int open_events(struct daemon *daemon)
 
 int daemon_run(const struct daemon_options *options)
 {
-	struct daemon daemon = { .options = *options };
+	struct daemon daemon = {
+		.options = *options,
+		.uploader = { options->upload_url, options->upload_period, .has_work = true },
+	};
 	int lock, err;
 
 	daemon.options.load.progress = false;

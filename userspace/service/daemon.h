@@ -10,6 +10,8 @@ struct daemon_options {
 	const char *data_dir; /* as for store_open() */
 	struct load_options load; /* if @load.jobs is 0, the daemon decodes on one thread */
 	unsigned int idle_percent; /* the share of CPU time that must be spare to start decoding */
+	const char *upload_url; /* may be NULL */
+	unsigned int upload_period; /* seconds */
 	/* Called once, when the daemon has opened and locked the data directory. */
 	void (*started)(const struct store *store);
 };

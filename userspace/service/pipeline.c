@@ -4,6 +4,7 @@
 #include "kernel/knobs.h"
 #include "store/copies.h"
 #include "store/drain.h"
+#include "store/fold.h"
 #include "store/journal.h"
 #include "store/process.h"
 #include "store/report.h"
@@ -115,33 +116,40 @@ static int process_traces(const struct store *store, const struct pipeline_optio
 	return err;
 }
 
-static int make_report(const struct store *store, const struct pipeline_options *how,
-		       const struct pipeline_callbacks *callbacks)
+/* Turns everything that has been recorded into profiles. A failure to drain goes to @drain_err. */
+static int catch_up(const struct store *store, const struct load_options *options, int *drain_err)
 {
-	const struct load_options *options = &how->load;
-	g_autofree char *uuid = NULL, *name = NULL;
 	struct process_counts counts;
 	bool trace_dir_full;
-	int err, drain_err;
+	int err = process_held_traces(store, options);
 
-	err = report_expire(store, NULL) ?: process_held_traces(store, options);
 	if (err)
 		return err;
 	/* The ring may hold more than fits in trace/, so drain and decode in turns. */
 	do {
 		counts = (struct process_counts){};
-		drain_err = drain_if_permitted(store, &trace_dir_full);
+		*drain_err = drain_if_permitted(store, &trace_dir_full);
 		err = process_new_traces(store, options, &counts);
 	} while (!err && trace_dir_full && counts.traces);
 	warn_about_held_traces(store);
+	if (trace_dir_full)
+		*drain_err = drain_fail_full(store);
+	return err;
+}
 
-	err = err ?: report_create(store, options, how->with_traces, &uuid);
+static int make_report(const struct store *store, const struct pipeline_options *how,
+		       const struct pipeline_callbacks *callbacks)
+{
+	enum report_kind kind = how->only_new ? REPORT_NEW : REPORT_ALL;
+	g_autofree char *uuid = NULL, *name = NULL;
+	int err, drain_err = 0;
+
+	err = report_expire(store, NULL) ?: catch_up(store, &how->load, &drain_err);
+	err = err ?: report_create(store, &how->load, kind, how->with_traces, &name);
 	if (!err) {
-		name = g_strconcat(REPORT_DIR "/", uuid, REPORT_SUFFIX, NULL);
+		uuid = store_stem_of(name);
 		callbacks->report_created(store, uuid, name);
 	}
-	if (trace_dir_full)
-		drain_err = drain_fail_full(store);
 	if (!err && drain_err)
 		pr_err("the report lacks the windows that are still in the ring");
 	return err ?: drain_err;
@@ -177,6 +185,29 @@ int pipeline_report(const char *data_dir, const struct pipeline_options *options
 		    const struct pipeline_callbacks *callbacks)
 {
 	return with_output_locked(data_dir, options, callbacks, make_report);
+}
+
+/* Folding bounds what waits on a device that cannot reach its server, and makes a smaller report. */
+static int prepare_upload(const struct store *store, const struct pipeline_options *how,
+			  const struct pipeline_callbacks *callbacks)
+{
+	int drain_err = 0, err = catch_up(store, &how->load, &drain_err);
+
+	return err ?: fold_profiles(store, &how->load) ?: drain_err;
+}
+
+int pipeline_upload(const char *data_dir, const struct pipeline_options *options)
+{
+	struct store *store;
+	int err = store_open(data_dir, &store), result;
+
+	if (err)
+		return err;
+	/* Even if this fails, as on a full disk, what is ready can be sent. */
+	err = with_output_locked(data_dir, options, &(struct pipeline_callbacks){}, prepare_upload);
+	result = upload_run(&options->upload, store, &options->load);
+	store_close(store);
+	return err ?: result;
 }
 
 int pipeline_reset(const char *data_dir)

@@ -1,18 +1,19 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * The steps that take a window from the module's ring to a report, as the commands "once",
- * "drain", "process", "report" and "reset" run them. Each function opens the data directory and
+ * "drain", "process", "report", "upload" and "reset" run them. Each function opens the data directory and
  * takes the locks that it needs, so it may run beside the daemon or another command.
  */
 #ifndef SERVICE_PIPELINE_H
 #define SERVICE_PIPELINE_H
 
-#include "load/load.h"
-#include "store/store.h"
+#include "service/upload.h"
 
 struct pipeline_options {
 	struct load_options load;
 	bool with_traces; /* a report also has the held traces */
+	bool only_new; /* a report has only what no earlier such report had */
+	struct upload upload;
 };
 
 /* Tells the caller of progress. A @name is a path relative to the data directory. */
@@ -44,6 +45,9 @@ int pipeline_process(const char *data_dir, const struct pipeline_options *option
  */
 int pipeline_report(const char *data_dir, const struct pipeline_options *options,
 		    const struct pipeline_callbacks *callbacks);
+
+/* Drains and decodes as for a report, and uploads. Returns how many reports it sent, or an error. */
+int pipeline_upload(const char *data_dir, const struct pipeline_options *options);
 
 /* Discards the ring's windows, if the caller may, and removes trace files, profiles and reports. */
 int pipeline_reset(const char *data_dir);

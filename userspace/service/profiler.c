@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "service/profiler.h"
 
+#include <unistd.h>
+
 #include "export/export.h"
 #include "export/pprof_stacks.h"
 #include "kernel/knobs.h"
 #include "service/perf_map_saver.h"
+#include "service/remote_recording.h"
 
 /* Suggest another way of unwinding if more than this share of the stacks break off. */
 #define BROKEN_STACKS_PERCENT 20
@@ -32,6 +35,22 @@ static int record_samples(const struct profiler *profiler, const char *trace_pat
 	return err;
 }
 
+static int record_on_device(struct profiler *profiler)
+{
+	int err = remote_sample(profiler->device, &profiler->recording, profiler->dir);
+
+	profiler->selection->ancestor = profiler->recording.command_pid;
+	return err;
+}
+
+static int save_command_pid(const struct profiler *profiler)
+{
+	g_autofree char *path = g_build_filename(profiler->dir, COMMAND_PID_FILE, NULL);
+	g_autofree char *text = g_strdup_printf("%u\n", profiler->selection->ancestor);
+
+	return output_write(path, text, strlen(text));
+}
+
 /* Writes an output that holds all processes in one file. */
 static int write_single_file(const struct profiler *profiler, const struct named_stacks *named,
 			     enum profiler_output output, const char *format_name)
@@ -47,14 +66,30 @@ static int write_single_file(const struct profiler *profiler, const struct named
 	return err;
 }
 
+/* A pprof file is named after a PID, so a new run does not replace those of an earlier one. */
+static void warn_of_stale_files(const char *path, const GPtrArray *written)
+{
+	g_autoptr(GDir) dir = g_dir_open(path, 0, NULL);
+	unsigned int nr_files = 0;
+	const char *name;
+
+	while (dir && (name = g_dir_read_name(dir)))
+		nr_files += g_str_has_suffix(name, ".pb.gz");
+	if (nr_files > written->len)
+		pr_warn("%s also has %u pprof files that are not from this run", path,
+			nr_files - written->len);
+}
+
 static int write_pprof_files(const struct profiler *profiler, const struct named_stacks *named)
 {
 	g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
 	int err = pprof_stacks_write_each(named, profiler->dir, paths);
 
-	if (!err)
-		profiler->output_written(PROFILER_PPROF, paths);
-	return err;
+	if (err)
+		return err;
+	profiler->output_written(PROFILER_PPROF, paths);
+	warn_of_stale_files(profiler->dir, paths);
+	return 0;
 }
 
 static void suggest_dwarf(const struct named_stacks *named)
@@ -113,7 +148,7 @@ int profiler_run(struct profiler *profiler)
 {
 	g_autofree char *temp_dir = NULL, *trace_path = NULL;
 	/* Check for the module first, so that its absence leaves no empty directory behind. */
-	int err = profiler->input ? 0 : module_require();
+	int err = profiler->input || profiler->device ? 0 : module_require();
 
 	if (err)
 		return err;
@@ -126,5 +161,10 @@ int profiler_run(struct profiler *profiler)
 	if (profiler->input)
 		return convert(profiler, profiler->input);
 	trace_path = g_build_filename(profiler->dir, RECORDING_FILE, NULL);
-	return record_samples(profiler, trace_path) ?: convert(profiler, trace_path);
+	err = profiler->device ? record_on_device(profiler) : record_samples(profiler, trace_path);
+	if (err && temp_dir)
+		rmdir(temp_dir); /* succeeds only if nothing has been recorded */
+	return err			      ?:
+		       profiler->records_only ? save_command_pid(profiler) :
+						convert(profiler, trace_path);
 }

@@ -17,6 +17,8 @@ enum profiler_output {
 struct profiler {
 	const char *output_dir; /* NULL for a new temporary directory */
 	const char *input; /* an existing trace file to convert, or NULL to record a new one */
+	const char *device; /* the machine on which to record, or NULL for this one */
+	bool records_only; /* for another machine, which converts the samples */
 	/* Unused if there is an @input. profiler_run() chooses the path and the provider. */
 	struct recording recording;
 	/* The processes and frames to keep. profiler_run() adds the recording's command. */

@@ -6,9 +6,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "export/branch_list.h"
 #include "profile/diagnose.h"
 #include "store/journal.h"
+#include "store/profile_file.h"
 #include "util/machine.h"
 
 /* A list of traces to decode. It is in shared memory, so the parent sees the child's progress. */
@@ -21,27 +21,6 @@ struct batch {
 	unsigned int failed;
 	int err;
 };
-
-/* Loads a trace or profile. Returns NULL, after printing why, if the file cannot be read. */
-static struct profile *load_file(const struct store *store, const char *name,
-				 const struct load_options *options)
-{
-	g_autofree char *path = store_path(store, name);
-	struct profile *profile;
-
-	return load_profile(path, options, &profile) ? NULL : profile;
-}
-
-static int stage_profile(const struct store *store, const struct profile *profile)
-{
-	FILE *file;
-	int err = store_create(store, STAGED_PROFILE, &file);
-
-	if (err)
-		return err;
-	branch_list_write(profile, file);
-	return store_finish(store, STAGED_PROFILE, file);
-}
 
 /*
  * Stores @profile, unless it is NULL or has losses and no counts. In the same
@@ -60,7 +39,7 @@ static int commit_result(struct batch *batch, const char *trace, struct profile 
 	int err;
 
 	if (profile && store_has(store, output)) {
-		struct profile *earlier = load_file(store, output, batch->options);
+		struct profile *earlier = profile_file_load(store, output, batch->options);
 
 		if (earlier)
 			profile_keep_fuller(profile, earlier);
@@ -71,7 +50,7 @@ static int commit_result(struct batch *batch, const char *trace, struct profile 
 	 * is counted.
 	 */
 	if (complete || (profile && !profile_require_counts(profile, path))) {
-		err = stage_profile(store, profile);
+		err = profile_file_stage(store, profile);
 		if (err)
 			return err;
 		journal_rename(steps, STAGED_PROFILE, output);
@@ -94,7 +73,7 @@ static void decode_traces(struct batch *batch)
 {
 	for (; batch->next < batch->traces->len && !batch->err; batch->next++) {
 		struct profile *profile =
-			load_file(batch->store, next_trace(batch), batch->options);
+			profile_file_load(batch->store, next_trace(batch), batch->options);
 
 		batch->err = commit_result(batch, next_trace(batch), profile);
 		profile_free(profile);
@@ -182,70 +161,9 @@ int process_held_traces(const struct store *store, const struct load_options *op
 	return process_dir(store, options, true, &counts);
 }
 
-static int list_final_profiles(const struct store *store, GPtrArray *names)
-{
-	g_autoptr(GArray) profiles = NULL;
-	int err = store_list(store, OUTPUT_DIR, PROFILE_SUFFIX, &profiles);
-
-	if (err)
-		return err;
-	store_for_each(file, profiles) {
-		g_autofree char *stem = store_stem_of(file->name), *held = store_held_name(stem);
-
-		if (!store_has(store, held))
-			g_ptr_array_add(names, g_strdup(file->name));
-	}
-	return 0;
-}
-
-int process_fold_profiles(const struct store *store, const struct load_options *options)
-{
-	g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-	g_autofree char *stem = store_new_stem(store, time(NULL), "folded");
-	g_autofree char *output = store_profile_name(stem);
-	g_autoptr(GString) steps = g_string_new(NULL);
-	unsigned int folded = 0;
-	struct profile *sum;
-	int err;
-
-	err = list_final_profiles(store, names);
-	if (err || names->len < 2)
-		return err;
-
-	sum = profile_new();
-	journal_rename(steps, STAGED_PROFILE, output);
-	for (guint i = 0; i < names->len; i++) {
-		struct profile *profile = load_file(store, names->pdata[i], options);
-
-		if (!profile)
-			continue;
-		/*
-		 * A profile with no windows came from another tool, and may hold data that folding
-		 * would lose.
-		 */
-		if (profile->totals.value[TOTAL_WINDOWS]) {
-			profile_merge(sum, profile, 1);
-			journal_remove(steps, names->pdata[i]);
-			folded++;
-		}
-		profile_free(profile);
-	}
-	if (folded > 1)
-		err = stage_profile(store, sum) ?: journal_lock_and_commit(store, steps);
-	profile_free(sum);
-	return err;
-}
-
 unsigned int process_count_new_traces(const struct store *store)
 {
 	g_autoptr(GArray) traces = NULL;
 
 	return store_list(store, TRACE_DIR, TRACE_SUFFIX, &traces) ? 0 : traces->len;
-}
-
-unsigned int process_count_foldable(const struct store *store)
-{
-	g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-
-	return list_final_profiles(store, names) ? 0 : names->len;
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Decodes the data directory's traces into profiles, and folds profiles. The
+ * Decodes the data directory's traces into profiles. The
  * caller holds the output lock, from journal_lock_output(), except where noted.
  */
 #ifndef STORE_PROCESS_H
@@ -24,14 +24,7 @@ int process_new_traces(const struct store *store, const struct load_options *opt
 /* Decodes the held traces again, and replaces their profiles. */
 int process_held_traces(const struct store *store, const struct load_options *options);
 
-/* Replaces the final profiles by their sum. A profile is final if it has no held trace. */
-int process_fold_profiles(const struct store *store, const struct load_options *options);
-
-/*
- * Count the files that process_new_traces() and process_fold_profiles() would
- * read. No lock is needed.
- */
+/* Counts the files that process_new_traces() would read. No lock is needed. */
 unsigned int process_count_new_traces(const struct store *store);
-unsigned int process_count_foldable(const struct store *store);
 
 #endif /* STORE_PROCESS_H */

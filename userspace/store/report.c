@@ -7,53 +7,18 @@
 #include <uuid.h>
 #include <zip.h>
 
-#include "etmtrace/reader.h"
 #include "etmtrace/text_file.h"
 #include "input/report.h"
-#include "profile/diagnose.h"
 #include "store/journal.h"
 #include "store/settings.h"
 
 #define RETENTION_SECONDS (14L * 24 * 60 * 60)
+#define SEQUENCE_FILE STATE_DIR "/report_sequence"
+#define BUILD_NAME_MAX 160
 
 /* libzip writes a temporary file whose name starts with this name, and then renames the file. */
 #define STAGED_NAME ".staged"
 #define STAGED_REPORT REPORT_DIR "/" STAGED_NAME
-
-static int require_counts(const struct store *store, const struct load_options *options,
-			  guint nr_held)
-{
-	g_autoptr(GArray) profiles = NULL;
-	struct profile *sum;
-	int err;
-
-	err = store_list(store, OUTPUT_DIR, PROFILE_SUFFIX, &profiles);
-	if (err)
-		return err;
-	if (!profiles->len && !nr_held)
-		return fail(ENODATA, "nothing to report: %s/%s holds no profile; %s", store->path,
-			    OUTPUT_DIR, "'profcollectctl once' records a window");
-
-	sum = profile_new();
-	store_for_each(file, profiles) {
-		g_autofree char *path = store_path(store, file->name);
-		struct profile *profile;
-
-		if (g_hash_table_size(sum->binaries) || load_profile(path, options, &profile))
-			continue;
-		profile_merge(sum, profile, 1);
-		profile_free(profile);
-	}
-	if (nr_held && !g_hash_table_size(sum->binaries))
-		err = fail(
-			ENODATA,
-			"the recorded trace could not be decoded, for the reasons above: give --symdir, "
-			"or use --with-traces and decode the report on a machine that has the binaries");
-	else
-		err = profile_require_content(sum, "nothing to report");
-	profile_free(sum);
-	return err;
-}
 
 void report_remove_staged(const struct store *store)
 {
@@ -100,99 +65,118 @@ static int add_texts(const struct store *store, zip_t *zip)
 	return err;
 }
 
-static int write_zip(const struct store *store, const char *path, const GArray *traces)
+static int write_zip(const struct store *store, const char *path, const struct report_files *files)
 {
-	g_autoptr(GArray) files = NULL;
-	zip_t *zip;
-	int err;
+	g_autofree char *comment = report_info_format(&files->info);
+	zip_t *zip = zip_open(path, ZIP_CREATE | ZIP_TRUNCATE, NULL);
+	int err = 0;
 
-	err = store_list(store, OUTPUT_DIR, "", &files);
-	if (err)
-		return err;
-	zip = zip_open(path, ZIP_CREATE | ZIP_TRUNCATE, NULL);
 	if (!zip)
 		return fail_errno("%s", path);
-	store_for_each(file, files)
+	store_for_each(file, files->outputs)
 		err = err ?: add_entry(store, zip, "", file->name);
-	store_for_each(file, traces)
+	store_for_each(file, files->traces)
 		err = err ?: add_entry(store, zip, REPORT_HELD_DIR "/", file->name);
-	if (!err && traces->len)
+	if (!err && files->traces->len)
 		err = add_texts(store, zip);
-	if (!err && zip_close(zip))
+	if (!err && (zip_set_archive_comment(zip, comment, strlen(comment)) || zip_close(zip)))
 		err = fail(EIO, "%s/%s: %s", store->path, REPORT_DIR, zip_strerror(zip));
 	if (err)
 		zip_discard(zip);
 	return err;
 }
 
-static int publish(const struct store *store, const char *uuid, const GArray *traces)
+static int stage(const struct store *store, const struct report_files *files)
 {
-	g_autofree char *name = g_strconcat(REPORT_DIR "/", uuid, REPORT_SUFFIX, NULL);
 	g_autofree char *staged = store_path(store, STAGED_REPORT);
 	mode_t mask = umask(0077);
 	int fd, err;
 
 	report_remove_staged(store);
-	err = write_zip(store, staged, traces);
+	err = write_zip(store, staged, files);
 	umask(mask);
 	if (err)
 		return err;
 
 	fd = open(staged, O_RDONLY | O_CLOEXEC);
-	if (fd < 0 || fsync(fd) || renameat(store->fd, STAGED_REPORT, store->fd, name))
-		err = fail_errno("%s/%s", store->path, name);
+	if (fd < 0 || fsync(fd))
+		err = fail_errno("%s", staged);
 	if (fd >= 0)
 		close(fd);
-	return err ?: store_sync_parent(store, name);
+	return err ?: store_sync_parent(store, STAGED_REPORT);
 }
 
-/* Windows of "profile --call-graph dwarf" stay in the ring, to be drained, if that is killed. */
-static bool has_stack_copies(const struct store *store, const char *name)
+/* Completes @info. The caller holds the journal lock. */
+static int describe(const struct store *store, struct report_info *info)
 {
-	g_autofree char *path = store_path(store, name);
-	g_autoptr(input_file_t) file = NULL;
-	g_autoptr(record_iter_t) iter = NULL;
-	struct record record;
+	g_autofree char *config = NULL, *last = NULL, *next = NULL;
+	size_t size = 0;
+	int err = settings_ensure(store) ?: store_read(store, SETTINGS_FILE, &config, &size);
 
-	if (input_file_open(path, &file) || !is_etmtrace_file(file) || record_iter_new(file, &iter))
-		return false;
-	while (record_iter_next(iter, &record) > 0)
-		if (record.type == PROFCOLLECT_RECORD_STACK_SAMPLES)
-			return true;
-	return false;
-}
-
-int report_create(const struct store *store, const struct load_options *options, bool with_traces,
-		  char **uuid)
-{
-	g_autoptr(GArray) held = NULL;
-	char text[UUID_STR_LEN];
-	uuid_t bytes;
-	int lock, err;
-
-	err = store_list(store, HELD_DIR, TRACE_SUFFIX, &held);
-	if (!err && !(with_traces && held->len))
-		err = require_counts(store, options, held->len);
+	err = err ?: store_read(store, SEQUENCE_FILE, &last, NULL);
 	if (err)
 		return err;
-	/* The memory of a process must never leave the machine. */
-	for (guint i = held->len; i--;)
-		if (!with_traces ||
-		    has_stack_copies(store, g_array_index(held, struct store_file, i).name))
-			g_array_remove_index(held, i);
+	report_info_set_config(info, config, size);
+	info->created = g_get_real_time() * 1000;
+	info->sequence = (last ? strtoull(last, NULL, 10) : 0) + 1;
+	next = g_strdup_printf("%" PRIu64 "\n", info->sequence);
+	return store_write(store, SEQUENCE_FILE, next, strlen(next));
+}
+
+/* The name of a file in the outbox is that of its object, with OUTBOX_SEPARATOR for each slash. */
+static char *name_in_outbox(const struct report_info *info, const char *uuid)
+{
+	g_autoptr(GDateTime)
+		now = g_date_time_new_from_unix_utc((s64)(info->created / NSEC_PER_SEC));
+	g_autofree char *date = g_date_time_format(now, "%F");
+	g_autofree char *build =
+		g_strndup(info->build && *info->build ? info->build : "unknown", BUILD_NAME_MAX);
+
+	g_strcanon(build, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-.", '_');
+	if (*build == '.')
+		*build = '_';
+	return g_strconcat(OUTBOX_DIR "/", date, OUTBOX_SEPARATOR, build, OUTBOX_SEPARATOR, uuid,
+			   REPORT_SUFFIX, NULL);
+}
+
+/* The report appears, and its windows count as sent, in one step. */
+static int publish(const struct store *store, enum report_kind kind, struct report_files *files,
+		   char **name)
+{
+	g_autoptr(GString) steps = g_string_new(NULL);
+	char uuid[UUID_STR_LEN];
+	uuid_t bytes;
+	int err;
 
 	uuid_generate_time(bytes);
-	/* The lock also stops a drain from replacing config.json between libzip's stat and read. */
-	lock = journal_lock(store);
-	err = lock < 0 ? lock : settings_ensure(store);
-	err = err ?: settings_node_id(store, bytes + sizeof(bytes) - NODE_ID_SIZE);
-	if (!err) {
-		uuid_unparse_lower(bytes, text);
-		err = publish(store, text, held);
+	err = settings_node_id(store, bytes + sizeof(bytes) - NODE_ID_SIZE);
+	err = err ?: describe(store, &files->info);
+	err = err ?: stage(store, files);
+	if (!err && kind != REPORT_ALL)
+		err = sent_stage(store, report_channel(kind), files->sent, steps);
+	if (err)
+		return err;
+	uuid_unparse_lower(bytes, uuid);
+	*name = kind == REPORT_UPLOAD ? name_in_outbox(&files->info, uuid) :
+					g_strconcat(REPORT_DIR "/", uuid, REPORT_SUFFIX, NULL);
+	journal_rename(steps, STAGED_REPORT, *name);
+	return journal_commit(store, steps);
+}
+
+int report_create(const struct store *store, const struct load_options *options,
+		  enum report_kind kind, bool with_traces, char **name)
+{
+	struct report_files files;
+	int lock, err = report_files_choose(&files, store, options, kind, with_traces);
+
+	*name = NULL;
+	if (!err && !files.is_empty) {
+		/* The lock also stops a drain from replacing config.json between libzip's stat and read. */
+		lock = journal_lock(store);
+		err = lock < 0 ? lock : publish(store, kind, &files, name);
+		journal_unlock(lock);
 	}
-	journal_unlock(lock);
-	if (!err)
-		*uuid = g_strdup(text);
+	report_files_clear(&files);
 	return err;
 }
 

@@ -6,18 +6,18 @@
 #ifndef STORE_REPORT_H
 #define STORE_REPORT_H
 
-#include "load/load.h"
-#include "store/store.h"
+#include "store/report_files.h"
 
 #define REPORT_SUFFIX ".zip"
+#define OUTBOX_SEPARATOR "+"
 
 /*
- * Creates a report, and sets @uuid to its name, which the caller frees. Fails,
- * saying why, if it would be empty. With @with_traces, the report also has the
- * held traces. The caller holds the output lock.
+ * Creates a report, and sets @name to its name in @store, which the caller frees. If the report would
+ * be empty, fails and says why, or for REPORT_UPLOAD sets @name to NULL. With @with_traces, the report
+ * also has the held traces. The caller holds the output lock.
  */
-int report_create(const struct store *store, const struct load_options *options, bool with_traces,
-		  char **uuid);
+int report_create(const struct store *store, const struct load_options *options,
+		  enum report_kind kind, bool with_traces, char **name);
 
 /*
  * Removes the temporary files of an interrupted report_create(). The caller holds

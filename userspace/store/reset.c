@@ -39,6 +39,7 @@ static int remove_all(const struct store *store)
 	err = err ?: remove_by_suffix(store, TRACE_DIR, TRACE_SUFFIX);
 	err = err ?: remove_by_suffix(store, HELD_DIR, TRACE_SUFFIX);
 	err = err ?: remove_by_suffix(store, OUTPUT_DIR, PROFILE_SUFFIX);
+	err = err ?: remove_by_suffix(store, OUTBOX_DIR, REPORT_SUFFIX) ?: sent_forget_all(store);
 	err = err ?: remove_by_suffix(store, COPIES_DIR, "");
 	err = err ?: text_store_remove_others(store, 0);
 	err = err ?: report_list(store, &reports);

@@ -11,6 +11,7 @@
 #define HELD_DIR "trace/held" /* held traces, which did not decode in full */
 #define OUTPUT_DIR "output"
 #define REPORT_DIR "report"
+#define OUTBOX_DIR "outbox" /* see service/upload.h; it exists only after the first upload */
 #define STATE_DIR "state"
 #define COPIES_DIR "binaries" /* see store/copies.h */
 

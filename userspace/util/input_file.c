@@ -13,13 +13,51 @@ struct input_file *input_file_new(const char *name, int fd, u64 size)
 	return file;
 }
 
+static int copy_standard_input(void)
+{
+	g_autoptr(GError) error = NULL;
+	g_autofree char *path = NULL;
+	char block[1 << 16];
+	ssize_t size;
+	int fd, err;
+
+	if (isatty(STDIN_FILENO))
+		return fail(EINVAL, "-: standard input is a terminal");
+	fd = g_file_open_tmp(NULL, &path, &error);
+	if (fd < 0)
+		return fail(EIO, "cannot copy standard input: %s", error->message);
+	unlink(path);
+	do {
+		size = read(STDIN_FILENO, block, sizeof(block));
+		errno = size < 0 ? errno : ENOSPC; /* the cause of a short write */
+	} while (size > 0 && write(fd, block, size) == size);
+	if (!size)
+		return fd;
+	err = fail_errno("cannot copy standard input to %s", g_get_tmp_dir());
+	close(fd);
+	return err;
+}
+
+char *input_file_real_path(const char *path)
+{
+	static int copy;
+
+	if (strcmp(path, "-") != 0)
+		return g_strdup(path);
+	copy = copy ?: copy_standard_input();
+	return copy < 0 ? NULL : g_strdup_printf("/proc/self/fd/%d", copy);
+}
+
 int input_file_open(const char *path, struct input_file **file)
 {
+	g_autofree char *real_path = input_file_real_path(path);
 	struct stat st;
 	int fd, err;
 
+	if (!real_path)
+		return -EIO;
 	/* Without O_NONBLOCK, opening a FIFO would wait for a writer. */
-	fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	fd = open(real_path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	if (fd < 0)
 		return fail_errno("%s", path);
 	if (fstat(fd, &st)) {
@@ -27,7 +65,8 @@ int input_file_open(const char *path, struct input_file **file)
 		goto close_fd;
 	}
 	if (!S_ISREG(st.st_mode)) {
-		err = fail(EINVAL, "%s: not a regular file", path);
+		err = fail(EINVAL, "%s: not a regular file; to read a pipe, give - as the input",
+			   path);
 		goto close_fd;
 	}
 

@@ -16,9 +16,12 @@ struct input_file {
 
 /*
  * Opens @path and returns one reference in *@file, or reports the error. Accepts only regular
- * files, because streams are read out of order and more than once.
+ * files, because streams are read out of order and more than once. For "-", it copies standard input
+ * to a temporary file, the first time.
  */
 int input_file_open(const char *path, struct input_file **file);
+/* Returns a path that opens the same file as input_file_open() does, or NULL. The caller frees it. */
+char *input_file_real_path(const char *path);
 /* Returns one reference to the open regular file @fd, of @size bytes. Takes ownership of @fd. */
 struct input_file *input_file_new(const char *name, int fd, u64 size);
 struct input_file *input_file_get(struct input_file *file);

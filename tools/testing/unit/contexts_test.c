@@ -199,7 +199,7 @@ static void test_pruned_contexts_lose_no_count(void **state)
 {
 	struct profile *profile = load_random(1);
 	size_t size = profile->contexts->nodes->len + profile->contexts->counts.len;
-	g_autoptr(GByteArray) bytes = stacks_pack(profile->contexts, size / 2);
+	g_autoptr(GByteArray) bytes = stacks_pack(profile->contexts, size / 2, &(u64){ 0 });
 	struct stacks *pruned = NULL;
 
 	assert_true(contexts_unpack(&pruned, bytes->data, bytes->len));
@@ -207,6 +207,30 @@ static void test_pruned_contexts_lose_no_count(void **state)
 	assert_adds_up(pruned, profile);
 	stacks_free(pruned);
 	profile_free(profile);
+}
+
+/* Every path has one sample, so all of them tie. */
+static void test_pruning_keeps_as_many_paths_as_fit(void **state)
+{
+	struct stacks *all = stacks_new(), *kept = NULL;
+	u32 process =
+		stacks_add_child(all, STACKS_ROOT, &(struct site){ SITE_PROCESS, .name = "a" });
+	g_autoptr(GByteArray) bytes = NULL;
+	u64 nr_pruned = 0;
+
+	for (int i = 0; i < 1000; i++)
+		stacks_add_weights(
+			all,
+			stacks_add_child(all, process,
+					 &(struct site){ SITE_KERNEL, .name = argf("%d", i) }),
+			(u64[NR_WEIGHTS]){ 1 }, 1);
+	bytes = stacks_pack(all, 500, &nr_pruned);
+	assert_true(stacks_unpack(&kept, bytes->data, bytes->len));
+	assert_in_range(kept->nodes->len, 250, 500);
+	assert_int_equal(nr_pruned, all->nodes->len - kept->nodes->len);
+	assert_int_equal(stacks_total(kept, WEIGHT_SAMPLES), 1000);
+	stacks_free(kept);
+	stacks_free(all);
 }
 
 int main(void)
@@ -217,6 +241,7 @@ int main(void)
 		cmocka_unit_test(test_stack_of_hardware_trace_never_breaks),
 		cmocka_unit_test(test_stored_contexts_merge_in_any_order),
 		cmocka_unit_test(test_pruned_contexts_lose_no_count),
+		cmocka_unit_test(test_pruning_keeps_as_many_paths_as_fit),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

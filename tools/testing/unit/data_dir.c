@@ -76,17 +76,26 @@ static void append_loop_packets(GByteArray *packets, u64 address, u32 tid,
 		g_byte_array_append(packets, (const u8[]){ 0xf7 }, 1);
 }
 
+static u32 nr_windows;
+
+s64 data_dir_next_time(void)
+{
+	return (s64)(TRACE_FILE_EPOCH / NSEC_PER_SEC) + 60L * nr_windows;
+}
+
 void data_dir_add(const struct store *store, const char *stem, unsigned int instructions, ...)
 {
 	static const u8 synchronisation[] = { [11] = 0x80, 0x01, 0x00 };
 	g_autoptr(GByteArray) packets = g_byte_array_new();
 	g_autoptr(trace_file_t) t = trace_file_new();
 	g_autofree char *name = store_trace_name(stem);
+	const u64 time = 60 * NSEC_PER_SEC * nr_windows;
 	const struct spinner *spinner;
 	va_list programs;
 
 	g_byte_array_append(packets, synchronisation, sizeof(synchronisation));
-	trace_file_begin(t, PROFCOLLECT_TRIGGER_MANUAL, 1);
+	t->window = nr_windows++;
+	trace_file_begin(t, PROFCOLLECT_TRIGGER_MANUAL, time + 1);
 	trace_file_sources(t, 1);
 	va_start(programs, instructions);
 	for (u32 id = 1; (spinner = va_arg(programs, const struct spinner *)); id++) {
@@ -100,9 +109,9 @@ void data_dir_add(const struct store *store, const char *stem, unsigned int inst
 		append_loop_packets(packets, code->address + code->size - 4, id, instructions);
 	}
 	va_end(programs);
-	trace_file_trace(t, (struct profcollect_trace){ .from = 2, .until = 3 }, packets->data,
-			 packets->len);
-	trace_file_end(t, 4);
+	trace_file_trace(t, (struct profcollect_trace){ .from = time + 2, .until = time + 3 },
+			 packets->data, packets->len);
+	trace_file_end(t, time + 4);
 	assert_int_equal(store_write(store, name, t->bytes->data, t->bytes->len), 0);
 }
 

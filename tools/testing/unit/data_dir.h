@@ -27,6 +27,8 @@ const struct store *data_dir_new(void);
 /* Adds trace/@stem.etmtrace: one window, in which each listed spinner runs @instructions times. */
 void data_dir_add(const struct store *store, const char *stem, unsigned int instructions,
 		  ...) G_GNUC_NULL_TERMINATED;
+/* Each window has the next number, and begins a minute after the last. Returns that Unix time. */
+s64 data_dir_next_time(void);
 /*
  * Adds an empty report whose UUID holds the Unix time @seconds.
  * Returns the report's name in the store, which the caller frees.

@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Kills processing, folding and reporting at each system call in turn, and checks the recovery. */
+/* Kills processing, folding, reporting and uploading at each system call in turn, and checks the recovery. */
 #include <unistd.h>
 
+#include "commands.h"
 #include "data_dir.h"
 #include "killer.h"
+#include "service/upload.h"
+#include "store/fold.h"
 #include "store/journal.h"
 #include "store/process.h"
 #include "store/report.h"
@@ -20,7 +23,7 @@ static int process_and_fold(const struct store *store)
 
 	err = err ?: process_held_traces(store, options);
 	err = err ?: process_new_traces(store, options, &counts);
-	err = err ?: process_fold_profiles(store, options);
+	err = err ?: fold_profiles(store, options);
 	journal_unlock(lock);
 	return err;
 }
@@ -83,10 +86,49 @@ static void killing_the_worker_or_its_decoder_loses_and_repeats_nothing(void **s
 	kill_at_each_call(run_worker, KILL_CALLER);
 }
 
+static void upload(const struct store *store)
+{
+	g_autofree char *url = g_strdup_printf("file://%s/bucket", store->path);
+
+	upload_run(&(struct upload){ url, .nr_attempts = 1 }, store, default_load_options());
+}
+
+static void run_upload(const void *store)
+{
+	upload(store);
+}
+
+static void killing_an_upload_loses_and_repeats_nothing(void **state)
+{
+	unsigned int call = 0;
+
+	for (bool killed = true; killed; call++) {
+		const struct store *store = data_dir_new();
+		struct process_counts counts = {};
+		u64 sum = 0;
+
+		data_dir_add(store, "a", 1, spinner, NULL);
+		assert_int_equal(process_new_traces(store, default_load_options(), &counts), 0);
+		killed = run_killed_at(run_upload, store, call, KILL_ALL);
+		data_dir_add(store, "b", 10, spinner, NULL);
+		assert_int_equal(process_and_fold(store), 0);
+		upload(store);
+		for (const char *const *object =
+			     glob_paths(argf("%s/bucket/*/*/*.zip", store->path));
+		     *object; object++)
+			sum += file_instructions(*object);
+		if (sum != 11)
+			fail_msg("%" PRIu64 " instructions after a kill at call %u", sum, call);
+	}
+	print_message("killed at each of %u system calls\n", call - 1);
+	assert_true(call > 100);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(killing_a_report_loses_and_repeats_nothing),
+		cmocka_unit_test(killing_an_upload_loses_and_repeats_nothing),
 		cmocka_unit_test(killing_the_worker_or_its_decoder_loses_and_repeats_nothing),
 	};
 

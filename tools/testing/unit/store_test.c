@@ -6,6 +6,7 @@
 #include "commands.h"
 #include "data_dir.h"
 #include "files.h"
+#include "store/fold.h"
 #include "store/journal.h"
 #include "store/process.h"
 #include "store/settings.h"
@@ -220,7 +221,7 @@ static void folding_keeps_all_counts_in_a_file_of_steady_size(void **state)
 
 		data_dir_add(store, STEM, 1000, spinner, NULL);
 		assert_int_equal(process_new_traces(store, default_load_options(), &counts), 0);
-		assert_int_equal(process_fold_profiles(store, default_load_options()), 0);
+		assert_int_equal(fold_profiles(store, default_load_options()), 0);
 		assert_int_equal(store_list(store, OUTPUT_DIR, "", &files), 0);
 		assert_int_equal(files->len, 1);
 		sizes[i] = store_files_size(files);
@@ -241,7 +242,7 @@ static void folding_skips_unreadable_profiles_and_profiles_of_held_traces(void *
 	run_ok(CTL, "process");
 	write_text(store->path, "output/junk.data", "junk\n");
 	messages_reset();
-	assert_int_equal(process_fold_profiles(store, default_load_options()), 0);
+	assert_int_equal(fold_profiles(store, default_load_options()), 0);
 	assert_contains(messages(), "junk.data");
 	assert_true(store_has(store, "output/partial.data"));
 	remove_file(store->path, "output/junk.data");

@@ -97,9 +97,9 @@ static void a_stored_profile_keeps_the_totals(void **state)
 	run_ok(in_dir(dir), INJECT, words("-i trace --output branch-list -o profile"));
 	json = summary_json(dir, "profile");
 	assert_string_equal(totals_only(json), totals_only(summary_json(dir, "trace")));
-	assert_json(json, "profiles binaries.*.agreement", "[1,null]");
+	assert_json(json, "profiles binaries.*.agreement", "[1,0.75]");
 	assert_json(summary_json(dir, "profile profile"), "profiles binaries.*.agreement",
-		    "[2,1.0]");
+		    "[2,null]");
 }
 
 static void damaged_inputs_are_reported(void **state)
