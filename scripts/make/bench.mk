@@ -16,7 +16,7 @@ $(BENCHMARKS:%=bench-%): bench-%:
 
 .PHONY: $(BENCHMARKS:%=needs-%)
 needs-decoding needs-stacks: $(O)/$(BENCH)/decode $(O)/$(BENCH)/stored-size
-needs-exporting: build/pgo/plain/report.zip $(O)/$(BENCH)/make-reports
+needs-exporting: build/pgo/duktape/lines/report.zip $(O)/$(BENCH)/make-reports
 needs-overhead needs-kernel needs-calls:
 	$(Q)$(MAKE) $(GUEST_MAKE) build/arm64/$(BENCH)/costs
 
