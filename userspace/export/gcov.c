@@ -28,8 +28,9 @@ static void put_u32(GByteArray *bytes, u32 value)
 /* GCC adds counts up as signed numbers. */
 static void put_count(GByteArray *bytes, u64 count)
 {
-	put_u32(bytes, MIN(count, INT64_MAX));
-	put_u32(bytes, MIN(count, INT64_MAX) >> 32);
+	count = MIN(count, INT64_MAX);
+	put_u32(bytes, count);
+	put_u32(bytes, count >> 32);
 }
 
 static void put_string(GByteArray *bytes, const char *text)
