@@ -123,7 +123,7 @@ $(PGO_O)/%/bolt/app: $(PGO_O)/%/second/bolt-input
 			{ cat $@.log; exit 1; }; \
 	done
 
-# GCC.
+# GCC. With a profile, the vectoriser of version 12 can divide by a count of zero.
 $(PGO_O)/%/gcc/app: | pgo-packages
 	$(call pgo_build,$(PGO_GCC))
 
@@ -131,7 +131,7 @@ $(PGO_O)/%/gcov: $(PGO_O)/%/report.zip | $(PGO_CTL)
 	$(call pgo_inject,--output gcov)
 
 $(PGO_O)/%/gcc-ours/app: $(PGO_O)/%/gcc/gcov
-	$(call pgo_build,$(PGO_GCC) -fauto-profile=$</BINARY.afdo)
+	$(call pgo_build,$(PGO_GCC) -fno-tree-loop-vectorize -fauto-profile=$</BINARY.afdo)
 
 # Start-up order.
 $(PGO_O)/%/start-up.etmtrace: $(PGO_O)/%/app

@@ -3,6 +3,7 @@
 
 #include "export/llvm_names.h"
 #include "profile/weighted_samples.h"
+#include "symbols/llvm_symbolizer.h"
 #include "util/cursor.h"
 
 #define SECTION_NAME_TABLE 2
@@ -10,6 +11,8 @@
 struct coverage {
 	const struct functions *functions;
 	GHashTable *names; /* of the functions in the profile; see llvm_plain_name() */
+	struct llvm_symbolizer *symbolizer; /* may be NULL */
+	bool found;
 	/* Bytes of code executed. */
 	double all;
 	double missing;
@@ -45,6 +48,27 @@ static void read_names(GBytes *profile, GHashTable *names)
 		g_hash_table_add(names, llvm_plain_name(cursor_string(&table)));
 }
 
+static void look_up_inlined(void *context, u64 address, const GArray *frames)
+{
+	struct coverage *coverage = context;
+	g_autofree char *name = NULL;
+
+	if (frames->len < 2)
+		return;
+	name = llvm_plain_name(g_array_index(frames, struct llvm_frame, frames->len - 1).name);
+	coverage->found = g_hash_table_contains(coverage->names, name);
+}
+
+/* If only inlined code has run in a function, the profile may name only what was inlined. */
+static bool has_inlined_function(struct coverage *coverage, u64 address)
+{
+	coverage->found = false;
+	if (coverage->symbolizer)
+		llvm_symbolizer_ask(coverage->symbolizer, address, address + 1, 1, look_up_inlined,
+				    coverage);
+	return coverage->found;
+}
+
 static void add_ranges(struct coverage *coverage, const struct counts *ranges)
 {
 	counts_for_each(range, ranges) {
@@ -55,7 +79,8 @@ static void add_ranges(struct coverage *coverage, const struct counts *ranges)
 		if (!function || function_is_toolchain_code(function))
 			continue;
 		coverage->all += weight;
-		if (g_hash_table_contains(coverage->names, name))
+		if (g_hash_table_contains(coverage->names, name) ||
+		    has_inlined_function(coverage, range->from))
 			continue;
 		coverage->missing += weight;
 		coverage->missing_static += strchr(name, '.') ? weight : 0;
@@ -73,17 +98,20 @@ static const char *advice(const struct coverage *coverage)
 }
 
 int llvm_check_coverage(GBytes *profile, const struct binary_profile *entry,
-			const struct functions *functions)
+			const struct functions *functions, const struct elf_file *debug)
 {
 	g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	struct coverage coverage = { .functions = functions, .names = names };
 	struct counts samples = weighted_samples(entry);
 
 	read_names(profile, names);
+	coverage.symbolizer = llvm_symbolizer_start(debug->fd, NULL, NULL);
 	for (int kind = 0; kind < NR_RANGE_KINDS; kind++)
 		add_ranges(&coverage, &entry->counts[kind]);
 	add_ranges(&coverage, &samples);
 	counts_clear(&samples);
+	if (coverage.symbolizer)
+		llvm_symbolizer_stop(coverage.symbolizer);
 	if (coverage.missing == coverage.all)
 		return fail(ENODATA, "%s: none of the code that ran has reached the profile; %s",
 			    entry->binary->path, advice(&coverage));

@@ -4,6 +4,7 @@
 #define EXPORT_LLVM_COVERAGE_H
 
 #include "profile/profile.h"
+#include "symbols/elf_file.h"
 #include "symbols/function_table.h"
 
 /* Warn only if a problem affects more than this fraction of the executed code. */
@@ -14,6 +15,6 @@
  * counts. Fails if it has none of it.
  */
 int llvm_check_coverage(GBytes *profile, const struct binary_profile *entry,
-			const struct functions *functions);
+			const struct functions *functions, const struct elf_file *debug);
 
 #endif /* EXPORT_LLVM_COVERAGE_H */

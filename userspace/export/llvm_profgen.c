@@ -160,10 +160,10 @@ static int run_program(const struct profgen *run, bool has_contexts)
 }
 
 static int copy_profile(const struct profgen *run, const struct binary_profile *entry,
-			const struct functions *functions, FILE *out)
+			const struct functions *functions, const struct elf_file *debug, FILE *out)
 {
 	g_autoptr(GBytes) profile = contents_of(run->fds[FILE_PROFILE]);
-	int err = llvm_check_coverage(profile, entry, functions);
+	int err = llvm_check_coverage(profile, entry, functions, debug);
 
 	if (!err)
 		fwrite(g_bytes_get_data(profile, NULL), 1, g_bytes_get_size(profile), out);
@@ -219,7 +219,7 @@ int llvm_profgen_write(const struct binary_profile *entry, const struct function
 	err = err ?: open_files(&run, code, debug);
 	err = err ?: write_counts(&run, entry, contexts, options);
 	err = err ?: run_program(&run, contexts);
-	err = err ?: copy_profile(&run, entry, functions, out);
+	err = err ?: copy_profile(&run, entry, functions, debug, out);
 	for (int i = FILE_COUNTS; i < NR_FILES && run.fds[i] >= 0; i++)
 		close(run.fds[i]);
 	g_free(run.program);
