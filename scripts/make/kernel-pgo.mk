@@ -13,7 +13,7 @@ AUTOFDO_FLAGS := -gmlt -fdebug-info-for-profiling -mllvm -enable-fs-discriminato
 define build_pgo_kernel
 	$(call say,KERNEL,$@)
 	$(Q)$(BOARD_DIR)/build-kernel build/cache/source $(@D) $(KERNEL_PGO)/kernel.config \
-		KCFLAGS='$(AUTOFDO_FLAGS) $(1)'
+		KCFLAGS='$(AUTOFDO_FLAGS) $(1)' CFLAGS_request_sock.o='-include $(abspath $(KERNEL_PGO))/no-inet.h'
 endef
 
 .PHONY: kernel-pgo-demo kernel-pgo-packages
