@@ -7,7 +7,6 @@
 
 /* The result of the search for one region's binary. */
 struct region_binary {
-	bool looked_up;
 	bool excluded;
 	int err;
 	const struct image *image;
@@ -17,7 +16,7 @@ struct region_binary {
 /* One thread's mappings during one span of time, and their binaries. */
 struct thread_code {
 	struct view *view; /* NULL if the thread is not known */
-	struct region_binary *binaries; /* one for each region */
+	GHashTable *binaries; /* each struct region that was used -> struct region_binary */
 	bool excluded;
 	bool is_left_out; /* of the recording; @view then has only the kernel's code, if any */
 	u64 *instructions;
@@ -28,7 +27,7 @@ static void thread_code_free(void *data)
 	struct thread_code *thread = data;
 
 	view_free(thread->view);
-	g_free(thread->binaries);
+	g_hash_table_unref(thread->binaries);
 	g_free(thread);
 }
 
@@ -133,8 +132,7 @@ static struct thread_code *thread_code_new(struct locator *locator)
 		thread->excluded = thread->is_left_out = true;
 		thread->view = view_of_left_out(locator);
 	}
-	if (thread->view)
-		thread->binaries = g_new0(struct region_binary, thread->view->nr_regions);
+	thread->binaries = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	if (!thread->excluded)
 		thread->instructions = thread_totals_counter(
 			context->threads, thread->view ? &thread->view->thread : &unknown);
@@ -154,12 +152,12 @@ static struct thread_code *current_thread(struct locator *locator)
 static struct region_binary *binary_of(struct locator *locator, const struct region *region)
 {
 	struct decode_context *context = locator->context;
-	struct region_binary *binary =
-		&locator->thread->binaries[region - locator->thread->view->regions];
+	struct region_binary *binary = g_hash_table_lookup(locator->thread->binaries, region);
 
-	if (binary->looked_up)
+	if (binary)
 		return binary;
-	binary->looked_up = true;
+	binary = g_new0(struct region_binary, 1);
+	g_hash_table_insert(locator->thread->binaries, (void *)region, binary);
 	binary->excluded = locator->thread->excluded ||
 			   binary_is_excluded(context->exclusions, region->binary);
 	/* Do not warn about a missing binary that the user has excluded. */

@@ -7,6 +7,9 @@
  */
 #include "input/spaces.h"
 
+#include "input/layouts.h"
+#include "input/pieces.h"
+
 #define PIECES_MAX (8 << 20)
 #define FOREVER UINT64_MAX
 
@@ -16,13 +19,6 @@ struct change {
 	bool unmap;
 };
 
-struct piece {
-	struct region region;
-	u64 mapped_at;
-	u64 unmapped_at;
-	u64 max_unmapped_at; /* over the subtree whose root is this piece */
-};
-
 struct space {
 	/* After spaces_finish(), only an unchanged space has a parent, whose pieces it shares. */
 	struct space *parent;
@@ -30,6 +26,15 @@ struct space {
 	GArray *changes;
 	/* Sorted by mapped_at, as an implicit tree: each subarray's root is its middle element. */
 	GArray *pieces;
+	GArray *unmap_times; /* of the pieces, sorted */
+	struct piece_index *index; /* made on first use */
+};
+
+/* The pieces that @space had at any time from @first to @last, inclusive. */
+struct source {
+	const struct space *space; /* NULL if the mappings are not known */
+	u64 first;
+	u64 last;
 };
 
 /* From @time until the thread's next binding, @thread runs in @space. */
@@ -44,6 +49,7 @@ struct spaces {
 	GHashTable *threads; /* tid -> GArray of struct binding */
 	GHashTable *binaries;
 	GStringChunk *names;
+	struct layouts *layouts; /* by an array of struct source */
 };
 
 static void space_free(void *data)
@@ -52,6 +58,8 @@ static void space_free(void *data)
 
 	g_array_unref(space->changes);
 	g_array_unref(space->pieces);
+	g_array_unref(space->unmap_times);
+	g_clear_pointer(&space->index, piece_index_free);
 	g_free(space);
 }
 
@@ -64,6 +72,7 @@ struct spaces *spaces_new(void)
 	spaces->binaries = g_hash_table_new_full(binary_hash, binary_equal_in_layout,
 						 (GDestroyNotify)binary_free, NULL);
 	spaces->names = g_string_chunk_new(1024);
+	spaces->layouts = layouts_new();
 	spaces_add(spaces, NULL, 0);
 	return spaces;
 }
@@ -76,6 +85,7 @@ void spaces_free(struct spaces *spaces)
 	g_hash_table_unref(spaces->threads);
 	g_hash_table_unref(spaces->binaries);
 	g_string_chunk_free(spaces->names);
+	layouts_free(spaces->layouts);
 	g_free(spaces);
 }
 
@@ -102,12 +112,13 @@ GList *spaces_list_binaries(const struct spaces *spaces)
 
 struct space *spaces_add(struct spaces *spaces, struct space *parent, u64 time)
 {
-	struct space *space = g_new(struct space, 1);
+	struct space *space = g_new0(struct space, 1);
 
 	space->parent = parent;
 	space->fork_time = time;
 	space->changes = g_array_new(false, false, sizeof(struct change));
 	space->pieces = g_array_new(false, false, sizeof(struct piece));
+	space->unmap_times = g_array_new(false, false, sizeof(u64));
 	g_ptr_array_add(spaces->spaces, space);
 	return space;
 }
@@ -147,17 +158,6 @@ void space_unmap(struct space *space, u64 start, u64 end, u64 time)
 
 	if (start < end)
 		g_array_append_val(space->changes, change);
-}
-
-static struct region region_slice(const struct region *region, u64 start, u64 end)
-{
-	struct region slice = *region;
-
-	slice.start = start;
-	slice.end = end;
-	if (slice.kind == REGION_BINARY)
-		slice.offset += start - region->start;
-	return slice;
 }
 
 static void collect_pieces(const struct piece *pieces, size_t len, u64 first, u64 last, GArray *out)
@@ -205,7 +205,7 @@ static int compare_addresses(const void *a, const void *b)
 /* @live maps the end address of each piece that is still mapped to the piece's index. */
 static void add_piece(struct space *space, GTree *live, struct region region, u64 time)
 {
-	struct piece piece = { region, time, FOREVER, 0 };
+	struct piece piece = { time, FOREVER, 0, region };
 
 	G_STATIC_ASSERT(sizeof(void *) == sizeof(region.end));
 	g_tree_insert(live, GSIZE_TO_POINTER(region.end), GUINT_TO_POINTER(space->pieces->len));
@@ -225,6 +225,7 @@ static void apply_change(struct space *space, GTree *live, const struct change *
 		if (old.start >= end)
 			break;
 		piece->unmapped_at = change->time;
+		g_array_append_val(space->unmap_times, change->time);
 		g_tree_remove(live, GSIZE_TO_POINTER(old.end));
 		if (old.start < start)
 			add_piece(space, live, region_slice(&old, old.start, start), change->time);
@@ -286,123 +287,52 @@ int spaces_finish(struct spaces *spaces, const char *path)
 	return 0;
 }
 
-/* Regions that compare equal put the same code at any address that they share. */
-static int compare_contents(const void *region_a, const void *region_b)
+/* Moves the times back to the last changes that matter, so that equal layouts get equal sources. */
+static void add_source(GArray *sources, const struct space *space, u64 first, u64 last)
 {
-	const struct region *a = region_a, *b = region_b;
+	struct source source = { space, 0, 0 };
+	guint nr_unmapped, nr_mapped;
 
-	if (a->kind != REGION_BINARY || b->kind != REGION_BINARY)
-		return compare_u64(a->kind, b->kind);
-	return compare_u64((uintptr_t)a->binary, (uintptr_t)b->binary) ?:
-		       compare_u64(a->start - a->offset, b->start - b->offset);
-}
-
-struct edge {
-	u64 address;
-	guint content; /* the index of the first region with this content */
-	int step; /* 1 where a region starts, -1 where it ends */
-};
-
-static int compare_edges(const void *a, const void *b)
-{
-	return compare_u64(((const struct edge *)a)->address, ((const struct edge *)b)->address);
-}
-
-static struct edge *sorted_edges(GArray *candidates)
-{
-	struct edge *edges = g_new(struct edge, 2 * (size_t)candidates->len);
-	const struct region *regions = (struct region *)candidates->data;
-
-	g_array_sort(candidates, compare_contents);
-	for (guint i = 0, content = 0; i < candidates->len; i++) {
-		if (compare_contents(&regions[content], &regions[i]))
-			content = i;
-		edges[2 * i] = (struct edge){ regions[i].start, content, 1 };
-		edges[2 * i + 1] = (struct edge){ regions[i].end, content, -1 };
+	if (space && space->parent) {
+		add_source(sources, space->parent, space->fork_time, space->fork_time);
+		return;
 	}
-	if (edges)
-		qsort(edges, 2 * (size_t)candidates->len, sizeof(*edges), compare_edges);
-	return edges;
+	nr_unmapped = space ? count_up_to(space->unmap_times, first) : 0;
+	nr_mapped = space ? count_up_to(space->pieces, last) : 0;
+	if (nr_unmapped)
+		source.first = g_array_index(space->unmap_times, u64, nr_unmapped - 1);
+	if (nr_mapped)
+		source.last = g_array_index(space->pieces, struct piece, nr_mapped - 1).mapped_at;
+	g_array_append_val(sources, source);
 }
 
-static void append_region(GArray *regions, const struct region *region)
+/* A layout_collect_fn. */
+static void collect_sources(GBytes *key, GArray *regions)
 {
-	struct region *last =
-		regions->len ? &g_array_index(regions, struct region, regions->len - 1) : NULL;
+	/* Mappings that are not known could have been anywhere in user space. */
+	static const struct region anywhere = { 0, BIT(63), REGION_NAMELESS, NULL, 0 };
+	const struct source *sources = g_bytes_get_data(key, NULL);
 
-	if (last && last->end == region->start && !compare_contents(last, region))
-		last->end = region->end;
-	else
-		g_array_append_vals(regions, region, 1);
-}
-
-/*
- * Turns overlapping @candidates into the view's disjoint regions. Sweeps the
- * addresses upwards, and counts the different contents that cover each address.
- * More than one content makes the address ambiguous.
- */
-static void flatten(GArray *candidates, struct view *view)
-{
-	g_autoptr(GArray) regions = g_array_new(false, false, sizeof(struct region));
-	g_autofree struct edge *edges = sorted_edges(candidates);
-	g_autofree int *depth = g_new0(int, candidates->len);
-	guint nr_contents = 0, content = 0;
-
-	for (size_t i = 0; i + 1 < 2 * (size_t)candidates->len; i++) {
-		const struct edge *edge = &edges[i];
-		struct region region = { edge->address, edge[1].address, REGION_AMBIGUOUS, NULL,
-					 0 };
-		bool was_open = depth[edge->content];
-
-		depth[edge->content] += edge->step;
-		if (was_open != !!depth[edge->content]) {
-			nr_contents += was_open ? -1 : 1;
-			/*
-			 * @content is the XOR of the open contents, so it is exact when one is
-			 * open.
-			 */
-			content ^= edge->content;
-		}
-		if (!nr_contents || region.start == region.end)
-			continue;
-		if (nr_contents == 1)
-			region = region_slice(&g_array_index(candidates, struct region, content),
-					      region.start, region.end);
-		append_region(regions, &region);
-	}
-	view->regions = g_array_steal(regions, &view->nr_regions);
-}
-
-/* Returns how many bindings begin at or before @time. */
-static guint bindings_up_to(const GArray *bindings, u64 time)
-{
-	guint low = 0, high = bindings->len;
-
-	while (low < high) {
-		guint middle = low + (high - low) / 2;
-
-		if (g_array_index(bindings, struct binding, middle).time <= time)
-			low = middle + 1;
+	for (size_t i = 0; i < g_bytes_get_size(key) / sizeof(*sources); i++) {
+		if (sources[i].space)
+			collect(sources[i].space, sources[i].first, sources[i].last, regions);
 		else
-			high = middle;
+			g_array_append_val(regions, anywhere);
 	}
-	return low;
 }
 
 /*
- * Appends the regions of each space in which the thread ran from @first to @last.
+ * Appends a source for each space in which the thread ran from @first to @last.
  * Returns the last binding in that interval, or NULL if no binding in it has a
  * known space.
  */
 static const struct binding *collect_thread(const GArray *bindings, u64 first, u64 last,
 					    GArray *out)
 {
-	/* Mappings that are not known could have been anywhere in user space. */
-	static const struct region anywhere = { 0, BIT(63), REGION_NAMELESS, NULL, 0 };
 	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
 	const struct binding *all = (struct binding *)bindings->data;
-	guint begin = MAX(bindings_up_to(bindings, first), 1) - 1;
-	guint end = bindings_up_to(bindings, last);
+	guint begin = MAX(count_up_to(bindings, first), 1) - 1;
+	guint end = count_up_to(bindings, last);
 	bool known = false;
 
 	for (guint i = begin; i < end; i++) {
@@ -413,10 +343,7 @@ static const struct binding *collect_thread(const GArray *bindings, u64 first, u
 		if ((i + 1 < end && all[i + 1].time == all[i].time) ||
 		    !g_hash_table_add(seen, all[i].space))
 			continue;
-		if (all[i].space)
-			collect(all[i].space, MAX(first, all[i].time), last, out);
-		else
-			g_array_append_val(out, anywhere);
+		add_source(out, all[i].space, MAX(first, all[i].time), last);
 		known |= all[i].space != NULL;
 	}
 	return known ? &all[end - 1] : NULL;
@@ -433,7 +360,7 @@ bool spaces_thread(const struct spaces *spaces, u32 tid, u64 time, struct thread
 	const GArray *bindings = bindings_of(spaces, tid);
 
 	/* Skip a later binding with no mappings, such as that of an unrelated task with this ID. */
-	for (guint i = bindings ? bindings_up_to(bindings, time) : 0; i--;) {
+	for (guint i = bindings ? count_up_to(bindings, time) : 0; i--;) {
 		const struct binding *binding = &g_array_index(bindings, struct binding, i);
 
 		if (!binding->space)
@@ -449,19 +376,23 @@ bool spaces_thread(const struct spaces *spaces, u32 tid, u64 time, struct thread
 static struct view *make_view(const struct spaces *spaces, const GArray *bindings, u64 from,
 			      u64 until)
 {
-	g_autoptr(GArray) candidates = g_array_new(false, false, sizeof(struct region));
+	g_autoptr(GArray) sources = g_array_new(false, false, sizeof(struct source));
+	g_autoptr(GBytes) key = NULL;
 	u64 first = MIN(from, FOREVER - 1), last = until > first ? until - 1 : first;
 	const struct binding *binding;
 	struct view *view;
 
-	binding = bindings ? collect_thread(bindings, first, last, candidates) : NULL;
+	binding = bindings ? collect_thread(bindings, first, last, sources) : NULL;
 	if (bindings && !binding)
 		return NULL;
-	collect(spaces->spaces->pdata[0], first, last, candidates);
+	add_source(sources, spaces->spaces->pdata[0], first, last);
+	key = g_bytes_new(sources->data, sources->len * sizeof(struct source));
 
 	view = g_new(struct view, 1);
 	view->thread = binding ? binding->thread : (struct thread){ TID_UNKNOWN, .comm = "" };
-	flatten(candidates, view);
+	view->layout = layouts_get(spaces->layouts, key, collect_sources);
+	view->regions = g_bytes_get_data(view->layout, NULL);
+	view->nr_regions = g_bytes_get_size(view->layout) / sizeof(struct region);
 	return view;
 }
 
@@ -480,10 +411,32 @@ struct view *spaces_kernel_view(const struct spaces *spaces, u64 from, u64 until
 	return make_view(spaces, NULL, from, until);
 }
 
+static const struct region *region_in(struct space *space, u64 address, u64 time)
+{
+	if (space->parent)
+		return region_in(space->parent, address, space->fork_time);
+	if (g_once_init_enter(&space->index))
+		g_once_init_leave(&space->index, piece_index_new(space->pieces));
+	return piece_index_find(space->index, address, MIN(time, FOREVER - 1));
+}
+
+const struct region *spaces_region_at(const struct spaces *spaces, u32 tid, u64 address, u64 time)
+{
+	const GArray *bindings = bindings_of(spaces, tid);
+	guint count = bindings ? count_up_to(bindings, time) : 0;
+	struct space *space = count ? g_array_index(bindings, struct binding, count - 1).space :
+				      NULL;
+
+	if (!space)
+		return NULL;
+	return region_in(space, address, time) ?:
+						 region_in(spaces->spaces->pdata[0], address, time);
+}
+
 void view_free(struct view *view)
 {
 	if (view)
-		g_free(view->regions);
+		g_bytes_unref(view->layout);
 	g_free(view);
 }
 

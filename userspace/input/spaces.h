@@ -36,8 +36,9 @@ struct thread {
 /* All the code that a thread could have executed during an interval of time. */
 struct view {
 	struct thread thread;
-	struct region *regions; /* sorted by address, and disjoint */
+	const struct region *regions; /* sorted by address, and disjoint */
 	size_t nr_regions;
+	GBytes *layout; /* holds @regions, which other views may share */
 };
 
 struct spaces;
@@ -52,6 +53,8 @@ struct view *spaces_view(const struct spaces *spaces, u32 tid, u64 from, u64 unt
 /* Like spaces_view(), for a thread that has only the kernel's mappings. */
 struct view *spaces_kernel_view(const struct spaces *spaces, u64 from, u64 until);
 void view_free(struct view *view);
+/* Returns what thread @tid had at @address at @time, or NULL. This is cheaper than a view. */
+const struct region *spaces_region_at(const struct spaces *spaces, u32 tid, u64 address, u64 time);
 /* Describes thread @tid as it was at @time. Returns false if its mappings were not known. */
 bool spaces_thread(const struct spaces *spaces, u32 tid, u64 time, struct thread *thread);
 /* Returns the region that contains @address, or NULL. */

@@ -17,7 +17,6 @@ struct walk {
 	GHashTable *perf_maps; /* PID -> struct perf_map, or NULL */
 	struct unwinder unwinder;
 	const struct sample *sample;
-	struct view *exact_view; /* the view at the sample's time, made on first use */
 	u32 node;
 };
 
@@ -43,10 +42,7 @@ static const struct region *region_at(void *context, u64 address)
 
 	if (!region || region->kind != REGION_AMBIGUOUS)
 		return region;
-	if (!walk->exact_view)
-		walk->exact_view = spaces_view(walk->capture->spaces, sample->thread.tid,
-					       sample->time, sample->time + 1);
-	return walk->exact_view ? view_find(walk->exact_view, address) : NULL;
+	return spaces_region_at(walk->capture->spaces, sample->thread.tid, address, sample->time);
 }
 
 static void descend(struct walk *walk, enum site_kind kind, const char *name, u64 number)
@@ -208,7 +204,6 @@ static void add_sample(void *context, const struct sample *sample)
 							       walk->node, sample->cpu,
 							       sample->kernel.depth > 0 },
 				    1);
-	g_clear_pointer(&walk->exact_view, view_free);
 }
 
 int sampled_decode(const struct capture *capture, const struct load_options *options,

@@ -81,15 +81,49 @@ static void views_match_the_model(void **state)
 							    binaries),
 						 expected_content(model, page, from, until));
 			view_free(view);
+			for (int page = 0; page < NR_PAGES; page++)
+				assert_int_equal(
+					content_of(spaces_region_at(spaces, TID, page * PAGE, from),
+						   binaries),
+					model[from][page]);
 		}
 		assert_null(spaces_view(spaces, TID + 1, 0, NR_TIMES));
 		spaces_free(spaces);
 	}
 }
 
+/* Each thread starts after another mapping was added. */
+static void threads_share_their_regions(void **state)
+{
+	struct spaces *spaces = spaces_new();
+	struct space *space = spaces_add(spaces, NULL, 0);
+	struct view *views[NR_TIMES];
+
+	for (u32 i = 0; i < NR_TIMES; i++) {
+		spaces_bind(spaces, &(struct thread){ TID + i, TID, "" }, space, i);
+		space_map(space,
+			  &(struct region){ 2 * i * PAGE, (2 * i + 1) * PAGE,
+					    .kind = REGION_NAMELESS },
+			  i);
+	}
+	assert_int_equal(spaces_finish(spaces, "test"), 0);
+	for (u32 i = 0; i < NR_TIMES; i++) {
+		views[i] = spaces_view(spaces, TID + i, 0, NR_TIMES);
+		assert_int_equal(views[i]->thread.tid, TID + i);
+		assert_int_equal(views[i]->nr_regions, NR_TIMES);
+		assert_ptr_equal(views[i]->regions, views[0]->regions);
+	}
+	for (u32 i = 0; i < NR_TIMES; i++)
+		view_free(views[i]);
+	spaces_free(spaces);
+}
+
 int main(void)
 {
-	const struct CMUnitTest tests[] = { cmocka_unit_test(views_match_the_model) };
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(views_match_the_model),
+		cmocka_unit_test(threads_share_their_regions),
+	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
