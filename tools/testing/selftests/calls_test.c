@@ -7,6 +7,8 @@
 #include "harness.h"
 
 #define RECORD CTL, "record", "--file-write-period", "100", "-o", "trace"
+/* On an ETR, the counts leave out the start of each window, and a busy host makes more windows. */
+#define ONE_WINDOW "--file-write-period=10m"
 /* A debug kernel copies so slowly that a smaller sink would wrap. */
 #define NO_WRAPS NO_TRIGGERS " sink_buffer_size=16M"
 
@@ -53,10 +55,10 @@ static void load_module_for_exact_stacks(void)
 TEST(stacks_are_exact_through_jumps_and_exceptions)
 {
 	load_module_for_exact_stacks();
-	run_ok(RECORD, "--", "nested", "calls", "10");
+	run_ok(RECORD, ONE_WINDOW, "--", "nested", "calls", "10");
 	EXPECT_STREQ(stacks_of_calls(10), marked_stacks("trace"));
 
-	run_ok(RECORD, "--", "throwing");
+	run_ok(RECORD, ONE_WINDOW, "--", "throwing");
 	EXPECT_STREQ(
 		"main;mark 3\n"
 		"main;t_recurse;t_recurse;mark 3\n"
@@ -87,10 +89,9 @@ TEST(stacks_are_exact_through_signals_and_migrations)
 				 "main;t_migrate;t_thread;t_right;t_shared;t_move;mark 20\n"
 				 "t_thread;t_left;t_shared;t_move;mark 10\n"
 				 "t_thread;t_right;t_shared;t_move;mark 20\n";
-	const char *one_window = args("--file-write-period", "10m");
 
 	load_module_for_exact_stacks();
-	run_ok(RECORD, one_window, "--", "nested", "signals", "10");
+	run_ok(RECORD, ONE_WINDOW, "--", "nested", "signals", "10");
 	EXPECT_STREQ("main;t_signals;mark 1\n"
 		     "main;t_signals;t_escape;mark 10\n"
 		     "main;t_signals;t_raise;[SIGUSR1];t_handler;[SIGUSR2];t_handler;mark 10\n"
@@ -100,11 +101,11 @@ TEST(stacks_are_exact_through_signals_and_migrations)
 		     "main;t_signals;t_spin;mark 1\n",
 		     marked_stacks("trace"));
 
-	run_ok(RECORD, one_window, "--timestamps", "--", "nested", "migrate", "10");
+	run_ok(RECORD, ONE_WINDOW, "--timestamps", "--", "nested", "migrate", "10");
 	EXPECT_STREQ(migrations, marked_stacks("trace"));
 	if (board_has("--trbe"))
 		return;
-	run_ok(RECORD, one_window, "--", "nested", "migrate", "10");
+	run_ok(RECORD, ONE_WINDOW, "--", "nested", "migrate", "10");
 	EXPECT_STREQ(migrations, marked_stacks("trace"));
 }
 

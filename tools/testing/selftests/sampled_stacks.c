@@ -11,7 +11,7 @@ u64 samples_matching(const struct named_stacks *named, const char *glob)
 
 	for (u32 leaf = STACKS_ROOT + 1; leaf < stacks->nodes->len; leaf++) {
 		g_autoptr(GString) path = g_string_new(NULL);
-		u64 samples = stacks_node(stacks, leaf)->weights[WEIGHT_SAMPLES];
+		u64 samples = stacks_weights(stacks, leaf)[WEIGHT_SAMPLES];
 
 		for (u32 node = leaf; samples && node != STACKS_ROOT;
 		     node = stacks_node(stacks, node)->parent) {
