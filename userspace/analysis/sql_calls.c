@@ -50,7 +50,7 @@ static void add_stacks(struct sql_writer *writer, struct named_stacks *named, u6
 		const struct node *node = stacks_node(boxes, i);
 		const struct site *site = stacks_site(boxes, i), *process;
 		struct position caller = positions[node->parent];
-		u64 own = node->weights[WEIGHT_SAMPLES];
+		u64 own = stacks_weights(boxes, i)[WEIGHT_SAMPLES];
 
 		positions[i] =
 			(struct position){ caller.process ?: i, caller.depth + !!caller.process };

@@ -73,12 +73,11 @@ static void put_data(const struct named_stacks *named, FILE *out)
 		const struct node *node = stacks_node(boxes, i);
 
 		fprintf(out, "%s%u,%u,%" PRIu64, i > 1 ? "," : "", node->parent, node->site,
-			node->weights[WEIGHT_SAMPLES]);
+			stacks_weights(boxes, i)[WEIGHT_SAMPLES]);
 	}
 	fputs("],\"weights\":[", out);
 	for (u32 i = STACKS_ROOT + 1; i < boxes->nodes->len; i++)
-		fprintf(out, "%s%" PRIu64, i > 1 ? "," : "",
-			stacks_node(boxes, i)->weights[weight]);
+		fprintf(out, "%s%" PRIu64, i > 1 ? "," : "", stacks_weights(boxes, i)[weight]);
 	fputs("]}", out);
 	stacks_free(boxes);
 }

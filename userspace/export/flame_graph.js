@@ -9,46 +9,83 @@ const [graph, table, chooser, search, reset, matched, detail] =
 
 /* ---- The profile ---- */
 
-/* A node's "own" and "total" give its width and its shares. Its "count" is in the profile's unit. */
-function readNodes({ sites, nodes: flat, weights }) {
+const data = JSON.parse(document.getElementById("data").textContent);
+
+/* Returns the function and the kind of each site. The last site is the root's. */
+function readSites() {
 	const functions = new Map();
-	const kinds = sites.map(([name, kind, file]) => {
+	const sites = data.sites.map(([name, kind, file]) => {
 		const key = JSON.stringify([name, file]);
 		if (!functions.has(key))
 			functions.set(key, { name, file, lowerName: name.toLowerCase() });
-		return [functions.get(key), kind];
+		return { fn: functions.get(key), kind };
 	});
-	const all = { name: "all", file: "", lowerName: "" };
-	const nodes = [{ id: 0, fn: all, kind: "process", total: 0, own: 0, count: 0, depth: 0, children: [] }];
-
-	for (let i = 0; i < flat.length; i += 3) {
-		const parent = nodes[flat[i]], [fn, kind] = kinds[flat[i + 1]], own = weights[i / 3];
-		const node = { id: nodes.length, fn, kind, parent, own, total: own, count: flat[i + 2],
-			       depth: parent.depth + 1, children: [] };
-		parent.children.push(node);
-		nodes.push(node);
-	}
-	for (const node of nodes.slice(1).reverse()) {
-		node.parent.total += node.total;
-		node.parent.count += node.count;
-	}
-	for (const node of nodes)
-		node.children.sort((a, b) => b.total - a.total || a.fn.name.localeCompare(b.fn.name));
-	return nodes;
+	return [...sites, { fn: { name: "all", file: "", lowerName: "" }, kind: "process" }];
 }
 
-const data = JSON.parse(document.getElementById("data").textContent);
-const nodes = readNodes(data), root = nodes[0];
+/*
+ * There can be millions of nodes, so they stay in arrays, by ID. A node's "own" and "total" give its
+ * width and its shares. Its "count" is in the profile's unit.
+ */
+const sites = readSites(), nrNodes = data.weights.length + 1;
+const parentOf = id => data.nodes[3 * id - 3];
+const siteOf = id => sites[id ? data.nodes[3 * id - 2] : sites.length - 1];
+const ownOf = id => id ? data.weights[id - 1] : 0;
+const totals = new Float64Array(nrNodes), counts = new Float64Array(nrNodes);
+const firstChild = new Uint32Array(nrNodes), nextSibling = new Uint32Array(nrNodes);
+
+for (let id = nrNodes - 1; id; id--) {
+	const parent = parentOf(id);
+	totals[parent] += totals[id] += ownOf(id);
+	counts[parent] += counts[id] += data.nodes[3 * id - 1];
+	nextSibling[id] = firstChild[parent];
+	firstChild[parent] = id;
+}
+
+function appendChildren(ids, parent) {
+	for (let id = firstChild[parent]; id; id = nextSibling[id])
+		ids.push(id);
+	return ids;
+}
+
+/* A node gets an object when it or a sibling is first drawn. */
+class TreeNode {
+	#children;
+
+	constructor(id, parent) {
+		Object.assign(this, siteOf(id), { id, parent, own: ownOf(id), total: totals[id],
+						  count: counts[id], depth: parent ? parent.depth + 1 : 0 });
+	}
+
+	get children() {
+		return this.#children ??= appendChildren([], this.id).map(id => new TreeNode(id, this))
+			.sort((a, b) => b.total - a.total || a.fn.name.localeCompare(b.fn.name));
+	}
+}
+
+const root = new TreeNode(0);
+
+function findNode(id) {
+	const path = [];
+
+	if (!Number.isInteger(id) || id < 0 || id >= nrNodes)
+		return null;
+	for (; id; id = parentOf(id))
+		path.push(id);
+	return path.reduceRight((node, step) => node.children.find(child => child.id == step), root);
+}
 
 /* Returns the weight of the stacks below @top that have a matching frame. */
 function sumMatches(top) {
+	const matches = new Set(sites.filter(site => isMatch(site.fn)));
 	let sum = 0;
-	for (const pending = [top]; pending.length;) {
-		const node = pending.pop();
-		if (isMatch(node.fn))
-			sum += node.total;
+
+	for (const pending = [top.id]; pending.length;) {
+		const id = pending.pop();
+		if (matches.has(siteOf(id)))
+			sum += totals[id];
 		else
-			node.children.forEach(child => pending.push(child));
+			appendChildren(pending, id);
 	}
 	return sum;
 }
@@ -56,21 +93,23 @@ function sumMatches(top) {
 /* Returns a row for each function below @top. A recursive function counts once in each stack. */
 function sumFunctions(top) {
 	const rows = new Map();
-	for (const pending = [top]; pending.length;) {
-		const node = pending.pop();
-		if (node.leaves) {
-			node.leaves.nrOpen--;
+
+	/* A negative ID marks the end of that node's subtree. */
+	for (const pending = [top.id]; pending.length;) {
+		const id = pending.pop(), { fn, kind } = siteOf(Math.abs(id));
+		if (id < 0) {
+			rows.get(fn).nrOpen--;
 			continue;
 		}
-		if (node.kind != "process") {
-			if (!rows.has(node.fn))
-				rows.set(node.fn, { ...node.fn, own: 0, total: 0, nrOpen: 0 });
-			const row = rows.get(node.fn);
-			row.own += node.own;
-			row.total += row.nrOpen++ ? 0 : node.total;
-			pending.push({ leaves: row });
+		if (kind != "process") {
+			if (!rows.has(fn))
+				rows.set(fn, { ...fn, own: 0, total: 0, nrOpen: 0 });
+			const row = rows.get(fn);
+			row.own += ownOf(id);
+			row.total += row.nrOpen++ ? 0 : totals[id];
+			pending.push(-id);
 		}
-		node.children.forEach(child => pending.push(child));
+		appendChildren(pending, id);
 	}
 	return [...rows.values()];
 }
@@ -89,7 +128,7 @@ function isInside(node, outer) {
 function readState() {
 	const url = new URLSearchParams(location.hash.slice(1));
 	const base = root.children.find(node => node.id == url.get("process")) ?? root;
-	const zoom = nodes[Number(url.get("zoom"))];
+	const zoom = findNode(Number(url.get("zoom")));
 
 	return {
 		base,

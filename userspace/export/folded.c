@@ -22,7 +22,7 @@ int folded_write(const struct named_stacks *named, FILE *out)
 	for (guint i = 0; i < boxes->sites->len; i++)
 		g_ptr_array_add(names, name_of(boxes->sites->pdata[i]));
 	for (u32 leaf = STACKS_ROOT + 1; leaf < boxes->nodes->len; leaf++) {
-		u64 count = stacks_node(boxes, leaf)->weights[WEIGHT_SAMPLES];
+		u64 count = stacks_weights(boxes, leaf)[WEIGHT_SAMPLES];
 
 		if (!count)
 			continue;

@@ -89,8 +89,8 @@ static void add_stack(struct conversion *conv, u32 leaf)
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(columns); i++)
 		if (conv->has_column[i])
-			values[nr_values++] = stacks_node(stacks, leaf)->weights[columns[i].weight];
-	values[nr_values] = stacks_node(stacks, leaf)->weights[WEIGHT_SAMPLES];
+			values[nr_values++] = stacks_weights(stacks, leaf)[columns[i].weight];
+	values[nr_values] = stacks_weights(stacks, leaf)[WEIGHT_SAMPLES];
 	pprof_add_sample(conv->pprof, (u64 *)conv->locations->data, conv->locations->len, values);
 	pprof_add_label(conv->pprof, "process", names[SITE_PROCESS]);
 	pprof_add_label(conv->pprof, "thread", names[SITE_THREAD]);
@@ -115,7 +115,7 @@ int pprof_stacks_write(const struct named_stacks *named, FILE *out)
 
 	begin_file(&conv);
 	for (u32 node = STACKS_ROOT + 1; node < named->stacks->nodes->len; node++)
-		if (stacks_node(named->stacks, node)->weights[WEIGHT_SAMPLES])
+		if (stacks_weights(named->stacks, node)[WEIGHT_SAMPLES])
 			add_stack(&conv, node);
 	return finish_file(&conv, out);
 }
@@ -153,20 +153,51 @@ static int compare_paths(const void *a, const void *b, void *unused)
 }
 
 /*
+ * A process that execs has a node for each program, and a shell's child has a few samples before its
+ * exec. Returns a table from each PID to the node that has the most samples.
+ */
+static GHashTable *main_programs(const struct stacks *stacks)
+{
+	g_autofree u64 *samples = stacks_inclusive(stacks);
+	GHashTable *programs = g_hash_table_new(NULL, NULL);
+
+	for (u32 node = STACKS_ROOT + 1; node < stacks->nodes->len; node++) {
+		void *pid = GSIZE_TO_POINTER(stacks_site(stacks, node)->number);
+		u32 best;
+
+		if (stacks_node(stacks, node)->parent != STACKS_ROOT || !pid)
+			continue;
+		best = GPOINTER_TO_UINT(g_hash_table_lookup(programs, pid));
+		if (!best || samples[node] >= samples[best])
+			g_hash_table_insert(programs, pid, GUINT_TO_POINTER(node));
+	}
+	return programs;
+}
+
+static u32 main_program(GHashTable *programs, const struct stacks *stacks, u32 process)
+{
+	void *pid = GSIZE_TO_POINTER(stacks_site(stacks, process)->number);
+
+	return GPOINTER_TO_UINT(g_hash_table_lookup(programs, pid)) ?: process;
+}
+
+/*
  * Returns a tree that maps each output path to a list of the nodes that have samples. Two
  * processes can have the same path, and then share a file.
  */
 static GTree *leaves_by_path(const struct stacks *stacks, const char *dir)
 {
 	GTree *files = g_tree_new_full(compare_paths, NULL, g_free, NULL);
+	g_autoptr(GHashTable) programs = main_programs(stacks);
 	g_autofree u32 *processes = g_new(u32, stacks->nodes->len);
 
 	for (u32 node = STACKS_ROOT + 1; node < stacks->nodes->len; node++) {
 		u32 parent = stacks_node(stacks, node)->parent;
 		char *path;
 
-		processes[node] = parent == STACKS_ROOT ? node : processes[parent];
-		if (!stacks_node(stacks, node)->weights[WEIGHT_SAMPLES])
+		processes[node] = parent == STACKS_ROOT ? main_program(programs, stacks, node) :
+							  processes[parent];
+		if (!stacks_weights(stacks, node)[WEIGHT_SAMPLES])
 			continue;
 		path = path_for(dir, stacks_site(stacks, processes[node]));
 		g_tree_insert(files, path,

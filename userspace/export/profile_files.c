@@ -310,7 +310,7 @@ bool export_takes_stacks(const struct profile *profile, const struct format *for
 		(stacks_total(profile->stacks, WEIGHT_SAMPLES) && !count_instructions(profile)));
 }
 
-static int name_and_export(const struct stacks *stacks, const struct format *format,
+static int name_and_export(struct stacks *stacks, const struct format *format,
 			   struct images *images, const char *path)
 {
 	struct named_stacks *named;
@@ -324,6 +324,7 @@ static int name_and_export(const struct stacks *stacks, const struct format *for
 			ENODATA,
 			"'%s' needs call stacks: add --calls for trace, or record with the sampling provider",
 			format->name);
+	stacks_shrink(stacks);
 	named = named_stacks_new(stacks, images);
 	err = export_stacks(named, format, path);
 	named_stacks_free(named);

@@ -25,6 +25,8 @@ struct stacks *stacks_new(void)
 
 	stacks->nodes = g_array_new(false, true, sizeof(struct node));
 	g_array_set_size(stacks->nodes, 1);
+	stacks->weights = g_array_new(false, true, NR_WEIGHTS * sizeof(u64));
+	g_array_set_size(stacks->weights, 1);
 	stacks->sites = g_ptr_array_new_with_free_func(g_free);
 	timeline_init(&stacks->timeline);
 	stacks->site_indexes = g_hash_table_new(site_hash, site_equal);
@@ -41,7 +43,8 @@ void stacks_free(struct stacks *stacks)
 	g_string_chunk_free(stacks->names);
 	g_hash_table_unref(stacks->binaries);
 	g_hash_table_unref(stacks->site_indexes);
-	counts_clear(&stacks->children);
+	g_free(stacks->children);
+	g_array_unref(stacks->weights);
 	counts_clear(&stacks->counts);
 	timeline_uninit(&stacks->timeline);
 	g_ptr_array_unref(stacks->sites);
@@ -84,16 +87,53 @@ u32 stacks_add_site(struct stacks *stacks, const struct site *site)
 	return stacks->sites->len - 1;
 }
 
+/*
+ * Returns the node with the parent and site of @key, or else enters @fallback as that node. As in
+ * struct counts, the high bits of a slot are a tag, which rejects most collisions.
+ */
+static u32 find_child(struct stacks *stacks, const struct node *key, u32 fallback)
+{
+	u64 hash = ((u64)key->parent << 32 | key->site) * 0x9e3779b97f4a7c15ULL;
+	size_t mask = BIT(stacks->children_bits) - 1;
+	u32 tag;
+
+	hash = (hash ^ hash >> 32) * 0xd6e8feb86659fd93ULL;
+	tag = hash >> 16 << stacks->children_bits;
+	for (size_t i = hash >> (64 - stacks->children_bits);; i = (i + 1) & mask) {
+		u32 node = stacks->children[i] ^ tag;
+
+		if (!stacks->children[i]) {
+			stacks->children[i] = tag | fallback;
+			return fallback;
+		}
+		if (node <= mask && stacks_node(stacks, node)->parent == key->parent &&
+		    stacks_node(stacks, node)->site == key->site)
+			return node;
+	}
+}
+
+void stacks_shrink(struct stacks *stacks)
+{
+	g_clear_pointer(&stacks->children, g_free);
+	stacks->children_bits = 0;
+}
+
 u32 stacks_add_node(struct stacks *stacks, u32 parent, u32 site)
 {
 	struct node node = { .parent = parent, .site = site };
-	u32 index = counts_get(&stacks->children, parent, site);
+	u32 index;
 
-	if (index)
-		return index;
-	counts_add(&stacks->children, parent, site, stacks->nodes->len);
-	g_array_append_val(stacks->nodes, node);
-	return stacks->nodes->len - 1;
+	if (stacks->nodes->len >= BIT(stacks->children_bits) / 4 * 3) {
+		stacks_shrink(stacks);
+		stacks->children_bits = g_bit_storage((stacks->nodes->len + 8UL) * 4 / 3);
+		stacks->children = g_new0(u32, BIT(stacks->children_bits));
+		for (u32 i = STACKS_ROOT + 1; i < stacks->nodes->len; i++)
+			find_child(stacks, stacks_node(stacks, i), i);
+	}
+	index = find_child(stacks, &node, stacks->nodes->len);
+	if (index == stacks->nodes->len)
+		g_array_append_val(stacks->nodes, node);
+	return index;
 }
 
 u32 stacks_add_child(struct stacks *stacks, u32 parent, const struct site *site)
@@ -103,10 +143,20 @@ u32 stacks_add_child(struct stacks *stacks, u32 parent, const struct site *site)
 
 void stacks_add_weights(struct stacks *stacks, u32 node, const u64 *weights, u64 factor)
 {
-	u64 *sums = g_array_index(stacks->nodes, struct node, node).weights;
+	u32 *row = &g_array_index(stacks->nodes, struct node, node).row;
 
-	for (int i = 0; i < NR_WEIGHTS; i++)
-		sums[i] = add_saturating(sums[i], mul_saturating(weights[i], factor));
+	for (int i = 0; i < NR_WEIGHTS; i++) {
+		u64 *sum;
+
+		if (!weights[i])
+			continue;
+		if (!*row) {
+			*row = stacks->weights->len;
+			g_array_set_size(stacks->weights, *row + 1);
+		}
+		sum = (u64 *)stacks_weights(stacks, node) + i;
+		*sum = add_saturating(*sum, mul_saturating(weights[i], factor));
+	}
 }
 
 u64 stacks_total(const struct stacks *stacks, enum weight weight)
@@ -114,7 +164,7 @@ u64 stacks_total(const struct stacks *stacks, enum weight weight)
 	u64 sum = 0;
 
 	for (u32 i = 0; stacks && i < stacks->nodes->len; i++)
-		sum = add_saturating(sum, stacks_node(stacks, i)->weights[weight]);
+		sum = add_saturating(sum, stacks_weights(stacks, i)[weight]);
 	return sum;
 }
 
@@ -159,7 +209,7 @@ u64 *stacks_inclusive(const struct stacks *stacks)
 	for (u32 i = stacks->nodes->len - 1; i != STACKS_ROOT; i--) {
 		const struct node *node = stacks_node(stacks, i);
 
-		sums[i] = add_saturating(sums[i], node->weights[WEIGHT_SAMPLES]);
+		sums[i] = add_saturating(sums[i], stacks_weights(stacks, i)[WEIGHT_SAMPLES]);
 		sums[node->parent] = add_saturating(sums[node->parent], sums[i]);
 	}
 	return sums;
@@ -205,7 +255,7 @@ void stacks_copy(struct stacks *to, const struct stacks *from, u64 factor, stack
 			new_nodes[i] =
 				stacks_add_node(to, parent, copy_site(to, from, node->site, sites));
 		if (new_nodes[i] != STACKS_DROPPED)
-			stacks_add_weights(to, new_nodes[i], node->weights, factor);
+			stacks_add_weights(to, new_nodes[i], stacks_weights(from, i), factor);
 	}
 	for (guint i = 0; i < samples->len; i++) {
 		struct timeline_sample sample = g_array_index(samples, struct timeline_sample, i);
@@ -222,11 +272,10 @@ void stacks_scale(struct stacks *stacks, double factor)
 {
 	if (!stacks)
 		return;
-	for (u32 node = 0; node < stacks->nodes->len; node++) {
-		u64 *weights = g_array_index(stacks->nodes, struct node, node).weights;
+	for (size_t i = 0; i < (size_t)stacks->weights->len * NR_WEIGHTS; i++) {
+		u64 *weight = (u64 *)stacks->weights->data + i;
 
-		for (int i = 0; i < NR_WEIGHTS; i++)
-			weights[i] = scale_saturating(weights[i], factor);
+		*weight = scale_saturating(*weight, factor);
 	}
 	counts_scale(&stacks->counts, factor);
 }

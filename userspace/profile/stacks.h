@@ -67,7 +67,7 @@ enum weight {
 struct node {
 	u32 parent; /* an index that is always lower than the node's own */
 	u32 site; /* an index into the tree's sites */
-	u64 weights[NR_WEIGHTS]; /* of the stacks that end at this node */
+	u32 row; /* of the tree's weights; 0 for the many nodes at which no stack ends */
 };
 
 #define STACKS_ROOT 0
@@ -77,10 +77,13 @@ struct node {
 struct stacks {
 	GArray *nodes; /* of struct node; the root has no site */
 	GPtrArray *sites; /* of struct site, without duplicates */
+	GArray *weights; /* rows of NR_WEIGHTS u64; the first stays 0 */
 	struct timeline timeline;
 	struct counts counts; /* for contexts: (node, index of a SITE_COUNT) -> executions */
 
-	struct counts children; /* (parent, site) -> the index of the node */
+	/* An open-addressed index of the nodes by parent and site, with 2^@children_bits slots. */
+	u32 *children;
+	unsigned int children_bits;
 	GHashTable *site_indexes; /* struct site -> its index in @sites */
 	GHashTable *binaries; /* owns the sites' binaries */
 	GStringChunk *names; /* owns the sites' names */
@@ -96,10 +99,19 @@ u32 stacks_add_node(struct stacks *stacks, u32 parent, u32 site);
 /* Calls stacks_add_site(), then stacks_add_node(). */
 u32 stacks_add_child(struct stacks *stacks, u32 parent, const struct site *site);
 void stacks_add_weights(struct stacks *stacks, u32 node, const u64 *weights, u64 factor);
+/* Frees the memory that only adding nodes needs. Adding a node allocates it again. */
+void stacks_shrink(struct stacks *stacks);
 
 static inline const struct node *stacks_node(const struct stacks *stacks, u32 node)
 {
 	return &g_array_index(stacks->nodes, struct node, node);
+}
+
+/* Returns the NR_WEIGHTS weights of the stacks that end at @node. */
+static inline const u64 *stacks_weights(const struct stacks *stacks, u32 node)
+{
+	return (const u64 *)stacks->weights->data +
+	       (size_t)stacks_node(stacks, node)->row * NR_WEIGHTS;
 }
 
 static inline const struct site *stacks_site(const struct stacks *stacks, u32 node)

@@ -98,7 +98,7 @@ static struct stacks *sort_tree(struct stacks *stacks)
 		new_nodes[node] = stacks_add_child(ordered,
 						   new_nodes[stacks_node(stacks, node)->parent],
 						   stacks_site(stacks, node));
-		stacks_add_weights(ordered, new_nodes[node], stacks_node(stacks, node)->weights, 1);
+		stacks_add_weights(ordered, new_nodes[node], stacks_weights(stacks, node), 1);
 	}
 	add_count_sites(ordered, stacks);
 	stacks_copy_counts(ordered, stacks, 1, new_nodes);
@@ -183,7 +183,7 @@ static void append_nodes(GByteArray *bytes, const struct stacks *stacks)
 		parents[i] = i + 1 - node->parent;
 		sites[i] = node->site;
 		for (int weight = 0; weight < NR_WEIGHTS; weight++)
-			values[weight * len + i] = node->weights[weight];
+			values[weight * len + i] = stacks_weights(stacks, i + 1)[weight];
 	}
 	for (int weight = 0; weight < NR_WEIGHTS; weight++) {
 		weights[weight] = &columns[weight];

@@ -170,6 +170,7 @@ struct named_stacks *named_stacks_new(const struct stacks *stacks, struct images
 	named->sites = g_new0(struct named_site, named->stacks->sites->len);
 	symbolize_sites(named, images);
 	stacks_copy(named->stacks, stacks, 1, resolve_link, named);
+	stacks_shrink(named->stacks);
 	return named;
 }
 
@@ -205,7 +206,8 @@ u64 named_stacks_count_broken(const struct named_stacks *named)
 		else if (state <= FEW_FRAMES && site->kind != SITE_KERNEL)
 			state = state < FEW_FRAMES ? state + 1 : WHOLE;
 		states[i] = state;
-		count = add_saturating(count, state == WHOLE ? 0 : node->weights[WEIGHT_SAMPLES]);
+		count = add_saturating(
+			count, state == WHOLE ? 0 : stacks_weights(stacks, i)[WEIGHT_SAMPLES]);
 	}
 	return count;
 }

@@ -202,7 +202,7 @@ static int export_log(const char *path, unsigned int parts_until_failure)
 	struct load_options options = { .images = images_new() };
 	g_autoptr(GArray) inputs = inputs_new();
 	struct logging_exporter log = {
-		.exporter = { &log.calls, log_part, log_input, finish_log },
+		.exporter = { &log.calls, log_part, log_input, finish_log, false },
 		.calls = { ignore_span, log_events, 0 },
 		.parts_until_failure = parts_until_failure,
 	};

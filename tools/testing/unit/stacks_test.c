@@ -156,6 +156,27 @@ static void processes_are_chosen_by_full_or_partial_name(void **state)
 		     words("-n more.than -o none"));
 }
 
+static void a_shell_that_execs_gets_no_file_of_its_own(void **state)
+{
+	static const struct profcollect_sample sample = { .pid = 100, .nr_kernel = 1 };
+	g_autoptr(trace_file_t) t = trace_file_new();
+
+	for (int exec = 0; exec < 2; exec++) {
+		trace_file_begin(t, PROFCOLLECT_TRIGGER_RECORD, 1000);
+		trace_file_record(t, PROFCOLLECT_RECORD_SAMPLING,
+				  &(struct profcollect_sampling){ PROFCOLLECT_EVENT_CPU_CLOCK,
+								  1000 },
+				  sizeof(struct profcollect_sampling));
+		add_process(t, 100, 0, exec ? "/bin/gzip" : "/bin/sh");
+		add_samples(t, exec ? 9 : 1, sample, (u64[]){ KERNEL });
+		trace_file_end(t, 2000);
+	}
+	write_file(dir, "execs", t->bytes->data, t->bytes->len);
+	run_ok(in_dir(dir), CTL, words("profile -i execs -o piped"));
+	assert_string_equal(extract(list_dir(dir, "piped"), ".*\\.gz$"), "gzip.100.pb.gz\n");
+	assert_contains(run_ok(PPROF_STACKS, matches("piped/*.pb.gz")), " 10ms ");
+}
+
 static void kernel_threads_keep_their_whole_names(void **state)
 {
 	static const char *const names[] = { "kworker*", "kworker/u9:0", "[kworker/u9:0]" };
@@ -366,6 +387,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(pprof_merges_the_processes),
+		cmocka_unit_test(a_shell_that_execs_gets_no_file_of_its_own),
 		cmocka_unit_test(a_stored_profile_keeps_the_stacks),
 		cmocka_unit_test(a_moved_binary_is_found_by_option_or_variable),
 		cmocka_unit_test(processes_are_chosen_by_full_or_partial_name),
