@@ -137,11 +137,12 @@ static void apply_device(const struct command *command, const GPtrArray *remote_
 		.patterns = (const char *[]){ command->result_file, NULL },
 		.fetched = command_print_path,
 	};
-	g_auto(GStrv) transport = transport_command(device_option, request.command);
+	char **transport = transport_command(device_option, request.command);
 	int status;
 
 	if (!transport)
 		exit(command_misuse(command, "--device takes " DEVICE_FORMS));
+	g_strfreev(transport);
 	if (command->on_device == DEVICE_BY_ITSELF)
 		return;
 	/* Do not have the device do work whose result cannot be kept. */

@@ -48,24 +48,27 @@ static void read_names(GBytes *profile, GHashTable *names)
 		g_hash_table_add(names, llvm_plain_name(cursor_string(&table)));
 }
 
-static void look_up_inlined(void *context, u64 address, const GArray *frames)
+static void look_up_innermost(void *context, u64 address, const GArray *frames)
 {
 	struct coverage *coverage = context;
 	g_autofree char *name = NULL;
 
-	if (frames->len < 2)
+	if (!frames->len)
 		return;
 	name = llvm_plain_name(g_array_index(frames, struct llvm_frame, frames->len - 1).name);
 	coverage->found = g_hash_table_contains(coverage->names, name);
 }
 
-/* If only inlined code has run in a function, the profile may name only what was inlined. */
-static bool has_inlined_function(struct coverage *coverage, u64 address)
+/*
+ * The symbol may be an alias, as that of a C++ constructor is. And if only inlined code has run in a
+ * function, the profile may name only what was inlined.
+ */
+static bool has_innermost_function(struct coverage *coverage, u64 address)
 {
 	coverage->found = false;
 	if (coverage->symbolizer)
-		llvm_symbolizer_ask(coverage->symbolizer, address, address + 1, 1, look_up_inlined,
-				    coverage);
+		llvm_symbolizer_ask(coverage->symbolizer, address, address + 1, 1,
+				    look_up_innermost, coverage);
 	return coverage->found;
 }
 
@@ -80,7 +83,7 @@ static void add_ranges(struct coverage *coverage, const struct counts *ranges)
 			continue;
 		coverage->all += weight;
 		if (g_hash_table_contains(coverage->names, name) ||
-		    has_inlined_function(coverage, range->from))
+		    has_innermost_function(coverage, range->from))
 			continue;
 		coverage->missing += weight;
 		coverage->missing_static += strchr(name, '.') ? weight : 0;

@@ -143,6 +143,11 @@ static int run_program(const struct profgen *run, bool has_contexts)
 		"--output=" PATH_OF(6),
 		"--format=extbinary",
 		"--use-offset=0",
+		/*
+		 * llvm-profgen moves the counts of a hot callee into its callers. The compiler cannot
+		 * inline a callee that is in another file, which would be left without a profile.
+		 */
+		"--generate-merged-base-profiles",
 		NULL,
 	};
 	/* This variable would let the program use the network. */

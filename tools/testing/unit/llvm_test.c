@@ -195,6 +195,8 @@ static void each_context_has_its_own_counts(void **state)
 	text = show_profile(dir, "out/app.prof");
 	assert_string_equal(sort_lines(extract(text, "callee: common_op: .*\n(\\d+), ")),
 			    "1000\n107\n");
+	/* The compiler needs the sum too, in case it cannot inline the calls. */
+	assert_string_equal(extract(text, "^Function: common_op: .*\n.*\n *1: (\\d+)"), "1107\n");
 }
 
 static void other_kinds_of_build_get_their_kind_of_profile(void **state)

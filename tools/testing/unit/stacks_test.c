@@ -174,7 +174,8 @@ static void a_shell_that_execs_gets_no_file_of_its_own(void **state)
 	write_file(dir, "execs", t->bytes->data, t->bytes->len);
 	run_ok(in_dir(dir), CTL, words("profile -i execs -o piped"));
 	assert_string_equal(extract(list_dir(dir, "piped"), ".*\\.gz$"), "gzip.100.pb.gz\n");
-	assert_contains(run_ok(PPROF_STACKS, matches("piped/*.pb.gz")), " 10ms ");
+	assert_prints(" \n 1ms [unknown] \n 9ms [unknown] \n", PPROF_STACKS,
+		      matches("piped/*.pb.gz"));
 }
 
 static void kernel_threads_keep_their_whole_names(void **state)
