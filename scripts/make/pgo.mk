@@ -125,7 +125,7 @@ $(PGO_O)/%/bolt/app: $(PGO_O)/%/second/bolt-input
 
 # GCC. With a profile, the vectoriser of version 12 can divide by a count of zero.
 $(PGO_O)/%/gcc/app: | pgo-packages
-	$(call pgo_build,$(PGO_GCC))
+	$(call pgo_build,$(PGO_GCC) -fno-ipa-icf)
 
 $(PGO_O)/%/gcov: $(PGO_O)/%/report.zip | $(PGO_CTL)
 	$(call pgo_inject,--output gcov)

@@ -13,7 +13,7 @@
 
 static const char *const advised_flags[] = {
 	[COMPILER_CLANG] = "-gline-tables-only -fdebug-info-for-profiling",
-	[COMPILER_GCC] = "-g",
+	[COMPILER_GCC] = "-g -fno-ipa-icf",
 };
 
 struct conversion {

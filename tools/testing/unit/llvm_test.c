@@ -181,7 +181,10 @@ static const char *show_profile(const char *dir, const char *arguments)
 	return replace_all(text, "_ZL\\d+([a-z_]+)j\\.__uniq\\.\\d+", "\\1");
 }
 
-/* classify() calls common_op() 107 times. main() does so 1,000 times, some by way of a tail call. */
+/*
+ * classify() calls common_op() 107 times. main() does so 1,000 times, some by way of a tail call.
+ * Both callees also have their sums, in case the compiler cannot inline them.
+ */
 static void each_context_has_its_own_counts(void **state)
 {
 	g_autofree char *dir = sample_build("app.c", PROBES, "");
@@ -194,9 +197,8 @@ static void each_context_has_its_own_counts(void **state)
 	run_ok(inject, "contexts");
 	text = show_profile(dir, "out/app.prof");
 	assert_string_equal(sort_lines(extract(text, "callee: common_op: .*\n(\\d+), ")),
-			    "1000\n107\n");
-	/* The compiler needs the sum too, in case it cannot inline the calls. */
-	assert_string_equal(extract(text, "^Function: common_op: .*\n.*\n *1: (\\d+)"), "1107\n");
+			    "1000\n107\n107\n");
+	assert_string_equal(extract(text, "^Function: common_op: .*\n(\\d+), "), "1107\n");
 }
 
 static void other_kinds_of_build_get_their_kind_of_profile(void **state)
