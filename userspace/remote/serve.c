@@ -192,17 +192,18 @@ static int send_and_remove(struct server *server, const char *path)
 	return err;
 }
 
-/* /tmp is often in memory, and Android has none. */
+/* /tmp is often in memory, and Android has none. adbd sets $TMPDIR for Android on any system. */
 static char *make_temporary_dir(void)
 {
-	const char *parent = g_getenv("TMPDIR")		      ?:
-				     access("/var/tmp", W_OK) ? "/data/local/tmp" :
-								"/var/tmp";
-	g_autofree char *dir = g_build_filename(parent, "profcollect-XXXXXX", NULL);
+	const char *parents[] = { g_getenv("TMPDIR"), "/data/local/tmp", "/var/tmp" };
 
-	if (g_mkdtemp(dir))
-		return g_steal_pointer(&dir);
-	pr_errno("cannot make a directory in the device's %s", parent);
+	for (size_t i = 0; i < ARRAY_SIZE(parents); i++) {
+		g_autofree char *dir = g_strconcat(parents[i], "/profcollect-XXXXXX", NULL);
+
+		if (dir && g_mkdtemp(dir))
+			return g_steal_pointer(&dir);
+	}
+	pr_errno("cannot make a directory in the device's /data/local/tmp or /var/tmp");
 	return NULL;
 }
 
