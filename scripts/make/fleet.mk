@@ -16,6 +16,7 @@ fleet-demo: fleet-programs ## With micromamba, upload from three boards to S3, a
 	$(Q)$(FLEET)/demo
 
 test-fleet: fleet-demo ## Run that demo, merge 10,000 reports on Spark, and test --device over ssh and adb
+	$(Q)$(FLEET)/tls
 	$(Q)$(FLEET)/spark
 	$(Q)scripts/unpack arm64/remote
 	$(Q)$(FLEET)/remote
