@@ -90,10 +90,10 @@ $(PGO_O)/%/probed/report.zip: $(PGO_O)/%/probed/app
 $(PGO_O)/%/first/report.zip: $(PGO_O)/%/first/app
 	$(call pgo_collect,calls)
 
-$(PGO_O)/%/llvm: $(PGO_O)/%/report.zip | $(PGO_CTL)
+$(PGO_O)/%/llvm: $(PGO_O)/%/report.zip $(PGO_CTL)
 	$(call pgo_inject,--calls --output llvm)
 
-$(PGO_O)/%/tenth-llvm: $(PGO_O)/%/report.zip | $(PGO_CTL)
+$(PGO_O)/%/tenth-llvm: $(PGO_O)/%/report.zip $(PGO_CTL)
 	$(call say,INJECT,$@)
 	$(Q)$(PGO_CTL) inject -i $(@D)/tenth.zip --symdir $(@D) --calls --output llvm -o $@/
 
@@ -111,7 +111,7 @@ $(PGO_O)/%/lines/app: | pgo-packages
 	$(call pgo_build,$(PGO_CLANG) -gline-tables-only -fdebug-info-for-profiling)
 
 # BOLT.
-$(PGO_O)/%/bolt-input: $(PGO_O)/%/report.zip | $(PGO_CTL)
+$(PGO_O)/%/bolt-input: $(PGO_O)/%/report.zip $(PGO_CTL)
 	$(call pgo_inject,--output bolt)
 
 $(PGO_O)/%/bolt/app: $(PGO_O)/%/second/bolt-input
@@ -127,7 +127,7 @@ $(PGO_O)/%/bolt/app: $(PGO_O)/%/second/bolt-input
 $(PGO_O)/%/gcc/app: | pgo-packages
 	$(call pgo_build,$(PGO_GCC) -fno-ipa-icf)
 
-$(PGO_O)/%/gcov: $(PGO_O)/%/report.zip | $(PGO_CTL)
+$(PGO_O)/%/gcov: $(PGO_O)/%/report.zip $(PGO_CTL)
 	$(call pgo_inject,--output gcov)
 
 $(PGO_O)/%/gcc-ours/app: $(PGO_O)/%/gcc/gcov
@@ -137,7 +137,7 @@ $(PGO_O)/%/gcc-ours/app: $(PGO_O)/%/gcc/gcov
 $(PGO_O)/%/start-up.etmtrace: $(PGO_O)/%/app
 	$(call pgo_collect,start-up)
 
-$(PGO_O)/%/order: $(PGO_O)/%/start-up.etmtrace | $(PGO_CTL)
+$(PGO_O)/%/order: $(PGO_O)/%/start-up.etmtrace $(PGO_CTL)
 	$(call pgo_inject,--output order)
 
 $(PGO_O)/%/ordered/app: $(PGO_O)/%/plain/order
@@ -151,7 +151,7 @@ $(PGO_O)/go/plain/app: $(PGO)/programs/words.go | pgo-packages $(PGO_COMPILERS)
 $(PGO_O)/go/plain/report.zip: $(PGO_O)/go/plain/app
 	$(call pgo_collect,calls)
 
-$(PGO_O)/go/ours/app: $(PGO_O)/go/plain/report.zip | $(PGO_CTL)
+$(PGO_O)/go/ours/app: $(PGO_O)/go/plain/report.zip $(PGO_CTL)
 	$(call say,GO,$@)
 	$(Q)$(PGO_CTL) inject -i $< --symdir $(<D) --calls --output pprof -o $(<D)/app.pprof
 	$(Q)$(PGO_GO) -pgo=$(<D)/app.pprof -o $@ $(PGO)/programs/words.go
@@ -162,7 +162,7 @@ $(PGO_O)/rust/plain/app: $(PGO)/programs/words.rs | pgo-packages $(PGO_COMPILERS
 	$(Q)mkdir -p $(@D)
 	$(Q)$(PGO_RUSTC) $< -o $@
 
-$(PGO_O)/rust/ours/app: $(PGO_O)/rust/plain/report.zip | $(PGO_CTL)
+$(PGO_O)/rust/ours/app: $(PGO_O)/rust/plain/report.zip $(PGO_CTL)
 	$(call say,RUSTC,$@)
 	$(Q)mkdir -p $(@D)
 	$(Q)$(PGO_CTL) inject -i $< --symdir $(<D) --binary '/app$$' --output llvm -o $(<D)/app.prof
