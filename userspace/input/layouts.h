@@ -6,7 +6,7 @@
 #ifndef INPUT_LAYOUTS_H
 #define INPUT_LAYOUTS_H
 
-#include "input/spaces.h"
+#include "input/region.h"
 
 /* Appends the struct region of every mapping that @key stands for. They may overlap. */
 typedef void (*layout_collect_fn)(GBytes *key, GArray *regions);
@@ -18,16 +18,5 @@ void layouts_free(struct layouts *layouts);
  * threads may call this at once.
  */
 GBytes *layouts_get(struct layouts *layouts, GBytes *key, layout_collect_fn collect);
-
-static inline struct region region_slice(const struct region *region, u64 start, u64 end)
-{
-	struct region slice = *region;
-
-	slice.start = start;
-	slice.end = end;
-	if (slice.kind == REGION_BINARY)
-		slice.offset += start - region->start;
-	return slice;
-}
 
 #endif /* INPUT_LAYOUTS_H */

@@ -3,7 +3,7 @@
 #ifndef INPUT_PIECES_H
 #define INPUT_PIECES_H
 
-#include "input/spaces.h"
+#include "input/region.h"
 
 /* A region, with the times at which it was mapped and unmapped. */
 struct piece {

@@ -3,29 +3,10 @@
 #ifndef INPUT_SPACES_H
 #define INPUT_SPACES_H
 
-#include "profile/binary.h"
+#include "input/region.h"
 
 /* The thread ID of trace that carries none, and of inputs that have only one address space. */
 #define TID_UNKNOWN UINT32_MAX
-
-enum region_kind {
-	REGION_BINARY,
-	REGION_NAMELESS, /* the filter rejected the file, or no file backs the memory */
-	REGION_AMBIGUOUS, /* more than one mapping could have been there */
-};
-
-/* A range of addresses, and the code that it holds. */
-struct region {
-	u64 start;
-	u64 end; /* exclusive */
-	enum region_kind kind;
-	const struct binary *binary; /* NULL unless @kind is REGION_BINARY */
-	/*
-	 * The file offset of @start. For the kernel and its modules, the offset from .text
-	 * instead, which wraps around if @start is below .text.
-	 */
-	u64 offset;
-};
 
 struct thread {
 	u32 tid;
