@@ -237,7 +237,8 @@ static int choose_inputs(const struct command *command, GArray *inputs, char **a
 			return EXIT_FAILURE;
 	if (!named)
 		inputs_add(inputs, DEFAULT_INPUT, 1);
-	if (!inputs->len && flags.inputs && !flags.inputs[0][strspn(flags.inputs[0], ",")])
+	if (!inputs->len && flags.inputs && flags.inputs[0] &&
+	    !flags.inputs[0][strspn(flags.inputs[0], ",")])
 		return command_misuse(command, "-i names no input");
 	return exit_status(inputs_require(inputs));
 }
