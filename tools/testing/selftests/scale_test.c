@@ -17,6 +17,9 @@
 #define NR_MAPPINGS 50000
 #define NR_THREADS 16300 /* the limit, less the board's own tasks */
 
+/* This is larger than any hole, so it lies next to the place that remap_data() gets. */
+#define PADDING_SIZE (1UL << 30)
+
 static char *page; /* its neighbours have other protections, so it is a mapping of its own */
 static int segment;
 
@@ -79,18 +82,27 @@ static const struct {
 	{ "shmat", attach_segment },
 };
 
-/* Interrupts can only add instructions, so the lowest count is the cost of the operation. */
+/*
+ * Interrupts can only add instructions, so the lowest count is the cost of the operation. The kernel
+ * also does more work if the operation splits a node of its tree of mappings. So each round has one
+ * more mapping, which gives the tree another shape.
+ */
 static s64 cost_of(void (*operation)(void), const volatile struct cpu_counters *cpu)
 {
+	enum { NR_ROUNDS = 64 };
+	char *padding = mmap(NULL, PADDING_SIZE, PROT_NONE, ANONYMOUS | MAP_NORESERVE, -1, 0);
 	u64 lowest = UINT64_MAX;
 
-	for (int i = 0; i < 20; i++) {
-		u64 before = cpu->kernel, cost;
+	for (int i = 0; i < NR_ROUNDS; i++) {
+		u64 before, cost;
 
+		mprotect(padding + i * PAGE, PAGE, i % 2 ? RW : PROT_READ);
+		before = cpu->kernel;
 		operation();
 		cost = cpu->kernel - before;
 		lowest = MIN(lowest, cost);
 	}
+	munmap(padding, PADDING_SIZE);
 	return lowest;
 }
 
