@@ -110,6 +110,12 @@ void fast_settle(struct fast_decoder *fast)
 	fast->source = BLOCK_UNKNOWN;
 }
 
+void fast_hand_over(struct fast_decoder *fast)
+{
+	if (fast->block == BLOCK_UNLINKED && fast->source != BLOCK_UNKNOWN)
+		enter_block(fast);
+}
+
 static void count_inconsistency(struct fast_decoder *fast)
 {
 	locator_count_loss(fast->locator, LOSS_INCONSISTENT);

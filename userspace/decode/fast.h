@@ -28,6 +28,8 @@ struct fast_decoder {
 void fast_lose_track(struct fast_decoder *fast);
 /* Logs the indirect branch that would otherwise be logged with the next atom, if there is one. */
 void fast_settle(struct fast_decoder *fast);
+/* Counts the indirect branch that would otherwise be counted with the next atom, if there is one. */
+void fast_hand_over(struct fast_decoder *fast);
 /* Must be called when the thread's mappings may have changed. */
 void fast_forget_mappings(struct fast_decoder *fast);
 /* Must be called when another thread starts to run. */

@@ -102,6 +102,13 @@ struct packet {
 	u8 exception_type;
 };
 
+/* Whether nothing after @packet can be decoded until the next synchronisation. */
+static inline bool packet_ends_sync(const struct packet *packet)
+{
+	return packet->kind == PACKET_BAD || packet->kind == PACKET_OVERFLOW ||
+	       packet->kind == PACKET_DISCARD;
+}
+
 /* Returns false if neither decoder supports the way in which @unit was configured. */
 bool packet_config_read(const struct trace_unit *unit, struct packet_config *config);
 /* Parses the packet at @data and updates @scanner, unless the packet is incomplete or bad. */

@@ -116,6 +116,28 @@ static void enter_fast(struct unit_decoder *decoder)
 	fast_forget_thread(&decoder->fast);
 }
 
+bool unit_decoder_can_hand_over(const struct unit_decoder *decoder)
+{
+	return decoder->supported && decoder->can_be_fast;
+}
+
+void unit_decoder_hand_over(struct unit_decoder *decoder)
+{
+	if (decoder->state == IN_FAST)
+		fast_hand_over(&decoder->fast);
+}
+
+void unit_decoder_take_over(struct unit_decoder *decoder, const struct scanner *scanner,
+			    u32 default_tid)
+{
+	decoder->scanner = *scanner;
+	decoder->default_tid = default_tid;
+	locator_set_thread(&decoder->locator, thread_of(decoder, scanner));
+	locator_set_level(&decoder->locator, scanner->level);
+	enter_fast(decoder);
+	fast_take(&decoder->fast, scanner, &(struct packet){ .kind = PACKET_ADDRESS });
+}
+
 static bool enter_opencsd(struct unit_decoder *decoder)
 {
 	if (!decoder->opencsd)
@@ -176,8 +198,7 @@ static size_t take_packet(struct unit_decoder *decoder, const u8 *data, size_t s
 	struct packet packet = packet_scan(&decoder->config, &decoder->scanner, data, size);
 	u64 *lost = decoder->context->totals->lost;
 
-	if (packet.kind == PACKET_BAD || packet.kind == PACKET_OVERFLOW ||
-	    packet.kind == PACKET_DISCARD) {
+	if (packet_ends_sync(&packet)) {
 		lost[LOSS_BAD_PACKETS] += packet.kind == PACKET_BAD;
 		lost[LOSS_OVERFLOWS] += packet.kind == PACKET_OVERFLOW;
 		/*

@@ -21,6 +21,13 @@ void unit_decoder_change_capture(struct unit_decoder *decoder);
 int unit_decoder_decode(struct unit_decoder *decoder, const struct chunk *chunk);
 /* Counts and logs what is still pending at the end of a capture. The decoder can still go on. */
 void unit_decoder_settle(struct unit_decoder *decoder);
+/* Returns whether the decoder's trace can have split points. See split_point.h. */
+bool unit_decoder_can_hand_over(const struct unit_decoder *decoder);
+/* Counts what is still pending at a split point, where another decoder takes over. */
+void unit_decoder_hand_over(struct unit_decoder *decoder);
+/* Makes a new decoder start at a split point. @default_tid is the TID of the point's chunk. */
+void unit_decoder_take_over(struct unit_decoder *decoder, const struct scanner *scanner,
+			    u32 default_tid);
 /* Returns the size of the incomplete packet that the next chunk could complete. */
 size_t unit_decoder_nr_pending_bytes(const struct unit_decoder *decoder);
 /* Counts what is still pending, and an incomplete last packet as lost. Logs nothing. */

@@ -25,6 +25,12 @@ static inline bool trace_unit_has_timestamps(const struct trace_unit *unit)
 	return unit->trcconfigr & BIT(11);
 }
 
+/* Whether contexts have a context ID or a VMID. */
+static inline bool trace_unit_has_thread_ids(const struct trace_unit *unit)
+{
+	return unit->trcconfigr & (BIT(6) | BIT(7));
+}
+
 /* Consecutive bytes of one trace unit's packets, deformatted and decompressed. */
 struct chunk {
 	const struct trace_unit *unit;

@@ -2,14 +2,17 @@
 #include <unistd.h>
 
 #include "calls/follower.h"
-#include "decode/unit_decoder.h"
 #include "input/etmtrace.h"
 #include "load/load.h"
 #include "load/sampled.h"
+#include "load/share.h"
 #include "load/stored.h"
 #include "load/timeline.h"
 
 #define PROGRESS_PERIOD_US (G_USEC_PER_SEC / 4)
+#define DEFAULT_BATCH_SIZE (512 << 10)
+/* A thread has to fill its own cache of blocks, which fewer batches would not repay. */
+#define BATCHES_PER_THREAD_MIN 4
 
 /* The caches that a decoding thread keeps from one capture to the next. */
 struct worker {
@@ -17,10 +20,10 @@ struct worker {
 	struct block_cache blocks;
 };
 
-/* The decoding of one capture. Each thread that shares the job takes the next unread stream. */
+/* The decoding of one capture, which several threads may share. */
 struct job {
 	struct capture *capture;
-	int next_stream;
+	struct shared_work work;
 	/* Guarded by the loader's lock. */
 	struct tally sum;
 	unsigned int nr_unfinished_shares;
@@ -44,13 +47,6 @@ struct loader {
 	size_t decoded;
 	s64 next_progress;
 	bool progress_shown;
-};
-
-/* One thread's share of a capture's streams. */
-struct share {
-	struct loader *loader;
-	struct decode_context context;
-	GHashTable *decoders; /* struct trace_unit -> struct unit_decoder */
 };
 
 static struct worker *worker_new(void)
@@ -90,50 +86,27 @@ static void show_progress(void *context, size_t more)
 	loader->progress_shown = true;
 }
 
-static int decode_chunk(void *context, const struct chunk *chunk)
-{
-	struct share *share = context;
-	struct unit_decoder *decoder = g_hash_table_lookup(share->decoders, chunk->unit);
-
-	if (!decoder) {
-		decoder = unit_decoder_new(chunk->unit, &share->context, NULL);
-		g_hash_table_insert(share->decoders, (void *)chunk->unit, decoder);
-	}
-	show_progress(share->loader, chunk->size);
-	return unit_decoder_decode(decoder, chunk);
-}
-
-/* Decodes streams of @job into @tally until no stream is left for this thread to take. */
-static int decode_streams(struct loader *loader, struct job *job, struct tally *tally)
+static int decode_share(struct loader *loader, struct job *job, struct tally *tally)
 {
 	struct worker *worker = g_async_queue_try_pop(loader->idle) ?: worker_new();
 	const struct load_options *options = loader->options;
-	const struct capture *capture = job->capture;
 	struct totals *totals = &tally->profile->totals;
-	struct share share = {
-		.loader = loader,
-		.context = {
-			.capture = capture,
-			.decoder = options->decoder,
-			.images = options->images,
-			.exclusions = &options->exclusions,
-			.codes = worker->codes,
-			.blocks = &worker->blocks,
-			.totals = totals,
-			.threads = tally->threads,
-			.events = { .consumer = &tally->consumer, .totals = totals },
-		},
-		.decoders = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)unit_decoder_free),
+	struct decode_context context = {
+		.capture = job->capture,
+		.decoder = options->decoder,
+		.images = options->images,
+		.exclusions = &options->exclusions,
+		.codes = worker->codes,
+		.blocks = &worker->blocks,
+		.totals = totals,
+		.threads = tally->threads,
+		.events = { .consumer = &tally->consumer, .totals = totals },
 	};
-	size_t index;
-	int err = 0;
+	int err = share_decode(&job->work, &context);
 
-	while (!err && (index = g_atomic_int_add(&job->next_stream, 1)) < capture->nr_streams)
-		err = capture->read_stream(capture, index, decode_chunk, &share, totals);
-	g_hash_table_unref(share.decoders);
-	block_cache_emit_sums(&worker->blocks, &share.context.events);
+	block_cache_emit_sums(&worker->blocks, &context.events);
 	g_async_queue_push(loader->idle, worker);
-	events_flush(&share.context.events);
+	events_flush(&context.events);
 	return err;
 }
 
@@ -161,7 +134,7 @@ static void run_job(void *data, void *context)
 	else if (loader->options->follower)
 		err = decode_in_order(loader, job, &tally);
 	else
-		err = decode_streams(loader, job, &tally);
+		err = decode_share(loader, job, &tally);
 
 	g_mutex_lock(&loader->lock);
 	tally_merge(&job->sum, &tally);
@@ -242,24 +215,40 @@ static int finish_jobs(struct loader *loader, unsigned int keep, int err)
 		wait_for(loader, job);
 		err = err ?: job->err ?: deliver(loader, job);
 		tally_clear(&job->sum);
+		batch_queue_clear(&job->work.queue);
 		job->capture->free(job->capture);
 		g_free(job);
 	}
 	return err;
 }
 
+/* Returns the number of threads that are to decode @job's capture. */
+static unsigned int share_out(struct loader *loader, struct job *job)
+{
+	const struct capture *capture = job->capture;
+	size_t batch_size = loader->options->batch_size ?: DEFAULT_BATCH_SIZE;
+	u64 by_size =
+		capture->totals.value[TOTAL_TRACE_BYTES] / batch_size / BATCHES_PER_THREAD_MIN;
+	unsigned int nr_shares = MIN(MAX(capture->nr_streams, by_size), loader->nr_threads);
+
+	if (capture->samples || loader->options->follower)
+		nr_shares = 1;
+	job->work = (struct shared_work){ .progress = show_progress, .progress_context = loader };
+	batch_queue_init(&job->work.queue, nr_shares, MIN(nr_shares, by_size) > 1 ? batch_size : 0);
+	return nr_shares;
+}
+
 static int start_job(struct loader *loader, struct capture *capture)
 {
 	struct job *job = g_new0(struct job, 1);
 	bool is_ordered = loader->options->follower;
-	unsigned int nr_shares =
-		capture->samples || is_ordered ? 1 : MIN(capture->nr_streams, loader->nr_threads);
 	/* The contexts of a thinned window are scaled, so they must not mix with any others. */
 	bool stands_alone = is_ordered && capture->totals.lost[LOSS_THINNED_BYTES];
 	int err = stands_alone ? finish_jobs(loader, 0, 0) : 0;
+	unsigned int nr_shares;
 
 	job->capture = capture;
-	job->nr_unfinished_shares = nr_shares;
+	job->nr_unfinished_shares = nr_shares = share_out(loader, job);
 	tally_init(&job->sum);
 	g_queue_push_tail(&loader->jobs, job);
 	for (unsigned int i = 0; i < nr_shares; i++) {

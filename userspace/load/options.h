@@ -11,6 +11,7 @@ struct load_options {
 	struct images *images;
 	enum decoder decoder;
 	unsigned int jobs; /* the number of decoding threads; 0 for one on each CPU */
+	size_t batch_size; /* the bytes of a stream that go to another thread at once; 0 for the default */
 	struct exclusions exclusions;
 	/* These two apply only to the commands that read several inputs. 0 means no limit. */
 	u64 since; /* nanoseconds since the epoch */

@@ -4,6 +4,7 @@
  * known, and against OpenCSD's published totals.
  */
 #include "commands.h"
+#include "decode/split_point.h"
 #include "files.h"
 #include "load/load.h"
 #include "profiles.h"
@@ -15,7 +16,11 @@
 
 static struct profile *decode(const char *path, enum decoder decoder, unsigned int jobs)
 {
-	struct load_options options = { .images = images_new(), .decoder = decoder, .jobs = jobs };
+	/* With batches this small, several threads split a stream at most of its split points. */
+	struct load_options options = { .images = images_new(),
+					.decoder = decoder,
+					.jobs = jobs,
+					.batch_size = 200 };
 	g_autofree char *symdir = g_strconcat(path, "/../symdir", NULL);
 	g_autofree char *canonical = g_canonicalize_filename(symdir, NULL);
 	struct profile *profile;
@@ -30,15 +35,18 @@ static struct profile *decode(const char *path, enum decoder decoder, unsigned i
 }
 
 /*
- * Decodes @path with the fast path and with OpenCSD alone, and returns the fast path's profile. The
- * profiles must be equal, apart from the number of bytes that each decoder handled.
+ * Decodes @path with the fast path, on one thread and on several, and with OpenCSD alone. The profiles
+ * must be equal, apart from the number of bytes that each decoder handled. Returns the first.
  */
-static struct profile *decode_twice(const char *path)
+static struct profile *decode_each_way(const char *path)
 {
-	struct profile *fast = decode(path, DECODER_AUTO, 2),
+	struct profile *fast = decode(path, DECODER_AUTO, 1),
+		       *split = decode(path, DECODER_AUTO, 4),
 		       *slow = decode(path, DECODER_OPENCSD, 1);
 	u64 *value = slow->totals.value;
 
+	assert_same_profile(fast, split);
+	profile_free(split);
 	assert_int_equal(value[TOTAL_FAST_BYTES], 0);
 	value[TOTAL_FAST_BYTES] = fast->totals.value[TOTAL_FAST_BYTES];
 	value[TOTAL_OPENCSD_BYTES] -= value[TOTAL_FAST_BYTES];
@@ -60,7 +68,7 @@ static void random_paths_are_counted_exactly(void **state)
 	for (u32 seed = 0; seed < nr_seeds(40); seed++) {
 		struct random_run *run = random_run_new(seed, 5000);
 		g_autofree char *path = random_run_save(run, run->encoder.bytes, 0);
-		struct profile *profile = decode_twice(path);
+		struct profile *profile = decode_each_way(path);
 		const u64 *value = profile->totals.value;
 
 		assert_true(value[TOTAL_FAST_BYTES] > 10 * value[TOTAL_OPENCSD_BYTES]);
@@ -98,7 +106,7 @@ static void gaps_add_no_false_counts(void **state)
 	for (u32 seed = 0; seed < nr_seeds(40); seed++) {
 		struct random_run *run = random_run_new(seed, 5000);
 		g_autofree char *path = random_run_save(run, run->encoder.bytes, 50);
-		struct profile *profile = decode_twice(path);
+		struct profile *profile = decode_each_way(path);
 
 		assert_true(profile->totals.lost[LOSS_UNSYNCED_BYTES] > 0);
 		assert_no_excess_counts(profile, run->truth);
@@ -134,7 +142,7 @@ static void both_decoders_agree_on_corrupt_trace(void **state)
 		path = random_run_save(run, run->encoder.bytes, 5);
 		if (getenv("SEEDS"))
 			print_message("seed %u: %s\n", seed, path);
-		profile = decode_twice(path);
+		profile = decode_each_way(path);
 		totals_merge(&sum, &profile->totals);
 		profile_free(profile);
 		random_run_free(run);
@@ -161,7 +169,7 @@ static struct profile *decode_case(struct random_run *run,
 	write(&run->encoder, start);
 	encode_raw(&run->encoder, NULL, 0);
 	path = random_run_save(run, run->encoder.bytes, 0);
-	profile = decode_twice(path);
+	profile = decode_each_way(path);
 	random_run_free(run);
 	return profile;
 }
@@ -313,7 +321,7 @@ static void long_and_frequent_runs_are_counted_exactly(void **state)
 	}
 	dir = save_snapshot(&e, code, sizeof(code));
 
-	profile_free(decode_twice(dir));
+	profile_free(decode_each_way(dir));
 	assert_string_equal(pick_json(run_ok(SUMMARY, "--json", dir), "instructions"),
 			    argf("[%d]", instructions));
 	assert_ends_with(run_ok(QUERY, "--csv", dir, "SELECT instructions FROM threads"),
@@ -369,7 +377,7 @@ static void atoms_before_any_context_end_the_path(void **state)
 	encode_bytes(&e, 0xf7);
 	dir = save_snapshot(&e, code, sizeof(code));
 
-	profile_free(decode_twice(dir));
+	profile_free(decode_each_way(dir));
 	summary = run_ok(SUMMARY, words("--json --decoder opencsd"), dir);
 	assert_string_equal(pick_json(summary, "instructions"), "[1]");
 }
@@ -405,6 +413,52 @@ static void a_mispredict_with_no_atom_is_a_bad_packet(void **state)
  * The totals are OpenCSD's ranges and instructions, as the corpus lists them. The totals of q_elem
  * are the sums of its two buffers.
  */
+#define SYNC 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0x80
+#define INFO 0x01, 0x01, 0x00
+#define ADDRESS_AND_CONTEXT(info) 0x85, 0x10, 0, 0x40, 0, 0, 0, 0, 0, info
+#define TID 7, 0, 0, 0
+#define ATOM 0xf7
+#define offset_of_split_point(...) \
+	find_split_point((u8[]){ __VA_ARGS__ }, sizeof((u8[]){ __VA_ARGS__ }))
+
+/* Returns 0 if there is no split point. */
+static size_t find_split_point(const u8 *data, size_t size)
+{
+	const struct trace_unit unit = { .trcconfigr = 0x41, .trcidr1 = 0x400, .trcidr2 = 4 << 5 };
+	const struct chunk chunk = { .unit = &unit, .data = data, .size = size };
+	struct packet_config config;
+	struct split_point point;
+
+	assert_true(packet_config_read(&unit, &config));
+	if (!split_point_find(&config, &chunk, &point))
+		return 0;
+	assert_int_equal(point.scanner.tid, 7);
+	assert_int_equal(point.scanner.recent_addresses[0], 0x400040);
+	return point.offset;
+}
+
+static void split_points_depend_on_no_earlier_trace(void **state)
+{
+	enum { A64 = 0x30, A32_WITH_TID = 0xa0, A64_WITH_TID = 0xb0 };
+
+	assert_int_equal(offset_of_split_point(SYNC, SYNC, INFO, ADDRESS_AND_CONTEXT(A64_WITH_TID),
+					       TID, ATOM),
+			 41);
+	/* Only one synchronisation, and then one that an address packet runs into. */
+	assert_false(
+		offset_of_split_point(SYNC, INFO, ADDRESS_AND_CONTEXT(A64_WITH_TID), TID, ATOM));
+	assert_false(offset_of_split_point(SYNC, 0x95, SYNC, INFO,
+					   ADDRESS_AND_CONTEXT(A64_WITH_TID), TID, ATOM));
+	/* No Trace Info, no thread, 32-bit code, and no atom. */
+	assert_false(
+		offset_of_split_point(SYNC, SYNC, ADDRESS_AND_CONTEXT(A64_WITH_TID), TID, ATOM));
+	assert_false(offset_of_split_point(SYNC, SYNC, INFO, ADDRESS_AND_CONTEXT(A64), ATOM));
+	assert_false(offset_of_split_point(SYNC, SYNC, INFO, ADDRESS_AND_CONTEXT(A32_WITH_TID), TID,
+					   ATOM));
+	assert_false(
+		offset_of_split_point(SYNC, SYNC, INFO, ADDRESS_AND_CONTEXT(A64_WITH_TID), TID));
+}
+
 static void public_snapshots_match_opencsds_totals(void **state)
 {
 	static const struct {
@@ -424,7 +478,7 @@ static void public_snapshots_match_opencsds_totals(void **state)
 
 	for (size_t i = 0; i < ARRAY_SIZE(snapshots); i++) {
 		g_autofree char *path = corpus_path(snapshots[i].name);
-		struct profile *profile = decode_twice(path);
+		struct profile *profile = decode_each_way(path);
 
 		assert_int_equal(!profile->totals.value[TOTAL_OPENCSD_BYTES], snapshots[i].fast);
 		assert_string_equal(pick_json(run_ok(SUMMARY, "--json", path),
@@ -441,7 +495,7 @@ static void both_decoders_agree_on_public_perf_data(void **state)
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
 		g_autofree char *path = corpus_path(names[i]);
-		struct profile *profile = decode_twice(path);
+		struct profile *profile = decode_each_way(path);
 
 		assert_true(profile->totals.value[TOTAL_ATOMS] > 0);
 		profile_free(profile);
@@ -460,6 +514,7 @@ int main(void)
 		cmocka_unit_test(a_source_address_before_any_context_is_ignored),
 		cmocka_unit_test(atoms_before_any_context_end_the_path),
 		cmocka_unit_test(a_mispredict_with_no_atom_is_a_bad_packet),
+		cmocka_unit_test(split_points_depend_on_no_earlier_trace),
 		cmocka_unit_test(public_snapshots_match_opencsds_totals),
 		cmocka_unit_test(both_decoders_agree_on_public_perf_data),
 	};
