@@ -28,10 +28,11 @@ void block_cache_init(struct block_cache *cache)
 {
 	*cache = (struct block_cache){
 		.nr_blocks = FIRST_BLOCK,
-		.paths = g_aligned_alloc0(BIT(PATH_BITS), sizeof(struct cached_path),
-					  sizeof(struct cached_path)),
+		.paths.entries = huge_pages_alloc(1, HUGE_PAGE_SIZE),
 		.jumps = g_new0(struct cached_jump, BIT(JUMP_BITS)),
 	};
+	cache->paths.index = (void *)(cache->paths.entries + PATHS_MAX);
+	path_table_reset(&cache->paths);
 	allocate(cache, FIRST_INDEX_BITS);
 	memset(cache->blocks, 0, FIRST_BLOCK * sizeof(*cache->blocks));
 }
@@ -39,7 +40,7 @@ void block_cache_init(struct block_cache *cache)
 void block_cache_clear(struct block_cache *cache)
 {
 	g_aligned_free(cache->blocks);
-	g_aligned_free(cache->paths);
+	g_aligned_free(cache->paths.entries);
 	g_free(cache->jumps);
 	counts_clear(&cache->evicted_jumps);
 }
@@ -114,12 +115,15 @@ void block_cache_evict_jump(struct block_cache *cache, struct cached_jump *jump)
 	jump->count = 0;
 }
 
-void block_cache_flush_path(struct block_cache *cache, struct cached_path *path)
+void block_cache_count_path(struct block_cache *cache, const struct cached_path *path, u64 count)
 {
 	struct basic_block *block = &cache->blocks[path->first];
-	u64 packets = path->packets, count = path->count;
+	void *blocks = cache->blocks;
+	u64 packets = path->packets;
 
-	while (count && packets) {
+	if (path_target(path->ends))
+		block_cache_count_jump(cache, path->source, path->block, count);
+	while (packets) {
 		struct atoms atoms = atoms_join(&packets);
 
 		cache->nr_atoms += count * atoms.count;
@@ -127,10 +131,31 @@ void block_cache_flush_path(struct block_cache *cache, struct cached_path *path)
 			struct edge *edge = &block->edges[atoms.bits & 1];
 
 			edge->count += count;
-			block = (void *)cache->blocks + edge->next;
+			block = blocks + edge->next;
 		}
 	}
-	path->count = 0;
+}
+
+static void flush_paths(struct block_cache *cache)
+{
+	struct cached_path *path = cache->paths.entries;
+
+	for (; path < cache->paths.entries + cache->paths.len; path++) {
+		if (path->count)
+			block_cache_count_path(cache, path, path->count);
+		path->count = 0;
+	}
+}
+
+void block_cache_add_path(struct block_cache *cache, const struct cached_path *path)
+{
+	struct path_table *paths = &cache->paths;
+
+	if (paths->len == PATHS_MAX) {
+		flush_paths(cache);
+		path_table_reset(paths);
+	}
+	path_table_add(paths, path);
 }
 
 static bool has_run(const struct basic_block *block)
@@ -197,22 +222,11 @@ static void emit_jump(struct block_cache *cache, u32 from, u32 to, u64 count,
 	cache->blocks[from].edges[true].count -= count;
 }
 
-static void flush_all_paths(struct block_cache *cache, struct event_queue *events)
-{
-	const size_t ahead = 8;
-
-	for (size_t i = 0; i < BIT(PATH_BITS); i++) {
-		__builtin_prefetch(
-			&cache->blocks[cache->paths[(i + ahead) % BIT(PATH_BITS)].first]);
-		block_cache_flush_path(cache, &cache->paths[i]);
-	}
-	events->totals->value[TOTAL_ATOMS] += cache->nr_atoms;
-	cache->nr_atoms = 0;
-}
-
 void block_cache_emit_sums(struct block_cache *cache, struct event_queue *events)
 {
-	flush_all_paths(cache, events);
+	flush_paths(cache);
+	events->totals->value[TOTAL_ATOMS] += cache->nr_atoms;
+	cache->nr_atoms = 0;
 	for (u32 i = FIRST_BLOCK; i < cache->nr_blocks; i++)
 		cache->infos[i].code->nr_blocks_run += has_run(&cache->blocks[i]);
 	for (u32 i = FIRST_BLOCK; i < cache->nr_blocks; i++)

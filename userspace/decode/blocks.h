@@ -8,6 +8,7 @@
 #define DECODE_BLOCKS_H
 
 #include "decode/events.h"
+#include "decode/paths.h"
 #include "profile/counts.h"
 
 /*
@@ -41,28 +42,12 @@ struct block_info {
 	enum flow_kind flow_kind : 8; /* of the branch, when it is taken */
 };
 
-/*
- * Caches the path of a run of atom packets. A repeat only adds 1 to @count. The cache is indexed by
- * the start and the packets alone, so the CPU can begin the next lookup before the previous one has
- * finished.
- */
-struct cached_path {
-	u64 packets; /* up to seven atom packets, in the form that atoms_join() takes */
-	u64 start; /* the key of an address from the trace, or else ~@first */
-	u32 first;
-	u32 block; /* this and @source are those of struct fast_decoder at the path's end */
-	u32 source;
-	u16 length; /* in instructions */
-	u16 count; /* repeats that have not yet been added to the path's edges */
-};
-
 /* Counts the indirect branches from one block to another. */
 struct cached_jump {
 	u64 ends; /* the source block in the upper 32 bits, and the target block in the lower */
 	u64 count;
 };
 
-#define PATH_BITS 13
 #define JUMP_BITS 12
 
 struct block_cache {
@@ -71,11 +56,10 @@ struct block_cache {
 	u32 nr_blocks;
 	u32 *index; /* an open-addressing table from key to block number, at most half full */
 	unsigned int index_bits;
-	/* Two direct-mapped caches: a new entry evicts the old one in its slot. */
-	struct cached_path *paths;
-	struct cached_jump *jumps;
+	struct path_table paths;
+	struct cached_jump *jumps; /* direct-mapped: a new entry evicts the old one in its slot */
 	struct counts evicted_jumps;
-	u64 nr_atoms; /* atoms in the paths that have been flushed to their edges */
+	u64 nr_atoms; /* the atoms of segments, once they have been counted on their edges */
 };
 
 void block_cache_init(struct block_cache *cache);
@@ -86,8 +70,10 @@ void block_cache_emit_sums(struct block_cache *cache, struct event_queue *events
 /* Describes the indirect branch that ends block @from. @to is BLOCK_UNLINKED if it is not known. */
 struct code_branch block_cache_describe_jump(const struct block_cache *cache, u32 from, u32 to);
 
-/* Adds the count of @path to each edge along the path, and resets the count. */
-void block_cache_flush_path(struct block_cache *cache, struct cached_path *path);
+/* @path must not be cached yet. A full cache first counts and drops all of its paths. */
+void block_cache_add_path(struct block_cache *cache, const struct cached_path *path);
+/* Adds @count to each edge along @path, and to the indirect branch at its end. */
+void block_cache_count_path(struct block_cache *cache, const struct cached_path *path, u64 count);
 /* Moves the count of @jump to @evicted_jumps. */
 void block_cache_evict_jump(struct block_cache *cache, struct cached_jump *jump);
 
@@ -102,17 +88,19 @@ static inline size_t block_cache_hash(u64 key, unsigned int bits)
 	return key * 0x9e3779b97f4a7c15ULL >> (64 - bits);
 }
 
-static inline struct cached_path *block_cache_path_slot(const struct block_cache *cache, u64 start,
-							u64 packets)
+/* Counts one more use of @path, and returns its number of instructions. */
+static inline u64 block_cache_repeat_path(struct block_cache *cache, struct cached_path *path)
 {
-	return &cache->paths[block_cache_hash(packets ^ start << 24, PATH_BITS)];
+	if (unlikely(!++path->count))
+		block_cache_count_path(cache, path, UINT16_MAX + 1);
+	return path->length;
 }
 
 /*
- * Counts an indirect branch from block @from to block @to. If @from is BLOCK_UNKNOWN, the count is
+ * Counts indirect branches from block @from to block @to. If @from is BLOCK_UNKNOWN, the count is
  * discarded later, which is faster than testing for that here.
  */
-static inline void block_cache_count_jump(struct block_cache *cache, u32 from, u32 to)
+static inline void block_cache_count_jump(struct block_cache *cache, u32 from, u32 to, u64 count)
 {
 	u64 ends = (u64)from << 32 | to;
 	/* Block numbers are dense, so this simple hash spreads them well enough. */
@@ -122,7 +110,7 @@ static inline void block_cache_count_jump(struct block_cache *cache, u32 from, u
 		block_cache_evict_jump(cache, jump);
 		jump->ends = ends;
 	}
-	jump->count++;
+	jump->count += count;
 }
 
 /* These two return the offset in its code of a block's first or last instruction. */

@@ -59,12 +59,15 @@ static bool starts_instruction(struct mapped_code mapped, u64 address)
 	       mapped_code_contains(mapped, address + A64_SIZE - 1) && !(address % A64_SIZE);
 }
 
-static bool change_mapping(struct fast_decoder *fast, u64 address)
+static struct mapped_code find_other_mapping(struct fast_decoder *fast, u64 address)
 {
-	struct mapped_code mapped = starts_instruction(fast->previous, address) ?
-					    fast->previous :
-					    locator_find(fast->locator, address, true);
+	return starts_instruction(fast->previous, address) ?
+		       fast->previous :
+		       locator_find(fast->locator, address, true);
+}
 
+static bool change_mapping(struct fast_decoder *fast, struct mapped_code mapped)
+{
 	if (!mapped.size)
 		return false;
 	fast->previous = fast->mapped;
@@ -75,7 +78,7 @@ static bool change_mapping(struct fast_decoder *fast, u64 address)
 static __always_inline bool find_mapping(struct fast_decoder *fast)
 {
 	return likely(starts_instruction(fast->mapped, fast->address)) ||
-	       change_mapping(fast, fast->address);
+	       change_mapping(fast, find_other_mapping(fast, fast->address));
 }
 
 /*
@@ -88,7 +91,7 @@ static bool enter_block(struct fast_decoder *fast)
 		return false;
 	fast->block = block_cache_find(fast->blocks, fast->mapped.code,
 				       fast->address - fast->mapped.start);
-	block_cache_count_jump(fast->blocks, fast->source, fast->block);
+	block_cache_count_jump(fast->blocks, fast->source, fast->block, 1);
 	if (fast->locator->log && fast->source == BLOCK_UNKNOWN)
 		run_log_regain_track(fast->locator->log);
 	else if (fast->locator->log)
@@ -144,9 +147,9 @@ static void run_to_end_of_code(struct fast_decoder *fast)
 
 /*
  * Follows an atom whose edge is not linked. Links the edge if incrementing its counter will be
- * enough next time.
+ * enough next time, and returns whether that is so.
  */
-static void take_unlinked_atom(struct fast_decoder *fast, bool taken, u64 *instructions)
+static bool take_unlinked_atom(struct fast_decoder *fast, bool taken, u64 *instructions)
 {
 	struct block_cache *blocks = fast->blocks;
 	struct mapped_code mapped = fast->mapped;
@@ -159,7 +162,7 @@ static void take_unlinked_atom(struct fast_decoder *fast, bool taken, u64 *instr
 	if (!taken && (branch == BRANCH_ALWAYS || branch == BRANCH_INDIRECT) &&
 	    code_checks_atoms(mapped.code)) {
 		count_inconsistency(fast);
-		return;
+		return false;
 	}
 	edge->count++;
 	*instructions += edge->length;
@@ -169,16 +172,17 @@ static void take_unlinked_atom(struct fast_decoder *fast, bool taken, u64 *instr
 	if (taken && branch != BRANCH_BARRIER) {
 		if (!code_knows_target(mapped.code, distance)) {
 			count_inconsistency(fast);
-			return;
+			return false;
 		}
 		next = last + distance;
 	}
 	if (!starts_instruction(mapped, mapped.start + next)) {
 		go_to(fast, mapped.start + next);
-		return;
+		return false;
 	}
 	fast->block = block_cache_find(blocks, mapped.code, next);
 	blocks->blocks[number].edges[taken].next = fast->block * sizeof(struct basic_block);
+	return true;
 }
 
 /*
@@ -219,28 +223,30 @@ static __always_inline unsigned int walk(struct fast_decoder *fast, struct run_l
 	return count;
 }
 
-/* Follows atoms, the first of which has an unlinked edge. Returns the number of instructions. */
-static u64 follow_slowly(struct fast_decoder *fast, u64 atoms, unsigned int count)
+/* Follows atoms, the first of which has an unlinked edge. Returns as follow() does. */
+static bool follow_slowly(struct fast_decoder *fast, u64 atoms, unsigned int count,
+			  u64 *instructions)
 {
-	u64 instructions = 0;
+	bool linked = true;
 
 	while (count && fast->block != BLOCK_UNKNOWN) {
 		if (!fast->blocks->infos[fast->block].branch) {
 			run_to_end_of_code(fast);
+			linked = false;
 		} else {
-			take_unlinked_atom(fast, atoms & BIT(ATOM_SHIFT), &instructions);
+			linked &= take_unlinked_atom(fast, atoms & BIT(ATOM_SHIFT), instructions);
 			atoms >>= 1;
 			if (!--count)
 				break;
 		}
 		if (fast->block == BLOCK_UNLINKED)
 			enter_block_or_count_loss(fast);
-		count = walk(fast, fast->locator->log, &atoms, count, &instructions);
+		count = walk(fast, fast->locator->log, &atoms, count, instructions);
 	}
-	return instructions;
+	return linked && !count;
 }
 
-/* Follows the atoms of @packet. Returns whether all of their edges were already linked. */
+/* Follows the atoms of @packet. Returns whether all of their edges are now linked. */
 static __always_inline bool follow(struct fast_decoder *fast, struct run_log *log,
 				   struct atoms packet, u64 *instructions)
 {
@@ -250,9 +256,7 @@ static __always_inline bool follow(struct fast_decoder *fast, struct run_log *lo
 	if (fast->block == BLOCK_UNLINKED)
 		enter_block_or_count_loss(fast);
 	left = walk(fast, log, &atoms, packet.count, instructions);
-	if (unlikely(left))
-		*instructions += follow_slowly(fast, atoms, left);
-	return !left;
+	return likely(!left) || follow_slowly(fast, atoms, left, instructions);
 }
 
 static void take_atoms(struct fast_decoder *fast, struct atoms packet)
@@ -263,211 +267,184 @@ static void take_atoms(struct fast_decoder *fast, struct atoms packet)
 	locator_add_instructions(fast->locator, instructions);
 }
 
-/*
- * Follows atom packets one atom at a time. If every edge was linked, caches the path in the slot
- * @path. Returns the number of instructions.
- */
-static u64 walk_and_cache_path(struct fast_decoder *fast, struct cached_path *path, u64 start,
-			       u64 packets)
+/* Follows the atoms of @packets. Returns whether all of their edges are now linked. */
+static __always_inline bool follow_packets(struct fast_decoder *fast, struct run_log *log,
+					   u64 packets, u64 *instructions)
 {
-	u64 *totals = fast->locator->context->totals->value;
-	u64 instructions = 0;
 	bool linked = true;
-	u32 first;
 
-	if (fast->block == BLOCK_UNLINKED)
-		enter_block_or_count_loss(fast);
-	first = fast->block;
-	for (u64 rest = packets; rest;) {
-		struct atoms atoms = atoms_join(&rest);
+	while (packets) {
+		struct atoms atoms = atoms_join(&packets);
 
-		linked &= follow(fast, NULL, atoms, &instructions);
-		totals[TOTAL_ATOMS] += atoms.count;
+		linked &= follow(fast, log, atoms, instructions);
+		fast->blocks->nr_atoms += atoms.count;
 	}
-	if (!linked || instructions > UINT16_MAX)
-		return instructions;
-	block_cache_flush_path(fast->blocks, path);
-	*path = (struct cached_path){
-		.packets = packets,
-		.start = start,
-		.first = first,
-		.block = fast->block,
-		.source = fast->source,
-		.length = instructions,
-	};
+	return linked;
+}
+
+/* Returns the key of @address in @mapped, or 0 if no cached path can start or end there. */
+static u32 path_key(struct mapped_code mapped, u64 address)
+{
+	if (!starts_instruction(mapped, address) || mapped.code->key + mapped.size > UINT32_MAX)
+		return 0;
+	return mapped.code->key + (address - mapped.start);
+}
+
+static u32 key_of_position(const struct fast_decoder *fast)
+{
+	u64 key = fast->block > BLOCK_UNKNOWN ? fast->blocks->infos[fast->block].key : 0;
+
+	return key <= UINT32_MAX ? key : 0;
+}
+
+/* Follows a path that is not cached, and caches it if it can. Returns the number of instructions. */
+static u64 take_new_path(struct fast_decoder *fast, u64 ends, u64 packets, u64 target)
+{
+	struct cached_path path = { .ends = ends, .packets = packets, .first = fast->block };
+	u64 instructions = 0;
+	bool linked = follow_packets(fast, NULL, packets, &instructions);
+
+	path.source = fast->source;
+	if (path_target(ends)) {
+		go_to(fast, target);
+		enter_block(fast);
+	}
+	path.block = fast->block;
+	path.length = instructions;
+	if (linked && path_start(ends) && instructions <= UINT16_MAX)
+		block_cache_add_path(fast->blocks, &path);
 	return instructions;
 }
 
 /*
- * Returns the @start of a cached path from the current position. If the address is outside the
- * current code, the result matches no cached path.
+ * Follows @packets, and then goes to *@target unless that is NULL. The caller must know that an atom
+ * follows the target. Returns the number of instructions.
  */
-static __always_inline u64 path_start(const struct fast_decoder *fast)
+static u64 take_path(struct fast_decoder *fast, u64 packets, const u64 *target)
 {
-	if (fast->block == BLOCK_UNLINKED &&
-	    likely(mapped_code_contains(fast->mapped, fast->address)))
-		return fast->mapped.code->key + (fast->address - fast->mapped.start);
-	return ~(u64)fast->block;
-}
-
-static __always_inline bool path_matches(const struct cached_path *path, u64 start, u64 packets)
-{
-	return path->packets == packets && path->start == start;
-}
-
-static __always_inline u64 repeat_path(struct fast_decoder *fast, struct cached_path *path)
-{
-	block_cache_count_jump(fast->blocks, fast->source, path->first);
-	fast->block = path->block;
-	fast->source = path->source;
-	if (unlikely(++path->count == UINT16_MAX))
-		block_cache_flush_path(fast->blocks, path);
-	return path->length;
-}
-
-/*
- * The slow case of fast_run(): the path is not cached, or starts in other code. Returns the number
- * of instructions.
- */
-static __attribute__((noinline)) u64 take_path(struct fast_decoder *fast, u64 packets)
-{
+	struct mapped_code mapped = {};
 	struct cached_path *path;
-	u64 start;
+	u64 ends, instructions;
 
-	if (!packets)
-		return 0;
-	if (fast->block == BLOCK_UNLINKED && !find_mapping(fast))
+	if (fast->block == BLOCK_UNLINKED)
 		enter_block_or_count_loss(fast);
-	start = path_start(fast);
-	path = block_cache_path_slot(fast->blocks, start, packets);
-	return path_matches(path, start, packets) ? repeat_path(fast, path) :
-						    walk_and_cache_path(fast, path, start, packets);
+	if (target)
+		mapped = likely(starts_instruction(fast->mapped, *target)) ?
+				 fast->mapped :
+				 find_other_mapping(fast, *target);
+	ends = path_ends(key_of_position(fast), target ? path_key(mapped, *target) : 0);
+
+	path = path_table_find(&fast->blocks->paths, ends, packets);
+	if (path) {
+		instructions = block_cache_repeat_path(fast->blocks, path);
+		fast->block = path->block;
+		fast->source = path_target(ends) ? BLOCK_UNKNOWN : path->source;
+		if (path_target(ends) && !starts_instruction(fast->mapped, *target))
+			change_mapping(fast, mapped);
+	} else {
+		instructions = take_new_path(fast, ends, packets, target ? *target : 0);
+	}
+	if (target && !path_target(ends))
+		go_to(fast, *target);
+	return instructions;
 }
 
-static inline u64 load64(const u8 *data)
-{
-	u64 value;
-
-	memcpy(&value, data, sizeof(value));
-	return le64toh(value);
-}
+/* The next segment's packets, and the next address. */
+struct cursor {
+	const u64 *packets;
+	const u64 *address;
+};
 
 /*
- * Reads the atom packets at the start of @data into @packets, and returns their number. An atom
- * packet is one byte with its top two bits set.
+ * Counts the segments from @at up to @end, for as long as their paths are cached and stay in the
+ * current code. An atom must follow each of them.
+ *
+ * Most of the trace goes through this loop. A lookup seldom depends on the one before, so the CPU
+ * overlaps their cache misses.
  */
-static inline size_t read_atoms(const u8 *data, u64 *packets)
+static __attribute__((noinline)) struct cursor repeat_paths(struct fast_decoder *fast,
+							    struct cursor at, const u64 *end,
+							    u64 *instructions)
 {
-	static const u64 masks[JOINED_PACKETS_MAX + 1] = {
-		0,	    0xff,	  0xffff,	  0xffffff,
-		0xffffffff, 0xffffffffff, 0xffffffffffff, 0xffffffffffffff,
-	};
-	u64 word = load64(data);
-	size_t count = (unsigned int)__builtin_ctzll((~word & 0xc0c0c0c0c0c0c0) | BIT(63)) / 8;
+	const struct mapped_code mapped = fast->mapped;
+	struct block_cache *blocks = fast->blocks;
+	const struct path_table paths = blocks->paths;
+	u64 start = key_of_position(fast), length = 0;
+	const u64 key = start ? path_key(mapped, mapped.start) : 0;
+	u32 block = fast->block;
 
-	*packets = word & masks[count];
-	return count;
-}
-
-/*
- * A faster packet_scan() for A64 address packets without a context. Returns the packet's size, or 0
- * for any other packet.
- */
-static inline size_t read_address(u64 *recent_addresses, const u8 *data)
-{
-	u64 bytes = load64(data + 1), low = (bytes & 0x7f) << 2;
-
-	if (likely(data[0] == HEADER_ADDRESS_SHORT)) {
-		static const u64 masks[] = { 0x1ff, 0x1ffff };
-		size_t two_bytes = data[1] >> 7;
-		u64 changes = recent_addresses[0] ^ (low | (bytes & 0xff00) << 1);
-
-		recent_addresses_push(recent_addresses,
-				      recent_addresses[0] ^ (changes & masks[two_bytes]));
-		return 2 + two_bytes;
-	}
-	switch (data[0]) {
-	case HEADER_ADDRESS_32:
-		recent_addresses_push(recent_addresses, (recent_addresses[0] & ~0xffffffffULL) |
-								(bytes & 0xffff0000) |
-								(bytes & 0x7f00) << 1 | low);
-		return 5;
-	case HEADER_ADDRESS_64:
-		recent_addresses_push(recent_addresses,
-				      (bytes & ~0xffffULL) | (bytes & 0x7f00) << 1 | low);
-		return 9;
-	case HEADER_ADDRESS_MATCH ... HEADER_ADDRESS_MATCH + NR_RECENT_ADDRESSES - 1:
-		recent_addresses_push(recent_addresses,
-				      recent_addresses[data[0] - HEADER_ADDRESS_MATCH]);
-		return 1;
-	default:
-		return 0;
-	}
-}
-
-/* Each iteration of a loop below reads eight bytes of atom packets, and up to nine of an address. */
-static inline const u8 *end_of_loop(const u8 *data, size_t size)
-{
-	const size_t margin = sizeof(u64) + 1 + sizeof(u64);
-
-	return data + (size > margin ? size - margin : 0);
-}
-
-size_t fast_run(struct fast_decoder *fast, struct scanner *scanner, const u8 *data, size_t size)
-{
-	const u8 *at = data, *end = end_of_loop(data, size);
-	u64 instructions = 0, start = ~(u64)BLOCK_UNLINKED;
-
-	while (at < end) {
+	for (end = key ? end : at.packets; at.packets < end; at.packets++) {
+		u64 packets = *at.packets;
 		struct cached_path *path;
-		size_t length;
-		u64 packets;
 
-		at += read_atoms(at, &packets);
-		path = block_cache_path_slot(fast->blocks, start, packets);
-		instructions += likely(path_matches(path, start, packets)) ?
-					repeat_path(fast, path) :
-					take_path(fast, packets);
+		if (unlikely(packets & SEGMENT_NO_ADDRESS)) {
+			path = path_table_find(&paths, path_ends(start, 0),
+					       packets & ~SEGMENT_NO_ADDRESS);
+			if (!path || path->block == BLOCK_UNKNOWN)
+				break;
+			start = blocks->infos[path->block].key;
+		} else {
+			u64 offset = *at.address - mapped.start;
 
-		length = read_address(scanner->recent_addresses, at);
-		if (likely(length))
-			go_to(fast, scanner->recent_addresses[0]);
-		else if (*at < FIRST_ATOM_HEADER)
-			break;
-		at += length;
-		start = path_start(fast);
+			if (unlikely(offset >= mapped.size))
+				break;
+			path = path_table_find(&paths, path_ends(start, key + offset), packets);
+			if (unlikely(!path))
+				break;
+			start = key + offset;
+			at.address++;
+		}
+		length += block_cache_repeat_path(blocks, path);
+		block = path->block;
 	}
-	locator_add_instructions(fast->locator, instructions);
-	return at - data;
+	fast->block = block;
+	*instructions += length;
+	return at;
 }
 
-size_t fast_run_logged(struct fast_decoder *fast, struct scanner *scanner, const u8 *data,
-		       size_t size)
+static u64 count_segments(struct fast_decoder *fast, const struct segments *segments)
 {
-	const u8 *at = data, *end = end_of_loop(data, size);
-	struct run_log *log = fast->locator->log;
-	u64 instructions = 0, nr_atoms = 0;
+	struct cursor at = { segments->packets, segments->addresses };
+	const u64 *last = &segments->packets[segments->len - 1];
+	u64 instructions = 0;
 
-	while (at < end) {
-		size_t length;
+	while (at.packets <= last) {
+		const u64 *address;
 		u64 packets;
 
-		for (at += read_atoms(at, &packets); packets;) {
-			struct atoms atoms = atoms_join(&packets);
-
-			follow(fast, log, atoms, &instructions);
-			nr_atoms += atoms.count;
-		}
-		length = read_address(scanner->recent_addresses, at);
-		if (likely(length))
-			go_to(fast, scanner->recent_addresses[0]);
-		else if (*at < FIRST_ATOM_HEADER)
-			break;
-		at += length;
+		at = repeat_paths(fast, at, last, &instructions);
+		address = *at.packets & SEGMENT_NO_ADDRESS ? NULL : at.address++;
+		packets = *at.packets & ~SEGMENT_NO_ADDRESS;
+		if (packets)
+			instructions +=
+				take_path(fast, packets, at.packets < last ? address : NULL);
+		if (address && (!packets || at.packets == last))
+			go_to(fast, *address);
+		at.packets++;
 	}
-	fast->locator->context->totals->value[TOTAL_ATOMS] += nr_atoms;
-	locator_add_instructions(fast->locator, instructions);
-	return at - data;
+	return instructions;
+}
+
+static u64 log_segments(struct fast_decoder *fast, const struct segments *segments)
+{
+	const u64 *address = segments->addresses;
+	struct run_log *log = fast->locator->log;
+	u64 instructions = 0;
+
+	for (size_t i = 0; i < segments->len; i++) {
+		follow_packets(fast, log, segments->packets[i] & ~SEGMENT_NO_ADDRESS,
+			       &instructions);
+		if (!(segments->packets[i] & SEGMENT_NO_ADDRESS))
+			go_to(fast, *address++);
+	}
+	return instructions;
+}
+
+void fast_take_segments(struct fast_decoder *fast, const struct segments *segments)
+{
+	locator_add_instructions(fast->locator, fast->locator->log ?
+							log_segments(fast, segments) :
+							count_segments(fast, segments));
 }
 
 static void take_exception(struct fast_decoder *fast, u64 end, const struct packet *packet)

@@ -8,7 +8,7 @@
 
 #include "decode/blocks.h"
 #include "decode/locator.h"
-#include "decode/packets.h"
+#include "decode/segments.h"
 
 struct fast_decoder {
 	struct block_cache *blocks;
@@ -35,15 +35,8 @@ void fast_forget_mappings(struct fast_decoder *fast);
 /* Must be called when another thread starts to run. */
 void fast_forget_thread(struct fast_decoder *fast);
 
-/*
- * Decodes atom and address packets directly from @data. Stops at any other packet, or shortly
- * before the end, and returns the number of bytes consumed. @scanner must have a context, and none
- * of its recent addresses may be of Thumb code.
- */
-size_t fast_run(struct fast_decoder *fast, struct scanner *scanner, const u8 *data, size_t size);
-/* Does the same for a decoder with a log, which must not need the next address. */
-size_t fast_run_logged(struct fast_decoder *fast, struct scanner *scanner, const u8 *data,
-		       size_t size);
+/* The trace must have given a context. A decoder's log must not need the next address. */
+void fast_take_segments(struct fast_decoder *fast, const struct segments *segments);
 /* Decodes one packet from packet_scan(). The caller must first apply the packet's context. */
 void fast_take(struct fast_decoder *fast, const struct scanner *scanner,
 	       const struct packet *packet);

@@ -243,20 +243,33 @@ static size_t seek_sync(struct unit_decoder *decoder, const u8 *data, size_t siz
 	return skipped + sizeof(sync_packet);
 }
 
-/* Returns the number of bytes consumed, which is all but an incomplete last packet. */
-static size_t take_packets(struct unit_decoder *decoder, const u8 *data, size_t size)
+/* Returns the number of bytes consumed. */
+static size_t take_segments(struct unit_decoder *decoder, struct segments *segments, const u8 *data,
+			    const u8 *end)
 {
 	const struct run_log *log = decoder->locator.log;
 	size_t at = 0, taken;
 
+	if (decoder->state != IN_FAST || !decoder->scanner.has_context ||
+	    decoder->scanner.thumb_bits || (log && run_log_needs_address(log)))
+		return 0;
+	while ((taken = segments_read(segments, &decoder->scanner, data + at, end))) {
+		fast_take_segments(&decoder->fast, segments);
+		at += taken;
+	}
+	decoder->context->totals->value[TOTAL_FAST_BYTES] += at;
+	return at;
+}
+
+/* Returns the number of bytes consumed, which is all but an incomplete last packet. */
+static size_t take_packets(struct unit_decoder *decoder, const u8 *data, size_t size)
+{
+	struct segments segments;
+	size_t at = 0, taken;
+
+	segments_reset(&segments, data);
 	do {
-		if (decoder->state == IN_FAST && decoder->scanner.has_context &&
-		    !decoder->scanner.thumb_bits && !(log && run_log_needs_address(log))) {
-			taken = (log ? fast_run_logged : fast_run)(
-				&decoder->fast, &decoder->scanner, data + at, size - at);
-			decoder->context->totals->value[TOTAL_FAST_BYTES] += taken;
-			at += taken;
-		}
+		at += take_segments(decoder, &segments, data + at, data + size);
 		taken = (decoder->state == SEEKING_SYNC ? seek_sync : take_packet)(
 			decoder, data + at, size - at);
 		at += taken;
