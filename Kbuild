@@ -37,7 +37,7 @@ else
 profcollect-y += kmod/compat/coresight.o
 profcollect-y += kmod/core/btf_check.o
 profcollect-y += $(addprefix kmod/etm/,attribute.o backends.o budget.o devices.o etm.o \
-	parallel.o perf_session.o reasons.o topology.o trbe.o trbe_missing.o unit.o)
+	parallel.o pause.o perf_session.o reasons.o topology.o trbe.o trbe_missing.o unit.o)
 profcollect-y += $(addprefix kmod/text/,patches.o text.o texts.o)
 ccflags-y += -DHAVE_ETM
 

@@ -16,6 +16,7 @@
 #include "etm/budget.h"
 #include "etm/etm.h"
 #include "etm/parallel.h"
+#include "etm/pause.h"
 #include "etm/sink.h"
 #include "etm/topology.h"
 #include "etm/unit.h"
@@ -43,6 +44,7 @@ struct session {
 	struct list_head idle_sinks; /* that have not been started, or have failed */
 	unsigned int nr_sinks;
 	bool is_last_copy;
+	atomic_t nr_arrivals; /* see wait_for_all_cpus() */
 	const char *why; /* the reason of the CPU that failed last */
 	struct trace_unit units[]; /* indexed by CPU */
 };
@@ -382,15 +384,52 @@ static bool was_unplugged(int cpu)
 	return cpumask_test_cpu(cpu, pc_hotplug_changed_cpus());
 }
 
+static void copy_own_sinks(u64 exec_cut)
+{
+	struct pc_sink *sink;
+
+	list_for_each_entry(sink, &session->sinks, link)
+		if (sink->cpu == smp_processor_id())
+			sink->ops->copy(sink, exec_cut);
+}
+
+/* Within stop_machine(), waits until every CPU has called this @times times. */
+static void wait_for_all_cpus(int times)
+{
+	atomic_inc_return(&session->nr_arrivals);
+	atomic_cond_read_acquire(&session->nr_arrivals, VAL >= times * num_online_cpus());
+}
+
+/*
+ * The CPUs still run the kernel's code within stop_machine(). If that is traced, a shared sink would
+ * miss part of it while it is stopped, perhaps from the middle of a packet.
+ */
+static void copy_with_units_paused(u64 exec_cut)
+{
+	int cpu = smp_processor_id();
+	struct coresight_device *csdev = session->topology->routes[cpu].unit;
+	const struct trace_unit *unit = &session->units[cpu];
+	bool paused = unit->enabled && !unit->sink->ops->per_cpu && pc_unit_pause(csdev);
+
+	wait_for_all_cpus(1);
+	copy_own_sinks(exec_cut);
+	wait_for_all_cpus(2);
+	if (paused)
+		pc_unit_resume(csdev);
+	if (atomic_inc_return(&session->nr_arrivals) == 3 * num_online_cpus())
+		atomic_set(&session->nr_arrivals, 0);
+}
+
 static void etm_copy(u64 exec_cut, bool last)
 {
 	u64 now = ktime_get_boottime_ns();
 	struct pc_sink *sink, *next;
 
 	if (exec_cut) {
-		list_for_each_entry(sink, &session->sinks, link)
-			if (sink->cpu == smp_processor_id())
-				sink->ops->copy(sink, exec_cut);
+		if (traces_kernel() && etm_copy_is_lossy())
+			copy_with_units_paused(exec_cut);
+		else
+			copy_own_sinks(exec_cut);
 		return;
 	}
 	session->is_last_copy = last;

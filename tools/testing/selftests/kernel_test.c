@@ -3,7 +3,9 @@
 // slow board: --quirks --trbe
 /* Tests trace of the kernel and its modules. */
 #include "board_options.h"
+#include "decode/packets.h"
 #include "harness.h"
+#include "input/input.h"
 
 #define BOARD_MODULES "/usr/local/lib/board"
 #define MARKER BOARD_MODULES "/marker.ko"
@@ -48,6 +50,50 @@ static u64 loss(const char *input, const char *cause)
 		EXPECT_EQ(2 * (count), nr_calls(input, "__arm64_sys_getsid")); \
 		EXPECT_EQ(3 * (count), nr_calls(input, "__arm64_sys_umask"));  \
 	} while (0)
+
+struct copies {
+	u64 latest; /* the time of the latest chunk */
+	int nr_without_gap;
+	int nr_synchronised; /* of those */
+};
+
+static int count_copy(void *context, const struct chunk *chunk)
+{
+	struct copies *copies = context;
+
+	if (!chunk->gap && chunk->from != copies->latest) {
+		copies->nr_without_gap++;
+		copies->nr_synchronised += chunk->size >= sizeof(sync_packet) &&
+					   !memcmp(chunk->data, sync_packet, sizeof(sync_packet));
+	}
+	copies->latest = chunk->from;
+	return 0;
+}
+
+static int count_copies(void *copies, struct capture *capture)
+{
+	int err = 0;
+
+	for (size_t i = 0; !err && i < capture->nr_streams; i++)
+		err = capture->read_stream(capture, i, count_copy, copies, &capture->totals);
+	capture->free(capture);
+	return err;
+}
+
+/* The kernel runs during an exec cut, so a trace unit that does not restart has lost packets. */
+TEST(exec_cut_loses_no_packets_of_the_kernel)
+{
+	struct copies copies = {};
+
+	if (board_has("--trbe"))
+		SKIP(return, "every copy of a TRBE begins with a gap");
+	load_module(WHOLE);
+	run_ok(RECORD, "kernel", "--", "sleep", "0.1");
+	ASSERT_EQ(0, input_read("trace", &(struct input_reader){ .capture = count_copies,
+								 .context = &copies }));
+	EXPECT_LT(0, copies.nr_without_gap);
+	EXPECT_EQ(copies.nr_without_gap, copies.nr_synchronised);
+}
 
 TEST(recording_has_exact_calls_of_the_kernel_and_a_module)
 {
