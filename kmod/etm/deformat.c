@@ -101,13 +101,35 @@ static void flush_all(struct pc_unit_buffers *buffers)
 		flush(buffers->by_id[id]);
 }
 
-static void put_byte(struct pc_unit_buffer *buffer, u8 byte)
+/* Moves each of four flag bits to bit 0 of its even byte. */
+static u64 spread_flags(u64 nibble)
 {
-	if (!buffer)
+	return nibble * 0x0000200040008001ULL & EVEN_LOW_BITS;
+}
+
+/* Writes a frame to @to, with bit 0 of each even byte restored as if every byte were data. */
+static __always_inline void restore_data(u8 *to, u64 low, u64 high)
+{
+	put_unaligned_le64(low | spread_flags(high >> 56 & 0xf), to);
+	put_unaligned_le64(high | spread_flags(high >> 60), to + 8);
+}
+
+/* @data must have a whole frame of readable bytes: a copy of fixed size takes no call. */
+static __always_inline void append(struct pc_unit_buffer *buffer, const u8 *data, size_t size)
+{
+	if (!buffer || !size)
 		return;
-	if (buffer->size == PC_TRACE_DATA_MAX)
+	if (buffer->size > PC_TRACE_DATA_MAX - PC_FRAME_SIZE)
 		flush(buffer);
-	buffer->trace.data[buffer->size++] = byte;
+	put_unaligned_le64(get_unaligned_le64(data), buffer->trace.data + buffer->size);
+	put_unaligned_le64(get_unaligned_le64(data + 8), buffer->trace.data + buffer->size + 8);
+	buffer->size += size;
+}
+
+/* Returns a bit for each even byte of half a frame that is a trace ID. */
+static unsigned int find_ids(u64 half)
+{
+	return (half & EVEN_LOW_BITS) * 0x1000200040008000ULL >> 60;
 }
 
 /*
@@ -117,29 +139,46 @@ static void put_byte(struct pc_unit_buffer *buffer, u8 byte)
 static struct pc_unit_buffer *deformat_frame(struct pc_unit_buffers *buffers,
 					     struct pc_unit_buffer *buffer, const u8 *frame)
 {
-	if (get_unaligned_le32(frame) == FRAME_SYNC) {
+	u64 low = get_unaligned_le64(frame), high = get_unaligned_le64(frame + 8);
+	unsigned long ids = find_ids(low) | find_ids(high) << 4;
+	u8 data[2 * PC_FRAME_SIZE] = {};
+	size_t from = 0;
+
+	if ((u32)low == FRAME_SYNC) {
 		flush_all(buffers);
 		pc_unit_buffers_mark_gap(buffers);
 		return NULL;
 	}
-	for (int i = 0; i < FRAME_DATA_SIZE; i += 2) {
-		bool flag = frame[FRAME_DATA_SIZE] >> (i / 2) & 1;
-		struct pc_unit_buffer *previous = buffer;
+	restore_data(data, low, high);
+	for (; ids; ids &= ids - 1) {
+		size_t i = 2 * __builtin_ctzl(ids);
+		bool delayed = frame[FRAME_DATA_SIZE] >> (i / 2) & 1 && i + 1 < FRAME_DATA_SIZE;
 
-		if (frame[i] & 1)
-			buffer = buffers->by_id[frame[i] >> 1];
-		else
-			put_byte(buffer, frame[i] | flag);
-		if (i + 1 < FRAME_DATA_SIZE)
-			put_byte(flag ? previous : buffer, frame[i + 1]);
+		data[i] = data[i + 1];
+		append(buffer, data + from, i + delayed - from);
+		buffer = buffers->by_id[frame[i] >> 1];
+		from = i + 1 + delayed;
 	}
+	append(buffer, data + from, FRAME_DATA_SIZE - from);
 	return buffer;
 }
 
-/* Moves each of four flag bits to bit 0 of its even byte. */
-static u64 spread_flags(u64 nibble)
+/* Copies frames until one has a trace ID, or @buffer is nearly full. Returns the next frame. */
+static const u8 *copy_data_frames(struct pc_unit_buffer *buffer, const u8 *frame, const u8 *end)
 {
-	return nibble * 0x0000200040008001ULL & EVEN_LOW_BITS;
+	size_t room = round_down(PC_TRACE_DATA_MAX - buffer->size, PC_FRAME_SIZE);
+	u8 *to = buffer->trace.data + buffer->size;
+
+	for (end = frame + min_t(size_t, end - frame, room); frame < end; frame += PC_FRAME_SIZE) {
+		u64 low = get_unaligned_le64(frame), high = get_unaligned_le64(frame + 8);
+
+		if ((low | high) & EVEN_LOW_BITS)
+			break;
+		restore_data(to, low, high);
+		to += FRAME_DATA_SIZE;
+	}
+	buffer->size = to - buffer->trace.data;
+	return frame;
 }
 
 void pc_deformat(struct pc_unit_buffers *buffers, const u8 *frames, size_t size, bool continues)
@@ -148,23 +187,11 @@ void pc_deformat(struct pc_unit_buffers *buffers, const u8 *frames, size_t size,
 	const u8 *end = frames + size;
 
 	for (const u8 *frame = frames; frame < end; frame += PC_FRAME_SIZE) {
-		u64 low = get_unaligned_le64(frame);
-		u64 high = get_unaligned_le64(frame + 8);
-		u8 *to;
-
-		/*
-		 * Most frames contain no trace ID, and are copied whole. The others go byte by
-		 * byte.
-		 */
-		if ((low | high) & EVEN_LOW_BITS || !buffer ||
-		    buffer->size > PC_TRACE_DATA_MAX - PC_FRAME_SIZE) {
-			buffer = deformat_frame(buffers, buffer, frame);
-			continue;
-		}
-		to = buffer->trace.data + buffer->size;
-		put_unaligned_le64(low | spread_flags(high >> 56 & 0xf), to);
-		put_unaligned_le64(high | spread_flags(high >> 60), to + 8);
-		buffer->size += FRAME_DATA_SIZE;
+		if (buffer)
+			frame = copy_data_frames(buffer, frame, end);
+		if (frame == end)
+			break;
+		buffer = deformat_frame(buffers, buffer, frame);
 	}
 	buffers->last = buffer;
 	flush_all(buffers);
