@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The "inject" command. An option that "simpleperf inject" also has means the same here. */
+#include <malloc.h>
+
 #include "analysis/dump.h"
 #include "analysis/merge.h"
 #include "cli/calls_options.h"
@@ -12,6 +14,7 @@
 #include "input/input_list.h"
 
 #define DEFAULT_INPUT "perf.data"
+#define REUSED_TABLE_MAX (4 << 20)
 #define DEFAULT_OUTPUT "perf_inject.data"
 #define DEFAULT_FORMAT "autofdo"
 /* The dump shows inputs as they are stored, without decoding them, so it is not a struct format. */
@@ -324,6 +327,9 @@ static int run_inject(const struct command *command, int argc, char **argv)
 
 	command_parse(command, argc, argv, 0, -1, format_option, options, calls_option,
 		      call_selection_options, decoding_options, NULL);
+	/* Tables are made and freed one after another. Reusing their pages saves many page faults. */
+	mallopt(M_MMAP_THRESHOLD, REUSED_TABLE_MAX);
+	mallopt(M_TRIM_THRESHOLD, 2 * REUSED_TABLE_MAX);
 	status = prepare(command, &job, argv);
 	if (!status) {
 		status = exit_status(job.format ? export_inputs(&job) : dump_inputs(&job));

@@ -316,6 +316,15 @@ static u64 take_new_path(struct fast_decoder *fast, u64 ends, u64 packets, u64 t
 	return instructions;
 }
 
+/* For atoms whose address is not known. Returns the number of instructions, which is 0. */
+static u64 skip_path(struct fast_decoder *fast, u64 packets, const u64 *target)
+{
+	fast->blocks->nr_atoms += atoms_count(packets);
+	if (target)
+		go_to(fast, *target);
+	return 0;
+}
+
 /*
  * Follows @packets, and then goes to *@target unless that is NULL. The caller must know that an atom
  * follows the target. Returns the number of instructions.
@@ -328,6 +337,8 @@ static u64 take_path(struct fast_decoder *fast, u64 packets, const u64 *target)
 
 	if (fast->block == BLOCK_UNLINKED)
 		enter_block_or_count_loss(fast);
+	if (fast->block == BLOCK_UNKNOWN)
+		return skip_path(fast, packets, target);
 	if (target)
 		mapped = likely(starts_instruction(fast->mapped, *target)) ?
 				 fast->mapped :

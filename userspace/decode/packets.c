@@ -436,6 +436,11 @@ static __always_inline struct atoms join(u64 packets)
 	return all;
 }
 
+unsigned int atoms_count(u64 packets)
+{
+	return join(packets).count;
+}
+
 struct atoms atoms_join(u64 *packets)
 {
 	struct atoms all = join(*packets);

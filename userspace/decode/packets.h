@@ -120,6 +120,8 @@ struct packet packet_scan(const struct packet_config *config, struct scanner *sc
  * that it has used. A byte of 0 stands for no packet.
  */
 struct atoms atoms_join(u64 *packets);
+/* Returns the number of atoms in all of @packets, which has the same form. */
+unsigned int atoms_count(u64 packets);
 
 static inline void recent_addresses_push(u64 *recent_addresses, u64 address)
 {

@@ -96,12 +96,11 @@ static void set_identity(struct writer *writer, Pb__Binary *message, const struc
 	message->dump_address = binary->dump_address;
 }
 
-static Pb__Run *pack_run(struct writer *writer, const struct binary_profile *entry,
-			 const struct atom_run *run)
+static void pack_run(const struct writer *writer, Pb__Run *message,
+		     const struct binary_profile *entry, const struct atom_run *run)
 {
 	const struct atom_run *unexpanded =
 		entry->atom_runs ? g_tree_lookup(entry->atom_runs, run) : NULL;
-	Pb__Run *message = writer_alloc(writer, Pb__Run, 1);
 
 	pb__run__init(message);
 	message->has_atoms = message->has_nr_atoms = message->has_count = true;
@@ -110,67 +109,86 @@ static Pb__Run *pack_run(struct writer *writer, const struct binary_profile *ent
 	message->count = run->count;
 	message->has_unexpanded = writer->extended && unexpanded;
 	message->unexpanded = unexpanded ? unexpanded->count : 0;
-	return message;
 }
 
-/*
- * Adds to @message the consecutive runs, from @node on, that have @kernel_start. Returns the
- * first node that was not added, or NULL.
- */
-static GTreeNode *add_runs(struct writer *writer, Pb__Binary *message,
-			   const struct binary_profile *entry, GTreeNode *node, u64 kernel_start)
+/* Adds @len sorted @runs to @message. */
+static void add_runs(struct writer *writer, Pb__Binary *message, const struct binary_profile *entry,
+		     const struct atom_run *runs, size_t len)
 {
-	Pb__Address *address = NULL;
-	size_t len = 0;
-	Pb__Run **runs;
+	Pb__Address *addresses = writer_alloc(writer, Pb__Address, len), *address = NULL;
+	Pb__Run *packed = writer_alloc(writer, Pb__Run, len);
+	Pb__Run **pointers = writer_alloc(writer, Pb__Run *, len);
 
-	for (GTreeNode *at = node; at; at = g_tree_node_next(at), len++)
-		if (((const struct atom_run *)g_tree_node_key(at))->kernel_start != kernel_start)
-			break;
-	runs = writer_alloc(writer, Pb__Run *, len);
 	message->addresses = writer_alloc(writer, Pb__Address *, len);
-	for (size_t i = 0; i < len; i++, node = g_tree_node_next(node)) {
-		const struct atom_run *run = g_tree_node_key(node);
-
-		if (!address || address->address != run->address) {
-			address = writer_alloc(writer, Pb__Address, 1);
+	for (size_t i = 0; i < len; i++) {
+		if (!address || address->address != runs[i].address) {
+			address = &addresses[message->n_addresses];
 			pb__address__init(address);
 			address->has_address = true;
-			address->address = run->address;
-			address->runs = &runs[i];
+			address->address = runs[i].address;
+			address->runs = &pointers[i];
 			message->addresses[message->n_addresses++] = address;
 		}
-		runs[i] = pack_run(writer, entry, run);
+		pointers[i] = &packed[i];
+		pack_run(writer, &packed[i], entry, &runs[i]);
 		address->n_runs++;
 	}
-	return node;
+}
+
+/* Returns a run of one atom for each range that ends in a branch, in order, but not yet summed. */
+static GArray *runs_of_ranges(const struct binary_profile *entry)
+{
+	static const u8 atoms[] = { false, true };
+	const struct counts *tables[] = { &entry->counts[COUNT_NOT_TAKEN],
+					  &entry->counts[COUNT_TAKEN] };
+	g_autofree struct count *not_taken = counts_sorted(tables[false]);
+	g_autofree struct count *taken = counts_sorted(tables[true]);
+	size_t len = tables[false]->len + tables[true]->len, n = 0, t = 0;
+	GArray *runs = g_array_sized_new(false, false, sizeof(struct atom_run), len);
+
+	while (n + t < len) {
+		bool is_taken = n == tables[false]->len ||
+				(t < tables[true]->len && taken[t].from < not_taken[n].from);
+		const struct count *range = is_taken ? &taken[t++] : &not_taken[n++];
+		struct atom_run run = { 0, range->from, 1, &atoms[is_taken], range->count };
+
+		g_array_append_val(runs, run);
+	}
+	return runs;
 }
 
 /*
- * Returns the runs that simpleperf will read: the entry's own runs, and a run of one atom for
- * each range that ends in a branch. Equal runs are summed, because simpleperf lets a repeated
- * run replace the earlier one.
+ * Returns the runs that simpleperf will read, in order: the entry's own runs, and those of its ranges.
+ * Equal runs are summed, because simpleperf lets a repeated run replace the earlier one.
  */
-static GTree *legacy_runs(const struct binary_profile *entry)
+static GArray *legacy_runs(const struct binary_profile *entry)
 {
-	GTree *runs = NULL;
+	GArray *array = runs_of_ranges(entry);
+	struct atom_run *runs;
+	guint len = 0;
 
-	for (u8 taken = 0; taken <= 1; taken++)
-		counts_for_each(range, &entry->counts[taken ? COUNT_TAKEN : COUNT_NOT_TAKEN])
-			atom_runs_add(&runs, &(struct atom_run){ 0, range->from, 1, &taken,
-								 range->count });
-	atom_runs_merge(&runs, entry->atom_runs, 1);
-	return runs;
+	atom_runs_for_each(run, entry->atom_runs)
+		g_array_append_vals(array, run, 1);
+	if (entry->atom_runs)
+		g_array_sort_with_data(array, atom_runs_compare, NULL);
+	runs = (struct atom_run *)array->data;
+	for (guint i = 0; i < array->len; i++) {
+		if (len && !atom_runs_compare(&runs[len - 1], &runs[i], NULL))
+			runs[len - 1].count = add_saturating(runs[len - 1].count, runs[i].count);
+		else
+			runs[len++] = runs[i];
+	}
+	return g_array_set_size(array, len);
 }
 
 /* Appends one message for link-time addresses, then one for each load address of the kernel. */
 static void append_binary(struct writer *writer, const struct binary_profile *entry)
 {
-	g_autoptr(GTree) runs = legacy_runs(entry);
-	GTreeNode *node = runs ? g_tree_node_first(runs) : NULL;
+	g_autoptr(GArray) array = legacy_runs(entry);
+	const struct atom_run *runs = (struct atom_run *)array->data;
 	Pb__Kernel kernel = PB__KERNEL__INIT;
 
-	for (;;) {
+	for (guint first = 0, end = 0;; first = end) {
 		Pb__Binary message = PB__BINARY__INIT, *messages = &message;
 		Pb__BranchList list = PB__BRANCH_LIST__INIT;
 
@@ -179,15 +197,17 @@ static void append_binary(struct writer *writer, const struct binary_profile *en
 			message.kernel = &kernel;
 		if (writer->extended && !kernel.start_address)
 			add_tables(writer, &message, entry);
-		node = add_runs(writer, &message, entry, node, kernel.start_address);
+		while (end < array->len && runs[end].kernel_start == kernel.start_address)
+			end++;
+		if (end > first)
+			add_runs(writer, &message, entry, &runs[first], end - first);
 		list.n_binaries = message.n_addresses || message.n_tables;
 		list.binaries = &messages;
 		append(writer, &list);
-		if (!node)
+		if (end == array->len)
 			return;
 		kernel.has_start_address = true;
-		kernel.start_address =
-			((const struct atom_run *)g_tree_node_key(node))->kernel_start;
+		kernel.start_address = runs[end].kernel_start;
 	}
 }
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "profile/atom_runs.h"
 
-static int compare_runs(const void *run_a, const void *run_b, void *unused)
+int atom_runs_compare(const void *run_a, const void *run_b, void *unused)
 {
 	const struct atom_run *a = run_a, *b = run_b;
 
@@ -16,7 +16,7 @@ struct atom_run *atom_runs_add(GTree **runs, const struct atom_run *run)
 	struct atom_run *sum;
 
 	if (!*runs)
-		*runs = g_tree_new_full(compare_runs, NULL, g_free, NULL);
+		*runs = g_tree_new_full(atom_runs_compare, NULL, g_free, NULL);
 	sum = g_tree_lookup(*runs, run);
 	if (sum) {
 		sum->count = add_saturating(sum->count, run->count);

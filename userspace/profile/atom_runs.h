@@ -22,6 +22,8 @@ static inline size_t atom_run_size(const struct atom_run *run)
 	return (run->nr_atoms + 7ULL) / 8;
 }
 
+/* Orders two struct atom_run by kernel start, then address, then atoms. */
+int atom_runs_compare(const void *run_a, const void *run_b, void *unused);
 /*
  * Adds @run to the tree *@runs, which is NULL while empty. A new run is copied, and the count
  * of an equal run is increased. Returns the run in the tree.
@@ -32,7 +34,7 @@ void atom_runs_merge(GTree **runs, GTree *other, u64 weight);
 /* Returns the total number of branches that @runs executed. */
 u64 atom_runs_count_branches(GTree *runs);
 
-/* Iterates in order of kernel start, then address, then atoms. @runs may be NULL. */
+/* Iterates in the order of atom_runs_compare(). @runs may be NULL. */
 #define atom_runs_for_each(run, runs)                                           \
 	for (GTreeNode *node_ = (runs) ? g_tree_node_first(runs) : NULL; node_; \
 	     node_ = g_tree_node_next(node_))                                   \

@@ -2,6 +2,7 @@
 #include "profile/counts.h"
 
 #define MIN_INDEX_BITS 4
+#define DIGIT_BITS 11
 
 static size_t capacity(const struct counts *counts)
 {
@@ -88,10 +89,38 @@ u64 counts_sum(const struct counts *counts)
 	return sum;
 }
 
+static bool has_zero(const struct counts *counts)
+{
+	counts_for_each(entry, counts)
+		if (!entry->count)
+			return true;
+	return false;
+}
+
+static void copy(struct counts *counts, const struct counts *other)
+{
+	counts_clear(counts);
+	*counts = *other;
+	counts->entries = g_new(struct count, capacity(other));
+	memcpy(counts->entries, other->entries, other->len * sizeof(struct count));
+	counts->index = g_memdup2(other->index, BIT(other->index_bits) * sizeof(u32));
+}
+
 void counts_merge(struct counts *counts, const struct counts *other, u64 weight)
 {
+	/* An input is often the only one, or the first. Copying its index is faster than hashing. */
+	if (!counts->len && other->len && weight == 1 && !has_zero(other)) {
+		copy(counts, other);
+		return;
+	}
 	counts_for_each(entry, other)
 		counts_add(counts, entry->from, entry->to, mul_saturating(entry->count, weight));
+}
+
+void counts_scale(struct counts *counts, double factor)
+{
+	for (size_t i = 0; i < counts->len; i++)
+		counts->entries[i].count = scale_saturating(counts->entries[i].count, factor);
 }
 
 static int by_address(const void *entry_a, const void *entry_b)
@@ -101,10 +130,39 @@ static int by_address(const void *entry_a, const void *entry_b)
 	return compare_u64(a->from, b->from) ?: compare_u64(a->to, b->to);
 }
 
-void counts_scale(struct counts *counts, double factor)
+/* One pass of a radix sort, by the digit of @from that starts at bit @shift. */
+static void distribute(struct count *out, const struct count *in, size_t len, unsigned int shift)
 {
-	for (size_t i = 0; i < counts->len; i++)
-		counts->entries[i].count = scale_saturating(counts->entries[i].count, factor);
+	size_t next[BIT(DIGIT_BITS)] = {}, sum = 0;
+
+	for (size_t i = 0; i < len; i++)
+		next[(in[i].from >> shift) % BIT(DIGIT_BITS)]++;
+	for (size_t digit = 0; digit < BIT(DIGIT_BITS); digit++) {
+		sum += next[digit];
+		next[digit] = sum - next[digit];
+	}
+	for (size_t i = 0; i < len; i++)
+		out[next[(in[i].from >> shift) % BIT(DIGIT_BITS)]++] = in[i];
+}
+
+/* A binary's addresses differ in only two or three digits, so this is much faster than qsort(). */
+static struct count *sort_by_from(struct count *entries, size_t len)
+{
+	g_autofree struct count *spare = g_new(struct count, len);
+	u64 differing = 0;
+
+	for (size_t i = 0; i < len; i++)
+		differing |= entries[i].from ^ entries->from;
+	while (differing) {
+		unsigned int shift = __builtin_ctzll(differing);
+		struct count *sorted = spare;
+
+		distribute(sorted, entries, len, shift);
+		spare = entries;
+		entries = sorted;
+		differing &= ~((BIT(DIGIT_BITS) - 1) << shift);
+	}
+	return entries;
 }
 
 struct count *counts_sorted(const struct counts *counts)
@@ -113,7 +171,17 @@ struct count *counts_sorted(const struct counts *counts)
 
 	counts_for_each(entry, counts)
 		*next++ = *entry;
-	qsort(sorted, counts->len, sizeof(*sorted), by_address);
+	if (counts->len < BIT(DIGIT_BITS) / 4) {
+		qsort(sorted, counts->len, sizeof(*sorted), by_address);
+		return sorted;
+	}
+	sorted = sort_by_from(sorted, counts->len);
+	for (size_t first = 0, end = 1; first < counts->len; first = end++) {
+		while (end < counts->len && sorted[end].from == sorted[first].from)
+			end++;
+		if (end - first > 1)
+			qsort(sorted + first, end - first, sizeof(*sorted), by_address);
+	}
 	return sorted;
 }
 

@@ -4,6 +4,7 @@
  * known, and against OpenCSD's published totals.
  */
 #include "commands.h"
+#include "decode/paths.h"
 #include "decode/split_point.h"
 #include "files.h"
 #include "load/load.h"
@@ -328,6 +329,32 @@ static void long_and_frequent_runs_are_counted_exactly(void **state)
 			 argf("\n%d\n", instructions));
 }
 
+static void counts_survive_a_full_table_of_paths(void **state)
+{
+	enum { NR_BRANCHES = 18, NR_PATHS = PATHS_MAX + 1000, NR_REPEATS = 2 };
+	g_autoptr(GRand) rand = g_rand_new_with_seed(0);
+	u32 code[NR_BRANCHES + 1] = { [NR_BRANCHES] = RET };
+	g_autofree char *dir = NULL;
+	struct encoder e;
+
+	for (int i = 0; i < NR_BRANCHES; i++)
+		code[i] = 0x54000020; /* b.eq to the next instruction */
+	encoder_init(&e, rand);
+	encode_sync(&e);
+	encode_context(&e, 0x1000, 1, true);
+	for (int i = 0; i < NR_PATHS * NR_REPEATS; i++) {
+		for (int shift = 0; shift < NR_BRANCHES; shift += 3)
+			encode_bytes(&e, 0xf8 | (i / NR_REPEATS >> shift & 7)); /* three atoms */
+		encode_bytes(&e, 0xf7);
+		encode_address(&e, 0x1000);
+	}
+	dir = save_snapshot(&e, code, sizeof(code));
+
+	profile_free(decode_each_way(dir));
+	assert_string_equal(pick_json(run_ok(SUMMARY, "--json", dir), "instructions"),
+			    argf("[%d]", NR_PATHS * NR_REPEATS * (NR_BRANCHES + 1)));
+}
+
 /* A placeholder that makes the command's malloc() return non-zero bytes, with or without ASan. */
 static const char *with_dirty_heap(void)
 {
@@ -511,6 +538,7 @@ int main(void)
 		cmocka_unit_test(undecodable_trace_is_dropped_and_counted),
 		cmocka_unit_test(only_the_foreign_context_is_dropped),
 		cmocka_unit_test(long_and_frequent_runs_are_counted_exactly),
+		cmocka_unit_test(counts_survive_a_full_table_of_paths),
 		cmocka_unit_test(a_source_address_before_any_context_is_ignored),
 		cmocka_unit_test(atoms_before_any_context_end_the_path),
 		cmocka_unit_test(a_mispredict_with_no_atom_is_a_bad_packet),
