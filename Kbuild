@@ -35,9 +35,9 @@ $(warning profcollect will only sample: the layout of the CoreSight drivers is u
 ccflags-y += -DETM_LAYOUT_IS_UNKNOWN
 else
 profcollect-y += kmod/compat/coresight.o
-profcollect-y += kmod/core/btf_check.o
+profcollect-y += kmod/core/btf_check.o kmod/core/unit_pause.o
 profcollect-y += $(addprefix kmod/etm/,attribute.o backends.o budget.o devices.o etm.o \
-	parallel.o pause.o perf_session.o reasons.o topology.o trbe.o trbe_missing.o unit.o)
+	parallel.o perf_session.o reasons.o topology.o trbe.o trbe_missing.o unit.o)
 profcollect-y += $(addprefix kmod/text/,patches.o text.o texts.o)
 ccflags-y += -DHAVE_ETM
 

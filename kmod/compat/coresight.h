@@ -24,12 +24,14 @@
 
 #ifdef HAVE_CORESIGHT_GET_MODE
 #define coresight_etr_in_sysfs_mode(csdev) (coresight_get_mode(csdev) == CS_MODE_SYSFS)
+#define coresight_unit_in_sysfs_mode(csdev) (coresight_get_mode(csdev) == CS_MODE_SYSFS)
 #else
 /*
  * Says only whether the device is enabled. A trace unit that perf uses does not count as enabled,
  * but its sink does.
  */
 #define coresight_get_mode(csdev) READ_ONCE((csdev)->enable)
+#define coresight_unit_in_sysfs_mode(csdev) coresight_get_mode(csdev)
 bool coresight_etr_in_sysfs_mode(struct coresight_device *csdev);
 #endif
 

@@ -60,19 +60,17 @@ void pc_compressor_destroy(struct pc_compressor *compressor)
 	kfree(compressor);
 }
 
-/* This is most of the module's work, and it cannot renew the mark that a preemption would remove. */
+/* This is most of the module's work. */
 static int compress_marked(struct pc_compressor *compressor, const void *body, size_t size,
 			   unsigned int *stored)
 {
-	bool defers_preemption = pc_own_work_defers_preemption();
+	struct pc_long_work work;
 	int err;
 
-	if (defers_preemption)
-		preempt_disable();
 	pc_own_work_mark();
+	work = pc_long_work_begin();
 	err = compressor_run(compressor->lz4, body, size, compressor->output, stored);
-	if (defers_preemption)
-		preempt_enable();
+	pc_long_work_end(work);
 	return err;
 }
 

@@ -9,7 +9,13 @@
 
 #include <linux/sched.h>
 
+#include "core/unit_pause.h"
 #include "uapi/profcollect_record.h"
+
+struct pc_long_work {
+	bool defers_preemption;
+	bool paused;
+};
 
 #ifdef HAVE_ETM
 /* The kernel is being traced. etm/etm.c sets this. */
@@ -24,15 +30,35 @@ static inline void pc_own_work_set_id(u32 id)
 	isb();
 }
 
-/* With PREEMPT_RT, the work may take locks that sleep. */
-static inline bool pc_own_work_defers_preemption(void)
+/*
+ * Begins long work that cannot renew the mark. If the kernel is traced, defers preemption, and pauses
+ * the trace unit if it can: the trace of this work would make more of the same work.
+ */
+static inline struct pc_long_work pc_long_work_begin(void)
 {
-	return !IS_ENABLED(CONFIG_PREEMPT_RT) && READ_ONCE(pc_own_work_is_traced);
+	/* With PREEMPT_RT, the work may take locks that sleep. */
+	if (IS_ENABLED(CONFIG_PREEMPT_RT) || !READ_ONCE(pc_own_work_is_traced))
+		return (struct pc_long_work){};
+	preempt_disable();
+	pc_own_work_set_id(PROFCOLLECT_OWN_WORK_ID);
+	return (struct pc_long_work){ .defers_preemption = true, .paused = pc_unit_pause() };
+}
+
+static inline void pc_long_work_end(struct pc_long_work work)
+{
+	if (work.paused)
+		pc_unit_resume();
+	if (work.defers_preemption)
+		preempt_enable();
 }
 #else
-static inline bool pc_own_work_defers_preemption(void)
+static inline struct pc_long_work pc_long_work_begin(void)
 {
-	return false;
+	return (struct pc_long_work){};
+}
+
+static inline void pc_long_work_end(struct pc_long_work work)
+{
 }
 
 static inline void pc_own_work_set_id(u32 id)

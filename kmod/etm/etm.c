@@ -13,10 +13,10 @@
 #include "core/own_work.h"
 #include "core/record.h"
 #include "core/thinning.h"
+#include "core/unit_pause.h"
 #include "etm/budget.h"
 #include "etm/etm.h"
 #include "etm/parallel.h"
-#include "etm/pause.h"
 #include "etm/sink.h"
 #include "etm/topology.h"
 #include "etm/unit.h"
@@ -122,6 +122,7 @@ static void etm_close(void)
 	for_each_possible_cpu(cpu) {
 		struct trace_unit *unit = &old->units[cpu];
 
+		pc_unit_allow_pause(cpu, NULL, false);
 		if (unit->enabled)
 			unit->sink->ops->disable(unit->sink, old->topology->routes[cpu].unit);
 		if (dev_pm_qos_request_active(&unit->stay_awake))
@@ -268,8 +269,10 @@ static int start_unit(int cpu, const struct pc_unit_config *config, const char *
 	unit->enabled = true;
 	unit->entry.cpu = cpu_to_le32(cpu);
 	unit->entry.sink = cpu_to_le32(sink->number);
-	if (!sink->ops->per_cpu)
+	if (!sink->ops->per_cpu) {
 		unit->entry.trctraceidr = cpu_to_le32(pc_unit_trace_id(route->unit));
+		pc_unit_allow_pause(cpu, route->unit, pc_unit_is_ete(route->unit));
+	}
 	pc_unit_read_registers(route->unit, &unit->entry);
 	list_move_tail(&sink->link, &session->sinks);
 	pc_topology_set_outcome(cpu, NULL, sink->size);
@@ -406,16 +409,13 @@ static void wait_for_all_cpus(int times)
  */
 static void copy_with_units_paused(u64 exec_cut)
 {
-	int cpu = smp_processor_id();
-	struct coresight_device *csdev = session->topology->routes[cpu].unit;
-	const struct trace_unit *unit = &session->units[cpu];
-	bool paused = unit->enabled && !unit->sink->ops->per_cpu && pc_unit_pause(csdev);
+	bool paused = pc_unit_pause();
 
 	wait_for_all_cpus(1);
 	copy_own_sinks(exec_cut);
 	wait_for_all_cpus(2);
 	if (paused)
-		pc_unit_resume(csdev);
+		pc_unit_resume();
 	if (atomic_inc_return(&session->nr_arrivals) == 3 * num_online_cpus())
 		atomic_set(&session->nr_arrivals, 0);
 }

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The driver touches an enabled unit only from the unit's own CPU, so it cannot see the pause. The
- * barriers are those that Arm IHI 0064, section 4.3.7, asks for.
+ * The driver enables and disables a unit in an interrupt on the unit's CPU, so it cannot interfere
+ * while interrupts are off. The barriers are those that Arm IHI 0064, section 4.3.7, asks for.
  */
 #include <linux/iopoll.h>
 
-#include "etm/pause.h"
-#include "etm/unit.h"
+#include "compat/coresight.h"
+#include "core/unit_pause.h"
 
 #define TRCPRGCTLR 0x004
 #define PRGCTLR_ENABLE BIT(0)
@@ -16,10 +16,22 @@
 #define RSR_TRACING_ACTIVE BIT(12)
 #define TRCOSLSR 0x304
 #define OSLSR_LOCKED BIT(1)
+#define TRCCLAIMCLR 0xfa4
+#define CLAIMED_BY_DRIVER BIT(1)
 #define TRCLAR 0xfb0
 
 /* The driver waits as long. */
 #define TIMEOUT_US 100
+
+static DEFINE_PER_CPU(struct coresight_device *, pausable);
+static DEFINE_PER_CPU(bool, has_ete);
+
+void pc_unit_allow_pause(int cpu, struct coresight_device *unit, bool is_ete)
+{
+	if (unit)
+		WRITE_ONCE(per_cpu(has_ete, cpu), is_ete);
+	WRITE_ONCE(per_cpu(pausable, cpu), unit);
+}
 
 static void set_software_lock(struct csdev_access *access, bool locked)
 {
@@ -49,22 +61,44 @@ static void set_enabled(struct csdev_access *access, bool enabled)
 	set_software_lock(access, true);
 }
 
-bool pc_unit_pause(struct coresight_device *unit)
+/* Returns this CPU's unit if it may be paused, and @enabled is its state. */
+static struct coresight_device *unit_in_state(bool enabled)
 {
-	struct csdev_access *access = &unit->access;
+	struct coresight_device *unit = this_cpu_read(pausable);
+	struct csdev_access *access;
 
+	/* Another user may have disabled the unit, and perf may then have taken it. */
+	if (!unit || !coresight_unit_in_sysfs_mode(unit))
+		return NULL;
+	access = &unit->access;
 	/* A unit that has lost power is locked, and reading its other registers could fault. */
 	if (csdev_access_relaxed_read32(access, TRCOSLSR) & OSLSR_LOCKED ||
-	    !(csdev_access_relaxed_read32(access, TRCPRGCTLR) & PRGCTLR_ENABLE))
-		return false;
-	set_enabled(access, false);
-	return true;
+	    !(csdev_access_relaxed_read32(access, TRCCLAIMCLR) & CLAIMED_BY_DRIVER))
+		return NULL;
+	return (csdev_access_relaxed_read32(access, TRCPRGCTLR) & PRGCTLR_ENABLE) == enabled ? unit : NULL;
 }
 
-void pc_unit_resume(struct coresight_device *unit)
+bool pc_unit_pause(void)
 {
+	struct coresight_device *unit;
+
+	guard(irqsave)();
+	unit = unit_in_state(true);
+	if (unit)
+		set_enabled(&unit->access, false);
+	return unit;
+}
+
+void pc_unit_resume(void)
+{
+	struct coresight_device *unit;
+
+	guard(irqsave)();
+	unit = unit_in_state(false);
+	if (!unit)
+		return;
 	/* An ETE needs this write each time it is enabled. The driver uses system registers for it. */
-	if (pc_unit_is_ete(unit))
+	if (this_cpu_read(has_ete))
 		csdev_access_relaxed_write32(&unit->access, RSR_TRACING_ACTIVE, TRCRSR);
 	set_enabled(&unit->access, true);
 }
