@@ -38,8 +38,9 @@ $(DEBUG_KERNEL)/image: $(addprefix tools/testing/board/,debug.config board.confi
 	$(call say,KERNEL,$@)
 	$(Q)tools/testing/board/build-kernel build/cache/source $(DEBUG_KERNEL) $<
 
+# While that kernel is traced, timer interrupts at the host's rate would take nearly all of its time.
 test-debug: $(DEBUG_KERNEL)/image ## Run the guest tests and the fault tests on a kernel with KASAN and lockdep
-	+$(Q)BOARD='$(DEBUG_BOARD)' ON='^--quirks$$' $(SELFTESTS)/run --slow kernel
+	+$(Q)BOARD='$(DEBUG_BOARD) --steady-clock' ON='^--quirks$$' $(SELFTESTS)/run --slow kernel
 	+$(Q)BOARD='$(DEBUG_BOARD)' ON='^$$' $(SELFTESTS)/run $(sort $(SELFTEST_NAMES))
 	+$(Q)BOARD='$(DEBUG_BOARD)' ON='^$$' $(SELFTESTS)/run --slow daemon faults
 	+$(Q)BOARD='$(DEBUG_BOARD)' ON=--catu $(SELFTESTS)/run --slow hardware

@@ -2,6 +2,7 @@
 #include "block.h"
 
 #define REGISTER_MASK 0x1f
+#define RET 0xd65f03c0
 #define MRS_ELR_EL1 0xd5384020
 #define MSR_CONTEXTIDR_EL1 0xd518d020
 #define MSR_VBAR_EL1 0xd518c000
@@ -63,6 +64,7 @@ union block block_describe(uint64_t address, const uint32_t *code, size_t length
 	block.offset = address & PAGE_OFFSET_MASK;
 	block.length = length;
 	block.last = encoding->kind;
+	block.returns = code[length - 1] == RET;
 	block.displacement = displacement(encoding, code[length - 1]);
 
 	/* Only kernel code counts: in user space, these instructions would trap. */

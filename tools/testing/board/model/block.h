@@ -39,6 +39,7 @@ union block {
 		uint64_t exposes : 2; /* enum exposed_register */
 		uint64_t exposed_in : 5; /* the number of the general register */
 		uint64_t is_vector : 1; /* the block starts at an exception vector */
+		uint64_t returns : 1; /* the last instruction is RET */
 		int64_t displacement : 26; /* of a direct branch, in instructions */
 	};
 	void *packed;

@@ -51,6 +51,12 @@ static bool left_early(const struct cpu *cpu, uint64_t next, bool synchronous)
 {
 	if (!contains(&cpu->open, next) || cpu->reached_branch)
 		return false;
+	/*
+	 * With --steady-clock, QEMU leaves a block at an access to a device. A return cannot lead into
+	 * the middle of a block, because a call would have ended the block there.
+	 */
+	if (cpu->open.block.returns && next != cpu->open.start)
+		return true;
 	return synchronous || cpu->open.block.last < LAST_INDIRECT;
 }
 
