@@ -66,6 +66,7 @@ static struct coresight_device *unit_in_state(bool enabled)
 {
 	struct coresight_device *unit = this_cpu_read(pausable);
 	struct csdev_access *access;
+	u32 control;
 
 	/* Another user may have disabled the unit, and perf may then have taken it. */
 	if (!unit || !coresight_unit_in_sysfs_mode(unit))
@@ -75,7 +76,8 @@ static struct coresight_device *unit_in_state(bool enabled)
 	if (csdev_access_relaxed_read32(access, TRCOSLSR) & OSLSR_LOCKED ||
 	    !(csdev_access_relaxed_read32(access, TRCCLAIMCLR) & CLAIMED_BY_DRIVER))
 		return NULL;
-	return (csdev_access_relaxed_read32(access, TRCPRGCTLR) & PRGCTLR_ENABLE) == enabled ? unit : NULL;
+	control = csdev_access_relaxed_read32(access, TRCPRGCTLR);
+	return (control & PRGCTLR_ENABLE) == enabled ? unit : NULL;
 }
 
 bool pc_unit_pause(void)
