@@ -350,7 +350,7 @@ static u64 take_path(struct fast_decoder *fast, u64 packets, const u64 *target)
 		instructions = block_cache_repeat_path(fast->blocks, path);
 		fast->block = path->block;
 		fast->source = path_target(ends) ? BLOCK_UNKNOWN : path->source;
-		if (path_target(ends) && !starts_instruction(fast->mapped, *target))
+		if (path_target(ends) && mapped.start != fast->mapped.start)
 			change_mapping(fast, mapped);
 	} else {
 		instructions = take_new_path(fast, ends, packets, target ? *target : 0);

@@ -13,6 +13,8 @@
 #include "decode/new_branches.h"
 #include "decode/opencsd.h"
 
+/* For a read that wraps around past the highest address, OpenCSD would read outside its cache. */
+#define LAST_ADDRESS (UINT64_MAX - A64_SIZE)
 #define FLUSH_SIZE 16384
 /* The most marks that may wait for an output element. */
 #define MARKS_MAX SPECULATION_MAX
@@ -302,8 +304,8 @@ static u32 read_memory(const void *context, ocsd_vaddr_t address, ocsd_mem_space
 void opencsd_forget_mappings(struct opencsd_decoder *decoder)
 {
 	ocsd_dt_remove_mem_acc(decoder->tree, 0, OCSD_MEM_SPACE_ANY);
-	ocsd_dt_add_callback_mem_acc(decoder->tree, 0, UINT64_MAX, OCSD_MEM_SPACE_ANY, read_memory,
-				     decoder);
+	ocsd_dt_add_callback_mem_acc(decoder->tree, 0, LAST_ADDRESS, OCSD_MEM_SPACE_ANY,
+				     read_memory, decoder);
 }
 
 /*
@@ -648,7 +650,7 @@ struct opencsd_decoder *opencsd_new(const struct trace_unit *unit,
 	decoder->tree = ocsd_create_dcd_tree(OCSD_TRC_SRC_SINGLE, 0);
 	failed = !decoder->tree || create_decoder(decoder->tree, unit) ||
 		 ocsd_dt_set_gen_elem_outfn(decoder->tree, take_element, decoder) ||
-		 ocsd_dt_add_callback_mem_acc(decoder->tree, 0, UINT64_MAX, OCSD_MEM_SPACE_ANY,
+		 ocsd_dt_add_callback_mem_acc(decoder->tree, 0, LAST_ADDRESS, OCSD_MEM_SPACE_ANY,
 					      read_memory, decoder);
 	g_rw_lock_writer_unlock(&library_lock);
 	if (!failed)

@@ -167,10 +167,10 @@ static struct count *sort_by_from(struct count *entries, size_t len)
 
 struct count *counts_sorted(const struct counts *counts)
 {
-	struct count *sorted = g_new(struct count, counts->len + 1), *next = sorted;
+	struct count *sorted = g_new(struct count, counts->len + 1);
 
-	counts_for_each(entry, counts)
-		*next++ = *entry;
+	if (counts->len)
+		memcpy(sorted, counts->entries, counts->len * sizeof(*sorted));
 	if (counts->len < BIT(DIGIT_BITS) / 4) {
 		qsort(sorted, counts->len, sizeof(*sorted), by_address);
 		return sorted;

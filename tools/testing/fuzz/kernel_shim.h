@@ -19,6 +19,7 @@
 #define cond_resched() ((void)0)
 #define struct_size(pointer, member, count) \
 	(sizeof(*(pointer)) + (count) * sizeof(*(pointer)->member))
+#define min_t(type, a, b) MIN((type)(a), (type)(b))
 #define round_down(value, multiple) ((value) / (multiple) * (multiple))
 #define cpu_to_le32(value) htole32(value)
 #define cpu_to_le64(value) htole64(value)
