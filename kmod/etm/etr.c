@@ -7,6 +7,7 @@
  * of those steps, so each copy also checks the ETR's registers.
  */
 #include <linux/delay.h>
+#include <linux/mm.h>
 #include <linux/pm_runtime.h>
 #include <linux/vmalloc.h>
 
@@ -123,8 +124,12 @@ static int allocate_and_enable(struct etr *etr, struct coresight_device *unit,
 			       const struct pc_unit_config *config)
 {
 	struct pc_sink *sink = &etr->sink;
-	int err = pc_etr_allocate(sink->csdev, sink->size);
+	int err;
 
+	/* The driver's allocation can call the OOM killer. Both buffers may take half of what is spare. */
+	if (sink->size >> PAGE_SHIFT > si_mem_available() / 4)
+		return -ENOMEM;
+	err = pc_etr_allocate(sink->csdev, sink->size);
 	if (err)
 		return err;
 	vfree(etr->frames);
