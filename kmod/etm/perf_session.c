@@ -113,6 +113,9 @@ static int alloc_buffer(struct pc_perf_session *session, int cpu)
 {
 	size_t nr_pages = session->size >> PAGE_SHIFT;
 
+	/* Rather leave this CPU out than have vzalloc_node() call the OOM killer. */
+	if (nr_pages > si_mem_available() / 2)
+		return -ENOMEM;
 	session->buffer = kzalloc(OFFSET_perf_buffer_data_pages + sizeof(void *), GFP_KERNEL);
 	session->control = (void *)get_zeroed_page(GFP_KERNEL);
 	session->records = (void *)get_zeroed_page(GFP_KERNEL);
