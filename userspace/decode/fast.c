@@ -361,7 +361,7 @@ static u64 take_path(struct fast_decoder *fast, u64 packets, const u64 *target)
 }
 
 /* The next segment's packets, and the next address. */
-struct cursor {
+struct segment_position {
 	const u64 *packets;
 	const u64 *address;
 };
@@ -373,9 +373,10 @@ struct cursor {
  * Most of the trace goes through this loop. A lookup seldom depends on the one before, so the CPU
  * overlaps their cache misses.
  */
-static __attribute__((noinline)) struct cursor repeat_paths(struct fast_decoder *fast,
-							    struct cursor at, const u64 *end,
-							    u64 *instructions)
+static __attribute__((noinline)) struct segment_position repeat_paths(struct fast_decoder *fast,
+								      struct segment_position at,
+								      const u64 *end,
+								      u64 *instructions)
 {
 	const struct mapped_code mapped = fast->mapped;
 	struct block_cache *blocks = fast->blocks;
@@ -415,7 +416,7 @@ static __attribute__((noinline)) struct cursor repeat_paths(struct fast_decoder 
 
 static u64 count_segments(struct fast_decoder *fast, const struct segments *segments)
 {
-	struct cursor at = { segments->packets, segments->addresses };
+	struct segment_position at = { segments->packets, segments->addresses };
 	const u64 *last = &segments->packets[segments->len - 1];
 	u64 instructions = 0;
 

@@ -9,12 +9,11 @@
  */
 #include "decode/segments.h"
 
-#define VECTOR_SIZE SEGMENT_VECTOR_SIZE
 #define ATOMS_SHIFT 4
 #define ONLY_ATOMS(count) ((count) << ATOMS_SHIFT)
 #define SHAPE_ATOMS_MAX (JOINED_PACKETS_MAX + 1)
 
-typedef u8 byte_vector __attribute__((vector_size(VECTOR_SIZE)));
+typedef u8 byte_vector __attribute__((vector_size(SEGMENT_VECTOR_SIZE)));
 
 static inline u64 get_le64(const u8 *data)
 {
@@ -50,18 +49,18 @@ static inline byte_vector shapes_of_packets(const u8 *data)
 	       where(header == HEADER_ADDRESS_32, 5) | where(header == HEADER_ADDRESS_64, 9);
 }
 
-/* Reads one byte more than @size + VECTOR_SIZE. */
+/* Reads one byte more than @size + SEGMENT_VECTOR_SIZE. */
 static void find_shapes(u8 *shapes, const u8 *data, size_t size)
 {
-	for (size_t i = 0; i <= size; i += VECTOR_SIZE)
+	for (size_t i = 0; i <= size; i += SEGMENT_VECTOR_SIZE)
 		store_vector(shapes + i, shapes_of_packets(data + i));
-	memset(shapes + size + VECTOR_SIZE, 0, VECTOR_SIZE);
+	memset(shapes + size + SEGMENT_VECTOR_SIZE, 0, SEGMENT_VECTOR_SIZE);
 
 	/* Each round doubles the bytes that a shape covers. */
 	for (u8 covered = 1; covered < SHAPE_ATOMS_MAX; covered *= 2) {
 		const u8 unfinished = ONLY_ATOMS(covered);
 
-		for (size_t i = 0; i <= size; i += VECTOR_SIZE) {
+		for (size_t i = 0; i <= size; i += SEGMENT_VECTOR_SIZE) {
 			byte_vector shape = load_vector(shapes + i);
 
 			shape += where(shape == unfinished, load_vector(shapes + i + covered));
@@ -70,15 +69,15 @@ static void find_shapes(u8 *shapes, const u8 *data, size_t size)
 	}
 }
 
-/* Returns false if too little is left for a window. */
-static bool move_window(struct segments *segments, const u8 *data, const u8 *end)
+/* Returns false if too little is left for a stretch. */
+static bool classify_stretch(struct segments *segments, const u8 *data, const u8 *end)
 {
-	const size_t margin = VECTOR_SIZE + 1;
+	const size_t margin = SEGMENT_VECTOR_SIZE + 1;
 	size_t left = end - data, size;
 
-	if (left < VECTOR_SIZE + margin)
+	if (left < SEGMENT_VECTOR_SIZE + margin)
 		return false;
-	size = MIN((left - margin) / VECTOR_SIZE * VECTOR_SIZE, SEGMENT_WINDOW);
+	size = MIN((left - margin) / SEGMENT_VECTOR_SIZE * SEGMENT_VECTOR_SIZE, SEGMENT_STRETCH);
 	find_shapes(segments->shapes, data, size);
 	segments->from = data;
 	segments->until = data + size;
@@ -128,7 +127,7 @@ size_t segments_read(struct segments *segments, struct scanner *scanner, const u
 	size_t at, limit;
 	const u8 *from;
 
-	if (data >= segments->until && !move_window(segments, data, end))
+	if (data >= segments->until && !classify_stretch(segments, data, end))
 		return 0;
 	from = segments->from;
 	limit = segments->until - from;

@@ -8,10 +8,10 @@
 
 #include "decode/packets.h"
 
-/* The bytes of trace that are classified at once. */
-#define SEGMENT_WINDOW 1024
+/* A stretch is the bytes of trace that are classified at once. */
+#define SEGMENT_STRETCH 1024
 #define SEGMENT_VECTOR_SIZE 16
-#define SEGMENTS_MAX (SEGMENT_WINDOW / 2 + 1)
+#define SEGMENTS_MAX (SEGMENT_STRETCH / 2 + 1)
 /* Marks a segment that more atom packets follow, or a packet of another kind. */
 #define SEGMENT_NO_ADDRESS BIT(63)
 
@@ -27,7 +27,7 @@ struct segments {
 	/* For each byte from @from up to @until, the shape of a segment that would start there. */
 	const u8 *from;
 	const u8 *until;
-	u8 shapes[SEGMENT_WINDOW + 2 * SEGMENT_VECTOR_SIZE];
+	u8 shapes[SEGMENT_STRETCH + 2 * SEGMENT_VECTOR_SIZE];
 };
 
 /* Must be called before segments_read() is given another buffer. */
@@ -38,7 +38,7 @@ static inline void segments_reset(struct segments *segments, const u8 *buffer)
 
 /*
  * Reads segments from @data, and updates @scanner, none of whose recent addresses may be of Thumb
- * code. Stops at any other packet, or shortly before @end, or after about a window. Returns the
+ * code. Stops at any other packet, or shortly before @end, or after about a stretch. Returns the
  * number of bytes consumed. @segments is valid only if that is not 0.
  */
 size_t segments_read(struct segments *segments, struct scanner *scanner, const u8 *data,
