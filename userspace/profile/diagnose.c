@@ -40,7 +40,7 @@ static const struct {
 	[LOSS_NAMELESS] = { "addresses in code that the filter rejected or that no file backs",
 			    "if you need a rejected binary, change the filter with 'profcollectctl filter'" },
 	[LOSS_AMBIGUOUS] = { "addresses that could belong to either of two mappings",
-			     "lower flush_period" },
+			     "lower flush_period; with perf, record again or use --per-thread" },
 	[LOSS_MISSING_BINARY] = { "addresses in missing binaries",
 				  "pass the directory of the binaries with --symdir" },
 	[LOSS_MISMATCHED_BINARY] = { "addresses in binaries with the wrong build ID",

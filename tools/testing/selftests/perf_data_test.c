@@ -14,13 +14,15 @@ static void assert_decoders_agree(const char *input)
 	run_ok("cmp", "auto.txt", "opencsd.txt");
 }
 
-static void expect_exact_counts(struct __test_metadata *_metadata, const char *perf_option)
+/* @perf and @program start the two commands. Each may be a placeholder, as from words(). */
+static void expect_exact_counts(struct __test_metadata *_metadata, const char *perf,
+				const char *program)
 {
 	struct code_counts counts;
 	struct profile *profile;
 
-	run_ok(words("perf record -q --no-bpf-event -N -e cs_etm//u -m ,4M -o perf.data"),
-	       perf_option, "--", "counted-linked", "work", "900");
+	run_ok(perf, words("-q --no-bpf-event -N -e cs_etm//u -m ,4M -o perf.data --"), program,
+	       "work", "900");
 	ASSERT_EQ(0, load_profile("perf.data", &(struct load_options){ .images = images_new() },
 				  &profile));
 	counts = count_in_profile(profile);
@@ -40,12 +42,17 @@ static const char *calls_of(const char *input, const char *function)
 TEST(per_thread_trace_has_exact_counts)
 {
 	hide_kernel_symbols();
-	expect_exact_counts(_metadata, "--per-thread");
+	expect_exact_counts(_metadata, words("perf record --per-thread"), "counted-linked");
 }
 
+/*
+ * The program starts as a traced copy of perf, and nothing in the trace marks the exec. So any of
+ * its libraries that lands where perf had one is ambiguous. With the legacy layout, perf's are far away.
+ */
 TEST(system_wide_trace_has_exact_counts)
 {
-	expect_exact_counts(_metadata, "-a");
+	expect_exact_counts(_metadata, words("setarch --addr-compat-layout perf record -a"),
+			    words("setarch aarch64 counted-linked"));
 }
 
 /* The board has no vmlinux, and the kernel has patched its code since it was built. */
