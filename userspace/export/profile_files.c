@@ -310,9 +310,10 @@ bool export_takes_stacks(const struct profile *profile, const struct format *for
 		(stacks_total(profile->stacks, WEIGHT_SAMPLES) && !count_instructions(profile)));
 }
 
-static int name_and_export(struct stacks *stacks, const struct format *format,
+static int name_and_export(struct profile *profile, const struct format *format,
 			   struct images *images, const char *path)
 {
+	struct stacks *stacks = profile->stacks;
 	struct named_stacks *named;
 	int err;
 
@@ -326,12 +327,13 @@ static int name_and_export(struct stacks *stacks, const struct format *format,
 			format->name);
 	stacks_shrink(stacks);
 	named = named_stacks_new(stacks, images);
+	g_clear_pointer(&profile->stacks, stacks_free);
 	err = export_stacks(named, format, path);
 	named_stacks_free(named);
 	return err;
 }
 
-int export_profile(const struct profile *profile, const struct format *format,
+int export_profile(struct profile *profile, const struct format *format,
 		   const struct export_options *options, const char *path)
 {
 	g_autoptr(GPtrArray) sorted = profile_sorted(profile);
@@ -345,7 +347,7 @@ int export_profile(const struct profile *profile, const struct format *format,
 		with_contexts.contexts = profile->contexts;
 	}
 	if (export_takes_stacks(profile, format))
-		return name_and_export(profile->stacks, format, options->images, path);
+		return name_and_export(profile, format, options->images, path);
 	for (guint i = 0; i < sorted->len; i++) {
 		const struct binary_profile *entry = sorted->pdata[i];
 

@@ -10,9 +10,10 @@
 int export_check(const char *path);
 /*
  * @path is a file or "-". If it is a directory, or ends in a slash, each binary gets a file in it,
- * and a binary that cannot be written does not stop the others.
+ * and a binary that cannot be written does not stop the others. Writing the call stacks of @profile
+ * removes them from it, so that a large tree is not in memory both with and without names.
  */
-int export_profile(const struct profile *profile, const struct format *format,
+int export_profile(struct profile *profile, const struct format *format,
 		   const struct export_options *options, const char *path);
 /* For a @profile with no binaries, and a @format that has write_profile(). */
 int export_empty(const struct profile *profile, const struct format *format,

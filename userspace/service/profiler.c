@@ -102,17 +102,21 @@ static void suggest_dwarf(const struct named_stacks *named)
 			percent);
 }
 
-static int write_outputs(const struct profiler *profiler, const struct stacks *stacks,
+/* Frees @stacks as soon as they have been named, because the tree can be large. */
+static int write_outputs(const struct profiler *profiler, struct stacks *stacks,
 			 const char *trace_path)
 {
-	struct named_stacks *named = named_stacks_new(stacks, profiler->load.images);
+	struct named_stacks *named;
 	int err;
 
+	stacks_shrink(stacks);
+	named = named_stacks_new(stacks, profiler->load.images);
 	if (!profiler->recording.settings.copy_stacks)
 		suggest_dwarf(named);
 	profiler->samples_loaded(trace_path, stacks_total(stacks, WEIGHT_SAMPLES));
+	stacks_free(stacks);
 	err = write_single_file(profiler, named, PROFILER_FLAME_GRAPH, "flamegraph");
-	if (!err && stacks->timeline.windows->len)
+	if (!err && named->stacks->timeline.windows->len)
 		err = write_single_file(profiler, named, PROFILER_PERFETTO, "perfetto");
 	err = err ?: write_pprof_files(profiler, named);
 	named_stacks_free(named);
@@ -139,7 +143,7 @@ static int convert(const struct profiler *profiler, const char *trace_path)
 			   "%s holds no samples: record for longer, on a busier machine, "
 			   "or with a higher -f",
 			   trace_path);
-	err = err ?: write_outputs(profiler, profile->stacks, trace_path);
+	err = err ?: write_outputs(profiler, g_steal_pointer(&profile->stacks), trace_path);
 	profile_free(profile);
 	return err;
 }

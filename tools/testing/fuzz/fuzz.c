@@ -103,8 +103,12 @@ void fuzz_decode(const char *path)
 		options.calls.min_duration = (struct axis_value){ "fuzz", 1, 1, true, false };
 	}
 	if (!load_profile(path, &options, &profile)) {
+		struct profile *copy = profile_new();
+
+		stacks_merge(&copy->stacks, profile->stacks, 1);
+		export_profile(copy, format_find("perfetto"), &export, "/dev/null");
+		profile_free(copy);
 		export_contexts(profile, format_find("folded"), &export, "/dev/null");
-		export_profile(profile, format_find("perfetto"), &export, "/dev/null");
 		export_profile(profile, format_find("flamegraph"), &export, "/dev/null");
 		profile_free(profile);
 	}

@@ -278,8 +278,7 @@ struct binary_profile *profile_entry(const struct profile *profile, const char *
 	fail_msg("the profile has no %s", name);
 }
 
-int export_to(const struct profile *profile, const char *format, const char *dir,
-	      const char *symdir)
+int export_to(struct profile *profile, const char *format, const char *dir, const char *symdir)
 {
 	g_autofree char *path = g_strdup_printf("%s/%s/", dir, format);
 	struct export_options options = { .images = images_new() };

@@ -46,7 +46,6 @@ struct binary_profile *profile_entry(const struct profile *profile, const char *
  * Calls messages_reset(), and exports a file for each binary into @dir/@format/.
  * @symdir may be NULL. Returns the result of export_profile().
  */
-int export_to(const struct profile *profile, const char *format, const char *dir,
-	      const char *symdir);
+int export_to(struct profile *profile, const char *format, const char *dir, const char *symdir);
 
 #endif /* UNIT_EMULATED_H */
