@@ -112,9 +112,12 @@ TEST(stacks_are_exact_through_signals_and_migrations)
 TEST(slow_call_has_its_real_time_across_copies_and_windows)
 {
 	const char *query =
+		"WITH RECURSIVE request AS (SELECT * FROM calls "
+		"WHERE function = 't_request' AND caller = 't_slow' AND complete), "
+		"inside AS (SELECT * FROM request UNION ALL "
+		"SELECT calls.* FROM calls JOIN inside ON calls.parent_id = inside.id) "
 		"SELECT count(*), sum(start), sum(duration), "
-		"(SELECT sum(duration) FROM calls WHERE function = '[off CPU]' AND caller LIKE '%sleep') "
-		"FROM calls WHERE function = 't_request' AND caller = 't_slow' AND complete";
+		"(SELECT sum(duration) FROM inside WHERE function = '[off CPU]') FROM request";
 	s64 start, duration, found[4];
 	char *end;
 
@@ -129,7 +132,7 @@ TEST(slow_call_has_its_real_time_across_copies_and_windows)
 	EXPECT_EQ(1, found[0]);
 	EXPECT_GT(duration / 20, llabs(found[1] - start));
 	EXPECT_GT(duration / 20, llabs(found[2] - duration));
-	/* The request sleeps for 1.2 s. */
+	/* The request sleeps for 1.2 s, in a function whose name depends on the C library. */
 	EXPECT_LT(900 * NSEC_PER_MSEC, found[3]);
 }
 

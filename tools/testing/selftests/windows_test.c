@@ -84,14 +84,14 @@ struct span {
 	u64 end;
 };
 
-/* Joins windows that follow each other without a pause. */
+/* Joins windows that follow each other without a pause. They overlap by the time of one copy. */
 static int add_span(void *data, const struct input_part *part)
 {
 	const struct window *window = part->capture->window;
 	struct span span = { window->from, window->until };
 	GArray *spans = data;
 
-	if (spans->len && g_array_index(spans, struct span, spans->len - 1).end == span.begin)
+	if (spans->len && g_array_index(spans, struct span, spans->len - 1).end >= span.begin)
 		g_array_index(spans, struct span, spans->len - 1).end = span.end;
 	else
 		g_array_append_val(spans, span);

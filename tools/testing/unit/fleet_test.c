@@ -244,7 +244,8 @@ static void one_device_neither_spoils_nor_outweighs_a_fleet(void **state)
 				args(dir, words("--max-device-share 40%"))),
 			 500);
 	assert_exits(1, "at least 10 devices", INJECT, dir, words("--max-device-share 10 -o -"));
-	truncate_by(dir, "day/build/0.zip", 100);
+	/* This cuts into the zip's directory. Newer versions of libzip ignore a cut in its comment. */
+	truncate_by(dir, "day/build/0.zip", 400);
 	assert_int_equal(merged("day/build/0.zip: damaged report", dir), 300);
 }
 
