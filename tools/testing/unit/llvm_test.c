@@ -22,7 +22,7 @@ static char *sample_dir;
 static struct profile *sample_profile;
 
 /* Exports @profile as llvm-profgen's input, and then as the helper's own LLVM profile. */
-static void export_both_formats(const struct profile *profile, const char *dir)
+static void export_both_formats(struct profile *profile, const char *dir)
 {
 	assert_int_equal(export_to(profile, "llvm-unsymbolized", dir, NULL), 0);
 	assert_int_equal(export_to(profile, "llvm", dir, NULL), 0);
