@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "calls/context_tree.h"
 
+#include "util/hash.h"
 #include "util/huge_pages.h"
 
 #define FIRST_INDEX_BITS 16
@@ -20,9 +21,7 @@ static u32 capacity(const struct context_tree *tree)
 /* Steps that run together have nearby numbers, so their slots share a cache line. */
 static size_t first_slot(const struct context_tree *tree, u32 context, u32 step)
 {
-	u64 hash = ((u64)context << 32 | step / 8) * 0x9e3779b97f4a7c15ULL;
-
-	return hash >> (64 - tree->index_bits) ^ step % 8;
+	return hash_64((u64)context << 32 | step / 8, tree->index_bits) ^ step % 8;
 }
 
 static size_t next_slot(const struct context_tree *tree, size_t slot)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "decode/blocks.h"
 #include "decode/packets.h"
+#include "util/hash.h"
 #include "util/huge_pages.h"
 
 #define FIRST_BLOCK 2
@@ -51,8 +52,7 @@ static u32 *index_slot(const struct block_cache *cache, u64 key)
 	 * Successive lookups are mostly of nearby blocks, so blocks that start in one cache line of
 	 * code get slots in one cache line of the index.
 	 */
-	size_t i = block_cache_hash(key / CACHE_LINE, cache->index_bits) ^
-		   (key % CACHE_LINE / A64_SIZE);
+	size_t i = hash_64(key / CACHE_LINE, cache->index_bits) ^ (key % CACHE_LINE / A64_SIZE);
 
 	while (cache->index[i] && cache->infos[cache->index[i]].key != key)
 		i = (i + 1) & (BIT(cache->index_bits) - 1);

@@ -83,11 +83,6 @@ void block_cache_evict_jump(struct block_cache *cache, struct cached_jump *jump)
  */
 u32 block_cache_find(struct block_cache *cache, struct code *code, u64 offset);
 
-static inline size_t block_cache_hash(u64 key, unsigned int bits)
-{
-	return key * 0x9e3779b97f4a7c15ULL >> (64 - bits);
-}
-
 /* Counts one more use of @path, and returns its number of instructions. */
 static inline u64 block_cache_repeat_path(struct block_cache *cache, struct cached_path *path)
 {

@@ -309,8 +309,8 @@ void opencsd_forget_mappings(struct opencsd_decoder *decoder)
 }
 
 /*
- * Takes the thread and the exception level from the mark. OpenCSD's own survives a reset, and misses the changes that
- * the fast path has decoded.
+ * Takes the thread and the exception level from the mark. OpenCSD's own survives a reset, and
+ * misses the changes that the fast path has decoded.
  */
 static void take_thread(struct opencsd_decoder *decoder, const struct mark *mark)
 {

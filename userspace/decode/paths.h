@@ -6,7 +6,7 @@
 #ifndef DECODE_PATHS_H
 #define DECODE_PATHS_H
 
-#include "util/util.h"
+#include "util/hash.h"
 
 #define PATH_INDEX_BITS 16
 #define PATHS_MAX BIT(PATH_INDEX_BITS - 1)
@@ -45,7 +45,7 @@ static inline u32 path_target(u64 ends)
 
 static inline size_t path_hash(u64 ends, u64 packets)
 {
-	return (ends + packets) * 0x9e3779b97f4a7c15ULL >> (64 - PATH_INDEX_BITS);
+	return hash_64(ends + packets, PATH_INDEX_BITS);
 }
 
 /* Returns NULL if the table does not have the path. */

@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "decode/steps.h"
+#include "util/hash.h"
 
 static guint step_hash(gconstpointer key)
 {
 	const struct step *step = key;
 	u64 hash = ((uintptr_t)step->binary + step->first) * 31 + step->last;
 
-	return (hash * 31 + step->target_address + step->counts_as) * 0x9e3779b97f4a7c15ULL >> 32;
+	return hash_64(hash * 31 + step->target_address + step->counts_as, 32);
 }
 
 static gboolean step_equal(gconstpointer key_a, gconstpointer key_b)

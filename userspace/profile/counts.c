@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "profile/counts.h"
+#include "util/hash.h"
 
 #define MIN_INDEX_BITS 4
 #define DIGIT_BITS 11
@@ -23,9 +24,8 @@ struct probe {
 static inline struct count *find(const struct counts *counts, u64 from, u64 to, struct probe *probe)
 {
 	size_t mask = BIT(counts->index_bits) - 1;
-	u64 hash = from * 0x9e3779b97f4a7c15ULL;
+	u64 hash = hash_pair(from, to);
 
-	hash = (hash ^ hash >> 32 ^ to) * 0xd6e8feb86659fd93ULL;
 	probe->tag = hash >> 16 << counts->index_bits;
 	for (size_t i = hash >> (64 - counts->index_bits);; i = (i + 1) & mask) {
 		u32 position = (counts->index[i] ^ probe->tag) - 1;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "profile/stacks.h"
+#include "util/hash.h"
 
 /* The tree interns binaries and names, so sites can be hashed and compared by pointer. */
 static guint site_hash(const void *key)
@@ -7,7 +8,7 @@ static guint site_hash(const void *key)
 	const struct site *site = key;
 	u64 hash = ((uintptr_t)site->binary ^ (uintptr_t)site->name) * 31 + site->number;
 
-	return (hash * 31 + site->to + site->kind) * 0x9e3779b97f4a7c15ULL >> 32;
+	return hash_64(hash * 31 + site->to + site->kind, 32);
 }
 
 static gboolean site_equal(const void *key_a, const void *key_b)
@@ -93,11 +94,10 @@ u32 stacks_add_site(struct stacks *stacks, const struct site *site)
  */
 static u32 find_child(struct stacks *stacks, const struct node *key, u32 fallback)
 {
-	u64 hash = ((u64)key->parent << 32 | key->site) * 0x9e3779b97f4a7c15ULL;
+	u64 hash = hash_pair((u64)key->parent << 32 | key->site, 0);
 	size_t mask = BIT(stacks->children_bits) - 1;
 	u32 tag;
 
-	hash = (hash ^ hash >> 32) * 0xd6e8feb86659fd93ULL;
 	tag = hash >> 16 << stacks->children_bits;
 	for (size_t i = hash >> (64 - stacks->children_bits);; i = (i + 1) & mask) {
 		u32 node = stacks->children[i] ^ tag;

@@ -7,6 +7,7 @@
 
 #include "bpf/filter.h"
 #include "regex/nfa.h"
+#include "util/hash.h"
 
 /*
  * A limit on work, where a step is visiting one node or combining one word of a bitmap. With
@@ -111,7 +112,7 @@ static guint hash_state(gconstpointer state)
 	u64 hash = 0;
 
 	for (size_t i = 0; i < size / sizeof(*words); i++)
-		hash = (hash ^ (hash >> 32) ^ words[i]) * 0x9e3779b97f4a7c15;
+		hash = (hash ^ (hash >> 32) ^ words[i]) * GOLDEN_RATIO_64;
 	return hash >> 32;
 }
 
