@@ -126,7 +126,10 @@ static int allocate_and_enable(struct etr *etr, struct coresight_device *unit,
 	struct pc_sink *sink = &etr->sink;
 	int err;
 
-	/* The driver's allocation can call the OOM killer. Both buffers may take half of what is spare. */
+	/*
+	 * The driver's allocation can call the OOM killer. Both buffers may take half of what is
+	 * spare.
+	 */
 	if (sink->size >> PAGE_SHIFT > si_mem_available() / 4)
 		return -ENOMEM;
 	err = pc_etr_allocate(sink->csdev, sink->size);

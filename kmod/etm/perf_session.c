@@ -216,7 +216,10 @@ int pc_perf_session_open(struct pc_perf_session *session, int cpu, struct coresi
 	session->driver_data =
 		event->pmu->setup_aux(event, session->aux_pages, size >> PAGE_SHIFT, false);
 	if (!session->driver_data) {
-		/* The driver gives no reason. With a sink that is known to exist, this is the likely one. */
+		/*
+		 * The driver gives no reason. With a sink that is known to exist, this is the
+		 * likely one.
+		 */
 		err = -ENOMEM;
 		goto close;
 	}

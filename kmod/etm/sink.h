@@ -75,8 +75,8 @@ struct pc_sink {
  * @disable: Undoes @enable.
  * @destroy: Undoes @create, once every trace unit has been disabled.
  *
- * The first three functions may be called from any task that can sleep, at any time. The worker calls the
- * others with CPU hotplug disabled, in this order:
+ * The first three functions may be called from any task that can sleep, at any time. The worker
+ * calls the others with CPU hotplug disabled, in this order:
  *
  *	create, enable..., { begin_window, { poll..., copy, compress, store }... }...,
  *	disable..., destroy

@@ -21,7 +21,10 @@ struct pc_interrupted {
  */
 static inline bool pc_signal_frame_may_fit(unsigned long below, unsigned long frame_pointer)
 {
-	/* On x86-64, the handler is entered with the interrupted code's value, which can be anything. */
+	/*
+	 * On x86-64, the handler is entered with the interrupted code's value, which can be
+	 * anything.
+	 */
 	return frame_pointer - below >= sizeof(struct ucontext) &&
 	       (frame_pointer > below || !IS_ENABLED(CONFIG_ARM64));
 }

@@ -321,8 +321,8 @@ static void before_exec(void *data, struct task_struct *task, struct linux_binpr
 }
 
 /*
- * Trace is known only to lie between two copies. If the new program overlaps the addresses of the old one, only an exec
- * cut can tell which of the two the thread was running.
+ * Trace is known only to lie between two copies. If the new program overlaps the addresses of the
+ * old one, only an exec cut can tell which of the two the thread was running.
  */
 static bool needs_exec_cut(struct pc_tracker *tracker, const struct linux_binprm *binprm)
 {

@@ -347,8 +347,8 @@ void pc_schedule_update(void)
 }
 
 /*
- * Returns what is wrong with the providers, or NULL. Checking a provider interrupts other CPUs, and any user
- * may read the state. So users without privilege share one check a second.
+ * Returns what is wrong with the providers, or NULL. Checking a provider interrupts other CPUs, and
+ * any user may read the state. So users without privilege share one check a second.
  */
 static const char *provider_problem(void)
 {

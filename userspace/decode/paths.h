@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * A table of the paths that the fast path has followed: from one instruction, through up to seven atom
- * packets, and on to the address that the trace gave next. A repeat of a path only increments its count.
+ * packets, and on to the address that the trace gave next. A repeat of a path only increments its
+ * count.
  */
 #ifndef DECODE_PATHS_H
 #define DECODE_PATHS_H

@@ -66,7 +66,10 @@ static int start_transport(const struct device_request *request)
 		    error->message);
 }
 
-/* Returns false at the end of the connection. Before the greeting, the user may be typing a password. */
+/*
+ * Returns false at the end of the connection. Before the greeting, the user may be typing a
+ * password.
+ */
 static bool receive(void *buffer, size_t size)
 {
 	s64 deadline = g_get_monotonic_time() + (s64)SILENCE_SECONDS * G_USEC_PER_SEC;

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * The steps that take a window from the module's ring to a report, as the commands "once",
- * "drain", "process", "report", "upload" and "reset" run them. Each function opens the data directory and
- * takes the locks that it needs, so it may run beside the daemon or another command.
+ * "drain", "process", "report", "upload" and "reset" run them. Each function opens the data
+ * directory and takes the locks that it needs, so it may run beside the daemon or another command.
  */
 #ifndef SERVICE_PIPELINE_H
 #define SERVICE_PIPELINE_H

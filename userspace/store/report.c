@@ -171,7 +171,10 @@ int report_create(const struct store *store, const struct load_options *options,
 
 	*name = NULL;
 	if (!err && !files.is_empty) {
-		/* The lock also stops a drain from replacing config.json between libzip's stat and read. */
+		/*
+		 * The lock also stops a drain from replacing config.json between libzip's stat and
+		 * read.
+		 */
 		lock = journal_lock(store);
 		err = lock < 0 ? lock : publish(store, kind, &files, name);
 		journal_unlock(lock);

@@ -47,7 +47,8 @@ TEST(per_thread_trace_has_exact_counts)
 
 /*
  * The program starts as a traced copy of perf, and nothing in the trace marks the exec. So any of
- * its libraries that lands where perf had one is ambiguous. With the legacy layout, perf's are far away.
+ * its libraries that lands where perf had one is ambiguous. With the legacy layout, perf's are far
+ * away.
  */
 TEST(system_wide_trace_has_exact_counts)
 {

@@ -23,7 +23,10 @@ static void fold(const struct store *store)
 	assert_int_equal(fold_profiles(store, default_load_options()), 0);
 }
 
-/* Returns the instructions that "inject" finds with @arguments. It must warn of @warning, or nothing. */
+/*
+ * Returns the instructions that "inject" finds with @arguments. It must warn of @warning, or
+ * nothing.
+ */
 static u64 merged(const char *warning, const char *arguments)
 {
 	g_autofree char *dir = scratch_dir();

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Kills processing, folding, reporting and uploading at each system call in turn, and checks the recovery. */
+/*
+ * Kills processing, folding, reporting and uploading at each system call in turn, and checks the
+ * recovery.
+ */
 #include <unistd.h>
 
 #include "commands.h"

@@ -2,7 +2,8 @@
 /*
  * usage: syscalls COUNT [FILE]
  *
- * Makes COUNT calls of getpgid, twice as many of getsid, and thrice of umask. Then writes COUNT to FILE.
+ * Makes COUNT calls of getpgid, twice as many of getsid, and thrice of umask. Then writes COUNT to
+ * FILE.
  */
 #include <stdio.h>
 #include <stdlib.h>
