@@ -189,8 +189,9 @@ TEST_F(record, samples_only_the_command_and_succeeds_however_it_ends)
 {
 	struct outcome outcome;
 
+	/* On the board, a recording's first 200 ms can pass without a sample. */
 	run_ok(RECORD, "--provider", "sampling", "-o", "-", stdout_to("piped"), "--", "sh", "-c",
-	       "echo noise; exec busy split 300");
+	       "echo noise; exec busy split 1000");
 	assert_intact("piped");
 	EXPECT_STREQ("busy", last_line(run_ok(CTL, "query", "--csv", "piped",
 					      "SELECT group_concat(DISTINCT name) FROM threads "
