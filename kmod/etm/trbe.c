@@ -215,6 +215,7 @@ static void trbe_compress(struct pc_sink *sink)
 {
 	struct trbe *trbe = to_trbe(sink);
 	struct pc_perf_extent extent;
+	bool was_full = false;
 
 	trbe->trace.from = cpu_to_le64(trbe->from);
 	trbe->trace.until = cpu_to_le64(trbe->until);
@@ -223,7 +224,9 @@ static void trbe_compress(struct pc_sink *sink)
 	while (pc_perf_session_next_extent(&trbe->session, &extent)) {
 		add_extent(trbe, extent.data, extent.size);
 		trbe->nr_bytes += extent.size;
-		trbe->nr_fills += extent.filled;
+		/* If a fill leaves no room, the driver reports it again, in an empty extent. */
+		trbe->nr_fills += extent.filled && (extent.size || !was_full);
+		was_full = extent.filled;
 		trbe->is_whole &= !extent.filled;
 	}
 }

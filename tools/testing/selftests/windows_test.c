@@ -184,18 +184,24 @@ static int mark_periods_of_window(void *unused, const struct input_part *part)
 	return 0;
 }
 
-TEST(long_window_has_trace_of_every_cpu_in_every_flush_period)
+static json_t *summarize_window_of_two_busy_cpus(void)
 {
 	struct job *workloads[2];
-	json_t *summary;
 
-	load_module(NO_TRIGGERS " sink_buffer_size=16K flush_period=500 sampling_period=3000");
 	workloads[0] = start_job("taskset", "-c", "0", "busy", "split", "60000");
 	workloads[1] = start_job("taskset", "-c", "1", "busy", "split", "60000");
 	run_ok(CTL, "once");
 	finish_job(workloads[0], SIGKILL);
 	finish_job(workloads[1], SIGKILL);
-	summary = run_json(CTL, "summary", "--json", only_file(TRACES));
+	return run_json(CTL, "summary", "--json", only_file(TRACES));
+}
+
+TEST(long_window_has_trace_of_every_cpu_in_every_flush_period)
+{
+	json_t *summary;
+
+	load_module(NO_TRIGGERS " sink_buffer_size=16K flush_period=500 sampling_period=3000");
+	summary = summarize_window_of_two_busy_cpus();
 	EXPECT_LT(10 * SINK_SIZE, json_u64(summary, "trace_bytes"));
 	/* A copy of a TRBE leaves no gap. */
 	if (!board_has("--trbe"))
@@ -211,17 +217,12 @@ TEST(long_window_has_trace_of_every_cpu_in_every_flush_period)
 
 TEST(sink_wrap_is_reported_and_the_remaining_trace_decodes)
 {
-	struct job *workload;
 	json_t *summary;
 
 	load_module(NO_TRIGGERS " sink_buffer_size=16K flush_period=0 sampling_period=1500");
-	workload = start_job("busy", "split", "60000");
-	run_ok(CTL, "once");
-	finish_job(workload, SIGKILL);
-	summary = run_json(CTL, "summary", "--json", only_file(TRACES));
-	/* Each half of a TRBE's buffer fills once, and the other CPU's TRBE may fill too. */
-	EXPECT_LE(board_has("--trbe") ? 2 : 1, summary_loss(summary, "sink_wraps"));
-	EXPECT_GE(board_has("--trbe") ? 4 : 1, summary_loss(summary, "sink_wraps"));
+	summary = summarize_window_of_two_busy_cpus();
+	/* Each CPU has a TRBE, and each half of a TRBE's buffer fills once. */
+	EXPECT_EQ(board_has("--trbe") ? 4 : 1, summary_loss(summary, "sink_wraps"));
 	EXPECT_EQ(0, summary_loss(summary, "bad_packets") + summary_loss(summary, "inconsistent"));
 	EXPECT_LT(100000, json_u64(summary, "instructions"));
 }
