@@ -13,6 +13,7 @@
 #include "stock_perf.h"
 
 #define MIN_COPIES 50
+#define UNBOUND_WORKER_CPUS "/sys/devices/virtual/workqueue/cpumask"
 
 TEST(every_cpu_is_counted_exactly_with_default_buffers)
 {
@@ -65,13 +66,20 @@ TEST(copies_lose_nothing_while_containers_run)
 			     profile->totals.lost[LOSS_BAD_PACKETS]);
 }
 
-/* The workload makes many times more trace than the buffer holds, and no timer makes a copy. */
+/*
+ * The workload makes many times more trace than the buffer holds, and no timer makes a copy. The
+ * module's worker shares the workload's CPU, because a busy host can stop one emulated CPU for
+ * longer than another takes to fill its buffer.
+ */
 TEST(polling_copies_a_buffer_before_it_is_full)
 {
+	const char *worker_cpus = read_file(UNBOUND_WORKER_CPUS);
 	struct profile *profile;
 
+	write_file(UNBOUND_WORKER_CPUS, "1");
 	open_window("flush_period=600000 sink_buffer_size=2M");
 	run_ok(on_cpu(0), "counted", "work", "3000000");
+	write_file(UNBOUND_WORKER_CPUS, worker_cpus);
 	profile = end_window();
 	EXPECT_LT(3 * 2 << 20, get_stat("bytes_captured"));
 	EXPECT_EQ(0, get_stat("lost_wrap"));
