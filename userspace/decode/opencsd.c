@@ -12,6 +12,7 @@
 
 #include "decode/new_branches.h"
 #include "decode/opencsd.h"
+#include "decode/opencsd_input.h"
 
 /* For a read that wraps around past the highest address, OpenCSD would read outside its cache. */
 #define LAST_ADDRESS (UINT64_MAX - A64_SIZE)
@@ -36,12 +37,10 @@ struct opencsd_decoder {
 	const struct packet_config *config;
 	bool m_profile;
 	struct locator *locator;
-	GByteArray *input;
-	u32 index; /* the index of the first byte of @input */
+	struct opencsd_input input;
 	GArray *marks;
 	guint nr_applied; /* marks whose packets precede the latest output element */
 
-	bool has_trace_info; /* OpenCSD has been given a Trace Info packet since its reset */
 	bool has_context;
 	bool is_64bit;
 	bool has_address; /* OpenCSD's current address follows from the trace */
@@ -52,9 +51,8 @@ struct opencsd_decoder {
 	 */
 	unsigned int known_returns;
 	bool returning; /* unless an address follows, @pending goes to the top of the return stack */
-	struct code_branch
-		pending; /* a taken branch that awaits its target, unless its code is NULL */
-	u64 mispredictable; /* see is_unsafe_mispredict() */
+	/* A taken branch that awaits its target, unless its code is NULL. */
+	struct code_branch pending;
 };
 
 /* OpenCSD keeps global lists of trees and decoders, and does not lock them. */
@@ -421,7 +419,7 @@ static void reset(struct opencsd_decoder *decoder)
 	ocsd_dt_process_data(decoder->tree, OCSD_OP_RESET, 0, 0, NULL, NULL);
 	lose_track(decoder);
 	decoder->has_context = false;
-	decoder->has_trace_info = false;
+	decoder->input.has_trace_info = false;
 }
 
 static void lock_and_reset(struct opencsd_decoder *decoder)
@@ -433,19 +431,20 @@ static void lock_and_reset(struct opencsd_decoder *decoder)
 
 void opencsd_flush(struct opencsd_decoder *decoder)
 {
+	struct opencsd_input *input = &decoder->input;
 	GArray *marks = decoder->marks;
 	u32 used;
 
 	g_rw_lock_reader_lock(&library_lock);
-	if (decoder->input->len && OCSD_DATA_RESP_IS_FATAL(ocsd_dt_process_data(
-					   decoder->tree, OCSD_OP_DATA, decoder->index,
-					   decoder->input->len, decoder->input->data, &used))) {
+	if (input->bytes->len && OCSD_DATA_RESP_IS_FATAL(ocsd_dt_process_data(
+					 decoder->tree, OCSD_OP_DATA, input->index,
+					 input->bytes->len, input->bytes->data, &used))) {
 		locator_count_loss(decoder->locator, LOSS_BAD_PACKETS);
 		reset(decoder);
 	}
 	g_rw_lock_reader_unlock(&library_lock);
-	decoder->index += decoder->input->len;
-	g_byte_array_set_size(decoder->input, 0);
+	input->index += input->bytes->len;
+	g_byte_array_set_size(input->bytes, 0);
 
 	if (marks->len - decoder->nr_applied > MARKS_MAX)
 		apply_marks(decoder,
@@ -466,91 +465,11 @@ void opencsd_end(struct opencsd_decoder *decoder)
 	lose_track(decoder);
 }
 
-/*
- * Returns whether @packet is a mispredict that could crash OpenCSD. To handle a mispredict, OpenCSD
- * first erases the addresses that came after the atom. Before version 1.4.1 it then uses a stale
- * iterator. If it finds no atom at all, version 1.5 reads an uninitialised field.
- *
- * @mispredictable has a bit for each recent trace element, the newest lowest. The bit is set if the
- * element is an atom that no address follows.
- */
-static bool is_unsafe_mispredict(struct opencsd_decoder *decoder, const struct packet *packet,
-				 u8 header)
-{
-	u64 bits = (decoder->mispredictable + 1) * BIT(packet->atoms.count) - 1;
-
-	bits = packet->cancels < 64 ? bits >> packet->cancels : 0;
-	if (packet->kind == PACKET_ADDRESS)
-		bits &= ~1ULL;
-	else if (packet->kind > PACKET_ADDRESS)
-		bits <<= 1;
-	else if (header == HEADER_TRANSACTION_START) /* OpenCSD may or may not make it an element */
-		bits = 0;
-	decoder->mispredictable = bits;
-	return packet->mispredicts && !(bits & 1);
-}
-
-/* Appends a synthetic address packet for recent address @i. */
-static void append_address(struct opencsd_decoder *decoder, const struct scanner *scanner, int i)
-{
-	bool thumb = scanner->thumb_bits & BIT(i);
-	u64 at = scanner->recent_addresses[i];
-	u64 payload = htole64(thumb ? (at & ~0xffULL) | (at & 0xff) >> 1 :
-				      (at & ~0xffffULL) | (at >> 1 & 0x7f00) | (at >> 2 & 0x7f));
-
-	g_byte_array_append(decoder->input, &(u8){ HEADER_ADDRESS_64 + thumb }, 1);
-	g_byte_array_append(decoder->input, (u8 *)&payload, sizeof(payload));
-}
-
-/*
- * The first Trace Info may say that some elements before it are still to be committed or
- * cancelled. Before version 1.6.1, OpenCSD would commit later elements in their place. So atoms
- * stand in for those elements. They have no context, and OpenCSD therefore reports nothing for them.
- */
-static void append_trace_info(struct opencsd_decoder *decoder, u32 uncommitted)
-{
-	static const u8 trace_info[] = { 0x01, 0x00 }, atom = 0xf6;
-
-	g_byte_array_append(decoder->input, trace_info, sizeof(trace_info));
-	for (; uncommitted && !decoder->has_trace_info; uncommitted--) {
-		g_byte_array_append(decoder->input, &atom, 1);
-		decoder->mispredictable = decoder->mispredictable << 1 | 1;
-	}
-	decoder->has_trace_info = true;
-}
-
-static void append_commit(struct opencsd_decoder *decoder, u32 count)
-{
-	if (count)
-		g_byte_array_append(decoder->input, &(u8){ HEADER_COMMIT }, 1);
-	for (; count; count >>= 7)
-		g_byte_array_append(decoder->input, &(u8){ (count & 0x7f) | (count > 0x7f) << 7 },
-				    1);
-}
-
-/* Appends @packet in a form that every version of OpenCSD decodes alike. */
-static void append_packet(struct opencsd_decoder *decoder, const struct packet *packet,
-			  const u8 *data)
-{
-	switch (packet->kind) {
-	case PACKET_TRACE_INFO:
-		append_trace_info(decoder, packet->uncommitted);
-		break;
-	case PACKET_CYCLE_COUNT: /* whose commits are ignored before version 1.6.1 */
-		append_commit(decoder, packet->commits);
-		break;
-	case PACKET_INSTRUMENTATION: /* which is a bad packet before version 1.4 */
-		break;
-	default:
-		g_byte_array_append(decoder->input, data, packet->size);
-	}
-}
-
 void opencsd_take(struct opencsd_decoder *decoder, const struct scanner *scanner,
 		  const struct packet *packet, const u8 *data)
 {
 	struct mark mark = {
-		.index = decoder->index + decoder->input->len,
+		.index = decoder->input.index + decoder->input.bytes->len,
 		.kind = packet->atoms.count ? PACKET_ATOMS : packet->kind,
 		.value = packet->has_timestamp ? scanner->timestamp : scanner->recent_addresses[0],
 		.exception_type = packet->exception_type,
@@ -560,24 +479,20 @@ void opencsd_take(struct opencsd_decoder *decoder, const struct scanner *scanner
 		.tid = scanner->tid,
 	};
 
-	if (is_unsafe_mispredict(decoder, packet, data[0])) {
+	if (!opencsd_input_accepts(&decoder->input, packet, data[0])) {
 		opencsd_flush(decoder);
 		locator_count_loss(decoder->locator, LOSS_BAD_PACKETS);
 		lock_and_reset(decoder);
 	} else if (packet->kind == PACKET_SOURCE_ADDRESS && !scanner->has_context) {
-		/*
-		 * OpenCSD would use an uninitialised instruction set here. Pass on only the
-		 * address, because later packets may be compressed against it.
-		 */
-		append_address(decoder, scanner, 0);
-		g_byte_array_append(decoder->input, &(u8){ HEADER_TRACE_ON }, 1);
+		/* OpenCSD would use an uninitialised instruction set for this packet. */
+		opencsd_input_add_address(&decoder->input, scanner);
 	} else {
 		if (packet->kind >= PACKET_CONTEXT || packet->kind == PACKET_TRACE_INFO ||
 		    packet->has_timestamp || (packet->atoms.count && !scanner->has_context))
 			g_array_append_val(decoder->marks, mark);
-		append_packet(decoder, packet, data);
+		opencsd_input_add_packet(&decoder->input, packet, data);
 	}
-	if (decoder->input->len >= FLUSH_SIZE)
+	if (decoder->input.bytes->len >= FLUSH_SIZE)
 		opencsd_flush(decoder);
 }
 
@@ -586,19 +501,13 @@ void opencsd_begin(struct opencsd_decoder *decoder)
 	lock_and_reset(decoder);
 	opencsd_forget_mappings(decoder);
 	g_array_set_size(decoder->marks, 0);
-	g_byte_array_append(decoder->input, sync_packet, sizeof(sync_packet));
+	g_byte_array_append(decoder->input.bytes, sync_packet, sizeof(sync_packet));
 }
 
 void opencsd_resume(struct opencsd_decoder *decoder, const struct scanner *scanner)
 {
-	static const u8 context_64bit[] = { 0x81, 0x10 };
-
 	opencsd_begin(decoder);
-	append_trace_info(decoder, 0);
-	if (scanner->has_context)
-		g_byte_array_append(decoder->input, context_64bit, sizeof(context_64bit));
-	for (int i = NR_RECENT_ADDRESSES - 1; i >= 0; i--)
-		append_address(decoder, scanner, i);
+	opencsd_input_add_state(&decoder->input, scanner);
 }
 
 static ocsd_err_t create_decoder(dcd_tree_handle_t tree, const struct trace_unit *unit)
@@ -642,7 +551,7 @@ struct opencsd_decoder *opencsd_new(const struct trace_unit *unit,
 	decoder->config = config;
 	decoder->m_profile = unit->m_profile;
 	decoder->locator = locator;
-	decoder->input = g_byte_array_new();
+	decoder->input.bytes = g_byte_array_new();
 	decoder->marks = g_array_new(false, false, sizeof(struct mark));
 
 	g_rw_lock_writer_lock(&library_lock);
@@ -666,7 +575,7 @@ void opencsd_free(struct opencsd_decoder *decoder)
 	g_rw_lock_writer_lock(&library_lock);
 	ocsd_destroy_dcd_tree(decoder->tree);
 	g_rw_lock_writer_unlock(&library_lock);
-	g_byte_array_unref(decoder->input);
+	g_byte_array_unref(decoder->input.bytes);
 	g_array_unref(decoder->marks);
 	g_free(decoder);
 }
