@@ -325,9 +325,7 @@ static int name_and_export(struct profile *profile, const struct format *format,
 			ENODATA,
 			"'%s' needs call stacks: add --calls for trace, or record with the sampling provider",
 			format->name);
-	stacks_shrink(stacks);
-	named = named_stacks_new(stacks, images);
-	g_clear_pointer(&profile->stacks, stacks_free);
+	named = named_stacks_take(g_steal_pointer(&profile->stacks), images);
 	err = export_stacks(named, format, path);
 	named_stacks_free(named);
 	return err;

@@ -102,19 +102,17 @@ static void suggest_dwarf(const struct named_stacks *named)
 			percent);
 }
 
-/* Frees @stacks as soon as they have been named, because the tree can be large. */
+/* Frees @stacks. */
 static int write_outputs(const struct profiler *profiler, struct stacks *stacks,
 			 const char *trace_path)
 {
-	struct named_stacks *named;
+	u64 nr_samples = stacks_total(stacks, WEIGHT_SAMPLES);
+	struct named_stacks *named = named_stacks_take(stacks, profiler->load.images);
 	int err;
 
-	stacks_shrink(stacks);
-	named = named_stacks_new(stacks, profiler->load.images);
 	if (!profiler->recording.settings.copy_stacks)
 		suggest_dwarf(named);
-	profiler->samples_loaded(trace_path, stacks_total(stacks, WEIGHT_SAMPLES));
-	stacks_free(stacks);
+	profiler->samples_loaded(trace_path, nr_samples);
 	err = write_single_file(profiler, named, PROFILER_FLAME_GRAPH, "flamegraph");
 	if (!err && named->stacks->timeline.windows->len)
 		err = write_single_file(profiler, named, PROFILER_PERFETTO, "perfetto");

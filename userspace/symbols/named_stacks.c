@@ -174,6 +174,16 @@ struct named_stacks *named_stacks_new(const struct stacks *stacks, struct images
 	return named;
 }
 
+struct named_stacks *named_stacks_take(struct stacks *stacks, struct images *images)
+{
+	struct named_stacks *named;
+
+	stacks_shrink(stacks);
+	named = named_stacks_new(stacks, images);
+	stacks_free(stacks);
+	return named;
+}
+
 void named_stacks_free(struct named_stacks *named)
 {
 	for (guint i = 0; i < named->stacks->sites->len; i++)

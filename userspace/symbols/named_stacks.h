@@ -30,6 +30,8 @@ struct named_stacks {
  * has no symbol is named after its binary, in brackets.
  */
 struct named_stacks *named_stacks_new(const struct stacks *stacks, struct images *images);
+/* Does the same, and frees @stacks, so that a large tree does not stay in memory twice. */
+struct named_stacks *named_stacks_take(struct stacks *stacks, struct images *images);
 void named_stacks_free(struct named_stacks *named);
 /*
  * Makes the strings of @site's frames last as long as @named. If there are no frames, adds one that

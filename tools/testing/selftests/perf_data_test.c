@@ -14,7 +14,7 @@ static void assert_decoders_agree(const char *input)
 	run_ok("cmp", "auto.txt", "opencsd.txt");
 }
 
-/* @perf and @program start the two commands. Each may be a placeholder, as from words(). */
+/* @perf and @program start the two commands. Each is one argument, or several from words(). */
 static void expect_exact_counts(struct __test_metadata *_metadata, const char *perf,
 				const char *program)
 {
