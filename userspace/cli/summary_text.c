@@ -120,7 +120,7 @@ static void print_overview(const struct summary *summary)
 		printf(LABEL "%s, %s with process information\n", "Threads",
 		       number(summary->nr_threads).text,
 		       share(summary->nr_known_threads, summary->nr_threads).text);
-	if (value[TOTAL_TRACE_BYTES])
+	if (value[TOTAL_TRACE_BYTES] && !totals_are_of_samples(&summary->sum->totals))
 		printf(LABEL "%s bytes; the fast path decoded %s, and OpenCSD %s\n", "Trace",
 		       number(value[TOTAL_TRACE_BYTES]).text, number(value[TOTAL_FAST_BYTES]).text,
 		       number(value[TOTAL_OPENCSD_BYTES]).text);

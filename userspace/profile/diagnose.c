@@ -174,7 +174,8 @@ static char *find_cause(const struct totals *totals, bool has_atom_runs)
 	if (totals->value[TOTAL_TRACE_BYTES])
 		return g_strdup(
 			"the trace holds no branches: record for longer, or while the CPUs are busier");
-	return describe_worst_loss(totals, capture_causes) ?: g_strdup("no trace was captured");
+	return describe_worst_loss(totals, capture_causes) ?:
+		       g_strdup("no trace was captured, and no sample was taken");
 }
 
 int profile_require_content(const struct profile *profile, const char *name)
@@ -199,6 +200,8 @@ int profile_require_counts(const struct profile *profile, const char *name)
 		has_atom_runs |= entry->atom_runs != NULL;
 	}
 	cause = find_cause(&profile->totals, has_atom_runs);
+	if (totals_are_of_samples(&profile->totals))
+		return fail(ENODATA, "%s: the profile is empty: %s", name, cause);
 	pr_err("%s: the profile is empty: %s", name, cause);
 	return fail(ENODATA,
 		    "%s: captured %" PRIu64 " bytes, decoded %" PRIu64 " branches, mapped %" PRIu64

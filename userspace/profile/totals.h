@@ -88,6 +88,12 @@ static inline bool totals_have_time(const struct totals *totals)
 	return totals->origin && totals->origin < BIT(63) && totals->value[TOTAL_WINDOWS];
 }
 
+/* Whether TOTAL_TRACE_BYTES counts the bytes of samples, which go through no decoder. */
+static inline bool totals_are_of_samples(const struct totals *totals)
+{
+	return totals->value[TOTAL_SAMPLES] && !totals->value[TOTAL_ATOMS];
+}
+
 void totals_merge(struct totals *totals, const struct totals *other);
 /* Returns the number of losses that the right binary, or an undamaged trace file, would avoid. */
 u64 totals_recoverable_losses(const struct totals *totals);

@@ -254,6 +254,19 @@ static void save_window(struct trace_file *t, const char *name)
 	trace_file_free(t);
 }
 
+static void messages_about_samples_do_not_speak_of_decoding(void **state)
+{
+	struct outcome outcome = run(in_dir(dir), INJECT, words("trace --binary nothing -o -"));
+
+	assert_int_equal(outcome.status, 1);
+	assert_contains(outcome.err, "left out everything");
+	assert_null(strstr(outcome.err, "branches"));
+	assert_null(strstr(run_ok(in_dir(dir), SUMMARY, "trace"), "decoded"));
+
+	save_window(begin_shop_window(), "idle");
+	assert_exits(1, "no sample was taken", in_dir(dir), SUMMARY, "idle");
+}
+
 /* Adds one brief sample to the usual ones, in a function with a very long name. */
 static void make_flame_graph(void)
 {
@@ -390,6 +403,7 @@ int main(void)
 		cmocka_unit_test(pprof_merges_the_processes),
 		cmocka_unit_test(a_shell_that_execs_gets_no_file_of_its_own),
 		cmocka_unit_test(a_stored_profile_keeps_the_stacks),
+		cmocka_unit_test(messages_about_samples_do_not_speak_of_decoding),
 		cmocka_unit_test(a_moved_binary_is_found_by_option_or_variable),
 		cmocka_unit_test(processes_are_chosen_by_full_or_partial_name),
 		cmocka_unit_test(kernel_threads_keep_their_whole_names),
