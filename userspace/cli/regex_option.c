@@ -14,9 +14,13 @@ static const char *skip_brackets(const char *at)
 {
 	at += at[1] == '^';
 	at += at[1] == ']';
-	while (at[1] && *++at != ']')
+	while (at[1]) {
+		at++;
+		if (*at == ']')
+			break;
 		if (*at == '[' && at[1] && strchr(":.=", at[1]) && strchr(at + 1, ']'))
 			at = strchr(at + 1, ']');
+	}
 	return at;
 }
 
