@@ -152,26 +152,26 @@ static int choose_calls(const struct command *command, struct injection *job)
 {
 	const struct format *format = job->format;
 	struct call_options *calls = &job->load.calls;
+	bool streams_calls = format && format->open_calls && (calls_wanted() || !format->open);
 
-	job->streams_calls = format && format->open_calls && (calls_wanted() || !format->open);
+	job->streams_calls = streams_calls;
 	calls->keeps_contexts = format && format->takes_contexts && calls_wanted();
 	job->export.from_contexts = calls->keeps_contexts;
 	job->export.has_selection = calls_selected();
-	if (calls_wanted() && (flags.compat || !(job->streams_calls || calls->keeps_contexts)))
+	if (calls_wanted() && (flags.compat || !(streams_calls || calls->keeps_contexts)))
 		return command_misuse(
 			command,
 			"--calls is for --output flamegraph, folded, pprof, perfetto, call-trace, order, llvm or branch-list, without --compat");
-	if (job->streams_calls && flags.weighted_inputs)
+	if (streams_calls && flags.weighted_inputs)
 		return command_misuse(command,
 				      "a sequence of calls cannot have a --weighted-input");
-	if (calls_selected() && !job->streams_calls &&
-	    !(calls->keeps_contexts && format->write_stacks))
+	if (calls_selected() && !streams_calls && !(calls->keeps_contexts && format->write_stacks))
 		return command_misuse(
 			command,
 			"--thread, --from, --until and --min-duration need --calls, and an output of stacks or calls");
 	if (calls_parse_selection(command, calls))
 		return EXIT_MISUSE;
-	if (calls->min_duration.option && (!job->streams_calls || format->write_binary))
+	if (calls->min_duration.option && (!streams_calls || format->write_binary))
 		return command_misuse(command,
 				      "--min-duration is for --output perfetto or call-trace");
 	return EXIT_SUCCESS;
