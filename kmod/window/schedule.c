@@ -364,11 +364,22 @@ static const char *provider_problem(void)
 	return why;
 }
 
+/*
+ * A window that is starting does not count, because its trace has not begun. Once it has been
+ * cancelled, it does: whoever turned collection off is waiting for it to release the hardware.
+ */
+static bool window_in_progress(void)
+{
+	guard(spinlock)(&schedule_lock);
+	return scheduler.phase == RUNNING ||
+	       (scheduler.window && READ_ONCE(scheduler.window->cancelled));
+}
+
 const char *pc_schedule_state(void)
 {
 	const char *why;
 
-	if (READ_ONCE(scheduler.phase) == RUNNING)
+	if (window_in_progress())
 		return "recording: a window is in progress";
 	why = provider_problem() ?: READ_ONCE(scheduler.last_error);
 	if (why)

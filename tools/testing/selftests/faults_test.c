@@ -227,6 +227,24 @@ TEST_F(faults, survives_cpu_hotplug)
 	}
 }
 
+/* A window holds the drivers while it starts, which is before the state says "recording". */
+TEST_F(faults, disabled_state_means_that_the_drivers_are_released)
+{
+	const char *const references = "/sys/module/coresight_etm4x/refcnt";
+
+	for (int i = 0; i < 20; i++) {
+		s64 deadline = deadline_after(10);
+
+		/* Do not sleep, or the window will have started. */
+		while (!read_u64(references))
+			ASSERT_GT(deadline, g_get_monotonic_time());
+		set_knob("enabled", "0");
+		wait_until(in_state("disabled"));
+		ASSERT_EQ(0, read_u64(references));
+		set_knob("enabled", "1");
+	}
+}
+
 /* The scan also finds what the earlier cases have leaked. */
 TEST_F(faults, kmemleak_finds_no_leak)
 {
