@@ -103,7 +103,8 @@ static int open_files(struct profgen *run, const struct elf_file *code,
 static int write_counts(const struct profgen *run, const struct binary_profile *entry,
 			const struct stacks *contexts, const struct export_options *options)
 {
-	FILE *out = fdopen(dup(run->fds[FILE_COUNTS]), "w");
+	int fd = dup(run->fds[FILE_COUNTS]);
+	FILE *out = fd < 0 ? NULL : fdopen(fd, "w");
 	int err;
 
 	if (!out)

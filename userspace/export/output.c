@@ -49,8 +49,8 @@ int output_open(struct output *output, const char *path)
 {
 	int err;
 
-	*output = (struct output){ .path = g_strdup(path) };
-	if (!strcmp(path, "-"))
+	*output = (struct output){ .path = g_strdup(path), .is_stdout = !strcmp(path, "-") };
+	if (output->is_stdout)
 		output->file = stdout;
 	else
 		output->file = is_special(path) ? fopen(path, "we") : open_temporary(output);
@@ -63,7 +63,7 @@ int output_open(struct output *output, const char *path)
 
 void output_abort(struct output *output)
 {
-	if (output->file && output->file != stdout)
+	if (output->file && !output->is_stdout)
 		fclose(output->file);
 	if (output->temporary)
 		unlink(output->temporary);
@@ -97,7 +97,7 @@ static bool close_and_rename(struct output *output)
 int output_commit(struct output *output)
 {
 	/* main() checks standard output, once. */
-	if (output->file != stdout && !close_and_rename(output)) {
+	if (!output->is_stdout && !close_and_rename(output)) {
 		int err = fail_errno("%s", output->path);
 
 		output_abort(output);

@@ -9,6 +9,7 @@
 
 struct output {
 	FILE *file; /* the caller writes here, and need not check for errors */
+	bool is_stdout;
 	char *path; /* as the user gave it, for messages */
 	char *target; /* the file to replace, after following symbolic links */
 	char *temporary; /* NULL if @file is written in place */

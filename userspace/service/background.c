@@ -36,6 +36,8 @@ int background_detach(int parent_pipe)
 {
 	int null = open("/dev/null", O_RDWR);
 
+	if (null < 0)
+		return fail_errno("/dev/null");
 	g_set_printerr_handler(print_to_syslog);
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
 		dup2(null, fd);

@@ -5,15 +5,18 @@
 
 int text_input_read(const char *path, const char *what, unsigned int max_mib, char **text)
 {
-	FILE *file = strcmp(path, "-") ? fopen(path, "re") : stdin;
+	bool is_stdin = !strcmp(path, "-");
+	FILE *file = is_stdin ? stdin : fopen(path, "re");
 	g_autoptr(GString) all = g_string_new(NULL);
 	char block[1 << 16];
-	size_t size;
+
 	int err = 0;
 
 	if (!file)
 		return fail_errno("cannot read '%s' as %s", path, what);
-	while (!err && (size = fread(block, 1, sizeof(block), file))) {
+	while (!err && !feof(file) && !ferror(file)) {
+		size_t size = fread(block, 1, sizeof(block), file);
+
 		if (memchr(block, '\0', size))
 			err = fail(EINVAL, "%s: not %s: the file is binary or UTF-16", path, what);
 		else if (g_string_append_len(all, block, (gssize)size)->len > (size_t)max_mib << 20)
@@ -21,7 +24,7 @@ int text_input_read(const char *path, const char *what, unsigned int max_mib, ch
 	}
 	if (!err && ferror(file))
 		err = fail_errno("cannot read '%s' as %s", path, what);
-	if (file != stdin)
+	if (!is_stdin)
 		fclose(file);
 	g_string_erase(all, 0, (gssize)byte_order_mark_size(all->str));
 	*text = err ? NULL : g_string_free(g_steal_pointer(&all), false);

@@ -20,6 +20,7 @@ static void write_report(const struct profile *window, u32 device, u32 nr_window
 	struct report_info info = { .device = id, .build = "made-up", .sequence = nr_windows };
 	zip_t *zip = zip_open(path, ZIP_CREATE | ZIP_TRUNCATE, NULL);
 	struct profile *sum = profile_new();
+	zip_source_t *source;
 	size_t size;
 	FILE *out = open_memstream(&data, &size);
 
@@ -33,7 +34,8 @@ static void write_report(const struct profile *window, u32 device, u32 nr_window
 	branch_list_write(sum, out);
 	fclose(out);
 	comment = report_info_format(&info);
-	if (zip_file_add(zip, "sum.data", zip_source_buffer(zip, data, size, 0), 0) < 0 ||
+	source = zip_source_buffer(zip, data, size, 0);
+	if (!source || zip_file_add(zip, "sum.data", source, 0) < 0 ||
 	    zip_set_file_compression(zip, 0, ZIP_CM_DEFLATE, 1) ||
 	    zip_set_archive_comment(zip, comment, strlen(comment)) || zip_close(zip))
 		errx(1, "%s: %s", path, zip_strerror(zip));

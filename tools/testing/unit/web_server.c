@@ -42,7 +42,7 @@ static void answer(struct web_server *server, FILE *client)
 	length = strstr(head->str, "Content-Length:");
 	size = length ? strtoul(strchr(length, ' '), NULL, 10) : 0;
 	body = g_malloc(size + 1);
-	if (!size || fread(body, 1, size, client) != size)
+	if (!size || feof(client) || ferror(client) || fread(body, 1, size, client) != size)
 		return;
 	fate = *server->script;
 	server->script += !!fate;
@@ -66,6 +66,7 @@ static void *accept_all(void *context)
 	while ((fd = accept4(server->socket, NULL, NULL, SOCK_CLOEXEC)) >= 0) {
 		FILE *client = fdopen(fd, "r");
 
+		g_assert(client);
 		answer(server, client);
 		fclose(client);
 	}
