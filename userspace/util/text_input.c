@@ -9,7 +9,6 @@ int text_input_read(const char *path, const char *what, unsigned int max_mib, ch
 	FILE *file = is_stdin ? stdin : fopen(path, "re");
 	g_autoptr(GString) all = g_string_new(NULL);
 	char block[1 << 16];
-
 	int err = 0;
 
 	if (!file)
