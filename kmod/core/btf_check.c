@@ -64,8 +64,9 @@ static const struct btf_type *find_struct(const struct sections *btf, const char
 		kind = BTF_INFO_KIND(type->info);
 		if (kind >= ARRAY_SIZE(trailers))
 			break;
+		/* Without the cast, GCC 14.2 for arm64 drops the mask of BTF_INFO_VLEN(). */
 		at += sizeof(*type) + trailers[kind].fixed +
-		      trailers[kind].each * BTF_INFO_VLEN(type->info);
+		      (size_t)trailers[kind].each * BTF_INFO_VLEN(type->info);
 		if (at <= btf->types_end && kind == BTF_KIND_STRUCT &&
 		    is_named(btf, type->name_off, name))
 			return type;
