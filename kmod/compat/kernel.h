@@ -8,6 +8,7 @@
 #define KMOD_COMPAT_KERNEL_H
 
 #include <linux/mm_types.h>
+#include <linux/overflow.h>
 #include <linux/version.h>
 
 #ifdef HAVE_LINUX_UNALIGNED
@@ -18,6 +19,10 @@
 
 #ifdef CONFIG_PREEMPT_RT
 #error "profcollect allocates memory in tracepoints, which PREEMPT_RT forbids"
+#endif
+
+#ifndef struct_size_t
+#define struct_size_t(type, member, count) struct_size((type *)NULL, member, count)
 #endif
 
 /* Tracepoints */
