@@ -236,9 +236,9 @@ static struct stream *find_slowest(struct stream *streams, size_t nr_streams)
 {
 	struct stream *slowest = NULL;
 
-	for (struct stream *stream = streams; stream < streams + nr_streams; stream++)
-		if (stream->reader && (!slowest || stream->frontier < slowest->frontier))
-			slowest = stream;
+	for (size_t i = 0; i < nr_streams; i++)
+		if (streams[i].reader && (!slowest || streams[i].frontier < slowest->frontier))
+			slowest = &streams[i];
 	return slowest;
 }
 
