@@ -9,6 +9,7 @@
 
 #include <linux/mm_types.h>
 #include <linux/overflow.h>
+#include <linux/sched.h>
 #include <linux/version.h>
 
 #ifdef HAVE_LINUX_UNALIGNED
@@ -23,6 +24,11 @@
 
 #ifndef struct_size_t
 #define struct_size_t(type, member, count) struct_size((type *)NULL, member, count)
+#endif
+
+/* Before this flag, only io_uring had threads in a process that never run its code. */
+#ifndef PF_USER_WORKER
+#define PF_USER_WORKER PF_IO_WORKER
 #endif
 
 /* Tracepoints */
