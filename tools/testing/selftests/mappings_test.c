@@ -52,6 +52,7 @@ static void list_region(struct listing *listing, u64 start, u64 end, const char 
 
 static void take_snapshot(const char *step)
 {
+	void *heap_end = sbrk(0);
 	g_auto(GStrv) lines = g_strsplit(read_file("/proc/self/maps"), "\n", -1);
 	struct listing listing = { g_string_new(NULL) };
 	struct snapshot snapshot = { step };
@@ -68,7 +69,11 @@ static void take_snapshot(const char *step)
 	}
 	snapshot.time = boot_time();
 	snapshot.text = listing.text->str;
-	g_array_append_val(snapshots, snapshot);
+	/* The heap can be executable, and this function's own allocations can grow it. */
+	if (sbrk(0) != heap_end)
+		take_snapshot(step);
+	else
+		g_array_append_val(snapshots, snapshot);
 }
 
 /* Makes a call that must succeed, takes a snapshot, and returns the call's result. */
