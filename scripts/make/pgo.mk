@@ -29,7 +29,7 @@ endef
 
 # The recipe of the manual. The first prerequisite is the directory of profiles.
 pgo_build_with_profile = $(call pgo_build,$(PGO_CLANG) $(PGO_PROBES) \
-	-fprofile-sample-use=$</BINARY.prof -fsample-profile-use-profi)
+	-fprofile-sample-use=$</BINARY.prof -fsample-profile-use-profi $(1))
 
 # usage: $(call pgo_collect,KIND)
 define pgo_collect
@@ -104,7 +104,7 @@ $(PGO_O)/%/second/app: $(PGO_O)/%/first/llvm
 	$(pgo_build_with_profile)
 
 $(PGO_O)/%/tenth/app: $(PGO_O)/%/probed/tenth-llvm
-	$(pgo_build_with_profile)
+	$(call pgo_build_with_profile,-mllvm -pgso=false)
 
 # "make bench-exporting" needs a build whose profile inject writes without llvm-profgen.
 $(PGO_O)/%/lines/app: | pgo-packages
