@@ -122,6 +122,7 @@ TEST(unloading_during_a_window_disables_the_trace_units)
 {
 	load_module(NO_TRIGGERS " sampling_period=600000 exec_trace_freq=100");
 	run_ok("true");
+	ASSERT_TRUE(in_state("recording") || !holds_launches());
 	wait_until(in_state("recording"));
 	EXPECT_TRUE(unit_is_in_use());
 	unload_module();

@@ -340,6 +340,15 @@ bool in_state(const char *keyword)
 	return g_str_has_prefix(state, keyword);
 }
 
+bool holds_launches(void)
+{
+	json_t *hold = json_object_get(run_json(CTL, "status", "--json"), "exec_hold");
+
+	if (!json_is_boolean(hold))
+		fail_case("the status does not say whether launches are held");
+	return json_is_true(hold);
+}
+
 void end_exec_window(void)
 {
 	set_knob("enabled", "0");

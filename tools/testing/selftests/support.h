@@ -114,6 +114,8 @@ char *get_knob(const char *name);
 u64 get_stat(const char *name);
 /* Whether the "state" knob starts with @keyword. */
 bool in_state(const char *keyword);
+/* Whether the module holds a launched program until its window has started. */
+bool holds_launches(void);
 /* Ends the first window that an exec triggered, by disabling collection, and waits for the end. */
 void end_exec_window(void);
 

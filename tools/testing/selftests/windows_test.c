@@ -11,15 +11,6 @@ static u64 windows_in(const json_t *summary, const char *trigger)
 	return json_u64(json_object_get(summary, "windows_by_trigger"), trigger);
 }
 
-static bool holds_launches(void)
-{
-	json_t *hold = json_object_get(run_json(CTL, "status", "--json"), "exec_hold");
-
-	if (!json_is_boolean(hold))
-		fail_case("the status does not say whether launches are held");
-	return json_is_true(hold);
-}
-
 /* Runs "busy @mode" with the trigger @knob turned on, and ends the window that the run starts. */
 static void record_launch(const char *knob, const char *mode, int run_ms)
 {
