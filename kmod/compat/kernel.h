@@ -26,7 +26,7 @@
 #define struct_size_t(type, member, count) struct_size((type *)NULL, member, count)
 #endif
 
-/* Before this flag, only io_uring had threads in a process that never run its code. */
+/* Marks a thread of a process that runs only in the kernel. Older kernels have only io_uring's. */
 #ifndef PF_USER_WORKER
 #define PF_USER_WORKER PF_IO_WORKER
 #endif

@@ -365,8 +365,8 @@ static const char *provider_problem(void)
 }
 
 /*
- * A window that is starting does not count, because its trace has not begun. Once it has been
- * cancelled, it does: whoever turned collection off is waiting for it to release the hardware.
+ * A window is in progress once its trace has begun. So is one that was cancelled while starting,
+ * because whoever turned collection off is waiting for it to release the hardware.
  */
 static bool window_in_progress(void)
 {
