@@ -35,7 +35,7 @@ struct effect {
 };
 
 struct effects {
-	const struct steps *steps;
+	struct steps *steps;
 	struct places *places;
 	bool tells_functions_apart;
 	/* Both are indexed by step_index(). */

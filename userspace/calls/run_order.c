@@ -66,7 +66,7 @@ struct run_order *run_order_new(run_fn fn, void *context)
 
 static size_t bytes_of(const struct run *run)
 {
-	return sizeof(struct waiting) + sizeof(*run) + run->nr_steps * sizeof(*run->steps) +
+	return sizeof(struct waiting) + sizeof(*run) + run->nr_numbers * sizeof(*run->numbers) +
 	       run->nr_stamps * sizeof(*run->stamps);
 }
 

@@ -323,18 +323,19 @@ static void report_kills_before(struct threads *threads, const struct run *run, 
 
 static void follow(const struct threads *threads, struct call_stack *stack, const struct run *run)
 {
+	const u32 *steps = sequences_expand(&threads->shared->effects.steps->sequences,
+					    run->numbers, run->nr_steps);
 	size_t done = 0;
 
 	for (size_t i = 0; is_timed(threads) && i < run->nr_stamps; i++) {
 		const struct stamp *stamp = &run->stamps[i];
 
-		call_stack_follow(stack, run->steps + done, stamp->position - done,
+		call_stack_follow(stack, steps + done, stamp->position - done,
 				  trace_clock_time(threads->clock, stamp->ticks), run->is_counted);
 		done = stamp->position;
 	}
 	if (done < run->nr_steps)
-		call_stack_follow(stack, run->steps + done, run->nr_steps - done, 0,
-				  run->is_counted);
+		call_stack_follow(stack, steps + done, run->nr_steps - done, 0, run->is_counted);
 }
 
 void threads_take_run(struct threads *threads, const struct run *run, bool is_next)

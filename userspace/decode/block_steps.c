@@ -12,8 +12,21 @@ struct block_steps *block_steps_new(const struct block_cache *blocks, struct ste
 
 void block_steps_free(struct block_steps *table)
 {
+	counts_clear(&table->of_path);
 	g_free(table->of_edge);
 	g_free(table);
+}
+
+u32 block_steps_path(struct block_steps *table, const struct cached_path *path, const u32 *steps,
+		     size_t len)
+{
+	u32 sequence = counts_get(&table->of_path, path->ends, path->packets);
+
+	if (!sequence) {
+		sequence = sequences_add(&table->steps->sequences, steps, len);
+		counts_add(&table->of_path, path->ends, path->packets, sequence);
+	}
+	return sequence;
 }
 
 static u32 add_step(struct block_steps *table, const struct code *code,

@@ -32,7 +32,8 @@ void block_cache_init(struct block_cache *cache)
 		.paths.entries = huge_pages_alloc(1, HUGE_PAGE_SIZE),
 		.jumps = g_new0(struct cached_jump, BIT(JUMP_BITS)),
 	};
-	cache->paths.index = (void *)(cache->paths.entries + PATHS_MAX);
+	cache->paths.sequences = (void *)(cache->paths.entries + PATHS_MAX);
+	cache->paths.index = (void *)(cache->paths.sequences + PATHS_MAX);
 	path_table_reset(&cache->paths);
 	allocate(cache, FIRST_INDEX_BITS);
 	memset(cache->blocks, 0, FIRST_BLOCK * sizeof(*cache->blocks));

@@ -25,6 +25,7 @@ struct cached_path {
 struct path_table {
 	struct cached_path *entries; /* the first has no packets, so it matches no path */
 	u16 *index; /* an open-addressing table of positions in @entries */
+	u32 *sequences; /* for each entry, the number of its sequence, or 0 if it has none yet */
 	size_t len;
 };
 
@@ -63,6 +64,12 @@ static inline struct cached_path *path_table_find(const struct path_table *paths
 	}
 }
 
+static inline u32 *path_table_sequence(const struct path_table *paths,
+				       const struct cached_path *path)
+{
+	return &paths->sequences[path - paths->entries];
+}
+
 /* The table must have room, and must not have @path yet. */
 static inline void path_table_add(struct path_table *paths, const struct cached_path *path)
 {
@@ -71,6 +78,7 @@ static inline void path_table_add(struct path_table *paths, const struct cached_
 	while (paths->index[i])
 		i = (i + 1) % BIT(PATH_INDEX_BITS);
 	paths->index[i] = paths->len;
+	paths->sequences[paths->len] = 0;
 	paths->entries[paths->len++] = *path;
 }
 

@@ -68,7 +68,8 @@ struct run {
 
 	struct stamp *stamps;
 	size_t nr_stamps;
-	u32 *steps;
+	u32 *numbers; /* of steps and of sequences: see sequences_expand() */
+	size_t nr_numbers;
 	size_t nr_steps;
 };
 
@@ -77,7 +78,7 @@ struct run {
 static inline void run_free(struct run *run)
 {
 	g_free(run->stamps);
-	g_free(run->steps);
+	g_free(run->numbers);
 	g_free(run);
 }
 

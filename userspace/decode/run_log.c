@@ -29,14 +29,19 @@ void run_log_free(struct run_log *log)
 {
 	g_queue_clear_full(&log->unstamped, (GDestroyNotify)run_free);
 	g_array_unref(log->stamps);
-	g_free(log->steps);
+	g_free(log->numbers);
 	g_free(log);
 }
 
 void run_log_grow(struct run_log *log, size_t more)
 {
 	log->capacity = 2 * (log->len + more);
-	log->steps = g_renew(u32, log->steps, log->capacity);
+	log->numbers = g_renew(u32, log->numbers, log->capacity);
+}
+
+static size_t count_steps(const struct run_log *log)
+{
+	return log->len + log->nr_extra_steps;
 }
 
 static bool has_ended(const struct run_log *log)
@@ -51,7 +56,7 @@ static bool is_empty(const struct run_log *log)
 
 static void add_pending(struct run_log *log)
 {
-	if (log->pending && (!log->len || log->steps[log->len - 1] != log->pending))
+	if (log->pending && (!log->len || log->numbers[log->len - 1] != log->pending))
 		run_log_append(log, log->pending);
 	log->pending = STEP_NONE;
 }
@@ -94,10 +99,9 @@ static void pass_on(struct run_log *log)
 	}
 	log->run.after_loss = false;
 	run->is_counted = log->sink->is_counted;
-	run->nr_steps = log->len;
-	/* An empty run has an array too, because C allows no arithmetic on a null pointer. */
-	run_log_reserve(log, 1);
-	run->steps = g_memdup2(log->steps, MAX(log->len, 1) * sizeof(*log->steps));
+	run->nr_steps = count_steps(log);
+	run->nr_numbers = log->len;
+	run->numbers = g_memdup2(log->numbers, log->len * sizeof(*log->numbers));
 	run->nr_stamps = log->stamps->len;
 	run->stamps = g_memdup2(log->stamps->data, log->stamps->len * sizeof(struct stamp));
 	if (log->sink->has_timestamps && !run->nr_stamps) {
@@ -117,7 +121,7 @@ static void next_run(struct run_log *log, enum run_start start)
 	log->run.exit.serial++;
 	if (!is_empty(log))
 		pass_on(log);
-	log->len = 0;
+	log->len = log->nr_extra_steps = 0;
 	g_array_set_size(log->stamps, 0);
 	log->run.start = start;
 	log->run.start_address = log->next_address;
@@ -150,7 +154,7 @@ static void resume(struct run_log *log)
 
 static void add_stamp(struct run_log *log)
 {
-	g_array_append_vals(log->stamps, &(struct stamp){ log->len, log->ticks }, 1);
+	g_array_append_vals(log->stamps, &(struct stamp){ count_steps(log), log->ticks }, 1);
 }
 
 static void end_piece(struct run_log *log)
@@ -194,7 +198,8 @@ void run_log_end_chunk(struct run_log *log, const struct chunk *chunk)
 	if (!log)
 		return;
 	/* The next chunk of a thread's own buffer may be from another CPU. */
-	if (!log->sink->has_timestamps || log->len > MAX_PIECE_STEPS || chunk->tid != TID_UNKNOWN)
+	if (!log->sink->has_timestamps || count_steps(log) > MAX_PIECE_STEPS ||
+	    chunk->tid != TID_UNKNOWN)
 		run_log_flush(log);
 	else if (has_ended(log))
 		close_ended_run(log);
@@ -263,7 +268,7 @@ void run_log_timestamp(struct run_log *log, u64 ticks)
 	if (!has_ended(log))
 		add_pending(log);
 	add_stamp(log);
-	if (has_ended(log) || log->len >= USUAL_PIECE_STEPS)
+	if (has_ended(log) || count_steps(log) >= USUAL_PIECE_STEPS)
 		end_piece(log);
 }
 

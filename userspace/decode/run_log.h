@@ -24,10 +24,11 @@ struct run_sink {
 };
 
 struct run_log {
-	/* The steps of the current run. See run_log_reserve(). */
-	u32 *steps;
+	/* The numbers of the current run's steps and sequences. See run_log_reserve(). */
+	u32 *numbers;
 	size_t len;
 	size_t capacity;
+	size_t nr_extra_steps; /* how many more steps than numbers the run has */
 
 	/* Private. */
 	struct run_sink *sink;
@@ -70,7 +71,7 @@ void run_log_lose_track(struct run_log *log, u32 marker);
 
 /* Adds a step. @step is NULL for excluded code. */
 void run_log_add(struct run_log *log, const struct step *step);
-/* A decoder that writes to @log->steps itself calls this whenever it has found its way again. */
+/* A decoder that writes to @log->numbers itself calls this whenever it has found its way again. */
 void run_log_regain_track(struct run_log *log);
 
 /* Returns whether the log needs to hear of the next address packet. */
@@ -81,18 +82,24 @@ static inline bool run_log_needs_address(const struct run_log *log)
 
 void run_log_grow(struct run_log *log, size_t more);
 
-/* Returns room for @more steps. The caller adds to @log->len. */
+/* Returns room for @more numbers. The caller adds to @log->len and @log->nr_extra_steps. */
 static inline u32 *run_log_reserve(struct run_log *log, size_t more)
 {
 	if (unlikely(log->len + more > log->capacity))
 		run_log_grow(log, more);
-	return log->steps + log->len;
+	return log->numbers + log->len;
 }
 
 static inline void run_log_append(struct run_log *log, u32 number)
 {
 	*run_log_reserve(log, 1) = number;
 	log->len++;
+}
+
+static inline void run_log_append_sequence(struct run_log *log, u32 number)
+{
+	run_log_append(log, number);
+	log->nr_extra_steps += sequence_length(number) - 1;
 }
 
 #endif /* DECODE_RUN_LOG_H */

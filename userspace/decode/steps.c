@@ -22,7 +22,7 @@ static gboolean step_equal(gconstpointer key_a, gconstpointer key_b)
 
 struct steps *steps_new(void)
 {
-	struct steps *steps = g_new(struct steps, 1);
+	struct steps *steps = g_new0(struct steps, 1);
 
 	steps->by_index = g_ptr_array_new_with_free_func(g_free);
 	g_ptr_array_set_size(steps->by_index, (int)step_index(STEP_FIRST));
@@ -34,6 +34,7 @@ struct steps *steps_new(void)
 
 void steps_free(struct steps *steps)
 {
+	sequences_clear(&steps->sequences);
 	g_hash_table_unref(steps->binaries);
 	g_hash_table_unref(steps->numbers);
 	g_ptr_array_unref(steps->by_index);

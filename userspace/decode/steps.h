@@ -6,6 +6,7 @@
 #ifndef DECODE_STEPS_H
 #define DECODE_STEPS_H
 
+#include "decode/sequences.h"
 #include "profile/flow.h"
 
 /* All addresses are link-time addresses. */
@@ -36,6 +37,7 @@ struct steps {
 	GPtrArray *by_index; /* struct step */
 	GHashTable *numbers; /* struct step -> its number */
 	GHashTable *binaries;
+	struct sequences sequences;
 };
 
 struct steps *steps_new(void);
