@@ -4,15 +4,20 @@
 #include <zlib.h>
 #include <zstd.h>
 
+#include "export/branch_list_runs.h"
+#include "export/wire.h"
 #include "profile/stored.h"
 #include "profile/stored_stacks.h"
+
+/* The number of the field in branch_list.proto. */
+#define BRANCH_LIST_BINARIES 2
 
 struct writer {
 	bool extended; /* also write the fields that we add to simpleperf's format */
 	u32 max_nodes; /* as for stacks_pack() */
 	u64 nr_pruned;
 	GByteArray *bytes;
-	GPtrArray *allocations; /* for the message being built; append() frees them */
+	GPtrArray *allocations; /* for the binary that is being packed */
 };
 
 static void *track_allocation(struct writer *writer, void *memory)
@@ -23,30 +28,25 @@ static void *track_allocation(struct writer *writer, void *memory)
 
 #define writer_alloc(writer, type, n) ((type *)track_allocation(writer, g_new(type, n)))
 
-/*
- * Concatenated protobuf messages parse as one message, so each binary is packed and freed
- * separately.
- */
+/* Concatenated protobuf messages parse as one message, so a list can be packed in parts. */
 static void append(struct writer *writer, const Pb__BranchList *list)
 {
 	guint at = writer->bytes->len;
 
 	g_byte_array_set_size(writer->bytes, at + pb__branch_list__get_packed_size(list));
 	pb__branch_list__pack(list, writer->bytes->data + at);
-	g_ptr_array_set_size(writer->allocations, 0);
 }
 
-static Pb__Table *pack_table(struct writer *writer, const struct counts *counts)
+static Pb__Table *pack_table(struct writer *writer, const struct count *sorted, size_t len)
 {
-	g_autofree struct count *sorted = counts_sorted(counts);
 	Pb__Table *table = writer_alloc(writer, Pb__Table, 1);
 
 	pb__table__init(table);
-	table->n_from = table->n_to = table->n_count = counts->len;
-	table->from = writer_alloc(writer, u64, counts->len);
-	table->to = writer_alloc(writer, s64, counts->len);
-	table->count = writer_alloc(writer, u64, counts->len);
-	for (size_t i = 0; i < counts->len; i++) {
+	table->n_from = table->n_to = table->n_count = len;
+	table->from = writer_alloc(writer, u64, len);
+	table->to = writer_alloc(writer, s64, len);
+	table->count = writer_alloc(writer, u64, len);
+	for (size_t i = 0; i < len; i++) {
 		table->from[i] = sorted[i].from - (i ? sorted[i - 1].from : 0);
 		table->to[i] = (s64)(sorted[i].to - sorted[i].from);
 		table->count[i] = sorted[i].count;
@@ -55,8 +55,10 @@ static Pb__Table *pack_table(struct writer *writer, const struct counts *counts)
 }
 
 static void add_tables(struct writer *writer, Pb__Binary *message,
-		       const struct binary_profile *entry)
+		       const struct binary_profile *entry, struct count *const *sorted)
 {
+	g_autofree struct count *half = counts_sorted(&entry->half);
+
 	message->instructions = entry->instructions;
 	message->tables = writer_alloc(writer, Pb__Table *, NR_COUNT_KINDS);
 	for (int kind = 0; kind < NR_COUNT_KINDS; kind++) {
@@ -64,151 +66,79 @@ static void add_tables(struct writer *writer, Pb__Binary *message,
 
 		if (!entry->counts[kind].len)
 			continue;
-		table = pack_table(writer, &entry->counts[kind]);
+		table = pack_table(writer, sorted[kind], entry->counts[kind].len);
 		table->has_kind = true;
 		table->kind = kind;
 		message->tables[message->n_tables++] = table;
 	}
 	if (entry->half.len)
-		message->half = pack_table(writer, &entry->half);
+		message->half = pack_table(writer, half, entry->half.len);
 }
 
-static void set_identity(struct writer *writer, Pb__Binary *message, const struct binary *binary)
+/* @head gets the fields that come before the addresses, and @tail gets the rest. */
+static void set_identity(struct writer *writer, Pb__Binary *head, Pb__Binary *tail,
+			 const struct binary *binary)
 {
-	message->has_path = true;
-	message->path = (ProtobufCBinaryData){ strlen(binary->path), (u8 *)binary->path };
-	message->has_type = binary->type != BINARY_ELF;
-	message->type = binary->type;
+	head->has_path = true;
+	head->path = (ProtobufCBinaryData){ strlen(binary->path), (u8 *)binary->path };
+	tail->has_type = binary->type != BINARY_ELF;
+	tail->type = binary->type;
 	if (binary->build_id.size)
-		message->build_id =
+		head->build_id =
 			track_allocation(writer, build_id_to_padded_hex(&binary->build_id));
 	if (!writer->extended)
 		return;
 
-	message->has_instructions = true;
-	message->has_build_id_size = binary->build_id.size;
-	message->build_id_size = binary->build_id.size;
+	tail->has_instructions = true;
+	tail->has_build_id_size = binary->build_id.size;
+	tail->build_id_size = binary->build_id.size;
 	/* Omit these if there is a build ID: the time of one build differs between devices. */
-	message->has_size = message->has_mtime = !binary->build_id.size;
-	message->size = binary->size;
-	message->mtime = binary->mtime;
-	message->has_dump_address = binary->is_dump;
-	message->dump_address = binary->dump_address;
+	tail->has_size = tail->has_mtime = !binary->build_id.size;
+	tail->size = binary->size;
+	tail->mtime = binary->mtime;
+	tail->has_dump_address = binary->is_dump;
+	tail->dump_address = binary->dump_address;
 }
 
-static void pack_run(const struct writer *writer, Pb__Run *message,
-		     const struct binary_profile *entry, const struct atom_run *run)
+/* Appends a Binary message that has the fields of @head, then runs from @cursor, then @tail. */
+static void append_with_runs(struct writer *writer, const Pb__Binary *head,
+			     struct run_cursor *cursor, u64 kernel_start, const Pb__Binary *tail)
 {
-	const struct atom_run *unexpanded =
-		entry->atom_runs ? g_tree_lookup(entry->atom_runs, run) : NULL;
+	g_autofree u8 *field = g_malloc(WIRE_FIELD_MAX + pb__binary__get_packed_size(head) +
+					cursor->size_bound + pb__binary__get_packed_size(tail));
+	u8 *message = wire_begin(field, BRANCH_LIST_BINARIES);
+	u8 *runs = message + pb__binary__pack(head, message);
+	u8 *end = run_cursor_pack(cursor, kernel_start, writer->extended, runs);
 
-	pb__run__init(message);
-	message->has_atoms = message->has_nr_atoms = message->has_count = true;
-	message->atoms = (ProtobufCBinaryData){ atom_run_size(run), (u8 *)run->atoms };
-	message->nr_atoms = run->nr_atoms;
-	message->count = run->count;
-	message->has_unexpanded = writer->extended && unexpanded;
-	message->unexpanded = unexpanded ? unexpanded->count : 0;
-}
-
-/* Adds @len sorted @runs to @message. */
-static void add_runs(struct writer *writer, Pb__Binary *message, const struct binary_profile *entry,
-		     const struct atom_run *runs, size_t len)
-{
-	Pb__Address *addresses = writer_alloc(writer, Pb__Address, len), *address = NULL;
-	Pb__Run *packed = writer_alloc(writer, Pb__Run, len);
-	Pb__Run **pointers = writer_alloc(writer, Pb__Run *, len);
-
-	message->addresses = writer_alloc(writer, Pb__Address *, len);
-	for (size_t i = 0; i < len; i++) {
-		if (!address || address->address != runs[i].address) {
-			address = &addresses[message->n_addresses];
-			pb__address__init(address);
-			address->has_address = true;
-			address->address = runs[i].address;
-			address->runs = &pointers[i];
-			message->addresses[message->n_addresses++] = address;
-		}
-		pointers[i] = &packed[i];
-		pack_run(writer, &packed[i], entry, &runs[i]);
-		address->n_runs++;
-	}
-}
-
-/* Returns a run of one atom for each range that ends in a branch, in order, but not yet summed. */
-static GArray *runs_of_ranges(const struct binary_profile *entry)
-{
-	static const u8 atoms[] = { false, true };
-	const struct counts *tables[] = { &entry->counts[COUNT_NOT_TAKEN],
-					  &entry->counts[COUNT_TAKEN] };
-	g_autofree struct count *not_taken = counts_sorted(tables[false]);
-	g_autofree struct count *taken = counts_sorted(tables[true]);
-	size_t len = tables[false]->len + tables[true]->len, n = 0, t = 0;
-	GArray *runs = g_array_sized_new(false, false, sizeof(struct atom_run), len);
-
-	while (n + t < len) {
-		bool is_taken = n == tables[false]->len ||
-				(t < tables[true]->len && taken[t].from < not_taken[n].from);
-		const struct count *range = is_taken ? &taken[t++] : &not_taken[n++];
-		struct atom_run run = { 0, range->from, 1, &atoms[is_taken], range->count };
-
-		g_array_append_val(runs, run);
-	}
-	return runs;
-}
-
-/*
- * Returns the runs that simpleperf will read, in order: the entry's own runs, and those of its ranges.
- * Equal runs are summed, because simpleperf lets a repeated run replace the earlier one.
- */
-static GArray *legacy_runs(const struct binary_profile *entry)
-{
-	GArray *array = runs_of_ranges(entry);
-	struct atom_run *runs;
-	guint len = 0;
-
-	atom_runs_for_each(run, entry->atom_runs)
-		g_array_append_vals(array, run, 1);
-	if (entry->atom_runs)
-		g_array_sort_with_data(array, atom_runs_compare, NULL);
-	runs = (struct atom_run *)array->data;
-	for (guint i = 0; i < array->len; i++) {
-		if (len && !atom_runs_compare(&runs[len - 1], &runs[i], NULL))
-			runs[len - 1].count = add_saturating(runs[len - 1].count, runs[i].count);
-		else
-			runs[len++] = runs[i];
-	}
-	return g_array_set_size(array, len);
+	if (end == runs && !tail->n_tables)
+		return;
+	end = wire_end(message, end + pb__binary__pack(tail, end));
+	g_byte_array_append(writer->bytes, field, end - field);
 }
 
 /* Appends one message for link-time addresses, then one for each load address of the kernel. */
 static void append_binary(struct writer *writer, const struct binary_profile *entry)
 {
-	g_autoptr(GArray) array = legacy_runs(entry);
-	const struct atom_run *runs = (struct atom_run *)array->data;
 	Pb__Kernel kernel = PB__KERNEL__INIT;
+	struct count *sorted[NR_COUNT_KINDS];
+	struct run_cursor cursor;
 
-	for (guint first = 0, end = 0;; first = end) {
-		Pb__Binary message = PB__BINARY__INIT, *messages = &message;
-		Pb__BranchList list = PB__BRANCH_LIST__INIT;
+	for (int kind = 0; kind < NR_COUNT_KINDS; kind++)
+		sorted[kind] = track_allocation(writer, counts_sorted(&entry->counts[kind]));
+	run_cursor_init(&cursor, entry, sorted[COUNT_NOT_TAKEN], sorted[COUNT_TAKEN]);
+	do {
+		Pb__Binary head = PB__BINARY__INIT, tail = PB__BINARY__INIT;
 
-		set_identity(writer, &message, entry->binary);
+		set_identity(writer, &head, &tail, entry->binary);
 		if (entry->binary->type == BINARY_KERNEL)
-			message.kernel = &kernel;
+			tail.kernel = &kernel;
 		if (writer->extended && !kernel.start_address)
-			add_tables(writer, &message, entry);
-		while (end < array->len && runs[end].kernel_start == kernel.start_address)
-			end++;
-		if (end > first)
-			add_runs(writer, &message, entry, &runs[first], end - first);
-		list.n_binaries = message.n_addresses || message.n_tables;
-		list.binaries = &messages;
-		append(writer, &list);
-		if (end == array->len)
-			return;
+			add_tables(writer, &tail, entry, sorted);
+		append_with_runs(writer, &head, &cursor, kernel.start_address, &tail);
 		kernel.has_start_address = true;
-		kernel.start_address = runs[end].kernel_start;
-	}
+		kernel.start_address = cursor.run.kernel_start;
+	} while (cursor.has_run);
+	g_ptr_array_set_size(writer->allocations, 0);
 }
 
 /*
