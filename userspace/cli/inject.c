@@ -12,9 +12,11 @@
 #include "export/output.h"
 #include "input/branch_list.h"
 #include "input/input_list.h"
+#include "util/huge_pages.h"
 
 #define DEFAULT_INPUT "perf.data"
 #define REUSED_TABLE_MAX (4 << 20)
+#define HUGE_HEAP_SIZE (12 << 20)
 #define DEFAULT_OUTPUT "perf_inject.data"
 #define DEFAULT_FORMAT "autofdo"
 /* The dump shows inputs as they are stored, without decoding them, so it is not a struct format. */
@@ -312,6 +314,20 @@ static int prepare(const struct command *command, struct injection *job, char **
 	return status ?: decoding_setup(command, &job->load);
 }
 
+/*
+ * Page faults would take a fifth of a short run. So the heap begins with huge pages, which a freed
+ * block leaves in it, and it keeps the pages of freed tables for the next ones.
+ */
+static void prepare_heap(void)
+{
+	const int with_alignment = HUGE_HEAP_SIZE + 2 * HUGE_PAGE_SIZE;
+
+	mallopt(M_TRIM_THRESHOLD, with_alignment);
+	mallopt(M_MMAP_THRESHOLD, with_alignment);
+	g_aligned_free(huge_pages_alloc(1, HUGE_HEAP_SIZE));
+	mallopt(M_MMAP_THRESHOLD, REUSED_TABLE_MAX);
+}
+
 static int run_inject(const struct command *command, int argc, char **argv)
 {
 	g_autofree char *names = output_names();
@@ -327,9 +343,7 @@ static int run_inject(const struct command *command, int argc, char **argv)
 
 	command_parse(command, argc, argv, 0, -1, format_option, options, calls_option,
 		      call_selection_options, decoding_options, NULL);
-	/* Tables are made and freed one after another. Reusing their pages saves many page faults. */
-	mallopt(M_MMAP_THRESHOLD, REUSED_TABLE_MAX);
-	mallopt(M_TRIM_THRESHOLD, 2 * REUSED_TABLE_MAX);
+	prepare_heap();
 	status = prepare(command, &job, argv);
 	if (!status) {
 		status = exit_status(job.format ? export_inputs(&job) : dump_inputs(&job));

@@ -9,8 +9,9 @@
 
 #include "util/hash.h"
 
-#define PATH_INDEX_BITS 16
-#define PATHS_MAX BIT(PATH_INDEX_BITS - 1)
+/* The index is at most an eighth full, because each collision is a mispredicted branch. */
+#define PATH_INDEX_BITS 18
+#define PATHS_MAX BIT(PATH_INDEX_BITS - 3)
 
 struct cached_path {
 	u64 ends; /* from path_ends() */
