@@ -41,6 +41,32 @@ static void profiles_survive_a_round_trip(void **state)
 	}
 }
 
+/* A length takes a second byte from 128, and a third from 16,384. A run has three nested lengths. */
+static void runs_survive_a_round_trip_where_their_lengths_grow(void **state)
+{
+	enum { MARGIN = 64, LONGEST = 1 << 14 };
+	static const u32 limits[] = { 1 << 7, LONGEST };
+	struct profile *profile = profile_new(), *parsed;
+	struct binary_profile *entry =
+		profile_get_binary(profile, &(struct binary){ .path = "/a" });
+	g_autoptr(GByteArray) bytes = NULL;
+	static u8 atoms[LONGEST];
+
+	for (size_t i = 0; i < sizeof(atoms); i++)
+		atoms[i] = i % 251;
+	for (size_t i = 0; i < ARRAY_SIZE(limits); i++)
+		for (u32 size = limits[i] - MARGIN; size <= limits[i]; size++)
+			atom_runs_add(&entry->atom_runs,
+				      &(struct atom_run){ 0, BIT(63) + size, 8 * size, atoms,
+							  UINT64_MAX });
+	bytes = export_to_memory(profile, (struct export_options){});
+
+	assert_int_equal(branch_list_parse("p", bytes->data, bytes->len, &parsed), 0);
+	assert_same_profile(profile, parsed);
+	profile_free(profile);
+	profile_free(parsed);
+}
+
 /* --compat simpleperf writes only the fields that simpleperf reads, which hold atom runs. */
 static void simpleperf_mode_writes_only_atom_runs(void **state)
 {
@@ -298,6 +324,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(profiles_survive_a_round_trip),
+		cmocka_unit_test(runs_survive_a_round_trip_where_their_lengths_grow),
 		cmocka_unit_test(simpleperf_mode_writes_only_atom_runs),
 		cmocka_unit_test(every_truncation_and_bit_flip_is_detected),
 		cmocka_unit_test(a_newer_version_is_refused),

@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Calling contexts and call events of random and public traces, and contexts in stored profiles. */
 #include "commands.h"
+#include "decode/paths.h"
+#include "decode/sequences.h"
 #include "files.h"
 #include "load/load.h"
 #include "profile/stored_stacks.h"
 #include "profiles.h"
 #include "random_run.h"
+#include "snapshot.h"
 #include "text.h"
 
 #include "support.h"
@@ -165,6 +168,40 @@ static void test_stack_of_hardware_trace_never_breaks(void **state)
 	assert_prints("1\n", in_dir(dir), "grep", "-c", " gap ", "calls");
 }
 
+/*
+ * A loop calls a function that has more paths than the table of paths holds, and more than can have
+ * a sequence. The second pass meets paths that have left the table but kept their sequences.
+ */
+static void test_stacks_survive_more_paths_than_are_kept(void **state)
+{
+	enum { NR_BRANCHES = 18, STEPS_PER_PATH = NR_BRANCHES + 4, NR_PASSES = 2, NR_REPEATS = 3 };
+	const u32 nr_paths = MAX(PATHS_MAX, SEQUENCE_STEPS_MAX / STEPS_PER_PATH) + 1000;
+	u32 code[2 + NR_BRANCHES + 1] = {
+		0x94000002, /* bl to the function */
+		0x17ffffff, /* b to the bl */
+		[2 + NR_BRANCHES] = RET,
+	};
+	g_autoptr(GRand) rand = g_rand_new_with_seed(0);
+	g_autofree char *dir = NULL;
+	struct encoder e;
+
+	for (int i = 0; i < NR_BRANCHES; i++)
+		code[2 + i] = 0x54000020; /* b.eq to the next instruction */
+	encoder_init(&e, rand);
+	encode_sync(&e);
+	encode_context(&e, 0x1004, 1, true);
+	for (u32 i = 0; i < NR_PASSES * nr_paths * NR_REPEATS; i++) {
+		u32 atoms = 3 | (i / NR_REPEATS % nr_paths) << 2 | BIT(2 + NR_BRANCHES);
+
+		for (; atoms; atoms >>= 3)
+			encode_bytes(&e, 0xf8 | (atoms & 7)); /* three atoms */
+		encode_address(&e, 0x1004);
+	}
+	dir = save_snapshot(&e, code, sizeof(code));
+
+	follow(dir, DECODER_AUTO, NULL);
+}
+
 static struct profile *load_random(u32 seed)
 {
 	struct random_run *run = random_run_new(seed, 3000);
@@ -239,6 +276,7 @@ int main(void)
 		cmocka_unit_test(test_random_paths_add_up_with_both_decoders),
 		cmocka_unit_test(test_public_traces_add_up),
 		cmocka_unit_test(test_stack_of_hardware_trace_never_breaks),
+		cmocka_unit_test(test_stacks_survive_more_paths_than_are_kept),
 		cmocka_unit_test(test_stored_contexts_merge_in_any_order),
 		cmocka_unit_test(test_pruned_contexts_lose_no_count),
 		cmocka_unit_test(test_pruning_keeps_as_many_paths_as_fit),
