@@ -39,7 +39,7 @@ struct flight_recorder {
 	GHashTable *target_threads; /* of the current window */
 	u64 killed_at; /* when a signal ended the target, or 0 */
 	struct kept_record *fatal; /* the record that says so */
-	bool is_closed; /* all the trace up to that time has arrived */
+	bool is_closed; /* trace from after that time has arrived */
 
 	const char *path;
 	snapshot_fn wrote_snapshot;
@@ -298,6 +298,16 @@ static void begin_window(struct flight_recorder *flight)
 	g_hash_table_remove_all(flight->target_threads);
 }
 
+/* On a busy machine, one CPU's part of a copy can begin long after the next CPU's part. */
+static bool may_hold_crash(const struct flight_recorder *flight,
+			   const struct profcollect_record *record, const struct trace_entry *trace)
+{
+	const struct kept_window *window = flight->windows.tail->data;
+
+	return trace->from <= flight->killed_at &&
+	       record->window == ((struct kept_record *)window->records.head->data)->header.window;
+}
+
 void flight_recorder_add(struct flight_recorder *flight, const struct profcollect_record *record)
 {
 	u16 type = le16toh(record->type);
@@ -313,7 +323,7 @@ void flight_recorder_add(struct flight_recorder *flight, const struct profcollec
 	/* While a core is dumped, the trace of other processes must not push out that of the crash. */
 	if (flight->killed_at && is_trace && entry.trace.from > flight->killed_at + COPY_SKEW_NS)
 		flight->is_closed = true;
-	if (flight->is_closed)
+	if (flight->is_closed && !(is_trace && may_hold_crash(flight, record, &entry.trace)))
 		return;
 	if (type == PROFCOLLECT_RECORD_WINDOW_BEGIN)
 		begin_window(flight);

@@ -114,6 +114,19 @@ static void test_trace_after_the_fatal_signal_is_ignored(void **state)
 	assert_string_equal(extract(fly(t), "cpu=1 bytes"), "");
 }
 
+static void test_crash_is_kept_if_another_cpu_was_copied_late(void **state)
+{
+	g_autoptr(trace_file_t) t = trace_file_new();
+
+	begin_window(t, 0);
+	add_copy(t, 0, (unsigned int[]){ 50, 0 });
+	kill_target(t, COPY_NS + 1);
+	add_copy(t, COPY_NS + COPY_NS / 2, (unsigned int[]){ 50, 0 });
+	add_copy(t, COPY_NS, (unsigned int[]){ 0, 2 });
+	trace_file_end(t, 3 * COPY_NS);
+	assert_string_equal(extract(fly(t), "from=([1-9]\\d+) .* bytes"), "100000000\n100000000\n");
+}
+
 static void test_fatal_signal_outlives_its_window(void **state)
 {
 	g_autoptr(trace_file_t) t = trace_file_new();
@@ -134,6 +147,7 @@ int main(void)
 		cmocka_unit_test(test_latest_trace_is_kept_with_its_descriptions),
 		cmocka_unit_test(test_busy_cpu_does_not_push_out_the_other),
 		cmocka_unit_test(test_trace_after_the_fatal_signal_is_ignored),
+		cmocka_unit_test(test_crash_is_kept_if_another_cpu_was_copied_late),
 		cmocka_unit_test(test_fatal_signal_outlives_its_window),
 	};
 
