@@ -140,7 +140,8 @@ TEST(flight_recorder_has_the_calls_before_a_crash)
 {
 	const char *calls;
 
-	load_module(NO_WRAPS);
+	/* A full TRBE loses the latest trace, so half of its buffer must hold all of this program's. */
+	load_module(board_has("--trbe") ? NO_TRIGGERS " sink_buffer_size=64M" : NO_WRAPS);
 	run_ok(RECORD, "--last", "64K", "--", "nested", "crash", "10000000");
 	EXPECT_LT(100 * (64 << 10), get_stat("bytes_delivered"));
 	EXPECT_GE(2 * (64 << 10), file_size("trace"));
