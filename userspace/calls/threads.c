@@ -306,6 +306,9 @@ static void report_kill(struct threads *threads)
 	g_autofree struct thread_event *event = g_queue_pop_head(&threads->kills);
 	struct followed_thread *thread = get_thread(threads, event->entry.tid);
 
+	/* If the end of the thread's trace may be missing, the stack is not where it was killed. */
+	if (thread->exit.end == RUN_CUT_OFF || thread->nr_losses != threads->nr_losses)
+		call_stack_end(&thread->stack);
 	if (is_timed(threads))
 		thread->stack.time = MAX(thread->stack.time, event->entry.time);
 	call_stack_kill(&thread->stack, event->entry.signal);

@@ -396,6 +396,20 @@ static void test_signals_are_named(void **state)
 					   "7 killed SIGSEGV in left\n");
 }
 
+static void test_fatal_signal_has_no_place_if_the_trace_ends_early(void **state)
+{
+	const struct profcollect_thread_event killed = {
+		WINDOW_NS, { BASE + IN_RIGHT }, 0, TID, 0, PROFCOLLECT_THREAD_KILLED, 11
+	};
+
+	begin_window(0);
+	resume(0, START);
+	branches(2);
+	trace_file_record(file, PROFCOLLECT_RECORD_THREAD_EVENTS, &killed, sizeof(killed));
+	end_and_save();
+	assert_ends_with(call_trace(NULL), "2 call left -> wait\n2 killed SIGSEGV in [unknown]\n");
+}
+
 static void test_stored_profile_has_the_same_stacks(void **state)
 {
 	record_whole_path();
@@ -452,6 +466,7 @@ int main(void)
 		cmocka_unit_test(test_timestamps_order_the_cpus_and_spread_time),
 		cmocka_unit_test(test_stack_continues_into_a_window_unless_trace_was_lost),
 		cmocka_unit_test(test_signals_are_named),
+		cmocka_unit_test(test_fatal_signal_has_no_place_if_the_trace_ends_early),
 		cmocka_unit_test(test_stored_profile_has_the_same_stacks),
 		cmocka_unit_test(test_stored_fixtures_open),
 	};
