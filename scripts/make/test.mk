@@ -46,7 +46,8 @@ test-debug: $(DEBUG_KERNEL)/image ## Run the guest tests and the fault tests on 
 	+$(Q)BOARD='$(DEBUG_BOARD)' ON=--catu $(SELFTESTS)/run --slow hardware
 
 test-debug-trbe: $(DEBUG_KERNEL)/image ## Run the same tests on that kernel with TRBE
-	+$(Q)BOARD='$(DEBUG_BOARD)' ON='^(--quirks )?--trbe$$' $(SELFTESTS)/run --all $(sort $(SELFTEST_NAMES))
+	+$(Q)BOARD='$(DEBUG_BOARD) --steady-clock' ON='^--quirks --trbe$$' $(SELFTESTS)/run --all $(sort $(SELFTEST_NAMES))
+	+$(Q)BOARD='$(DEBUG_BOARD)' ON='^--trbe$$' $(SELFTESTS)/run --all $(sort $(SELFTEST_NAMES))
 
 test-debian13: ## As root, run test, test-more and test-newest in a Debian 13 chroot
 	$(Q)tools/testing/in-debian13 make test
