@@ -35,6 +35,22 @@
 bool coresight_etr_in_sysfs_mode(struct coresight_device *csdev);
 #endif
 
+/* How many enabled paths end in a sink. The field is an int, an atomic_t, or a pointer to one. */
+#define coresight_sink_users(csdev)                    \
+	READ_ONCE(*(int *)_Generic((csdev)->refcnt,    \
+			  atomic_t *: (csdev)->refcnt, \
+			  default: &(csdev)->refcnt))
+
+/* Does the sink's part of disabling a path. */
+static inline void coresight_drop_sink_user(struct coresight_device *csdev)
+{
+	if (sink_ops(csdev)->disable(csdev))
+		return;
+#ifndef HAVE_CORESIGHT_GET_MODE
+	csdev->enable = false;
+#endif
+}
+
 /* Has the driver allocate the buffer of sysfs mode. Older drivers do that when the ETR is enabled. */
 int coresight_etr_allocate_buffer(struct coresight_device *etr);
 

@@ -108,16 +108,44 @@ static u64 min_fill_time(const struct etr *etr, size_t bytes)
 	return div_u64((u64)bytes * PC_MIN_NS_PER_BYTE, cpumask_weight(&etr->cpus));
 }
 
+/* Returns false if this window has waited long enough. */
+static bool wait_for_reader(struct etr *etr)
+{
+	if (etr->waited_for_readers_ms >= READER_TIMEOUT_MS)
+		return false;
+	msleep(READER_POLL_MS);
+	etr->waited_for_readers_ms += READER_POLL_MS;
+	return true;
+}
+
+/*
+ * Whether a path that has been disabled is still among the ETR's @users. An activated ETR may have
+ * gained another user in its place, who must not lose the ETR.
+ */
+static bool kept_user(struct coresight_device *csdev, int users)
+{
+	return coresight_sink_users(csdev) == users && coresight_etr_in_sysfs_mode(csdev) &&
+	       !csdev->sysfs_sink_activated;
+}
+
+/*
+ * The driver fails to disable an ETR while its device file is open, and never tries again, so the ETR
+ * would stay busy. The file can be opened at any moment, so waiting for its reader is not enough.
+ */
 static void etr_disable(struct pc_sink *sink, struct coresight_device *unit)
 {
 	struct etr *etr = to_etr(sink);
+	bool was_enabled;
+	int users;
 
-	/* The driver fails to disable an ETR while its device file is open, and never tries again. */
-	while (pc_etr_has_reader(sink->csdev) && etr->waited_for_readers_ms < READER_TIMEOUT_MS) {
-		msleep(READER_POLL_MS);
-		etr->waited_for_readers_ms += READER_POLL_MS;
-	}
+	while (pc_etr_has_reader(sink->csdev) && wait_for_reader(etr))
+		;
+	users = coresight_sink_users(sink->csdev);
+	was_enabled = coresight_unit_in_sysfs_mode(unit);
 	pc_unit_disable_sysfs(unit);
+	while (was_enabled && kept_user(sink->csdev, users) && wait_for_reader(etr))
+		if (kept_user(sink->csdev, users))
+			coresight_drop_sink_user(sink->csdev);
 }
 
 static int allocate_and_enable(struct etr *etr, struct coresight_device *unit,
