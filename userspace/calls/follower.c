@@ -178,6 +178,20 @@ static bool continues_last_window(struct follower *follower, const struct captur
 	return continues;
 }
 
+static void begin_window(struct follower *follower, const struct capture *capture)
+{
+	const GArray *events = capture->window->events;
+
+	threads_begin_window(follower->threads, capture, follower->exclusions);
+	for (guint i = 0; i < events->len; i++) {
+		const struct thread_event_entry *event =
+			&g_array_index(events, struct thread_event_entry, i);
+
+		if (event->kind == PROFCOLLECT_THREAD_KILLED)
+			run_order_add_kill(follower->order, event);
+	}
+}
+
 int follower_decode(struct follower *follower, const struct capture *capture,
 		    const struct capture_counts *counts)
 {
@@ -196,7 +210,7 @@ int follower_decode(struct follower *follower, const struct capture *capture,
 			       !follower->clock.has_time;
 	follower->nr_skipped_captures += follower->skips_runs && capture->nr_streams;
 	if (capture->window && !follower->skips_runs)
-		threads_begin_window(follower->threads, capture, follower->exclusions);
+		begin_window(follower, capture);
 
 	err = sources_decode(follower->sources, capture, continues, follower->clock.has_timestamps,
 			     counts);

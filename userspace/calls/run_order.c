@@ -29,6 +29,8 @@ struct thread_order {
 	struct run_exit last; /* of the run that was passed on last */
 	bool last_is_latest; /* that run is known to be later than all that came before it */
 
+	struct thread_event_entry kill; /* its signal is 0 unless a signal has killed the thread */
+
 	/* The runs that begin before this time have no known order. */
 	u64 doubt_until;
 	GHashTable *starts; /* for those runs: start address -> source plus 1, or SEVERAL_SOURCES */
@@ -147,6 +149,11 @@ void run_order_add(struct run_order *order, struct run *run)
 		note_start(waiting->thread, run);
 }
 
+void run_order_add_kill(struct run_order *order, const struct thread_event_entry *kill)
+{
+	get_thread(order, kill->tid)->kill = *kill;
+}
+
 static struct waiting *head_of(const struct thread_order *thread, guint lane)
 {
 	return ((struct lane *)thread->lanes->pdata[lane])->runs.head->data;
@@ -155,6 +162,17 @@ static struct waiting *head_of(const struct thread_order *thread, guint lane)
 static bool follows_last(const struct waiting *head)
 {
 	return run_follows(head->run, &head->thread->last);
+}
+
+/* Returns false for the run that a fatal signal has ended, which must come after all others. */
+static bool precedes_kill(const struct waiting *waiting)
+{
+	const struct thread_event_entry *kill = &waiting->thread->kill;
+	const struct run *run = waiting->run;
+
+	return !kill->signal || waiting->in_lane.next || run->cpu != kill->cpu ||
+	       kill->time < run->from || kill->time > run->until ||
+	       !run_exit_leads_to(&run->exit, kill->address);
 }
 
 /* Whether no waiting run of another source could be the one that leads to @head. */
@@ -208,7 +226,7 @@ static struct waiting *find_next(struct waiting *first)
 	if (thread->last_is_latest)
 		count = count_heads(thread, time, follows_last, &next);
 	count = count ?: count_heads(thread, time, lacks_predecessor, &next);
-	return count == 1 ? next : NULL;
+	return count == 1 && precedes_kill(next) ? next : NULL;
 }
 
 static void begin_doubt(struct run_order *order, struct thread_order *thread, u64 until)
@@ -226,6 +244,16 @@ static bool has_last_source(const struct waiting *head)
 	return head->lane->source == head->thread->last.source;
 }
 
+static bool lane_precedes_kill(const struct waiting *head)
+{
+	return precedes_kill(head->lane->runs.tail->data);
+}
+
+static bool goes_on_in_last_source(const struct waiting *head)
+{
+	return has_last_source(head) && lane_precedes_kill(head);
+}
+
 /*
  * Takes the doubtful runs one source at a time. Two runs of one source still belong together if the
  * thread cannot have resumed at that address anywhere else.
@@ -234,7 +262,8 @@ static struct waiting *find_doubtful(struct thread_order *thread, bool *is_next)
 {
 	struct waiting *next = NULL;
 
-	if (!count_heads(thread, thread->doubt_until, has_last_source, &next) &&
+	if (!count_heads(thread, thread->doubt_until, goes_on_in_last_source, &next) &&
+	    !count_heads(thread, thread->doubt_until, lane_precedes_kill, &next) &&
 	    !count_heads(thread, thread->doubt_until, NULL, &next))
 		return NULL;
 	*is_next =

@@ -8,6 +8,7 @@
 #define CALLS_RUN_ORDER_H
 
 #include "decode/run.h"
+#include "etmtrace/entries.h"
 
 /* Unless @is_next, other runs of the thread may belong between the previous run and @run. */
 typedef int (*run_fn)(void *context, const struct run *run, bool is_next);
@@ -18,6 +19,8 @@ struct run_order *run_order_new(run_fn fn, void *context);
 void run_order_free(struct run_order *order);
 /* Takes ownership of @run. The runs of each source must come in order. */
 void run_order_add(struct run_order *order, struct run *run);
+/* Says where a fatal signal has ended a thread, so that its run there comes last. */
+void run_order_add_kill(struct run_order *order, const struct thread_event_entry *kill);
 /*
  * Passes on the runs whose place is known, given that no later run will have an @earliest below
  * @frontier. Passes on more than that if the rest would take too much memory. Returns an error that

@@ -14,6 +14,7 @@ struct followed_thread {
 	struct call_stack stack;
 	bool is_active; /* it has had a run or an event since threads_end_all() */
 	struct run_exit exit; /* of its last run */
+	bool is_in_kernel; /* during that run */
 	u64 exit_after; /* a time no later than its last exit from user space */
 	u64 nr_losses; /* at that exit */
 	GQueue signals; /* struct thread_event, oldest first */
@@ -306,8 +307,9 @@ static void report_kill(struct threads *threads)
 	g_autofree struct thread_event *event = g_queue_pop_head(&threads->kills);
 	struct followed_thread *thread = get_thread(threads, event->entry.tid);
 
-	/* If the end of the thread's trace may be missing, the stack is not where it was killed. */
-	if (thread->exit.end == RUN_CUT_OFF || thread->nr_losses != threads->nr_losses)
+	/* If the end of the thread's trace is missing, the stack is not where it was killed. */
+	if (thread->is_in_kernel ? thread->exit.end == RUN_CUT_OFF :
+				   !run_exit_leads_to(&thread->exit, event->entry.address))
 		call_stack_end(&thread->stack);
 	if (is_timed(threads))
 		thread->stack.time = MAX(thread->stack.time, event->entry.time);
@@ -364,6 +366,7 @@ void threads_take_run(struct threads *threads, const struct run *run, bool is_ne
 	join(thread, run, is_next);
 	follow(threads, &thread->stack, run);
 	thread->exit = run->exit;
+	thread->is_in_kernel = run->is_in_kernel;
 	/* The kernel records a signal after the thread has left user space, but not in its last run. */
 	if (!run->is_in_kernel)
 		thread->exit_after = run->from;

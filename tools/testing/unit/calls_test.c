@@ -410,6 +410,39 @@ static void test_fatal_signal_has_no_place_if_the_trace_ends_early(void **state)
 	assert_ends_with(call_trace(NULL), "2 call left -> wait\n2 killed SIGSEGV in [unknown]\n");
 }
 
+/*
+ * The run that leads from one CPU to @fatal_cpu is missing. If @seems_first, the crash is at the
+ * address at which the other CPU's trace begins.
+ */
+static void record_crash_after_migration(int fatal_cpu, bool seems_first)
+{
+	const struct profcollect_thread_event killed = {
+		WINDOW_NS, { BASE + IN_LEFT }, 0, TID, fatal_cpu, PROFCOLLECT_THREAD_KILLED, 11
+	};
+
+	begin_window(0);
+	resume(!fatal_cpu, seems_first ? IN_LEFT : START);
+	if (seems_first)
+		branch_to(AFTER_LEFT);
+	else
+		branches(1);
+	interrupt(seems_first ? AFTER_LEFT : IN_LEFT - 4);
+	resume(fatal_cpu, AFTER_SVC);
+	branch_to(IN_LEFT);
+	interrupt(IN_LEFT);
+	trace_file_record(file, PROFCOLLECT_RECORD_THREAD_EVENTS, &killed, sizeof(killed));
+	end_and_save();
+}
+
+static void test_crash_comes_last_if_the_order_of_cpus_is_unclear(void **state)
+{
+	for (int i = 0; i < 4; i++) {
+		record_crash_after_migration(i % 2, i / 2);
+		assert_ends_with(replace_all(call_trace(NULL), "^\\d+ ", ""),
+				 "return wait -> left\nkilled SIGSEGV in left\n");
+	}
+}
+
 static void test_stored_profile_has_the_same_stacks(void **state)
 {
 	record_whole_path();
@@ -467,6 +500,7 @@ int main(void)
 		cmocka_unit_test(test_stack_continues_into_a_window_unless_trace_was_lost),
 		cmocka_unit_test(test_signals_are_named),
 		cmocka_unit_test(test_fatal_signal_has_no_place_if_the_trace_ends_early),
+		cmocka_unit_test(test_crash_comes_last_if_the_order_of_cpus_is_unclear),
 		cmocka_unit_test(test_stored_profile_has_the_same_stacks),
 		cmocka_unit_test(test_stored_fixtures_open),
 	};
