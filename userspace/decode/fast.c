@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <assert.h>
 
-#include "decode/fast_internal.h"
+#include "decode/fast.h"
 
 /* Atoms are kept shifted left by this, so that the next atom is its edge's offset in a block. */
 #define ATOM_SHIFT 4
@@ -32,7 +32,8 @@ void fast_lose_track(struct fast_decoder *fast)
 static void unlink_block(struct fast_decoder *fast)
 {
 	if (fast->block > BLOCK_UNKNOWN)
-		go_to(fast, fast->mapped.start + block_first_offset(fast->blocks, fast->block));
+		fast_go_to(fast,
+			   fast->mapped.start + block_first_offset(fast->blocks, fast->block));
 }
 
 void fast_forget_mappings(struct fast_decoder *fast)
@@ -50,7 +51,7 @@ void fast_forget_thread(struct fast_decoder *fast)
 static __always_inline bool find_mapping(struct fast_decoder *fast)
 {
 	return likely(starts_instruction(fast->mapped, fast->address)) ||
-	       change_mapping(fast, find_other_mapping(fast, fast->address));
+	       fast_change_mapping(fast, fast_find_other_mapping(fast, fast->address));
 }
 
 bool fast_enter_block(struct fast_decoder *fast)
@@ -145,7 +146,7 @@ static bool take_unlinked_atom(struct fast_decoder *fast, bool taken, u64 *instr
 		next = last + distance;
 	}
 	if (!starts_instruction(mapped, mapped.start + next)) {
-		go_to(fast, mapped.start + next);
+		fast_go_to(fast, mapped.start + next);
 		return false;
 	}
 	fast->block = block_cache_find(blocks, mapped.code, next);
@@ -260,7 +261,7 @@ bool fast_follow_packets(struct fast_decoder *fast, u64 packets, u64 *instructio
 static void take_exception(struct fast_decoder *fast, u64 end, const struct packet *packet)
 {
 	if (packet->at_target)
-		go_to(fast, end);
+		fast_go_to(fast, end);
 	unlink_block(fast);
 	if (fast->block == BLOCK_UNLINKED) {
 		fast_enter_block(fast);
@@ -316,7 +317,7 @@ void fast_take(struct fast_decoder *fast, const struct scanner *scanner,
 	u64 address = scanner->recent_addresses[0];
 
 	if (packet->kind == PACKET_ADDRESS) {
-		go_to(fast, address);
+		fast_go_to(fast, address);
 		run_log_address(fast->locator->log, address);
 	} else if (packet->has_timestamp) {
 		run_log_timestamp(fast->locator->log, scanner->timestamp);

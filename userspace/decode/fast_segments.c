@@ -1,9 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * The part of the fast path that takes segments. It follows the atoms of a new path, and caches the
- * path, so that a repeat needs only one lookup.
- */
-#include "decode/fast_internal.h"
+#include "decode/fast_segments.h"
 
 /* Returns the key of @address in @mapped, or 0 if no cached path can start or end there. */
 static u32 path_key(struct mapped_code mapped, u64 address)
@@ -29,7 +25,7 @@ static u64 take_new_path(struct fast_decoder *fast, u64 ends, u64 packets, u64 t
 
 	path.source = fast->source;
 	if (path_target(ends)) {
-		go_to(fast, target);
+		fast_go_to(fast, target);
 		fast_enter_block(fast);
 	}
 	path.block = fast->block;
@@ -51,7 +47,7 @@ static u64 make_sequence(struct fast_decoder *fast, const struct cached_path *pa
 
 	fast_follow_packets(fast, path->packets, &instructions);
 	if (path_target(path->ends)) {
-		go_to(fast, target);
+		fast_go_to(fast, target);
 		fast_enter_block(fast);
 	}
 	/* An address that no indirect branch led to does more to the log than add a step. */
@@ -83,7 +79,7 @@ static u64 skip_path(struct fast_decoder *fast, u64 packets, const u64 *target)
 {
 	fast->blocks->nr_atoms += atoms_count(packets);
 	if (target)
-		go_to(fast, *target);
+		fast_go_to(fast, *target);
 	return 0;
 }
 
@@ -105,7 +101,7 @@ static __always_inline u64 take_path(struct fast_decoder *fast, struct run_log *
 	if (target)
 		mapped = likely(starts_instruction(fast->mapped, *target)) ?
 				 fast->mapped :
-				 find_other_mapping(fast, *target);
+				 fast_find_other_mapping(fast, *target);
 	ends = path_ends(key_of_position(fast), target ? path_key(mapped, *target) : 0);
 
 	path = path_table_find(&fast->blocks->paths, ends, packets);
@@ -114,14 +110,14 @@ static __always_inline u64 take_path(struct fast_decoder *fast, struct run_log *
 		fast->block = path->block;
 		fast->source = path_target(ends) ? BLOCK_UNKNOWN : path->source;
 		if (path_target(ends) && mapped.start != fast->mapped.start)
-			change_mapping(fast, mapped);
+			fast_change_mapping(fast, mapped);
 	} else if (path) {
 		instructions = make_sequence(fast, path, target ? *target : 0);
 	} else {
 		instructions = take_new_path(fast, ends, packets, target ? *target : 0);
 	}
 	if (target && !path_target(ends))
-		go_to(fast, *target);
+		fast_go_to(fast, *target);
 	return instructions;
 }
 
@@ -214,7 +210,7 @@ static __always_inline u64 take_segments(struct fast_decoder *fast, struct run_l
 			instructions +=
 				take_path(fast, log, packets, at.packets < last ? address : NULL);
 		if (address && (!packets || at.packets == last))
-			go_to(fast, *address);
+			fast_go_to(fast, *address);
 		at.packets++;
 	}
 	return instructions;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "decode/fast.h"
+#include "decode/fast_segments.h"
 #include "decode/opencsd.h"
 #include "decode/unit_decoder.h"
 
