@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <asm/virt.h>
 #include <linux/coresight-pmu.h>
+#include <linux/iopoll.h>
+#include <linux/module.h>
 #include <linux/vmalloc.h>
 
 #include "core/btf_check.h"
@@ -12,6 +14,9 @@
 #define ATTR_CONTEXT_ID_EL1 BIT(14)
 #define ATTR_CONTEXT_ID_EL2 BIT(15)
 #define ATTR_TIMESTAMPS BIT(28)
+
+#define RELEASE_POLL_US 100
+#define RELEASE_TIMEOUT_US USEC_PER_SEC
 
 #define buffer_field(session, name, type) private_field((session)->buffer, perf_buffer_##name, type)
 #define BUFFER_MEMBER(name) { #name, OFFSET_perf_buffer_##name }
@@ -183,8 +188,31 @@ int pc_perf_session_restart(struct pc_perf_session *session)
 	return enable(session);
 }
 
+/* Returns 0 for a driver that cannot be unloaded. */
+static int count_users(struct module *driver)
+{
+#ifdef CONFIG_MODULE_UNLOAD
+	if (driver)
+		return module_refcount(driver);
+#endif
+	return 0;
+}
+
+/*
+ * free_aux() leaves it to a work item to release the drivers of the path, the sink's last. That item
+ * frees itself, so it cannot be flushed. The timeout covers a new user who takes the path's place.
+ */
+static void wait_for_release(struct module *driver, int users_before)
+{
+	int users;
+
+	read_poll_timeout(count_users, users, users < users_before, RELEASE_POLL_US,
+			  RELEASE_TIMEOUT_US, false, driver);
+}
+
 void pc_perf_session_close(struct pc_perf_session *session)
 {
+	int users = count_users(session->sink_driver);
 	struct perf_event *event = session->event;
 
 	perf_event_disable(event);
@@ -195,6 +223,8 @@ void pc_perf_session_close(struct pc_perf_session *session)
 	/* This waits for the event's irq_work, the last user of the buffer. */
 	perf_event_release_kernel(event);
 	free_buffer(session);
+	if (session->driver_data && users)
+		wait_for_release(session->sink_driver, users);
 }
 
 int pc_perf_session_open(struct pc_perf_session *session, int cpu, struct coresight_device *sink,
@@ -209,7 +239,11 @@ int pc_perf_session_open(struct pc_perf_session *session, int cpu, struct coresi
 						  "error: cannot create a cs_etm event";
 		return PTR_ERR(event);
 	}
-	*session = (struct pc_perf_session){ .event = event, .size = size };
+	*session = (struct pc_perf_session){
+		.event = event,
+		.sink_driver = sink->dev.parent->driver->owner,
+		.size = size,
+	};
 	err = alloc_buffer(session, cpu);
 	if (err)
 		goto close;

@@ -17,6 +17,7 @@ struct pc_perf_session {
 	struct perf_event *event;
 	struct perf_buffer *buffer;
 	void *driver_data; /* from the PMU's setup_aux() */
+	struct module *sink_driver; /* NULL if it is built in */
 	struct perf_event_mmap_page *control;
 	void *records; /* one page of perf records, which say where the trace is */
 	void *aux;
