@@ -198,7 +198,8 @@ TEST_F(faults, survives_trace_units_being_disabled_through_sysfs)
 	wait_until(total_windows() > before);
 }
 
-TEST_F(faults, survives_repeated_unloading)
+/* The 200 loads take over two minutes on Linux 7.3. */
+TEST_F_TIMEOUT(faults, survives_repeated_unloading, 300)
 {
 	int fd = open(module_path(), O_RDONLY | O_CLOEXEC);
 
