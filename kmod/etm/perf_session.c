@@ -199,8 +199,9 @@ static int count_users(struct module *driver)
 }
 
 /*
- * free_aux() leaves it to a work item to release the drivers of the path, the sink's last. That item
- * frees itself, so it cannot be flushed. The timeout covers a new user who takes the path's place.
+ * free_aux() schedules a work item that releases each driver on the path, ending with the sink's
+ * @driver. The item frees itself, so it cannot be flushed. If another user takes a reference in the
+ * meantime, the count may not fall, and the wait times out.
  */
 static void wait_for_release(struct module *driver, int users_before)
 {
