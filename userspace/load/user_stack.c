@@ -131,6 +131,8 @@ static enum unwind_result step(struct unwinder *unwinder, struct unwind_state *s
 	Dwarf_Frame *rules = tables ? unwind_rules(tables, address) : NULL;
 	enum leaf_frame kind;
 
+	if (state->interrupted && image && follows_plt_push(image, tables, address))
+		return unwind_plt_push(state);
 	if (rules)
 		return unwind_by_rules(state, rules);
 	if (!state->interrupted)

@@ -13,6 +13,8 @@
 
 #define SCAN_INSTRUCTIONS_MAX 512
 #define SCAN_BRANCHES_MAX 32
+#define A64_PLT_PUSH 0xa9bf7bf0 /* stp x16, x30, [sp, #-16]! */
+#define A64_PLT_HEADER_REST 4 /* adrp, ldr, add and br */
 
 static const u8 *code_at(const struct image *image, u64 address, size_t size)
 {
@@ -155,4 +157,33 @@ bool follows_call(const struct image *image, u64 return_address)
 			return true;
 	}
 	return false;
+}
+
+static bool a64_is_in_plt_header(const struct image *image, u64 address)
+{
+	for (size_t i = 1; i <= A64_PLT_HEADER_REST; i++) {
+		const u8 *code = code_at(image, address - i * A64_SIZE, A64_SIZE);
+
+		if (!code || a64_branch(a64_read(code), false))
+			return false;
+		if (a64_read(code) == A64_PLT_PUSH)
+			return true;
+	}
+	return false;
+}
+
+bool follows_plt_push(const struct image *image, struct unwind *unwind, u64 address)
+{
+	const u8 *code = code_at(image, address, A64_SIZE);
+	Dwarf_Frame *next;
+
+	if (image->machine != EM_AARCH64 || !code)
+		return false;
+	if (!unwind_rules(unwind, address))
+		return a64_is_in_plt_header(image, address);
+	/* The entry point starts with a hint, NOP or BTI, and its rule for x30 comes after that. */
+	if ((a64_read(code) & 0xfffff01f) != 0xd503201f)
+		return false;
+	next = unwind_rules(unwind, address + A64_SIZE);
+	return next && unwind_rules_omit_plt_push(next);
 }

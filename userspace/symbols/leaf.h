@@ -21,5 +21,10 @@ enum leaf_frame {
 enum leaf_frame leaf_frame_at(const struct image *image, struct unwind *unwind, u64 address);
 /* Whether a call instruction could end at the link-time @return_address. */
 bool follows_call(const struct image *image, u64 return_address);
+/*
+ * Whether the link-time @address is in the rest of an A64 PLT header after its push, or is the
+ * first instruction that the header jumps to. No rule there describes the push.
+ */
+bool follows_plt_push(const struct image *image, struct unwind *unwind, u64 address);
 
 #endif /* SYMBOLS_LEAF_H */

@@ -105,3 +105,12 @@ bool unwind_saved_at(Dwarf_Frame *rules, int number, s64 *offset)
 	*offset = length == 2 ? (s64)rule[1].number : 0;
 	return true;
 }
+
+bool unwind_rules_omit_plt_push(Dwarf_Frame *rules)
+{
+	bool is_signal_frame;
+	s64 offset;
+
+	dwarf_frame_info(rules, NULL, NULL, &is_signal_frame);
+	return !is_signal_frame && unwind_saved_at(rules, A64_LR, &offset) && offset == sizeof(u64);
+}

@@ -23,5 +23,11 @@ Dwarf_Frame *unwind_rules(struct unwind *unwind, u64 address);
 bool unwind_rules_are_complete(struct unwind *unwind, u64 address);
 /* Returns whether @rules say that register @number is saved at *@offset from the frame's top. */
 bool unwind_saved_at(Dwarf_Frame *rules, int number, s64 *offset);
+/*
+ * The header of an A64 PLT pushes x16 and the link register, and jumps to the dynamic linker for
+ * lazy binding. The rules of glibc's entry point leave those two words out of its frame, and so put
+ * the return address above the frame's top. Returns whether the A64 @rules are like that.
+ */
+bool unwind_rules_omit_plt_push(Dwarf_Frame *rules);
 
 #endif /* SYMBOLS_UNWIND_H */

@@ -8,6 +8,7 @@
 /* Where an arm64 struct rt_sigframe has x0. After x30 come the stack pointer and the PC. */
 #define A64_SIGNAL_REGISTERS 312
 #define A64_SIGNAL_PC (A64_SP + 1)
+#define A64_PLT_PUSH_SIZE (2 * WORD)
 /* The registers that a callee preserves, if its rules do not mention them. */
 #define A64_PRESERVED 0x7ff80000 /* x19 to x30 */
 #define X86_64_PRESERVED 0xf048 /* rbx, rbp, and r12 to r15 */
@@ -186,17 +187,32 @@ static enum unwind_result advance(struct unwind_state *state, const struct unwin
 	return UNWIND_CALLER;
 }
 
+enum unwind_result unwind_plt_push(struct unwind_state *state)
+{
+	struct unwind_state caller = *state;
+
+	caller.interrupted = false;
+	caller.registers[A64_SP] += A64_PLT_PUSH_SIZE;
+	return get_register(state, A64_LR, &caller.pc) ? advance(state, &caller) : UNWIND_FAILED;
+}
+
 enum unwind_result unwind_by_rules(struct unwind_state *state, Dwarf_Frame *rules)
 {
 	const u32 preserved = state->is_a64 ? A64_PRESERVED : X86_64_PRESERVED;
 	struct unwind_state caller = *state;
 	int return_column = dwarf_frame_info(rules, NULL, NULL, &caller.interrupted);
+	bool omits_push = state->is_a64 && unwind_rules_omit_plt_push(rules);
 	enum recovery recovery;
-	u64 top, value;
+	u64 top, sp, value;
 
 	if (!find_top(state, rules, &top))
 		return UNWIND_FAILED;
-	recovery = recover(state, rules, return_column, top, &caller.pc);
+	sp = top + (omits_push ? A64_PLT_PUSH_SIZE : 0);
+	/* The last instruction of the entry point comes after the two words have been popped. */
+	if (omits_push && sp == state->registers[A64_SP])
+		recovery = get_register(state, A64_LR, &caller.pc) ? RECOVERED : UNREADABLE;
+	else
+		recovery = recover(state, rules, return_column, top, &caller.pc);
 	if (recovery != RECOVERED)
 		return recovery == UNDEFINED ? UNWIND_OUTERMOST : UNWIND_FAILED;
 
@@ -210,7 +226,7 @@ enum unwind_result unwind_by_rules(struct unwind_state *state, Dwarf_Frame *rule
 					      get_register(state, i, &value)))
 			set_register(&caller, i, value);
 	}
-	set_register(&caller, sp_number(state), top);
+	set_register(&caller, sp_number(state), sp);
 	caller.sp_is_guess = false;
 	return advance(state, &caller);
 }

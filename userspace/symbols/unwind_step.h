@@ -27,6 +27,8 @@ enum unwind_result { UNWIND_CALLER, UNWIND_OUTERMOST, UNWIND_FAILED };
 enum unwind_result unwind_by_rules(struct unwind_state *state, Dwarf_Frame *rules);
 /* For a function that has made no call and has no frame record. */
 enum unwind_result unwind_frameless(struct unwind_state *state);
+/* For A64 code that has pushed two words in a PLT header, and has changed nothing else. */
+enum unwind_result unwind_plt_push(struct unwind_state *state);
 enum unwind_result unwind_by_frame_pointer(struct unwind_state *state);
 /* Fails unless an arm64 signal frame is at the stack pointer. Its trampoline has no rules. */
 enum unwind_result unwind_signal_frame(struct unwind_state *state);
