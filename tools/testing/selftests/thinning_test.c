@@ -75,13 +75,13 @@ TEST(every_phase_of_every_cpu_keeps_its_share)
 	const u64 rounds = 2 * (u64)ROUNDS;
 	json_t *summary;
 
-	load_module(NO_WRAPS " window_limit=1M");
+	load_module(NO_WRAPS " window_limit=1500K");
 	summary = trace_phases(rounds);
 	TH_LOG("kept %.3f", traced_share(summary));
 	EXPECT_TRUE(traced_share(summary) < 0.25);
 	/* The other records of this window take a few KiB. */
-	EXPECT_GT((1024 + 8) << 10, file_size(only_file(TRACES)));
-	EXPECT_LT(920 << 10, file_size(only_file(TRACES)));
+	EXPECT_GT((1500 + 8) << 10, file_size(only_file(TRACES)));
+	EXPECT_LT(1350 << 10, file_size(only_file(TRACES)));
 	EXPECT_EQ(0, summary_loss(summary, "sink_wraps"));
 	EXPECT_EQ(1, summary_loss(summary, "thinned_windows"));
 	EXPECT_EQ(get_stat("bytes_thinned"), summary_loss(summary, "thinned_bytes"));
@@ -102,14 +102,19 @@ TEST(every_phase_of_every_cpu_keeps_its_share)
 
 TEST(window_is_thinned_to_the_room_in_the_ring)
 {
-	json_t *summary;
+	/*
+	 * A busy host runs the CPUs in turns, so chance decides whose trace a slice holds. One window
+	 * of this size then estimates a phase with a standard deviation of 10%, and four with 5%.
+	 */
+	const int nr_windows = 4;
 
 	load_module(NO_WRAPS " ring_limit=640K");
-	summary = trace_phases(ROUNDS);
-	EXPECT_TRUE(traced_share(summary) < 0.25);
-	EXPECT_GT(640 << 10, file_size(only_file(TRACES)));
+	for (int i = 0; i < nr_windows; i++)
+		EXPECT_TRUE(traced_share(trace_phases(ROUNDS)) < 0.25);
+	for (const char *const *path = glob_paths(TRACES); *path; path++)
+		EXPECT_GT(640 << 10, file_size(*path));
 	EXPECT_EQ(0, get_stat("lost_ring_full") + get_stat("bytes_dropped"));
-	assert_rounds_near(ROUNDS, 25);
+	assert_rounds_near(nr_windows * (u64)ROUNDS, 25);
 }
 
 TEST(thinned_window_that_fills_the_ring_lets_no_other_begin)
