@@ -45,7 +45,9 @@ static bool parse_build_id(struct build_id *id, const Pb__Binary *message)
 	return true;
 }
 
-static int parse_table(struct parser *parser, struct counts *counts, const Pb__Table *table)
+/* The keys of every table but those of branches are ranges, which for a sample are one address. */
+static int parse_table(struct parser *parser, struct counts *counts, const Pb__Table *table,
+		       bool holds_branches)
 {
 	u64 from = 0;
 
@@ -54,7 +56,7 @@ static int parse_table(struct parser *parser, struct counts *counts, const Pb__T
 	counts_reserve(counts, table->n_from);
 	for (size_t i = 0; i < table->n_from; i++) {
 		from += table->from[i];
-		if (table->kind < NR_RANGE_KINDS && from + table->to[i] < from)
+		if (!holds_branches && from + table->to[i] < from)
 			return fail_damaged(parser, "a range ends before it starts");
 		counts_add(counts, from, from + table->to[i], table->count[i]);
 	}
@@ -93,12 +95,15 @@ static int parse_counts(struct parser *parser, struct binary_profile *entry,
 
 	entry->instructions = add_saturating(entry->instructions, message->instructions);
 	/* Ignore a kind of count that a later version added. */
-	for (size_t i = 0; !err && i < message->n_tables; i++)
-		if (message->tables[i]->kind < NR_COUNT_KINDS)
-			err = parse_table(parser, &entry->counts[message->tables[i]->kind],
-					  message->tables[i]);
+	for (size_t i = 0; !err && i < message->n_tables; i++) {
+		u32 kind = message->tables[i]->kind;
+
+		if (kind < NR_COUNT_KINDS)
+			err = parse_table(parser, &entry->counts[kind], message->tables[i],
+					  kind >= COUNT_DIRECT && kind <= COUNT_ENTRIES);
+	}
 	if (!err && message->half)
-		err = parse_table(parser, &entry->half, message->half);
+		err = parse_table(parser, &entry->half, message->half, false);
 	for (size_t i = 0; !err && i < message->n_addresses; i++)
 		err = parse_atom_runs(parser, &runs, message->addresses[i],
 				      message->type == BINARY_KERNEL ? kernel_start : 0);

@@ -124,6 +124,29 @@ static void a_newer_version_is_refused(void **state)
 	assert_contains(messages(), "p: the profile is of version 2");
 }
 
+static void only_a_branch_may_go_backwards(void **state)
+{
+	for (int kind = 0; kind < NR_COUNT_KINDS; kind++) {
+		bool is_branch = kind == COUNT_DIRECT || kind == COUNT_INDIRECT ||
+				 kind == COUNT_ENTRIES;
+		struct profile *profile = profile_new(), *parsed;
+		struct binary_profile *entry =
+			profile_get_binary(profile, &(struct binary){ .path = "/a" });
+		g_autoptr(GByteArray) bytes = NULL;
+
+		counts_add(&entry->counts[kind], 32, 16, 1);
+		bytes = export_to_memory(profile, (struct export_options){});
+		profile_free(profile);
+		messages_reset();
+		assert_int_equal(!branch_list_parse("p", bytes->data, bytes->len, &parsed),
+				 is_branch);
+		if (is_branch)
+			profile_free(parsed);
+		else
+			assert_contains(messages(), "a range ends before it starts");
+	}
+}
+
 static u64 atoms_in(const char *dir, const char *name)
 {
 	struct profile *profile = profile_read_back(dir, name);
@@ -328,6 +351,7 @@ int main(void)
 		cmocka_unit_test(simpleperf_mode_writes_only_atom_runs),
 		cmocka_unit_test(every_truncation_and_bit_flip_is_detected),
 		cmocka_unit_test(a_newer_version_is_refused),
+		cmocka_unit_test(only_a_branch_may_go_backwards),
 		cmocka_unit_test(plain_compressed_and_framed_lists_are_read),
 		cmocka_unit_test(a_repeated_entry_replaces_the_earlier_entry),
 		cmocka_unit_test(invalid_lists_are_refused),

@@ -28,7 +28,8 @@ static void fill_randomly(struct binary_profile *entry, GRand *rand)
 		u64 from = base + 4ULL * g_rand_int_range(rand, 0, 32);
 		u64 to = (kind < NR_RANGE_KINDS ? from : 0) + 4ULL * g_rand_int_range(rand, 0, 3);
 
-		counts_add(&entry->counts[kind], from, to, g_rand_int(rand));
+		counts_add(&entry->counts[kind], from, kind >= COUNT_SAMPLES ? from : to,
+			   g_rand_int(rand));
 	}
 	for (int i = 0; i < 6; i++) {
 		u32 nr_atoms = g_rand_int_range(rand, 1, 4);
