@@ -63,6 +63,9 @@ struct binary_profile *profile_get_binary(struct profile *profile, const struct 
 		entry->binary->path = g_strdup(binary->path);
 	}
 	entry->binary->live = entry->binary->live ?: binary->live;
+	/* Inputs may disagree on the type, and only the kernel's can store a run's load address. */
+	if (binary->type == BINARY_KERNEL)
+		entry->binary->type = BINARY_KERNEL;
 	/* Android's branch lists pad their build IDs, so the shorter size is the true one. */
 	entry->binary->build_id.size = MIN(entry->binary->build_id.size, binary->build_id.size);
 	return entry;
