@@ -15,6 +15,8 @@
 #define SCAN_BRANCHES_MAX 32
 #define A64_PLT_PUSH 0xa9bf7bf0 /* stp x16, x30, [sp, #-16]! */
 #define A64_PLT_HEADER_REST 4 /* adrp, ldr, add and br */
+#define A64_HINT 0xd503201f
+#define A64_HINT_MASK 0xfffff01f /* all but the number of the hint */
 
 static const u8 *code_at(const struct image *image, u64 address, size_t size)
 {
@@ -182,7 +184,7 @@ bool follows_plt_push(const struct image *image, struct unwind *unwind, u64 addr
 	if (!unwind_rules(unwind, address))
 		return a64_is_in_plt_header(image, address);
 	/* The entry point starts with a hint, NOP or BTI, and its rule for x30 comes after that. */
-	if ((a64_read(code) & 0xfffff01f) != 0xd503201f)
+	if ((a64_read(code) & A64_HINT_MASK) != A64_HINT)
 		return false;
 	next = unwind_rules(unwind, address + A64_SIZE);
 	return next && unwind_rules_omit_plt_push(next);
