@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/log2.h>
 #include <linux/math64.h>
 #include <linux/mutex.h>
 #include <linux/percpu.h>
@@ -13,18 +14,17 @@
 
 /* A full window keeps about this many slices, and more by the factor of compression. */
 #define MIN_NR_SLICES 128
-/* A decoder skips the start of a slice, up to the next synchronisation packet. */
+/* Smaller slices would compress much worse. */
 #define MIN_SLICE_SIZE SZ_8K
 /* Larger slices would compress no better. */
 #define MAX_SLICE_SIZE SZ_1M
 /*
- * A trace unit synchronises every 2^n bytes. If slices were a multiple of that, each would lose the
- * same share of its bytes for a long stretch, and that stretch would be credited too much or too
- * little. So a slice is a multiple of the usual period, 4 KiB, plus sqrt(2) - 1 of it. That ratio is
- * unrelated to the ranks' golden ratio, so the kept slices meet the period at all offsets alike.
+ * A decoder skips the start of each CPU's trace in a slice, up to the next synchronisation packet.
+ * So a slice spans at least this many times sync_period.
  */
-#define SLICE_ALIGN SZ_4K
-#define SLICE_SKEW 1696
+#define MIN_SYNCS_PER_SLICE 8
+/* The synchronisation period where sync_period does not apply, as on a TRBE. */
+#define USUAL_SYNC_PERIOD SZ_4K
 #define KEEP_ALL BIT_ULL(32)
 /* An empty TRACE record, which marks where slices are missing. */
 #define GAP_RECORD_SIZE (sizeof(struct profcollect_record) + sizeof(struct profcollect_trace))
@@ -77,14 +77,29 @@ static size_t packet_bytes(const struct profcollect_record *record)
 	return le32_to_cpu(record->size) - sizeof(struct profcollect_trace);
 }
 
+/*
+ * A trace unit synchronises every 2^n bytes. If slices were a multiple of that, each would lose the
+ * same share of its bytes for a long stretch, and that stretch would be credited too much or too
+ * little. So a slice is a multiple of the period plus 53/128 of it, which is about sqrt(2) - 1. That
+ * ratio is unrelated to the ranks' golden ratio, so the kept slices meet the period at all offsets
+ * alike.
+ */
+static u32 choose_slice_size(u64 window_size)
+{
+	u32 size = clamp_t(u64, window_size / MIN_NR_SLICES, MIN_SLICE_SIZE, MAX_SLICE_SIZE);
+	u32 period = rounddown_pow_of_two(pc_knob(sync_period));
+
+	size = max(size, MIN_SYNCS_PER_SLICE * period);
+	period = max_t(u32, period, USUAL_SYNC_PERIOD);
+	return round_down(size, period) + period / 128 * 53;
+}
+
 void pc_thinning_begin(void)
 {
 	u64 max_size = pc_knob(window_limit) ?: U64_MAX, room = pc_ring_room();
-	u32 slice_size =
-		clamp_t(u64, min(max_size, room) / MIN_NR_SLICES, MIN_SLICE_SIZE, MAX_SLICE_SIZE);
 
 	window = (struct window){
-		.slice_size = round_down(slice_size, SLICE_ALIGN) + SLICE_SKEW,
+		.slice_size = choose_slice_size(min(max_size, room)),
 		.threshold = KEEP_ALL,
 		.max_size = max_size,
 		.max_memory = room,

@@ -100,6 +100,20 @@ TEST(every_phase_of_every_cpu_keeps_its_share)
 		  json_u64(run_json(CTL, "summary", "--json", make_report()), "instructions"));
 }
 
+TEST(slices_grow_with_the_sync_period)
+{
+	json_t *summary;
+	u64 skipped;
+
+	load_module(NO_WRAPS " window_limit=1500K sync_period=16K");
+	summary = trace_phases(ROUNDS);
+	skipped = summary_loss(summary, "unsynced_bytes");
+	TH_LOG("skipped %" PRIu64 " of %" PRIu64, skipped, json_u64(summary, "trace_bytes"));
+	EXPECT_TRUE(traced_share(summary) < 0.5);
+	/* Slices that are shorter than the period would lose three quarters of their bytes. */
+	EXPECT_LT(skipped, json_u64(summary, "trace_bytes") / 3);
+}
+
 TEST(window_is_thinned_to_the_room_in_the_ring)
 {
 	/*
