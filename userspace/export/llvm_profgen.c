@@ -149,6 +149,11 @@ static int run_program(const struct profgen *run, bool has_contexts)
 		 * inline a callee that is in another file, which would be left without a profile.
 		 */
 		"--generate-merged-base-profiles",
+		/*
+		 * With contexts, llvm-profgen decides what is inlined. This is the compiler's own
+		 * limit on the size of a hot callee, which llvm-profgen would halve.
+		 */
+		"--sample-profile-hot-inline-threshold=3000",
 		NULL,
 	};
 	/* This variable would let the program use the network. */
