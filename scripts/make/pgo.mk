@@ -8,7 +8,9 @@ PGO_CTL := $(O)/profcollectctl
 PGO_RUNTIME := build/cache/arm64/clangrt/usr/lib/llvm-19/lib/clang/19
 PGO_COMPILERS := build/cache/compilers
 PGO_PROGRAMS := duktape sqlite bzip2 jsoncpp
-PGO_BUILDS := plain instrumented first second bolt tenth gcc-ours
+# One build for each thinned window that collect-in-guest makes.
+PGO_TENTHS := tenth1 tenth2 tenth3 tenth4
+PGO_BUILDS := plain instrumented first second bolt $(PGO_TENTHS) gcc-ours
 PGO_APPS := $(foreach build,$(PGO_BUILDS),$(PGO_PROGRAMS:%=$(PGO_O)/%/$(build)/app)) \
 	$(patsubst %,$(PGO_O)/%/app,duktape/ordered sqlite/ordered go/ours rust/ours)
 
@@ -46,7 +48,7 @@ endef
 
 .PHONY: pgo-demo pgo-packages
 .PRECIOUS: $(addprefix $(PGO_O)/%/,probed/app gcc/app lines/app counting/app counting/app.profdata report.zip \
-	probed/report.zip first/report.zip llvm tenth-llvm bolt-input gcov order start-up.etmtrace)
+	probed/report.zip first/report.zip llvm $(PGO_TENTHS:%=%-llvm) bolt-input gcov order start-up.etmtrace)
 pgo-demo: $(PGO_O)/count.so $(PGO_APPS) ## With micromamba, optimise programs with profiles from the board, and measure the gain
 	$(Q)$(PGO)/compare $(PGO_PROGRAMS) go rust
 
@@ -80,12 +82,12 @@ $(PGO_O)/%/counting/app.profdata: $(PGO_O)/%/counting/app
 $(PGO_O)/%/instrumented/app: $(PGO_O)/%/counting/app.profdata
 	$(call pgo_build,$(PGO_CLANG) -fprofile-use=$<)
 
-# clang, in two rounds, and with a tenth of the first round's trace.
+# clang, in two rounds, and with tenths of the first round's trace.
 $(PGO_O)/%/probed/app: | pgo-packages
 	$(call pgo_build,$(PGO_CLANG) $(PGO_PROBES))
 
 $(PGO_O)/%/probed/report.zip: $(PGO_O)/%/probed/app
-	$(call pgo_collect,tenth)
+	$(call pgo_collect,tenths)
 
 $(PGO_O)/%/first/report.zip: $(PGO_O)/%/first/app
 	$(call pgo_collect,calls)
@@ -93,18 +95,22 @@ $(PGO_O)/%/first/report.zip: $(PGO_O)/%/first/app
 $(PGO_O)/%/llvm: $(PGO_O)/%/report.zip $(PGO_CTL)
 	$(call pgo_inject,--calls --output llvm)
 
-$(PGO_O)/%/tenth-llvm: $(PGO_O)/%/report.zip $(PGO_CTL)
-	$(call say,INJECT,$@)
-	$(Q)$(PGO_CTL) inject -i $(@D)/tenth.zip --symdir $(@D) --calls --output llvm -o $@/
-
 $(PGO_O)/%/first/app: $(PGO_O)/%/probed/llvm
 	$(pgo_build_with_profile)
 
 $(PGO_O)/%/second/app: $(PGO_O)/%/first/llvm
 	$(pgo_build_with_profile)
 
-$(PGO_O)/%/tenth/app: $(PGO_O)/%/probed/tenth-llvm
-	$(call pgo_build_with_profile,-mllvm -pgso=false)
+# usage: $(eval $(call pgo_tenth_rules,BUILD))
+define pgo_tenth_rules
+$(PGO_O)/%/$(1)-llvm: $(PGO_O)/%/report.zip $(PGO_CTL)
+	$$(call say,INJECT,$$@)
+	$(Q)$(PGO_CTL) inject -i $$(@D)/$(1).zip --symdir $$(@D) --calls --output llvm -o $$@/
+
+$(PGO_O)/%/$(1)/app: $(PGO_O)/%/probed/$(1)-llvm
+	$$(call pgo_build_with_profile,-mllvm -pgso=false)
+endef
+$(foreach build,$(PGO_TENTHS),$(eval $(call pgo_tenth_rules,$(build))))
 
 # "make bench-exporting" needs a build whose profile inject writes without llvm-profgen.
 $(PGO_O)/%/lines/app: | pgo-packages
@@ -114,7 +120,7 @@ $(PGO_O)/%/lines/app: | pgo-packages
 $(PGO_O)/%/bolt-input: $(PGO_O)/%/report.zip $(PGO_CTL)
 	$(call pgo_inject,--output bolt)
 
-$(PGO_O)/%/bolt/app: $(PGO_O)/%/second/bolt-input
+$(PGO_O)/%/bolt/app: $(PGO_O)/%/first/bolt-input
 	$(call say,BOLT,$@)
 	$(Q)mkdir -p $(@D)
 	$(Q)for name in $$(basename -s .bolt $</*.bolt); do \

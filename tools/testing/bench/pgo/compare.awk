@@ -52,7 +52,14 @@ $2 !~ /ordered/ {
 		change(instructions, $2, base), $4, change(branches, $2, base), $6, change(text, $2, base)
 }
 
-$2 == "second" {
+# The build "tenth" is the mean of the builds from thinned windows.
+$2 ~ /^tenth/ {
+	nr_tenths[$1]++
+	instructions[$1, "tenth"] += ($3 - instructions[$1, "tenth"]) / nr_tenths[$1]
+	branches[$1, "tenth"] += ($4 - branches[$1, "tenth"]) / nr_tenths[$1]
+}
+
+$2 == "first" {
 	programs[nr_programs++] = $1
 }
 
@@ -67,8 +74,11 @@ $2 == "ordered" {
 
 END {
 	print "\nEvery build printed the same output.\n"
-	check_mean("share of instrumented PGO's cut in instructions", instructions, "second", "instrumented", 90, 100)
-	check_mean("share of instrumented PGO's cut in taken branches", branches, "second", "instrumented", 90, 110)
+	check_mean("share of instrumented PGO's cut in instructions", instructions, "first", "instrumented", 90, 100)
+	check_mean("share of instrumented PGO's cut in taken branches", branches, "first", "instrumented", 90, 110)
+	# A fleet profiles programs that are already optimised, and must still beat instrumented PGO.
+	check_mean("a second round's share in instructions", instructions, "second", "instrumented", 90, 100)
+	check_mean("a second round's share in taken branches", branches, "second", "instrumented", 90, 100)
 	check_mean("a tenth's share of the cut in instructions", instructions, "tenth", "first", 0, 90)
 	check_mean("a tenth's share of the cut in taken branches", branches, "tenth", "first", 0, 90)
 	for (title in cuts)
