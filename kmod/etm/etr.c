@@ -109,7 +109,7 @@ static u64 min_fill_time(const struct etr *etr, size_t bytes)
 }
 
 /* Returns false if this window has waited long enough. */
-static bool wait_for_reader(struct etr *etr)
+static bool pause_for_reader(struct etr *etr)
 {
 	if (etr->waited_for_readers_ms >= READER_TIMEOUT_MS)
 		return false;
@@ -118,14 +118,22 @@ static bool wait_for_reader(struct etr *etr)
 	return true;
 }
 
+/* Waits for the ETR's device file to be closed, and returns how many users the ETR then has. */
+static int users_after_reader(struct etr *etr)
+{
+	while (pc_etr_has_reader(etr->sink.csdev) && pause_for_reader(etr))
+		;
+	return coresight_sink_users(etr->sink.csdev);
+}
+
 /*
- * Whether a path that has been disabled is still among the ETR's @users. An activated ETR may have
- * gained another user in its place, who must not lose the ETR.
+ * Whether an attempt to drop one of the ETR's @users has just failed. An activated ETR may instead
+ * have gained another user, who must not lose the ETR, so there only a reader shows a failure.
  */
 static bool kept_user(struct coresight_device *csdev, int users)
 {
 	return coresight_sink_users(csdev) == users && coresight_etr_in_sysfs_mode(csdev) &&
-	       !csdev->sysfs_sink_activated;
+	       (pc_etr_has_reader(csdev) || !csdev->sysfs_sink_activated);
 }
 
 /*
@@ -135,17 +143,14 @@ static bool kept_user(struct coresight_device *csdev, int users)
 static void etr_disable(struct pc_sink *sink, struct coresight_device *unit)
 {
 	struct etr *etr = to_etr(sink);
-	bool was_enabled;
-	int users;
+	int users = users_after_reader(etr);
+	bool was_enabled = coresight_unit_in_sysfs_mode(unit);
 
-	while (pc_etr_has_reader(sink->csdev) && wait_for_reader(etr))
-		;
-	users = coresight_sink_users(sink->csdev);
-	was_enabled = coresight_unit_in_sysfs_mode(unit);
 	pc_unit_disable_sysfs(unit);
-	while (was_enabled && kept_user(sink->csdev, users) && wait_for_reader(etr))
-		if (kept_user(sink->csdev, users))
-			coresight_drop_sink_user(sink->csdev);
+	while (was_enabled && kept_user(sink->csdev, users) && pause_for_reader(etr)) {
+		users = users_after_reader(etr);
+		coresight_drop_sink_user(sink->csdev);
+	}
 }
 
 static int allocate_and_enable(struct etr *etr, struct coresight_device *unit,
