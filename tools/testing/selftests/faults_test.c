@@ -237,13 +237,15 @@ TEST_F(faults, disabled_state_means_that_the_drivers_are_released)
 		s64 deadline = deadline_after(10);
 
 		/* Do not sleep, or the window will have started. */
-		while (!read_u64(references))
+		while (!read_u64(references)) {
 			ASSERT_GT(deadline, g_get_monotonic_time());
+		}
 		set_knob("enabled", "0");
 		/* Do not sleep here either, or a late release would go unnoticed. */
 		deadline = deadline_after(90);
-		while (!in_state("disabled"))
+		while (!in_state("disabled")) {
 			ASSERT_GT(deadline, g_get_monotonic_time());
+		}
 		ASSERT_EQ(0, read_u64(references));
 		set_knob("enabled", "1");
 	}

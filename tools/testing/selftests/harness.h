@@ -2,6 +2,9 @@
 /*
  * The kernel's test harness, extended to run every case through isolate_case(). A test program
  * includes this file instead of kselftest_harness.h.
+ *
+ * The harness's ASSERT macros expand to two statements, and the second ends the case. So a loop needs
+ * braces around one, or it goes on after a failure.
  */
 #ifndef SELFTESTS_HARNESS_H
 #define SELFTESTS_HARNESS_H

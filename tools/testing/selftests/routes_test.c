@@ -141,8 +141,9 @@ TEST(reading_the_state_interrupts_no_cpu)
 	ASSERT_EQ(0, sched_setaffinity(0, sizeof(cpus), &cpus));
 	load_module(NO_TRIGGERS);
 	before = function_calls_to(LAST);
-	for (unsigned int i = 0; i < nr_reads; i++)
+	for (unsigned int i = 0; i < nr_reads; i++) {
 		ASSERT_TRUE(in_state("ready"));
+	}
 	/* The kernel interrupts an idle CPU now and then for its own reasons. */
 	EXPECT_GT(nr_reads / 4, function_calls_to(LAST) - before);
 }

@@ -140,8 +140,9 @@ TEST(cost_of_a_change_does_not_grow_with_the_mappings)
 	segment = shmget(IPC_PRIVATE, PAGE, 0600);
 	measure(with_few);
 	/* A quarter of the mappings are code, as in a large JIT compiler. */
-	for (long i = 0; i < NR_MAPPINGS; i += 2)
+	for (long i = 0; i < NR_MAPPINGS; i += 2) {
 		ASSERT_EQ(0, mprotect(many + i * PAGE, PAGE, i % 4 ? RW : PROT_READ | PROT_EXEC));
+	}
 	measure(with_many);
 	shmctl(segment, IPC_RMID, NULL);
 

@@ -30,8 +30,9 @@ static void expect_refusal(struct __test_metadata *_metadata)
 	struct outcome outcome = run(CTL, "doctor");
 	size_t i = 0;
 
-	while (!board_has(refusals[i].option))
+	while (!board_has(refusals[i].option)) {
 		ASSERT_LT(++i, ARRAY_SIZE(refusals));
+	}
 	EXPECT_EQ(1, outcome.status);
 	assert_contains(outcome.out, refusals[i].reason);
 	assert_contains(outcome.out, refusals[i].advice);

@@ -109,9 +109,10 @@ TEST(with_no_cooldown_every_launch_gets_a_whole_period)
 	}
 	wait_until(in_state("ready"));
 	run_ok(CTL, "drain");
-	for (const char *const *path = glob_paths(TRACES); *path; path++)
+	for (const char *const *path = glob_paths(TRACES); *path; path++) {
 		ASSERT_EQ(0, load_parts(*path, &(struct load_options){ .images = images_new() },
 					add_span, spans));
+	}
 
 	for (size_t i = 0; i < ARRAY_SIZE(launches); i++) {
 		bool covered = false;
