@@ -164,15 +164,32 @@ static bool follows_last(const struct waiting *head)
 	return run_follows(head->run, &head->thread->last);
 }
 
-/* Returns false for the run that a fatal signal has ended, which must come after all others. */
-static bool precedes_kill(const struct waiting *waiting)
+static bool could_end_in_kill(const struct waiting *waiting)
 {
 	const struct thread_event_entry *kill = &waiting->thread->kill;
 	const struct run *run = waiting->run;
 
-	return !kill->signal || waiting->in_lane.next || run->cpu != kill->cpu ||
-	       kill->time < run->from || kill->time > run->until ||
-	       !run_exit_leads_to(&run->exit, kill->address);
+	return kill->signal && !waiting->in_lane.next && kill->time >= run->from &&
+	       kill->time <= run->until && run_exit_leads_to(&run->exit, kill->address);
+}
+
+/*
+ * Returns false for the run that a fatal signal has ended, which must come after all others. A thread
+ * can change CPUs between a fault and its signal, so the signal's CPU only decides between candidates.
+ */
+static bool precedes_kill(const struct waiting *waiting)
+{
+	const struct thread_order *thread = waiting->thread;
+
+	if (!could_end_in_kill(waiting))
+		return true;
+	for (guint i = 0; i < thread->lanes->len; i++) {
+		const struct waiting *tail = head_of(thread, i)->lane->runs.tail->data;
+
+		if (tail->run->cpu == thread->kill.cpu && could_end_in_kill(tail))
+			return tail != waiting;
+	}
+	return false;
 }
 
 /* Whether no waiting run of another source could be the one that leads to @head. */
