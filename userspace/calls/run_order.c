@@ -5,6 +5,8 @@
 #define WAITING_BYTES_MAX (256 << 20)
 /* How many runs of one CPU are searched for the predecessor of a run. */
 #define SEARCH_LIMIT 1024
+/* How long after the copy that has a thread's last run its fatal signal may come. */
+#define KILL_DELAY_MAX (100 * NSEC_PER_MSEC)
 #define SEVERAL_SOURCES GUINT_TO_POINTER(UINT32_MAX)
 
 /* A run that waits, both among the runs of its source and among those of its thread there. */
@@ -170,7 +172,8 @@ static bool could_end_in_kill(const struct waiting *waiting)
 	const struct run *run = waiting->run;
 
 	return kill->signal && !waiting->in_lane.next && kill->time >= run->from &&
-	       kill->time <= run->until && run_exit_leads_to(&run->exit, kill->address);
+	       kill->time <= add_saturating(run->until, KILL_DELAY_MAX) &&
+	       run_exit_leads_to(&run->exit, kill->address);
 }
 
 /*

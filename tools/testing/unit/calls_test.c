@@ -412,12 +412,13 @@ static void test_fatal_signal_has_no_place_if_the_trace_ends_early(void **state)
 
 /*
  * The run that leads from one CPU to @fatal_cpu is missing. If @seems_first, the crash is at the
- * address at which the other CPU's trace begins. The thread gets its signal on @signal_cpu.
+ * address at which the other CPU's trace begins. The thread gets its signal on @signal_cpu, at
+ * @time.
  */
-static void record_crash_after_migration(int fatal_cpu, int signal_cpu, bool seems_first)
+static void record_crash_after_migration(int fatal_cpu, int signal_cpu, bool seems_first, u64 time)
 {
 	const struct profcollect_thread_event killed = {
-		WINDOW_NS, { BASE + IN_LEFT }, 0, TID, signal_cpu, PROFCOLLECT_THREAD_KILLED, 11
+		time, { BASE + IN_LEFT }, 0, TID, signal_cpu, PROFCOLLECT_THREAD_KILLED, 11
 	};
 
 	begin_window(0);
@@ -436,8 +437,11 @@ static void record_crash_after_migration(int fatal_cpu, int signal_cpu, bool see
 
 static void test_crash_comes_last_if_the_order_of_cpus_is_unclear(void **state)
 {
-	for (int i = 0; i < 8; i++) {
-		record_crash_after_migration(i % 2, i / 2 % 2, i / 4);
+	/* The second time is after the copy that has the crash. */
+	static const u64 times[] = { WINDOW_NS, 3 * WINDOW_NS };
+
+	for (int i = 0; i < 16; i++) {
+		record_crash_after_migration(i % 2, i / 2 % 2, i / 4 % 2, times[i / 8]);
 		assert_ends_with(replace_all(call_trace(NULL), "^\\d+ ", ""),
 				 "return wait -> left\nkilled SIGSEGV in left\n");
 	}
