@@ -188,6 +188,8 @@ static int check_debug_info(const struct conversion *conv)
 	const char *path = conv->entry->binary->path, *flags = advised_flags[conv->compiler];
 	double all = conv->located + conv->unlocated;
 
+	if (!all)
+		return llvm_fail_without_own_code(path);
 	if (!conv->located)
 		return fail(
 			ENODATA,

@@ -100,6 +100,14 @@ static const char *advice(const struct coverage *coverage)
 	return "unless that code is assembly, build every file with -gline-tables-only -fdebug-info-for-profiling";
 }
 
+int llvm_fail_without_own_code(const char *path)
+{
+	return fail(
+		ENODATA,
+		"%s: the input has only PLT stubs, start-up code or code with no symbol from this binary; collect for longer",
+		path);
+}
+
 int llvm_check_coverage(GBytes *profile, const struct binary_profile *entry,
 			const struct functions *functions, const struct elf_file *debug)
 {
@@ -115,6 +123,8 @@ int llvm_check_coverage(GBytes *profile, const struct binary_profile *entry,
 	counts_clear(&samples);
 	if (coverage.symbolizer)
 		llvm_symbolizer_stop(coverage.symbolizer);
+	if (!coverage.all)
+		return llvm_fail_without_own_code(entry->binary->path);
 	if (coverage.missing == coverage.all)
 		return fail(ENODATA, "%s: none of the code that ran has reached the profile; %s",
 			    entry->binary->path, advice(&coverage));

@@ -10,6 +10,9 @@
 /* Warn only if a problem affects more than this fraction of the executed code. */
 #define WARNING_FRACTION 0.1
 
+/* Fails for a binary of which nothing ran that a compiler's profile could describe. */
+int llvm_fail_without_own_code(const char *path);
+
 /*
  * Warns if @profile, which is in LLVM's extensible binary format, lacks much of the code that @entry
  * counts. Fails if it has none of it.

@@ -428,6 +428,40 @@ static void unsuitable_builds_get_advice(void **state)
 }
 
 /* A stored profile may hold what no decoder gives: the widest range and the largest count. */
+static void debug_information_for_other_code_is_refused(void **state)
+{
+	g_autofree char *dir = scratch_dir();
+	struct profile *profile;
+
+	write_text(dir, "unused.c", "void unused(void) {}\n");
+	run_ok(in_dir(dir), SAMPLE_CC, SAMPLE_FLAGS, "-c", "unused.c");
+	sample_build_app(dir, sample_dir,
+			 args(SAMPLE_CC, SAMPLE_FLAGS, "-g0", SAMPLE_SOURCES "/app.c",
+			      path_in(dir, "unused.o")));
+	profile = emulated_profile(dir);
+	assert_int_not_equal(export_to(profile, "llvm", dir, NULL), 0);
+	assert_contains(messages(), "covers none of the code that ran");
+	profile_free(profile);
+}
+
+static void start_up_code_alone_does_not_blame_the_build(void **state)
+{
+	static const char *const flags[] = { "", PROBES };
+
+	for (size_t i = 0; i < ARRAY_SIZE(flags); i++) {
+		g_autofree char *dir = sample_build("app.c", flags[i], "");
+		struct binary binary = { .path = (char *)path_in(dir, "app") };
+		u64 start = extract_hex(run_ok("llvm-nm-19", binary.path), "^(\\w+) T _start$");
+		struct profile *profile = profile_new();
+
+		counts_add(&profile_get_binary(profile, &binary)->counts[COUNT_CUT], start,
+			   start + 4, 1);
+		assert_int_not_equal(export_to(profile, "llvm", dir, NULL), 0);
+		assert_contains(messages(), "only PLT stubs, start-up code");
+		profile_free(profile);
+	}
+}
+
 static void extreme_ranges_and_counts_saturate(void **state)
 {
 	g_autofree char *dir = scratch_dir();
@@ -437,7 +471,7 @@ static void extreme_ranges_and_counts_saturate(void **state)
 
 	counts_add(&entry->counts[COUNT_TAKEN], 0, 8, 1);
 	assert_int_not_equal(export_to(profile, "llvm", dir, NULL), 0);
-	assert_contains(messages(), "covers none of the code that ran");
+	assert_contains(messages(), "or code with no symbol");
 
 	counts_add(&entry->counts[COUNT_TAKEN], 0, UINT64_MAX, UINT64_MAX);
 	counts_add(&entry->counts[COUNT_CUT], 4, UINT64_MAX, UINT64_MAX);
@@ -496,6 +530,8 @@ int main(void)
 		cmocka_unit_test(a_supplementary_debug_file_is_required_and_found),
 		cmocka_unit_test(unterminated_debug_strings_are_reported),
 		cmocka_unit_test(unsuitable_builds_get_advice),
+		cmocka_unit_test(debug_information_for_other_code_is_refused),
+		cmocka_unit_test(start_up_code_alone_does_not_blame_the_build),
 		cmocka_unit_test(extreme_ranges_and_counts_saturate),
 	};
 
