@@ -207,6 +207,21 @@ static bool may_lack_events(const struct threads *threads, u64 from, u64 until)
 }
 
 /*
+ * Returns whether the oldest switch belongs to a pause that ends at @until. Trace time can be off by
+ * milliseconds if it is fitted, so a time off the CPU goes to the pause that has the middle of it.
+ */
+static bool switch_is_due(const struct followed_thread *thread, u64 until)
+{
+	const GList *oldest = thread->switches.head;
+	const struct thread_event *event = oldest->data;
+	const struct thread_event *next = oldest->next ? oldest->next->data : NULL;
+
+	if (event->entry.kind != PROFCOLLECT_THREAD_OFF_CPU)
+		return event->entry.time < until;
+	return next && event->entry.time / 2 + next->entry.time / 2 < until;
+}
+
+/*
  * Accounts for the time from the thread's last exit until it resumes at @until. Returns whether the
  * thread was on a CPU that was not traced in that time.
  */
@@ -223,8 +238,8 @@ static bool pause_until(struct threads *threads, struct followed_thread *thread,
 		whole = PLACE_KERNEL_OR_OFF_CPU;
 
 	while ((event = g_queue_peek_head(&thread->switches))) {
-		/* The two clocks differ a little. A thread that resumes is on a CPU in any case. */
-		if (event->entry.time >= until && place != PLACE_OFF_CPU)
+		/* A thread that resumes is on a CPU in any case. */
+		if (place != PLACE_OFF_CPU && !switch_is_due(thread, until))
 			break;
 		if (!whole)
 			call_stack_pause(stack, place, MIN(event->entry.time, until));

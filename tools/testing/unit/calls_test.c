@@ -279,12 +279,12 @@ static void test_migration_is_followed_by_its_addresses(void **state)
 }
 
 /* The thread leaves CPU 0 at the address at which it later comes back. */
-static void record_round_trip(u32 trcconfigr)
+static void record_round_trip_with_switches(u32 trcconfigr, u64 off_cpu, u64 on_cpu)
 {
 	const unsigned int ticks[] = { 100, 200, 300, 600, 700, 800 }, *next = ticks;
 	const struct profcollect_thread_event events[] = {
-		{ WINDOW_NS + 2200, .tid = TID, .kind = PROFCOLLECT_THREAD_OFF_CPU },
-		{ WINDOW_NS + 2900, .tid = TID, .cpu = 1, .kind = PROFCOLLECT_THREAD_ON_CPU },
+		{ WINDOW_NS + off_cpu, .tid = TID, .kind = PROFCOLLECT_THREAD_OFF_CPU },
+		{ WINDOW_NS + on_cpu, .tid = TID, .cpu = 1, .kind = PROFCOLLECT_THREAD_ON_CPU },
 	};
 	const struct profcollect_clock clocks[] = { { WINDOW_NS, 0 },
 						    { 2ULL * WINDOW_NS, WINDOW_NS / 10 } };
@@ -302,6 +302,11 @@ static void record_round_trip(u32 trcconfigr)
 	trace_file_record(file, PROFCOLLECT_RECORD_THREAD_EVENTS, events, sizeof(events));
 	trace_file_record(file, PROFCOLLECT_RECORD_CLOCK, clocks, sizeof(clocks));
 	end_and_save();
+}
+
+static void record_round_trip(u32 trcconfigr)
+{
+	record_round_trip_with_switches(trcconfigr, 2200, 2900);
 }
 
 static void test_migration_in_doubt_is_not_guessed(void **state)
@@ -334,6 +339,15 @@ static void test_timestamps_order_the_cpus_and_spread_time(void **state)
 					   "perfetto.proto", stdin_from(path_in(dir, "slices"))),
 				    "^ *(?:str: \"(\\w+)\"|[0-9].*)"),
 			    "start\nleft\nwait\n");
+}
+
+/* The thread seems to leave its CPU before the first of its two pauses has ended. */
+static void test_sleep_is_off_cpu_if_trace_time_is_late(void **state)
+{
+	record_round_trip_with_switches(CPU_TIMESTAMPS, 2900, 6900);
+	assert_string_equal(extract(call_trace(NULL), "pause (.*)"), "[kernel] for 0.000001000\n"
+								     "[off CPU] for 0.000000900\n"
+								     "[kernel] for 0.000000100\n");
 }
 
 /* The second window begins with a call, and synchronises only after it. */
@@ -501,6 +515,7 @@ int main(void)
 		cmocka_unit_test(test_migration_is_followed_by_its_addresses),
 		cmocka_unit_test(test_migration_in_doubt_is_not_guessed),
 		cmocka_unit_test(test_timestamps_order_the_cpus_and_spread_time),
+		cmocka_unit_test(test_sleep_is_off_cpu_if_trace_time_is_late),
 		cmocka_unit_test(test_stack_continues_into_a_window_unless_trace_was_lost),
 		cmocka_unit_test(test_signals_are_named),
 		cmocka_unit_test(test_fatal_signal_has_no_place_if_the_trace_ends_early),
