@@ -111,7 +111,7 @@ $(PGO_O)/%/$(1)-llvm: $(PGO_O)/%/report.zip $(PGO_CTL)
 	$(Q)$(PGO_CTL) inject -i $$(@D)/$(1).zip --symdir $$(@D) --calls --output llvm -o $$@/
 
 $(PGO_O)/%/$(1)/app: $(PGO_O)/%/probed/$(1)-llvm
-	$$(call pgo_build_with_profile,-mllvm -pgso=false)
+	$$(call pgo_build_with_profile,-mllvm -pgso=false -mllvm -inline-cold-callsite-threshold=225)
 endef
 $(foreach build,$(PGO_TENTHS),$(eval $(call pgo_tenth_rules,$(build))))
 

@@ -154,6 +154,8 @@ static int run_program(const struct profgen *run, bool has_contexts)
 		 * limit on the size of a hot callee, which llvm-profgen would halve.
 		 */
 		"--sample-profile-hot-inline-threshold=3000",
+		/* Lets a function grow to 24 times its size, not 12. Small C++ functions need that. */
+		"--sample-profile-inline-growth-limit=24",
 		NULL,
 	};
 	/* This variable would let the program use the network. */
