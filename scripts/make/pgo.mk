@@ -52,12 +52,14 @@ endef
 pgo-demo: $(PGO_O)/count.so $(PGO_APPS) ## With micromamba, optimise programs with profiles from the board, and measure the gain
 	$(Q)$(PGO)/compare $(PGO_PROGRAMS) go rust
 
-# Duktape seeds its hash tables with an address, so each build and each run would do different work.
+# Duktape seeds its hash tables and its sort's pivots with an address and the time. Fix the seeds, so
+# that every build and every run does the same work.
 pgo-packages:
 	$(Q)scripts/setup build test bench
 	$(Q)scripts/unpack arm64/clangrt programs
 	$(Q)mkdir -p $(PGO_O)
-	$(Q)sed 's/hash_seed = .* res;/hash_seed = 0;/' /usr/share/duktape/duktape.c > $(PGO_O)/duktape.c
+	$(Q)sed -E -e 's/(hash_seed =) .* res;/\1 0;/' -e 's/(rnd_state\[.\] \^?=) .*(_time\(|tmp_u64).*/\1 1;/' \
+		/usr/share/duktape/duktape.c > $(PGO_O)/duktape.c
 
 $(PGO_COMPILERS):
 	$(Q)micromamba create -q -y -p $(abspath $@) -c conda-forge go-nocgo \
