@@ -427,7 +427,6 @@ static void unsuitable_builds_get_advice(void **state)
 	}
 }
 
-/* A stored profile may hold what no decoder gives: the widest range and the largest count. */
 static void debug_information_for_other_code_is_refused(void **state)
 {
 	g_autofree char *dir = scratch_dir();
@@ -462,6 +461,7 @@ static void start_up_code_alone_does_not_blame_the_build(void **state)
 	}
 }
 
+/* A stored profile may hold what no decoder gives: the widest range and the largest count. */
 static void extreme_ranges_and_counts_saturate(void **state)
 {
 	g_autofree char *dir = scratch_dir();
