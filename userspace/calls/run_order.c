@@ -5,7 +5,7 @@
 #define WAITING_BYTES_MAX (256 << 20)
 /* How many runs of one CPU are searched for the predecessor of a run. */
 #define SEARCH_LIMIT 1024
-/* How long after the copy that has a thread's last run its fatal signal may come. */
+/* A sink can be copied between a crash and its signal. The signal may be this much later. */
 #define KILL_DELAY_MAX (100 * NSEC_PER_MSEC)
 #define SEVERAL_SOURCES GUINT_TO_POINTER(UINT32_MAX)
 

@@ -207,8 +207,9 @@ static bool may_lack_events(const struct threads *threads, u64 from, u64 until)
 }
 
 /*
- * Returns whether the oldest switch belongs to a pause that ends at @until. Trace time can be off by
- * milliseconds if it is fitted, so a time off the CPU goes to the pause that has the middle of it.
+ * Returns whether the oldest context switch belongs to a pause that ends at @until. Timestamps from a
+ * separate counter can be wrong by milliseconds. So an interval off the CPU is placed by its midpoint,
+ * and not by its start.
  */
 static bool switch_is_due(const struct followed_thread *thread, u64 until)
 {

@@ -10,7 +10,7 @@
 /* Warn only if a problem affects more than this fraction of the executed code. */
 #define WARNING_FRACTION 0.1
 
-/* Fails for a binary of which nothing ran that a compiler's profile could describe. */
+/* Reports that the input has no code from the binary's own source files, and returns the error. */
 int llvm_fail_without_own_code(const char *path);
 
 /*
